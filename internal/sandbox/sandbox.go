@@ -1,0 +1,92 @@
+// Package sandbox is a stateful simulation of AWS and Google Cloud, served over
+// HTTP on one port to any client of theirs.
+package sandbox
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
+)
+
+// DefaultAccount owns every access key that the sandbox did not issue.
+const DefaultAccount = sim.DefaultAccount
+
+// StatsPath answers GET with sim.Stats as JSON. DELETE does so too, and resets them.
+const StatsPath = "/_sandbox/stats"
+
+// Options configure a Cloud.
+type Options = sim.Options
+
+// Cloud is the simulated cloud. Its World has the clock, the call log and the
+// faults, and each service has the controls that are particular to it.
+type Cloud struct {
+	*sim.World
+
+	aws    map[string]sim.Service // by signing name
+	google sim.Service
+	server *http.Server
+}
+
+// New makes a cloud, with the state in Options.Dir if there is any.
+func New(o Options) (*Cloud, error) {
+	w, err := sim.New(o)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cloud{World: w, aws: map[string]sim.Service{}}
+	c.server = &http.Server{Handler: c, ReadHeaderTimeout: time.Minute}
+
+	// Load the state now, so that a damaged directory is reported here.
+	if err := w.Do(func() {}); err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return c, nil
+}
+
+// Listen serves the cloud on a TCP address, such as 127.0.0.1:0, until Close. It returns the URL.
+func (c *Cloud) Listen(ctx context.Context, address string) (string, error) {
+	l, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return "", fmt.Errorf("serve the sandbox: %w", err)
+	}
+	go func() { _ = c.server.Serve(l) }() // Serve always ends in an error, at Close.
+	return "http://" + l.Addr().String(), nil
+}
+
+// Close stops serving and releases the state directory.
+func (c *Cloud) Close() error { return errors.Join(c.server.Close(), c.World.Close()) }
+
+// ServeHTTP routes AWS calls by their signature's scope, and the rest by path.
+func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Path == StatsPath {
+		c.serveStats(w, r)
+		return
+	}
+	service := c.google
+	if sig, ok := sim.ParseSignature(r); ok {
+		service = c.aws[sig.Service]
+	} else if strings.Trim(r.URL.Path, "/") == "" {
+		service = c.aws["sts"] // AssumeRoleWithWebIdentity is not signed.
+	}
+	if service == nil {
+		http.Error(w, "the sandbox does not simulate this service", http.StatusNotImplemented)
+		return
+	}
+	c.Serve(w, r, service)
+}
+
+func (c *Cloud) serveStats(w http.ResponseWriter, r *http.Request) {
+	stats := c.Stats()
+	if r.Method == http.MethodDelete {
+		c.ResetCalls()
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(stats) // A caller that has left needs no answer.
+}
