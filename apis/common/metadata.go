@@ -1,0 +1,38 @@
+package common
+
+// Annotations that users set.
+const (
+	// AnnotationPasswordRevision sets the password, or generates a new one,
+	// each time its value changes.
+	AnnotationPasswordRevision = "trimtab.io/password-revision"
+	// AnnotationTakeOwnership, when "true", re-marks a resource that bears
+	// another owner's mark.
+	AnnotationTakeOwnership = "trimtab.io/take-ownership"
+	// AnnotationAcknowledge, when "true", lets Trimtab repair an object that it
+	// took over from another provider and that differed from the cloud.
+	AnnotationAcknowledge = "trimtab.io/acknowledge-differences"
+)
+
+// Annotations that the controller sets. They are annotations and not status
+// because a backup has to carry them.
+const (
+	// AnnotationInstallation is the installation that marks the resource.
+	AnnotationInstallation = "trimtab.io/installation"
+	// AnnotationLocation is the account and region, or the project, that holds
+	// the resource.
+	AnnotationLocation = "trimtab.io/location"
+	// AnnotationDefaultedName repeats an external name that the user did not give.
+	AnnotationDefaultedName = "trimtab.io/defaulted-name"
+	// AnnotationDeclared fingerprints the list entries that the spec has declared.
+	AnnotationDeclared = "trimtab.io/declared"
+	// AnnotationCreatedWith holds the create-only fields, which the cloud does not report.
+	AnnotationCreatedWith = "trimtab.io/created-with"
+)
+
+// Labels.
+const (
+	// LabelSet names the set that an object was applied in.
+	LabelSet = "trimtab.io/set"
+	// LabelKept is on the Secrets in which the controller keeps passwords and keys.
+	LabelKept = "trimtab.io/kept"
+)

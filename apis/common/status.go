@@ -1,0 +1,128 @@
+package common
+
+import (
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Status is the part of the status that all managed kinds share.
+type Status struct {
+	xpv2.ManagedResourceStatus `json:",inline"`
+
+	// Trimtab is what the controller found and what it waits for.
+	// +optional
+	Trimtab Report `json:"trimtab,omitzero"`
+}
+
+// Outlook says whether an object will converge unaided.
+type Outlook string
+
+// The outlooks.
+const (
+	// OutlookSettled: Ready and Synced.
+	OutlookSettled Outlook = "Settled"
+	// OutlookProgressing: the cloud is at work, or a retry is due.
+	OutlookProgressing Outlook = "Progressing"
+	// OutlookWaiting: another object or resource has to change first.
+	OutlookWaiting Outlook = "Waiting"
+	// OutlookStuck: a person has to act. The conditions say how.
+	OutlookStuck Outlook = "Stuck"
+)
+
+// Reasons for Synced=False, besides Crossplane's ReconcileError and ReconcilePaused.
+const (
+	// ReasonChanging: a change was sent, or waits its turn.
+	ReasonChanging xpv2.ConditionReason = "Changing"
+	// ReasonRestricted: the cloud differs and the management policies forbid the repair.
+	ReasonRestricted xpv2.ConditionReason = "UpdateRestricted"
+)
+
+// TypeSecretKnown is the condition of a kind with a password or a secret key.
+// It is True when the published value is known to be the one the cloud holds.
+const TypeSecretKnown xpv2.ConditionType = "SecretKnown"
+
+// Reasons of the SecretKnown condition.
+const (
+	// ReasonVerified: Trimtab set the value, or the cloud issued it to Trimtab.
+	ReasonVerified xpv2.ConditionReason = "Verified"
+	// ReasonUnverified: the published value is the user's, and was never sent.
+	ReasonUnverified xpv2.ConditionReason = "Unverified"
+	// ReasonLost: no copy of the value survives.
+	ReasonLost xpv2.ConditionReason = "Lost"
+)
+
+// Report is the controller's account of an object.
+type Report struct {
+	// Outlook is Settled, Progressing, Waiting (for something else) or Stuck
+	// (until a person acts).
+	Outlook Outlook `json:"outlook,omitempty"`
+
+	// Differences are the fields in which the cloud differs from the spec.
+	Differences []Difference `json:"differences,omitempty"`
+
+	// Notices are worth knowing but hold nothing up, such as a pending reboot.
+	Notices []string `json:"notices,omitempty"`
+
+	// References are the objects that the spec's references and selectors led to.
+	References []ResolvedReference `json:"references,omitempty"`
+
+	// ResourceID is the cloud's id for this incarnation of the resource.
+	ResourceID string `json:"resourceID,omitempty"`
+
+	// FinalSnapshot is the snapshot that the deletion leaves.
+	FinalSnapshot string `json:"finalSnapshot,omitempty"`
+
+	// Write is the last cloud write, until its effect is seen.
+	Write *Write `json:"write,omitempty"`
+
+	// FailedCreates counts creates known to have failed, so that the next one
+	// carries a new idempotency token.
+	FailedCreates int `json:"failedCreates,omitempty"`
+}
+
+// Difference is one field in which the cloud differs from the spec.
+type Difference struct {
+	// Path of the field under spec.forProvider.
+	Path string `json:"path"`
+	// Have is the cloud's value.
+	Have string `json:"have,omitempty"`
+	// Want is the spec's value.
+	Want string `json:"want,omitempty"`
+}
+
+// ResolvedReference is one object that a field takes its value from.
+type ResolvedReference struct {
+	// Field under spec.forProvider that takes the value.
+	Field string `json:"field"`
+	// APIVersion of the object.
+	APIVersion string `json:"apiVersion"`
+	// Kind of the object.
+	Kind string `json:"kind"`
+	// Name of the object.
+	Name string `json:"name"`
+	// Value taken from it.
+	Value string `json:"value"`
+}
+
+// Write records a cloud write, so that it is not repeated too soon, also
+// across a restart.
+type Write struct {
+	// Action is Create, Update or Delete.
+	Action string `json:"action"`
+	// At is when it was sent, or when it was found to have failed.
+	At metav1.MicroTime `json:"at"`
+	// Request fingerprints the spec and the reconcile request that it was made for.
+	Request string `json:"request,omitempty"`
+	// Changes fingerprints each difference that an update was to remove.
+	Changes []string `json:"changes,omitempty"`
+	// Partial is set when the update was one step of several.
+	Partial bool `json:"partial,omitempty"`
+	// Operation is the cloud's name for work that is still under way.
+	Operation string `json:"operation,omitempty"`
+	// Error is why the write failed.
+	Error string `json:"error,omitempty"`
+	// Outlook is what that failure means.
+	Outlook Outlook `json:"outlook,omitempty"`
+	// Failures counts failed tries in a row.
+	Failures int `json:"failures,omitempty"`
+}

@@ -1,0 +1,103 @@
+// Package kind is the contract between the engine and a kind of cloud resource.
+//
+// A kind translates between its parameter type P (spec.forProvider), its
+// observation type O (status.atProvider) and one cloud API. It knows nothing of
+// Kubernetes clients, scopes, policies, ownership or conditions.
+package kind
+
+import (
+	"context"
+	"iter"
+	"time"
+)
+
+// Client reaches one kind of resource in one account and region, or project.
+// No method sleeps or polls: it starts the work and returns. The engine
+// classifies the SDK's errors, so a method only wraps them with %w; it returns
+// an *Error where it knows better.
+type Client[P, O any] interface {
+	// Get reads one resource. It returns ErrNotFound only on the service's own
+	// proof of absence. want tells it what is worth reading; for an import it
+	// holds only the region.
+	Get(ctx context.Context, id string, want P) (Remote[P, O], error)
+
+	// List reads all resources, page by page, with their marks. A missing row
+	// proves nothing.
+	List(ctx context.Context) iter.Seq2[Remote[P, O], error]
+
+	// Create makes the resource, with r.Mark in the same call. It is safe to repeat.
+	Create(ctx context.Context, r Request[P]) (Result, error)
+
+	// Update sends delta, and r.Password unless that is empty. It leaves the
+	// mark as it is.
+	Update(ctx context.Context, r Request[P], have Remote[P, O], delta Delta[P]) (Result, error)
+
+	// Delete starts the deletion. Where something stands in the way it returns
+	// a Blocked error that names it.
+	Delete(ctx context.Context, r Request[P], have Remote[P, O]) (Result, error)
+}
+
+// Marker is a Client whose resources have room for a mark of their own.
+type Marker[P, O any] interface {
+	// SetMark replaces the resource's mark, and changes nothing else.
+	SetMark(ctx context.Context, have Remote[P, O], m Mark) (Result, error)
+}
+
+// Finder is a Client whose resources the cloud names.
+type Finder[P, O any] interface {
+	// Find looks for the resource that r would make, or has made: by mark, or by
+	// whatever would clash with it. It returns ErrNotFound only after a complete
+	// search. The engine decides whether what it returns is ours.
+	Find(ctx context.Context, r Request[P]) (Remote[P, O], error)
+}
+
+// Follower is a Client whose writes return operations.
+type Follower interface {
+	// Follow reports whether an operation has ended. One that failed returns
+	// true and its error; false and an error means that it could not be read.
+	// One that the cloud has forgotten has ended.
+	Follow(ctx context.Context, operation string) (done bool, err error)
+}
+
+// Request is what the object asks for.
+type Request[P any] struct {
+	// ID is the external name. For a kind that the cloud names it is empty in
+	// Create and Find.
+	ID string
+	// Want is the spec, with its references resolved.
+	Want P
+	// Mark is the mark that the resource should bear.
+	Mark Mark
+	// Token is an idempotency token in the form of a UUID. A create keeps its
+	// token until it is known to have failed or its resource is gone; every
+	// update and delete has a new one.
+	Token string
+	// Password is set when it is to be sent.
+	Password Secret
+	// CreateStarted is when this object last began a create whose result was
+	// never recorded. Otherwise it is zero.
+	CreateStarted time.Time
+}
+
+// Delta is what an update has to change.
+type Delta[P any] struct {
+	// Set holds the fields that differ, and nothing else. A nested struct or a
+	// plain list is whole; a keyed or exact list holds the entries to add or change.
+	Set P
+	// Remove holds the entries to take from keyed and exact lists.
+	Remove P
+}
+
+// Result is the answer to a write.
+type Result struct {
+	// ID is the name that the cloud gave a new resource.
+	ID string
+	// Operation names work for Follower to follow.
+	Operation string
+	// Issued holds the connection details that only this answer has, such as a
+	// secret access key. The engine stores and publishes them.
+	Issued map[string]Secret
+	// Partial says that Update sent a part of the delta, and has to be called
+	// again for the rest.
+	Partial bool
+}

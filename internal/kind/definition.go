@@ -1,0 +1,88 @@
+package kind
+
+import "github.com/trimtab-cloud/trimtab/apis/common"
+
+// Definition is what the engine knows of a kind without calling the cloud.
+// Every function is optional and pure. The rest is declared on the fields of
+// P, with the tags that package diff describes.
+type Definition[P, O any] struct {
+	// Name derives the id from the spec, for a resource that is the relation
+	// between others. Without it, the id defaults to the object's name. A Client
+	// that is a Finder gets its ids from the cloud instead.
+	Name func(want P) string
+
+	// Validate refuses, before any cloud call, what the CRD's rules cannot: an
+	// illegal id above all. id is empty while the cloud has yet to choose it.
+	Validate func(id string, want P) error
+
+	// Warnings are shown when the object is applied, and kept in its status.
+	Warnings func(want P) []string
+
+	// Respell returns have with each value that means the same as want's
+	// replaced by want's, such as a version that want gives as a prefix.
+	Respell func(want, have P) P
+
+	// CheckCreate refuses a spec that can describe an existing resource but
+	// cannot make one.
+	CheckCreate func(want P) error
+
+	// CheckUpdate refuses a delta that the cloud would reject or that is unsafe.
+	CheckUpdate func(want P, have Remote[P, O], delta Delta[P]) error
+
+	// CheckDelete names what forbids a deletion, such as protection.
+	CheckDelete func(want P, have Remote[P, O]) error
+
+	// Deferred reports whether changes to deferrable fields wait for the
+	// maintenance window.
+	Deferred func(want P) bool
+
+	// Password says where the resource's password comes from.
+	Password func(want P) PasswordSource
+
+	// FinalSnapshot is set for a kind that holds data. It names the snapshot that
+	// Delete will take, or is empty if the data is destroyed.
+	FinalSnapshot func(want P, have Remote[P, O]) string
+
+	// IssuesSecret says that Create returns a secret that cannot be read again.
+	IssuesSecret bool
+
+	// Actions lists the cloud permissions that the kind needs, for the reference pages.
+	Actions []string
+}
+
+// PasswordSource says where a password comes from. With neither Secret nor
+// Generate, Trimtab manages none.
+type PasswordSource struct {
+	// Field is the path of the field that names the Secret, for messages.
+	Field string
+	// Secret holds the user's password.
+	Secret *common.SecretKeySelector
+	// Generate makes a password where Secret is unset or holds none.
+	Generate bool
+	// AfterCreate says that the create call takes no password, as in a restore,
+	// so that an update has to set it.
+	AfterCreate bool
+	// Needed reports that the cloud manages the password now and the spec ends
+	// that, so that the update has to carry one. It is given the paths that differ.
+	Needed func(paths []string) bool
+	// Check refuses a password that the cloud would reject, without quoting it.
+	Check func(Secret) error
+}
+
+// Managed reports whether Trimtab sets the password.
+func (s PasswordSource) Managed() bool { return s.Secret != nil || s.Generate }
+
+// Location is where a resource lives: an account and region, or a project.
+type Location struct {
+	// Account is the AWS account id or the Google project.
+	Account string
+	// Region is empty for a global resource.
+	Region string
+}
+
+func (l Location) String() string {
+	if l.Region == "" {
+		return l.Account
+	}
+	return l.Account + "/" + l.Region
+}

@@ -1,0 +1,61 @@
+package kind
+
+import (
+	"errors"
+	"fmt"
+)
+
+// ErrNotFound is the service's own proof that a resource does not exist.
+var ErrNotFound = errors.New("not found")
+
+// Class says what to do about an error.
+type Class int
+
+// The classes.
+const (
+	// Passing errors are retried soon: 5xx, time-outs, broken connections, and
+	// anything not classified. A write may have taken effect all the same.
+	Passing Class = iota
+	// Throttled errors are retried once the account has backed off.
+	Throttled
+	// Denied errors mean wrong credentials or missing rights. They are retried,
+	// because new keys and roles take some seconds to work.
+	Denied
+	// NotYet errors end when the cloud finishes what it is doing.
+	NotYet
+	// Blocked errors end when another object or resource changes.
+	Blocked
+	// Invalid errors end when the user edits something.
+	Invalid
+)
+
+// Error is an error with a class. Its text holds no request id or time, so
+// that a condition which quotes it is stable.
+type Error struct {
+	Class Class
+	Err   error
+}
+
+func (e *Error) Error() string { return e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
+
+// Errorf formats an error of this class.
+func (c Class) Errorf(format string, args ...any) error {
+	return &Error{Class: c, Err: fmt.Errorf(format, args...)}
+}
+
+// Wrap gives err this class, unless it is nil or has one already.
+func (c Class) Wrap(err error) error {
+	if _, classed := errors.AsType[*Error](err); classed || err == nil {
+		return err
+	}
+	return &Error{Class: c, Err: err}
+}
+
+// ClassOf returns the class of err.
+func ClassOf(err error) Class {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Class
+	}
+	return Passing
+}

@@ -1,0 +1,141 @@
+package kind
+
+import (
+	"crypto/sha256"
+	"encoding/base32"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// MarkPrefix starts the key of every tag that belongs to a mark.
+const MarkPrefix = "trimtab.io/"
+
+// FingerprintLength is the length of a Fingerprint. 35 bits keep a chance
+// match among a few hundred entries below one in a million.
+const FingerprintLength = 7
+
+// maxTagValue is AWS's limit.
+const maxTagValue = 256
+
+const (
+	tagInstallation = MarkPrefix + "installation"
+	tagObject       = MarkPrefix + "object"
+	tagSet          = MarkPrefix + "set"
+	tagOnDelete     = MarkPrefix + "on-delete"
+	tagPasswordID   = MarkPrefix + "password-id"
+	tagRevision     = MarkPrefix + "password-revision"
+	tagDeclared     = MarkPrefix + "declared"
+)
+
+// Mark is what Trimtab writes on a resource: who owns it, and what a run with
+// no stored state has to know. The zero Mark means unmarked.
+type Mark struct {
+	Owner
+	// Set is the named set that the object was applied in.
+	Set string
+	// Orphan says that pruning must leave the resource alone.
+	Orphan bool
+	// PasswordID is a random name for the password that the cloud holds.
+	PasswordID string
+	// Revision is the password revision that was last acted on.
+	Revision string
+	// Declared holds the sorted Fingerprints of the list entries that the spec declared.
+	Declared []string
+}
+
+// Owner identifies an object in a way that survives the loss of all state.
+type Owner struct {
+	Installation string
+	// Object is Kind/name, or Kind/namespace/name.
+	Object string
+}
+
+// NewOwner returns an object's identity, shortened to fit a tag.
+func NewOwner(installation, kind, namespace, name string) Owner {
+	object := kind + "/" + name
+	if namespace != "" {
+		object = kind + "/" + namespace + "/" + name
+	}
+	if len(object) > maxTagValue {
+		object = object[:maxTagValue-FingerprintLength-1] + "_" + Fingerprint(object)
+	}
+	return Owner{Installation: installation, Object: object}
+}
+
+// Split returns the parts of o.Object.
+func (o Owner) Split() (kind, namespace, name string) {
+	kind, name, _ = strings.Cut(o.Object, "/")
+	if before, after, namespaced := strings.Cut(name, "/"); namespaced {
+		return kind, before, after
+	}
+	return kind, "", name
+}
+
+func (o Owner) String() string { return o.Object + " of installation " + o.Installation }
+
+// Marked reports whether the mark names an owner.
+func (m Mark) Marked() bool { return m.Owner != Owner{} }
+
+// Equal reports whether two marks say the same.
+func (m Mark) Equal(o Mark) bool { return maps.Equal(m.Tags(), o.Tags()) }
+
+// Tags encodes the mark as tags.
+func (m Mark) Tags() map[string]string {
+	tags := map[string]string{
+		tagInstallation: m.Installation,
+		tagObject:       m.Object,
+		tagSet:          m.Set,
+		tagPasswordID:   m.PasswordID,
+		tagRevision:     m.Revision,
+	}
+	if m.Orphan {
+		tags[tagOnDelete] = "orphan"
+	}
+	n := 0
+	for chunk := range slices.Chunk(m.Declared, maxTagValue/FingerprintLength) {
+		tags[declaredTag(n)] = strings.Join(chunk, "")
+		n++
+	}
+	maps.DeleteFunc(tags, func(_, value string) bool { return value == "" })
+	return tags
+}
+
+// MarkFromTags decodes the mark among a resource's tags.
+func MarkFromTags(tags map[string]string) Mark {
+	m := Mark{
+		Owner:      Owner{Installation: tags[tagInstallation], Object: tags[tagObject]},
+		Set:        tags[tagSet],
+		Orphan:     tags[tagOnDelete] != "",
+		PasswordID: tags[tagPasswordID],
+		Revision:   tags[tagRevision],
+	}
+	for n := 0; tags[declaredTag(n)] != ""; n++ {
+		m.Declared = append(m.Declared, SplitFingerprints(tags[declaredTag(n)])...)
+	}
+	return m
+}
+
+func declaredTag(n int) string {
+	if n == 0 {
+		return tagDeclared
+	}
+	return tagDeclared + "-" + strconv.Itoa(n+1)
+}
+
+// Fingerprint is a short hash that is legal in tags, labels and names. It is
+// never taken of a secret.
+func Fingerprint(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:5])[:FingerprintLength])
+}
+
+// SplitFingerprints undoes the joining of Fingerprints.
+func SplitFingerprints(joined string) []string {
+	var prints []string
+	for chunk := range slices.Chunk([]byte(joined), FingerprintLength) {
+		prints = append(prints, string(chunk))
+	}
+	return prints
+}
