@@ -1,0 +1,141 @@
+package aws
+
+import (
+	"context"
+	"maps"
+	"net"
+	"net/http"
+	"regexp"
+	"sync"
+	"time"
+
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+
+	"github.com/trimtab-cloud/trimtab/internal/budget"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
+
+const (
+	// dialTimeout turns a black hole into an error within seconds.
+	dialTimeout = 3 * time.Second
+	// callTimeout is far above what AWS takes for its largest page.
+	callTimeout = 30 * time.Second
+	// signInTimeout covers a chain of roles, with retries.
+	signInTimeout = 10 * time.Second
+
+	// A failure to sign in is remembered briefly at first, because new keys and
+	// roles start to work within seconds.
+	minFailureMemory = 500 * time.Millisecond
+	maxFailureMemory = 8 * time.Second
+	// keyLifetime is how long credentials without an expiry go unchecked.
+	keyLifetime = 15 * time.Minute
+	// unusedLifetime drops the sessions of edited or deleted configs.
+	unusedLifetime = time.Hour
+)
+
+var regionPattern = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
+
+// Options apply to all sessions of a Connector.
+type Options struct {
+	// SandboxURL receives every call. Nothing is then read from the environment.
+	SandboxURL string
+	// ReadOnly fails every write before it is sent.
+	ReadOnly bool
+	// Budgets paces and counts the calls. The default is a new pool.
+	Budgets *budget.Pool
+}
+
+// Connector makes and caches sessions.
+type Connector struct {
+	options Options
+	http    *awshttp.BuildableClient
+
+	mu     sync.Mutex
+	logins map[loginKey]*login
+}
+
+type loginKey struct{ settings, region string }
+
+// A login is the latest attempt to sign in with some settings.
+type login struct {
+	session  *Session
+	err      error
+	until    time.Time     // when session or err goes stale
+	memory   time.Duration // how long the last failure was remembered
+	inFlight chan struct{} // closed when the attempt under way ends
+}
+
+// NewConnector returns a Connector without sessions.
+func NewConnector(o Options) *Connector {
+	if o.Budgets == nil {
+		o.Budgets = budget.NewPool()
+	}
+	return &Connector{
+		options: o,
+		logins:  map[loginKey]*login{},
+		http: awshttp.NewBuildableClient().WithTimeout(callTimeout).
+			WithDialerOptions(func(d *net.Dialer) { d.Timeout = dialTimeout }).
+			WithTransportOptions(func(t *http.Transport) { t.MaxIdleConnsPerHost = t.MaxIdleConns }),
+	}
+}
+
+// Session signs in, or returns the session or the failure of a recent attempt.
+// An empty region means a global service, or the default region.
+func (c *Connector) Session(ctx context.Context, s Settings, region string) (*Session, error) {
+	if region != "" && !regionPattern.MatchString(region) {
+		return nil, kind.Invalid.Errorf("%q is not a region: write it like us-east-1", region)
+	}
+	key := loginKey{s.fingerprint(), region}
+	for {
+		c.mu.Lock()
+		l := c.login(key)
+		seen := *l
+		// While a failure is tried again the others do not queue behind it.
+		current := time.Now().Before(l.until) || (l.inFlight != nil && l.err != nil)
+		if !current && l.inFlight == nil {
+			l.inFlight = make(chan struct{})
+		}
+		c.mu.Unlock()
+
+		if current {
+			return seen.session, seen.err
+		}
+		if seen.inFlight == nil {
+			return c.renew(ctx, l, s, key)
+		}
+		select {
+		case <-seen.inFlight:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func (c *Connector) login(key loginKey) *login {
+	if c.logins[key] == nil {
+		maps.DeleteFunc(c.logins, func(_ loginKey, l *login) bool {
+			return l.inFlight == nil && time.Since(l.until) > unusedLifetime
+		})
+		c.logins[key] = &login{}
+	}
+	return c.logins[key]
+}
+
+func (c *Connector) renew(ctx context.Context, l *login, s Settings, key loginKey) (*Session, error) {
+	attempt, cancel := context.WithTimeout(ctx, signInTimeout)
+	defer cancel()
+	session, until, err := c.signIn(attempt, s, key)
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	close(l.inFlight)
+	l.inFlight = nil
+	switch {
+	case err == nil:
+		*l = login{session: session, until: until}
+	case ctx.Err() == nil: // A caller that gave up says nothing about the credentials.
+		memory := min(max(2*l.memory, minFailureMemory), maxFailureMemory)
+		*l = login{err: err, until: time.Now().Add(memory), memory: memory}
+	}
+	return session, err
+}

@@ -1,0 +1,116 @@
+package aws
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	sdk "github.com/aws/aws-sdk-go-v2/aws"
+	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/smithy-go/middleware"
+
+	"github.com/trimtab-cloud/trimtab/internal/budget"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
+
+const (
+	// The SDK only bridges blips. Longer waits are the engine's, which holds no worker meanwhile.
+	maxAttempts  = 4
+	firstBackoff = 50 * time.Millisecond
+	// outageMemory spares other callers the wait for an endpoint that just could not be reached.
+	outageMemory = 2 * time.Second
+)
+
+// guarded returns cfg with every attempt passing through a guard.
+func (c *Connector) guarded(cfg sdk.Config, at kind.Location) sdk.Config {
+	g := &guard{budget: c.options.Budgets.For("aws", at), readOnly: c.options.ReadOnly, outages: map[string]outage{}}
+	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), func(stack *middleware.Stack) error {
+		return stack.Finalize.Insert(middleware.FinalizeMiddlewareFunc("TrimtabGuard", g.attempt), "Retry", middleware.After)
+	})
+	cfg.RetryMaxAttempts = 0
+	cfg.Retryer = func() sdk.Retryer {
+		return retry.NewStandard(func(o *retry.StandardOptions) {
+			o.MaxAttempts, o.RateLimiter = maxAttempts, ratelimit.None
+			o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
+				return rand.N(firstBackoff << attempt), nil
+			})
+		})
+	}
+	return cfg
+}
+
+// A guard paces and counts attempts, and decides which may be repeated.
+type guard struct {
+	budget   *budget.Budget
+	readOnly bool
+
+	mu      sync.Mutex
+	outages map[string]outage // by service
+}
+
+type outage struct {
+	err   error
+	until time.Time
+}
+
+// final is an error that the SDK does not retry.
+type final struct{ error }
+
+func (f final) Unwrap() error      { return f.error }
+func (final) RetryableError() bool { return false }
+
+func (g *guard) attempt(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
+	service, operation := awsmiddleware.GetServiceID(ctx), awsmiddleware.GetOperationName(ctx)
+	if err := g.admit(ctx, service, operation); err != nil {
+		return middleware.FinalizeOutput{}, middleware.Metadata{}, final{err}
+	}
+	out, metadata, err := next.HandleFinalize(ctx, in)
+	g.budget.Record(service, operation, outcome(err))
+	switch {
+	case err == nil || outcome(err) == budget.Throttled:
+	case unreachable(err) && ctx.Err() == nil:
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.outages[service] = outage{err, time.Now().Add(outageMemory)}
+		err = final{err}
+	case isWrite(operation):
+		// The write may have taken effect. A second CreateAccessKey would make a
+		// second key, and any repeat's refusal would hide the first one's success.
+		err = final{err}
+	}
+	return out, metadata, err
+}
+
+func (g *guard) admit(ctx context.Context, service, operation string) error {
+	if g.readOnly && isWrite(operation) {
+		return kind.Invalid.Errorf("not sent: this command only reads")
+	}
+	g.mu.Lock()
+	last := g.outages[service]
+	g.mu.Unlock()
+	if time.Now().Before(last.until) {
+		return last.err
+	}
+	return g.budget.Wait(ctx)
+}
+
+func outcome(err error) budget.Outcome {
+	switch {
+	case err == nil:
+		return budget.Succeeded
+	case classOf(err) == kind.Throttled:
+		return budget.Throttled
+	}
+	return budget.Failed
+}
+
+func isWrite(operation string) bool {
+	return !slices.ContainsFunc([]string{"Describe", "Get", "List", "AssumeRole"}, func(prefix string) bool {
+		return strings.HasPrefix(operation, prefix)
+	})
+}
