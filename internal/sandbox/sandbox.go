@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/ram"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
 
@@ -28,6 +29,7 @@ type Options = sim.Options
 // faults, and each service has the controls that are particular to it.
 type Cloud struct {
 	*sim.World
+	RAM *ram.Service
 
 	aws    map[string]sim.Service // by signing name
 	google sim.Service
@@ -41,6 +43,8 @@ func New(o Options) (*Cloud, error) {
 		return nil, err
 	}
 	c := &Cloud{World: w, aws: map[string]sim.Service{}}
+	c.RAM = ram.New(w)
+	c.aws["ram"] = c.RAM
 	c.server = &http.Server{Handler: c, ReadHeaderTimeout: time.Minute}
 
 	// Load the state now, so that a damaged directory is reported here.
