@@ -1,0 +1,68 @@
+package embedded
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/metadata/metadatainformer"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
+	"k8s.io/controller-manager/pkg/informerfactory"
+	"k8s.io/kubernetes/pkg/controller/garbagecollector"
+	"k8s.io/kubernetes/pkg/controller/namespace"
+	ctrlcache "sigs.k8s.io/controller-runtime/pkg/cache"
+)
+
+const (
+	collectorWorkers = 8
+	// discoveryPeriod matters only for CRDs that users add: ours are there from the start.
+	discoveryPeriod = 10 * time.Second
+	// namespaceResync is kube-controller-manager's default.
+	namespaceResync = 5 * time.Minute
+)
+
+// startCollectors runs the two controllers of Kubernetes that deletion relies on.
+func startCollectors(ctx context.Context, config *rest.Config) (stop func() error, err error) {
+	config = rest.AddUserAgent(rest.CopyConfig(config), "garbage-collector")
+	client, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	meta, err := metadata.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	trim := ctrlcache.TransformStripManagedFields()
+	typed := informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithTransform(trim))
+	untyped := metadatainformer.NewSharedInformerFactoryWithOptions(meta, 0, metadatainformer.WithTransform(trim))
+	mapper := restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(client.Discovery()))
+	started := make(chan struct{})
+	close(started)
+
+	ctx, cancel := context.WithCancel(ctx)
+	garbage, err := garbagecollector.NewGarbageCollector(ctx, client, meta, mapper,
+		garbagecollector.DefaultIgnoredResources(), informerfactory.NewInformerFactory(typed, untyped), started)
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	namespaces := namespace.NewNamespaceController(ctx, client, meta, client.Discovery().ServerPreferredNamespacedResources,
+		typed.Core().V1().Namespaces(), namespaceResync, corev1.FinalizerKubernetes)
+	typed.Start(ctx.Done())
+
+	var wg sync.WaitGroup
+	wg.Go(func() { garbage.Run(ctx, collectorWorkers, startTimeout) })
+	wg.Go(func() { garbage.Sync(ctx, client.Discovery(), discoveryPeriod) })
+	wg.Go(func() { namespaces.Run(ctx, collectorWorkers) })
+	return func() error {
+		cancel()
+		wg.Wait()
+		return nil
+	}, nil
+}

@@ -1,0 +1,205 @@
+// Package embedded runs a Kubernetes control plane inside the process: etcd, an
+// API server, the garbage collector and the namespace controller, on a state
+// directory.
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/client-go/rest"
+)
+
+// lockRetry is short enough that nobody notices the hand-over of the lock.
+const lockRetry = 50 * time.Millisecond
+
+// Purpose says what a plane is opened for. Whatever it is, other than Serve,
+// Open attaches to a plane that is already being served.
+type Purpose int
+
+const (
+	// Run is a full plane for this process alone.
+	Run Purpose = iota
+	// Serve is Run for other programs too: it adds the OpenAPI documents that
+	// kubectl needs, and writes the kubeconfig.
+	Serve
+	// Inspect is for reading existing state. It collects no garbage.
+	Inspect
+	// Snapshot is Inspect on a temporary copy, so that the state directory
+	// stays byte for byte as it was.
+	Snapshot
+)
+
+// Options configure Open.
+type Options struct {
+	State
+	Purpose Purpose
+	// CRDs are established by the time Open returns. They are trusted: the API
+	// server does not validate them. Open does not change them.
+	CRDs []*extv1.CustomResourceDefinition
+	// Log receives etcd's errors. See RouteLogs for the API server's.
+	Log io.Writer
+	// Waiting is called once, if Open has to wait for another process.
+	Waiting func()
+	// NoSync gives up durability across a power cut, for tests.
+	NoSync bool
+}
+
+// Plane is an open control plane.
+type Plane struct {
+	Info
+	// Config has full access and no client-side rate limit.
+	Config *rest.Config
+	// Attached is true if another process serves the plane and runs its controllers.
+	Attached bool
+
+	stops []func() error
+}
+
+// Open starts the plane of a state directory, attaches to the process that is
+// serving it, or waits until one of the two is possible. For Inspect and
+// Snapshot a directory with no state gives ErrNoState. The plane outlives ctx,
+// until Close.
+func Open(ctx context.Context, o Options) (*Plane, error) {
+	var p Plane
+	var err error
+	if o.Purpose == Inspect || o.Purpose == Snapshot {
+		p.Info, err = o.Read()
+	} else {
+		p.Info, err = o.Init(ctx)
+	}
+	if err == nil {
+		err = p.open(ctx, o)
+	}
+	if err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	return &p, nil
+}
+
+// Close stops what Open started and frees the directory. It may be called again.
+func (p *Plane) Close() error {
+	var errs []error
+	for _, stop := range slices.Backward(p.stops) {
+		errs = append(errs, stop())
+	}
+	p.stops = nil
+	return errors.Join(errs...)
+}
+
+func (p *Plane) onClose(stop func() error) { p.stops = append(p.stops, stop) }
+
+func (p *Plane) open(ctx context.Context, o Options) error {
+	lock := flock.New(o.path(lockFile))
+	p.onClose(lock.Close)
+	if err := p.lockOrAttach(ctx, o, lock); err != nil || p.Attached {
+		return err
+	}
+	if o.Purpose == Snapshot {
+		data, err := p.copyData(o.path(etcdDir))
+		if err = errors.Join(err, lock.Unlock()); err != nil {
+			return fmt.Errorf("copy the state: %w", err)
+		}
+		o.NoSync = true
+		return p.start(ctx, o, data)
+	}
+	// A killed server leaves its kubeconfig behind.
+	if err := errors.Join(o.protect(), removeIfPresent(o.Kubeconfig())); err != nil {
+		return err
+	}
+	return p.start(ctx, o, o.path(etcdDir))
+}
+
+func (p *Plane) lockOrAttach(ctx context.Context, o Options, lock *flock.Flock) error {
+	for try := 0; ; try++ {
+		locked, err := lock.TryLock()
+		if err != nil {
+			return fmt.Errorf("lock the state directory: %w", err)
+		}
+		if locked {
+			return nil
+		}
+		if config, ok := served(ctx, o.Kubeconfig()); ok {
+			if o.Purpose == Serve {
+				return fmt.Errorf("another `trimtab up` is already running on %s, at %s", o.Dir, config.Host)
+			}
+			p.Config, p.Attached = config, true
+			return nil
+		}
+		if try == 0 && o.Waiting != nil {
+			o.Waiting()
+		}
+		if err := pause(ctx, lockRetry); err != nil {
+			return err
+		}
+	}
+}
+
+func (p *Plane) copyData(from string) (string, error) {
+	tmp, err := os.MkdirTemp("", "trimtab-snapshot-")
+	if err != nil {
+		return "", err
+	}
+	p.onClose(func() error { return os.RemoveAll(tmp) })
+	to := filepath.Join(tmp, etcdDir)
+	if _, err := os.Stat(from); errors.Is(err, fs.ErrNotExist) {
+		return to, nil
+	}
+	return to, os.CopyFS(to, os.DirFS(from))
+}
+
+func (p *Plane) start(ctx context.Context, o Options, data string) error {
+	db, err := startEtcd(ctx, data, o)
+	if err != nil {
+		return fmt.Errorf("open the data in %s: %w", o.path(etcdDir), err)
+	}
+	p.onClose(db.close)
+	if err := db.installCRDs(ctx, o.CRDs); err != nil {
+		return err
+	}
+	server, err := startServer(ctx, db, o.Purpose == Serve)
+	if err != nil {
+		return fmt.Errorf("start the API server: %w", err)
+	}
+	p.onClose(server.stop)
+	p.Config = server.admin
+	if o.Purpose == Run || o.Purpose == Serve {
+		stop, err := startCollectors(context.WithoutCancel(ctx), server.admin)
+		if err != nil {
+			return fmt.Errorf("start the garbage collector: %w", err)
+		}
+		p.onClose(stop)
+	}
+	if o.Purpose == Serve {
+		p.onClose(func() error { return removeIfPresent(o.Kubeconfig()) })
+		if err := writeKubeconfig(o.Kubeconfig(), server.admin); err != nil {
+			return fmt.Errorf("write the kubeconfig: %w", err)
+		}
+	}
+	return ctx.Err()
+}
+
+func removeIfPresent(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

@@ -1,0 +1,69 @@
+package embedded
+
+import (
+	"context"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/apiserver/pkg/registry/generic"
+	genericoptions "k8s.io/apiserver/pkg/server/options"
+	serverstorage "k8s.io/apiserver/pkg/server/storage"
+	"k8s.io/apiserver/pkg/storage"
+	"k8s.io/apiserver/pkg/storage/etcd3"
+	"k8s.io/apiserver/pkg/storage/storagebackend"
+	"k8s.io/apiserver/pkg/storage/storagebackend/factory"
+	"k8s.io/apiserver/pkg/storage/value/encrypt/identity"
+	"k8s.io/client-go/tools/cache"
+)
+
+const keyPrefix = "/registry"
+
+// stores gives each resource its storage on the in-process etcd. There is no
+// watch cache: with etcd a function call away it would only be a second copy of
+// every object, and it turns clients away for a second while it fills.
+type stores struct {
+	db      *database
+	factory serverstorage.StorageFactory
+}
+
+func (db *database) storesWith(codec runtime.Codec) stores {
+	return stores{db, &genericoptions.SimpleStorageFactory{StorageConfig: *storagebackend.NewDefaultConfig(keyPrefix, codec)}}
+}
+
+func (s stores) GetRESTOptions(resource schema.GroupResource, example runtime.Object) (generic.RESTOptions, error) {
+	config, err := s.factory.NewConfig(resource, example)
+	if err != nil {
+		return generic.RESTOptions{}, err
+	}
+	return generic.RESTOptions{
+		StorageConfig:           config,
+		Decorator:               s.open,
+		ResourcePrefix:          s.factory.ResourcePrefix(resource),
+		EnableGarbageCollection: true,
+		DeleteCollectionWorkers: 4,
+	}, nil
+}
+
+func (s stores) open(
+	c *storagebackend.ConfigForResource, prefix string, _ func(runtime.Object) (string, error),
+	newObject, newList func() runtime.Object, _ storage.AttrFunc, _ storage.IndexerFuncs, _ *cache.Indexers,
+) (storage.Interface, factory.DestroyFunc, error) {
+	versioner := storage.APIObjectVersioner{}
+	store, err := etcd3.New(s.db.client, nil, c.Codec, newObject, newList, c.Prefix, prefix, c.GroupResource,
+		identity.NewEncryptCheckTransformer(), c.LeaseManagerConfig, etcd3.NewDefaultDecoder(c.Codec, versioner), versioner)
+	if err != nil {
+		return nil, nil, err
+	}
+	return bookmarking{store}, sync.OnceFunc(store.Close), nil
+}
+
+// bookmarking sends the bookmarks that the watch cache would. Without them the
+// client of a quiet resource falls behind compaction and lists it all again.
+type bookmarking struct{ storage.Interface }
+
+func (b bookmarking) Watch(ctx context.Context, key string, opts storage.ListOptions) (watch.Interface, error) {
+	opts.ProgressNotify = opts.Predicate.AllowWatchBookmarks
+	return b.Interface.Watch(ctx, key, opts)
+}
