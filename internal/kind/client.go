@@ -98,6 +98,6 @@ type Result struct {
 	// secret access key. The engine stores and publishes them.
 	Issued map[string]Secret
 	// Partial says that Update sent a part of the delta, and has to be called
-	// again for the rest.
+	// again for the rest. A password always goes with the first part.
 	Partial bool
 }

@@ -43,6 +43,9 @@ type Definition[P, O any] struct {
 	// Delete will take, or is empty if the data is destroyed.
 	FinalSnapshot func(want P, have Remote[P, O]) string
 
+	// FixedMark says that the mark is written on create and can never change.
+	FixedMark bool
+
 	// IssuesSecret says that Create returns a secret that cannot be read again.
 	IssuesSecret bool
 

@@ -29,6 +29,8 @@ type Remote[P, O any] struct {
 	Details map[string]string
 	// PasswordPending says that the cloud has accepted a password and not yet applied it.
 	PasswordPending bool
+	// PasswordByCloud says that the cloud manages the password, so that any copy is stale.
+	PasswordByCloud bool
 
 	// Claimed is set by Find when it has proof, other than the mark, that this
 	// object's own create made the resource.

@@ -1,0 +1,199 @@
+// Package decide turns what is wanted, what exists and what is allowed into one
+// action. It is pure, so reconcile and plan cannot disagree.
+package decide
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/diff"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
+
+// Action is what to do about an object.
+type Action string
+
+// The actions.
+const (
+	// None: the cloud matches the spec.
+	None Action = "None"
+	// Create the resource.
+	Create Action = "Create"
+	// Update the resource, its password or its mark.
+	Update Action = "Update"
+	// Delete the resource.
+	Delete Action = "Delete"
+	// Release the object: there is nothing of ours left to delete.
+	Release Action = "Release"
+	// Wait for the cloud to finish something.
+	Wait Action = "Wait"
+	// Blocked: nothing can be done until something else changes.
+	Blocked Action = "Blocked"
+)
+
+// Writes reports whether the action writes to the cloud.
+func (a Action) Writes() bool { return a == Create || a == Update || a == Delete }
+
+// ErrRestricted is the cause when management policies forbid a repair.
+var ErrRestricted = errors.New("managementPolicies does not allow the change")
+
+// Policy is what the object's management and deletion policies allow.
+type Policy struct{ Create, Update, Delete, LateInitialize bool }
+
+// OnlyObserves reports whether the policy allows no cloud write at all.
+func (p Policy) OnlyObserves() bool { return !p.Create && !p.Update && !p.Delete }
+
+// Situation is everything that a decision depends on.
+type Situation struct {
+	Policy Policy
+	// Deleting says that the object is being deleted.
+	Deleting bool
+	// Held says that the object came from another provider, and that the user
+	// has not acknowledged any difference.
+	Held bool
+	// Underway names a write whose outcome is still open.
+	Underway string
+
+	Exists bool
+	// NotOurs says why an existing resource may not be touched.
+	NotOurs error
+	Phase   kind.Phase
+	// Message explains the phase.
+	Message string
+	// Changes are the differences, the password's included.
+	Changes []diff.Change
+	// Remark says that the resource's mark is out of date.
+	Remark bool
+	// PasswordPending says that the cloud has yet to apply a password.
+	PasswordPending bool
+	// Useless says that the resource's secret was lost with the answer to its create.
+	Useless bool
+}
+
+// Decision is an action and its grounds.
+type Decision struct {
+	Action Action
+	// Why says what a Wait is for.
+	Why string
+	// Cause is the classed error behind Blocked.
+	Cause error
+}
+
+// Waiting returns a Wait.
+func Waiting(why string) Decision { return Decision{Action: Wait, Why: why} }
+
+// Blocking returns a Blocked.
+func Blocking(cause error) Decision { return Decision{Action: Blocked, Cause: cause} }
+
+// Decide picks the action.
+func Decide(s Situation) Decision {
+	switch {
+	case s.Underway != "":
+		return Waiting(s.Underway)
+	case s.Deleting:
+		return s.whileDeleting()
+	case s.NotOurs != nil:
+		return Blocking(s.NotOurs)
+	case s.Exists:
+		return s.whileExisting()
+	case len(s.Changes) > 0:
+		return Blocking(fixed(s.Changes))
+	case !s.Policy.Create:
+		return Blocking(kind.Blocked.Errorf("the resource does not exist, and managementPolicies does not allow Create"))
+	case s.Held:
+		return Blocking(held("the resource no longer exists"))
+	default:
+		return Decision{Action: Create}
+	}
+}
+
+func (s Situation) whileDeleting() Decision {
+	switch {
+	case !s.Exists || s.NotOurs != nil || !s.Policy.Delete:
+		return Decision{Action: Release}
+	case s.Phase == kind.Deleting:
+		return Waiting("the cloud is deleting the resource")
+	case s.Phase.Passing() && s.Phase != kind.Settling:
+		return Waiting("the deletion waits: " + s.describePhase())
+	case len(s.Changes) > 0 && s.Policy.Update && s.Phase.TakesChanges():
+		return Decision{Action: Update}
+	default:
+		return Decision{Action: Delete}
+	}
+}
+
+func (s Situation) whileExisting() Decision {
+	if s.Phase == kind.Deleting {
+		return Waiting("the resource is being deleted from outside")
+	}
+	if s.Useless && s.Policy.Create {
+		return Decision{Action: Delete}
+	}
+	if err := fixed(s.Changes); err != nil {
+		return Blocking(err)
+	}
+	switch {
+	case len(s.Changes) == 0 && s.PasswordPending:
+		return Waiting("the cloud is applying the new password")
+	case len(s.Changes) == 0 && s.Remark && s.Policy.Update && (s.Phase.TakesChanges() || s.Phase == kind.Busy):
+		return Decision{Action: Update}
+	case len(s.Changes) == 0:
+		return Decision{Action: None}
+	case !s.Policy.Update:
+		return Blocking(kind.Invalid.Errorf("%w: %s", ErrRestricted, Summary(s.Changes)))
+	case s.Held:
+		return Blocking(held(Summary(s.Changes)))
+	case s.Phase.TakesChanges():
+		return Decision{Action: Update}
+	case s.Phase.Passing():
+		return Waiting(fmt.Sprintf("%s; still to change: %s", s.describePhase(), Summary(s.Changes)))
+	default:
+		return Blocking(kind.Invalid.Errorf("%s; left unchanged: %s", s.describePhase(), Summary(s.Changes)))
+	}
+}
+
+func (s Situation) describePhase() string {
+	if s.Message != "" {
+		return s.Message
+	}
+	return "the resource is " + strings.ToLower(string(s.Phase))
+}
+
+func held(difference string) error {
+	return kind.Invalid.Errorf("taken over from another provider, and held because the cloud differs (%s): "+
+		"make the spec match, or annotate with %s=true to let Trimtab change the cloud", difference, common.AnnotationAcknowledge)
+}
+
+// fixed refuses the changes that no update can make.
+func fixed(changes []diff.Change) error {
+	var reasons []string
+	for _, c := range changes {
+		have, want := diff.Shown(c.Have), diff.Shown(c.Want)
+		switch c.Field.Class {
+		case diff.Mutable:
+		case diff.Inherited:
+			reasons = append(reasons, fmt.Sprintf("%s is %s, not %s, and belongs to the resource's parent: set it there and remove it here", c.Path, have, want))
+		default:
+			reasons = append(reasons, fmt.Sprintf("%s cannot change from %s to %s: restore the old value or create a new object", c.Path, have, want))
+		}
+	}
+	if reasons == nil {
+		return nil
+	}
+	return kind.Invalid.Errorf("%s", strings.Join(reasons, "; "))
+}
+
+// Summary lists changes for a message, cut to what a person will read.
+func Summary(changes []diff.Change) string {
+	const most, longest = 8, 300
+	var parts []string
+	for _, c := range changes[:min(len(changes), most)] {
+		parts = append(parts, fmt.Sprintf("%.*s", longest, c))
+	}
+	if len(changes) > most {
+		parts = append(parts, fmt.Sprintf("and %d more", len(changes)-most))
+	}
+	return strings.Join(parts, ", ")
+}

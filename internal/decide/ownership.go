@@ -1,0 +1,83 @@
+package decide
+
+import (
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
+
+// Claim is an object's case for owning an existing resource.
+type Claim struct {
+	// ID is the resource's external name.
+	ID    string
+	Owner kind.Owner
+	// Mark is the owner that the resource's mark names, if any.
+	Mark kind.Owner
+	// ByParent says that the mark is that of the resource's parent.
+	ByParent bool
+	// Named says that the user gave the external name.
+	Named bool
+	// Known says that this object made the resource, or has owned it before.
+	Known bool
+	// Take says that the user asked to take ownership.
+	Take bool
+	// Rivals are the other objects here that have claimed the same resource.
+	Rivals []Rival
+}
+
+// Rival is another object with a claim on the same resource.
+type Rival struct {
+	Owner kind.Owner
+	// First says that its claim is older than ours.
+	First bool
+	// Take says that it asks to take ownership.
+	Take bool
+}
+
+// Own returns nil if the resource is the claimant's, and otherwise says why not
+// and what the way on is.
+func Own(c Claim) error {
+	marked := c.Mark != kind.Owner{}
+	switch {
+	case c.Mark == c.Owner:
+		return nil
+	case c.Take:
+		return c.take()
+	case c.ByParent && (c.Known || c.Named || sameTenant(c.Mark, c.Owner)):
+		return c.uncontested()
+	case marked && !c.ByParent:
+		return kind.Invalid.Errorf("%q belongs to %s: use another name, or annotate with %s=true to take it over",
+			c.ID, c.Mark, common.AnnotationTakeOwnership)
+	case c.Known || c.Named:
+		return c.uncontested()
+	default:
+		return kind.Invalid.Errorf("%q already exists and this object did not create it: use another name, "+
+			"or annotate with crossplane.io/external-name=%s to adopt it", c.ID, c.ID)
+	}
+}
+
+func (c Claim) uncontested() error {
+	for _, r := range c.Rivals {
+		if r.First {
+			return kind.Invalid.Errorf("%q is already managed by %s: delete one of the two objects", c.ID, r.Owner.Object)
+		}
+	}
+	return nil
+}
+
+// take lets ownership move, but not between two live namespaces, nor back and forth.
+func (c Claim) take() error {
+	_, ours, _ := c.Owner.Split()
+	for _, r := range c.Rivals {
+		_, theirs, _ := r.Owner.Split()
+		if r.Take || (ours != "" && theirs != "" && ours != theirs) {
+			return kind.Invalid.Errorf("%q cannot be taken from %s: orphan and delete that object first", c.ID, r.Owner.Object)
+		}
+	}
+	return nil
+}
+
+func sameTenant(a, b kind.Owner) bool {
+	_, namespaceA, _ := a.Split()
+	_, namespaceB, _ := b.Split()
+	return a.Installation == b.Installation && namespaceA == namespaceB
+}
