@@ -1,32 +1,33 @@
 // Package crds holds the CustomResourceDefinitions of all kinds, which hack/gen
-// writes as group_version_Kind.yaml.
+// writes as group_version_Kind.json. Every command parses some of them, and JSON
+// parses many times faster than YAML.
 package crds
 
 import (
 	"embed"
+	"encoding/json"
 	"io/fs"
 	"strings"
 
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	"sigs.k8s.io/yaml"
 )
 
 //go:embed *
 var files embed.FS
 
-// Files returns the definitions as YAML files. Reading them is much cheaper
+// Files returns the definitions as JSON files. Reading them is much cheaper
 // than All, which parses them.
 func Files() fs.FS { return files }
 
 // Kinds returns the kinds that have a definition, sorted by group.
 func Kinds() []schema.GroupVersionKind {
-	names, err := fs.Glob(files, "*.yaml")
+	names, err := fs.Glob(files, "*.json")
 	utilruntime.Must(err)
 	kinds := make([]schema.GroupVersionKind, len(names))
 	for i, name := range names {
-		parts := strings.Split(strings.TrimSuffix(name, ".yaml"), "_")
+		parts := strings.Split(strings.TrimSuffix(name, ".json"), "_")
 		kinds[i] = schema.GroupVersionKind{Group: parts[0], Version: parts[1], Kind: parts[2]}
 	}
 	return kinds
@@ -34,12 +35,12 @@ func Kinds() []schema.GroupVersionKind {
 
 // For returns a fresh copy of one kind's definition, or nil if there is none.
 func For(gvk schema.GroupVersionKind) *extv1.CustomResourceDefinition {
-	data, err := files.ReadFile(gvk.Group + "_" + gvk.Version + "_" + gvk.Kind + ".yaml")
+	data, err := files.ReadFile(gvk.Group + "_" + gvk.Version + "_" + gvk.Kind + ".json")
 	if err != nil {
 		return nil
 	}
 	crd := &extv1.CustomResourceDefinition{}
-	utilruntime.Must(yaml.Unmarshal(data, crd))
+	utilruntime.Must(json.Unmarshal(data, crd))
 	return crd
 }
 
