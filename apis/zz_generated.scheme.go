@@ -4,9 +4,26 @@ package apis
 
 import (
 	"k8s.io/apimachinery/pkg/runtime"
+
+	awsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/aws/v1alpha1"
+	awsv1beta1 "github.com/trimtab-cloud/trimtab/apis/aws/v1beta1"
+	gcpv1alpha1 "github.com/trimtab-cloud/trimtab/apis/gcp/v1alpha1"
+	gcpv1beta1 "github.com/trimtab-cloud/trimtab/apis/gcp/v1beta1"
+	namespacedawsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/v1alpha1"
+	namespacedawsv1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/v1beta1"
+	namespacedgcpv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/gcp/v1alpha1"
+	namespacedgcpv1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/gcp/v1beta1"
 )
 
 func groups() runtime.SchemeBuilder {
 	var b runtime.SchemeBuilder
+	b.Register(awsv1alpha1.AddToScheme)
+	b.Register(awsv1beta1.AddToScheme)
+	b.Register(gcpv1alpha1.AddToScheme)
+	b.Register(gcpv1beta1.AddToScheme)
+	b.Register(namespacedawsv1alpha1.AddToScheme)
+	b.Register(namespacedawsv1beta1.AddToScheme)
+	b.Register(namespacedgcpv1alpha1.AddToScheme)
+	b.Register(namespacedgcpv1beta1.AddToScheme)
 	return b
 }

@@ -1,5 +1,5 @@
 // Command gen writes what follows from the hand-written API types: both scopes'
-// object types for each managed kind, deep copies, CRDs and the scheme.
+// object types for each managed kind and config, deep copies, CRDs and the scheme.
 //
 // Run it in the module's root:
 //
@@ -38,6 +38,9 @@ func main() {
 }
 
 func generate(ctx context.Context, dirs []string) error {
+	if err := writeConfigs(); err != nil {
+		return err
+	}
 	everything := len(dirs) == 0
 	if everything {
 		var err error
