@@ -5,10 +5,12 @@ package apis
 import (
 	"k8s.io/apimachinery/pkg/runtime"
 
+	awsramv1alpha1 "github.com/trimtab-cloud/trimtab/apis/aws/ram/v1alpha1"
 	awsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/aws/v1alpha1"
 	awsv1beta1 "github.com/trimtab-cloud/trimtab/apis/aws/v1beta1"
 	gcpv1alpha1 "github.com/trimtab-cloud/trimtab/apis/gcp/v1alpha1"
 	gcpv1beta1 "github.com/trimtab-cloud/trimtab/apis/gcp/v1beta1"
+	namespacedawsramv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/ram/v1alpha1"
 	namespacedawsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/v1alpha1"
 	namespacedawsv1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/v1beta1"
 	namespacedgcpv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/gcp/v1alpha1"
@@ -17,10 +19,12 @@ import (
 
 func groups() runtime.SchemeBuilder {
 	var b runtime.SchemeBuilder
+	b.Register(awsramv1alpha1.AddToScheme)
 	b.Register(awsv1alpha1.AddToScheme)
 	b.Register(awsv1beta1.AddToScheme)
 	b.Register(gcpv1alpha1.AddToScheme)
 	b.Register(gcpv1beta1.AddToScheme)
+	b.Register(namespacedawsramv1alpha1.AddToScheme)
 	b.Register(namespacedawsv1alpha1.AddToScheme)
 	b.Register(namespacedawsv1beta1.AddToScheme)
 	b.Register(namespacedgcpv1alpha1.AddToScheme)
