@@ -100,4 +100,7 @@ type Result struct {
 	// Partial says that Update sent a part of the delta, and has to be called
 	// again for the rest. A password always goes with the first part.
 	Partial bool
+	// Released says that Delete found the cloud to offer no way of removing the
+	// resource. The object goes and the resource stays, as an orphan does.
+	Released bool
 }
