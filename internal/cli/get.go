@@ -1,0 +1,206 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/cli-runtime/pkg/printers"
+	"k8s.io/client-go/discovery"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trimtab-cloud/trimtab/internal/embedded"
+)
+
+type getOptions struct {
+	namespace     string
+	allNamespaces bool
+	selector      string
+	output        string
+}
+
+// query is what one `get` asks the server for.
+type query struct {
+	resources []resource
+	client.ListOptions
+}
+
+func (a *app) getCommand() *cobra.Command {
+	var o getOptions
+	cmd := &cobra.Command{
+		Use:   "get [KIND [NAME]]",
+		Short: "List objects as they were last seen",
+		Long: `List objects as the last apply, or a running up, saw them. No cloud is called.
+With no KIND it lists the managed resources of all namespaces.`,
+		Example: `  trimtab get
+  trimtab get dbcluster orders -o yaml
+  trimtab get secrets -n shop -l team=payments`,
+		Args:              cobra.MaximumNArgs(2),
+		ValidArgsFunction: completeKind,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.withSession(cmd.Context(), embedded.Inspect, func(s *session) error { return s.get(cmd.Context(), args, o) })
+		},
+	}
+	addNamespaceFlag(cmd, &o.namespace)
+	cmd.Flags().BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "look in every namespace")
+	cmd.Flags().StringVarP(&o.selector, "selector", "l", "", "label `selector`, such as team=payments")
+	addOutputFlag(cmd, &o.output, "table", "wide", "yaml", "json", "name")
+	return cmd
+}
+
+func (s *session) get(ctx context.Context, args []string, o getOptions) error {
+	q, err := s.queryFor(args, o)
+	if err != nil {
+		return err
+	}
+	var named []object
+	if _, name := kindAndName(args); name != "" && !o.allNamespaces {
+		if named, err = s.findAll(ctx, args, o.namespace); err != nil {
+			return err
+		}
+	}
+	if o.output == "table" || o.output == "wide" {
+		return s.printTables(ctx, q, o.output == "wide")
+	}
+	objects, err := s.list(ctx, q.resources, &q.ListOptions)
+	if err != nil {
+		return err
+	}
+	return printObjects(s.out, objects, o.output, len(named) == 1)
+}
+
+func (s *session) queryFor(args []string, o getOptions) (q query, err error) {
+	if q.LabelSelector, err = labels.Parse(o.selector); err != nil {
+		return q, fmt.Errorf("--selector: %w", err)
+	}
+	if o.allNamespaces {
+		o.namespace = ""
+	}
+	kind, name := kindAndName(args)
+	q.Namespace, q.FieldSelector = o.namespace, fields.Everything()
+	if name != "" {
+		q.FieldSelector = fields.OneTermEqualSelector("metadata.name", name)
+	}
+	if kind == "" {
+		q.resources, err = s.resourcesWhere(resource.managed)
+		q.resources = inScope(q.resources, o.namespace)
+		return q, err
+	}
+	if !o.allNamespaces {
+		q.Namespace = cmp.Or(o.namespace, metav1.NamespaceDefault)
+	}
+	for word := range strings.SplitSeq(kind, ",") {
+		found, err := s.resourcesNamed(word)
+		if err != nil {
+			return q, err
+		}
+		q.resources = append(q.resources, inScope(found, o.namespace)...)
+	}
+	return q, nil
+}
+
+func printObjects(w io.Writer, objects []object, format string, single bool) error {
+	var printer printers.ResourcePrinter = &printers.YAMLPrinter{}
+	switch format {
+	case "json":
+		printer = &printers.JSONPrinter{}
+	case "name":
+		printer = &printers.NamePrinter{}
+	}
+	list := &unstructured.UnstructuredList{}
+	list.SetAPIVersion("v1")
+	list.SetKind("List")
+	for _, o := range objects {
+		o.SetManagedFields(nil)
+		list.Items = append(list.Items, *o.Unstructured)
+	}
+	if single && len(objects) == 1 {
+		return printer.PrintObj(objects[0].Unstructured, w)
+	}
+	return printer.PrintObj(list, w)
+}
+
+func (s *session) printTables(ctx context.Context, q query, wide bool) error {
+	server, err := discovery.NewDiscoveryClientForConfig(s.config)
+	if err != nil {
+		return err
+	}
+	printed := 0
+	for _, r := range q.resources {
+		table, err := fetchTable(ctx, server, r, q)
+		if err != nil {
+			return fmt.Errorf("list %s: %w", r.Name, err)
+		}
+		if len(table.Rows) == 0 {
+			continue
+		}
+		if printed++; printed > 1 {
+			s.result("")
+		}
+		printer := printers.NewTablePrinter(printers.PrintOptions{
+			Wide:          wide,
+			WithNamespace: r.Namespaced && q.Namespace == "",
+			WithKind:      len(q.resources) > 1,
+			Kind:          shortKind(r, q.resources),
+		})
+		if err := printer.PrintObj(table, s.out); err != nil {
+			return err
+		}
+	}
+	if printed == 0 && q.Namespace != "" {
+		s.say("Nothing found. -A looks beyond namespace %s.", q.Namespace)
+	} else if printed == 0 {
+		s.say("Nothing found.")
+	}
+	return nil
+}
+
+// fetchTable has the server choose the columns, as kubectl does.
+func fetchTable(ctx context.Context, server *discovery.DiscoveryClient, r resource, q query) (*metav1.Table, error) {
+	root := "/apis/" + r.Group
+	if r.Group == "" {
+		root = "/api"
+	}
+	data, err := server.RESTClient().Get().AbsPath(root, r.Version).
+		NamespaceIfScoped(q.Namespace, r.Namespaced).Resource(r.Name).
+		Param("labelSelector", q.LabelSelector.String()).Param("fieldSelector", q.FieldSelector.String()).
+		SetHeader("Accept", "application/json;as=Table;v=v1;g=meta.k8s.io").Do(ctx).Raw()
+	if err != nil {
+		return nil, err
+	}
+	table := &metav1.Table{}
+	if err := json.Unmarshal(data, table); err != nil {
+		return nil, err
+	}
+	for i := range table.Rows {
+		row := &table.Rows[i]
+		for j, cell := range row.Cells {
+			if text, ok := cell.(string); ok {
+				row.Cells[j] = oneLine(text)
+			}
+		}
+		row.Object.Object = &metav1.PartialObjectMetadata{}
+		err = errors.Join(err, json.Unmarshal(row.Object.Raw, row.Object.Object))
+	}
+	return table, err
+}
+
+// shortKind leaves out the group unless it alone tells two kinds apart, as with
+// AWS's and Google's ProviderConfig.
+func shortKind(r resource, among []resource) schema.GroupKind {
+	if slices.ContainsFunc(among, func(o resource) bool { return o.Kind == r.Kind && o.Namespaced == r.Namespaced && o.Group != r.Group }) {
+		return r.gvk().GroupKind()
+	}
+	return schema.GroupKind{Kind: r.Kind}
+}

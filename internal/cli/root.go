@@ -1,0 +1,131 @@
+// Package cli is the trimtab command: its flags, its commands and their output.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"regexp"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// errChanges ends a command with exit code 2 and no message.
+var errChanges = errors.New("changes found")
+
+// installationPattern is what fits an AWS tag, a Google label and a Kubernetes label alike.
+var installationPattern = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
+
+// app holds the streams and the global flags. Results go to out, progress to errOut.
+type app struct {
+	in          io.Reader
+	out, errOut io.Writer
+
+	stateDir     string
+	sandbox      bool
+	kubeconfig   string
+	kubeContext  string
+	installation string
+	logLevel     slog.Level
+}
+
+// Main runs the command line and returns the exit code.
+func Main(args []string, in io.Reader, out, errOut io.Writer) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // A second Ctrl-C ends the process at once.
+
+	a := &app{in: in, out: out, errOut: errOut}
+	root := a.rootCommand()
+	root.SetArgs(args)
+	err := root.ExecuteContext(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errChanges):
+		return 2
+	case ctx.Err() != nil:
+		a.say("Interrupted. Nothing is lost: run the command again to carry on.")
+	default:
+		a.say("Error: %s", err)
+	}
+	return 1
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "trimtab",
+		Short: "Keep cloud resources equal to the YAML that declares them",
+		Long: `Trimtab keeps cloud resources equal to the YAML that declares them. It needs no
+cluster: a control plane runs inside the command, on a state directory.
+
+Every flag can also come from a variable: --state is TRIMTAB_STATE, and so on.`,
+		Example: `  trimtab apply --sandbox -f examples/quickstart
+  trimtab get`,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			return errors.Join(flagsFromEnvironment(cmd.Flags()), a.checkFlags())
+		},
+	}
+	root.SetIn(a.in)
+	root.SetOut(a.out)
+	root.SetErr(a.errOut)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w: see `%s --help`", err, cmd.CommandPath())
+	})
+
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.stateDir, "state", ".trimtab", "`directory` of the embedded control plane")
+	flags.BoolVar(&a.sandbox, "sandbox", false, "send every cloud call to a simulated cloud in the state directory")
+	flags.StringVar(&a.kubeconfig, "kubeconfig", "", "use the cluster in this `file` instead of the embedded control plane")
+	flags.StringVar(&a.kubeContext, "context", "", "use the cluster of this kubeconfig `context` instead of the embedded control plane")
+	flags.StringVar(&a.installation, "installation", "", "`name` that marks cloud resources as ours (default: random per state directory)")
+	flags.TextVar(&a.logLevel, "log-level", slog.LevelInfo, "`level` of STATE/trimtab.log: debug, info, warn or error")
+	_ = root.MarkPersistentFlagDirname("state") // Fails only for an unknown flag.
+
+	root.AddCommand(
+		a.getCommand(),
+		a.describeCommand(),
+		a.sandboxCommand(),
+		a.versionCommand(),
+		a.completionCommand(),
+	)
+	return root
+}
+
+// flagsFromEnvironment fills in the flags that the command line left out.
+func flagsFromEnvironment(flags *pflag.FlagSet) error {
+	var errs []error
+	flags.VisitAll(func(f *pflag.Flag) {
+		name := "TRIMTAB_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
+		if value := os.Getenv(name); value != "" && !f.Changed {
+			if err := flags.Set(f.Name, value); err != nil {
+				errs = append(errs, fmt.Errorf("%s: %w", name, err))
+			}
+		}
+	})
+	return errors.Join(errs...)
+}
+
+func (a *app) checkFlags() error {
+	switch {
+	case a.stateDir == "":
+		return errors.New("--state is empty: give a directory")
+	case a.sandbox && a.inCluster():
+		return errors.New("--sandbox cannot go with --kubeconfig or --context: a cluster's controller chooses its own cloud")
+	case a.installation != "" && !installationPattern.MatchString(a.installation):
+		return fmt.Errorf("--installation %q: use up to 63 lower-case letters, digits and inner hyphens", a.installation)
+	}
+	return nil
+}
+
+// inCluster reports whether the user aimed the command at a cluster.
+func (a *app) inCluster() bool { return a.kubeconfig != "" || a.kubeContext != "" }

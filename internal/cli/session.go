@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/go-logr/logr"
+	"gopkg.in/natefinch/lumberjack.v2"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trimtab-cloud/trimtab/apis"
+	"github.com/trimtab-cloud/trimtab/apis/crds"
+	"github.com/trimtab-cloud/trimtab/internal/embedded"
+)
+
+// session is an open connection to the embedded control plane or to a cluster.
+type session struct {
+	*app
+	config *rest.Config
+	// client reads directly, with no cache.
+	client client.Client
+	// plane is nil in a cluster.
+	plane *embedded.Plane
+	log   logr.Logger
+
+	served  []resource
+	closers []func() error
+}
+
+// state is the state directory as the flags describe it.
+func (a *app) state() embedded.State {
+	mode := embedded.Real
+	if a.sandbox {
+		mode = embedded.Sandbox
+	}
+	return embedded.State{Dir: a.stateDir, Mode: mode, Installation: a.installation}
+}
+
+// withSession runs do with a session, and closes it. For embedded.Inspect and
+// embedded.Snapshot, a missing state directory gives embedded.ErrNoState.
+func (a *app) withSession(ctx context.Context, purpose embedded.Purpose, do func(*session) error) (err error) {
+	s := &session{app: a}
+	defer func() {
+		for _, closer := range slices.Backward(s.closers) {
+			err = errors.Join(err, closer())
+		}
+	}()
+	if a.inCluster() {
+		err = s.connectCluster()
+	} else {
+		err = s.openPlane(ctx, purpose)
+	}
+	if err != nil {
+		return err
+	}
+	if s.client, err = client.New(s.config, client.Options{Scheme: apis.NewScheme()}); err != nil {
+		return fmt.Errorf("connect to %s: %w", s.config.Host, err)
+	}
+	return do(s)
+}
+
+// onClose adds a step to the session's end. Steps run last first.
+func (s *session) onClose(closer func() error) { s.closers = append(s.closers, closer) }
+
+func (s *session) connectCluster() error {
+	s.log = embedded.RouteLogs(io.Discard, s.logLevel)
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = s.kubeconfig
+	file, err := rules.Load()
+	if err != nil {
+		return fmt.Errorf("read the kubeconfig: %w", err)
+	}
+	// Not the deferred loader, which falls back to the pod's own cluster.
+	s.config, err = clientcmd.NewNonInteractiveClientConfig(*file, s.kubeContext, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
+	if err != nil {
+		return fmt.Errorf("read the kubeconfig: %w", err)
+	}
+	s.config.QPS = -1 // The server's priority and fairness does the limiting.
+	return nil
+}
+
+func (s *session) openPlane(ctx context.Context, purpose embedded.Purpose) (err error) {
+	state := s.state()
+	if purpose == embedded.Inspect && !s.sandbox {
+		state.Mode = "" // Looking calls no cloud, so it needs no --sandbox.
+	}
+	logs := io.Discard
+	if purpose != embedded.Snapshot {
+		// The file is made at the first write, by when the directory is known to be ours.
+		file := &lumberjack.Logger{Filename: state.LogFile(), MaxSize: 10, MaxBackups: 1}
+		s.onClose(file.Close)
+		logs = file
+	}
+	s.log = embedded.RouteLogs(logs, s.logLevel)
+	s.plane, err = embedded.Open(ctx, embedded.Options{
+		State:   state,
+		Purpose: purpose,
+		CRDs:    crds.All(),
+		Log:     logs,
+		Waiting: func() { s.say("Waiting for another trimtab command to finish with %s...", s.stateDir) },
+	})
+	if errors.Is(err, embedded.ErrNoState) {
+		return fmt.Errorf("%w: run `trimtab apply` first, or name the directory with --state", err)
+	}
+	if err != nil {
+		return err
+	}
+	s.onClose(s.plane.Close)
+	s.config = s.plane.Config
+	return nil
+}
