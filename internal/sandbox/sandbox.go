@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/ram"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/rds"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/secrets"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
 
@@ -30,6 +32,7 @@ type Options = sim.Options
 type Cloud struct {
 	*sim.World
 	RAM *ram.Service
+	RDS *rds.Service
 
 	aws    map[string]sim.Service // by signing name
 	google sim.Service
@@ -43,6 +46,9 @@ func New(o Options) (*Cloud, error) {
 		return nil, err
 	}
 	c := &Cloud{World: w, aws: map[string]sim.Service{}}
+	store := secrets.New(w)
+	c.RDS = rds.New(w, store)
+	c.aws["rds"], c.aws["secretsmanager"] = c.RDS, store
 	c.RAM = ram.New(w)
 	c.aws["ram"] = c.RAM
 	c.server = &http.Server{Handler: c, ReadHeaderTimeout: time.Minute}

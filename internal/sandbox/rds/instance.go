@@ -1,0 +1,329 @@
+package rds
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	sdk "github.com/aws/aws-sdk-go-v2/service/rds"
+	"github.com/aws/aws-sdk-go-v2/service/rds/types"
+
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/query"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
+)
+
+type instance struct {
+	Owner sim.Caller
+	// DB is what Describe reports, less what belongs to the cluster.
+	DB    types.DBInstance
+	Phase phase
+	Group string
+	// The stale flags mark parameters that wait for a reboot.
+	GroupStale, ClusterGroupStale bool
+
+	PendingClass, PendingCA *string
+	PendingDue              time.Time `json:",omitzero"`
+}
+
+func (m *instance) id() string { return *m.DB.DBInstanceIdentifier }
+
+// restart enters a phase in which the engine starts afresh, with its parameters.
+func (m *instance) restart(p phase) { m.Phase, m.GroupStale, m.ClusterGroupStale = p, false, false }
+
+func applyStatus(stale bool) *string {
+	if stale {
+		return new("pending-reboot")
+	}
+	return new("in-sync")
+}
+
+func (s *Service) handleInstances() {
+	query.Handle(&s.API, s.createInstance)
+	query.Handle(&s.API, s.describeInstances)
+	query.Handle(&s.API, s.modifyInstance)
+	query.Handle(&s.API, s.rebootInstance)
+	query.Handle(&s.API, s.deleteInstance)
+}
+
+func (s *Service) putInstance(m *instance) { s.instances.Put(m.Owner.Scope(), m.id(), m) }
+
+// instance returns an instance with every due change made, or nil if it is gone.
+func (s *Service) instance(scope, id string) *instance {
+	m := s.instances.Get(scope, id)
+	if m == nil {
+		return nil
+	}
+	if !m.PendingDue.IsZero() && s.world.Reached(m.PendingDue) {
+		set(&m.DB.DBInstanceClass, m.PendingClass)
+		set(&m.DB.CACertificateIdentifier, m.PendingCA)
+		m.PendingClass, m.PendingCA, m.PendingDue = nil, nil, time.Time{}
+		s.putInstance(m)
+	}
+	if !s.over(m.Phase) {
+		return m
+	}
+	if m.Phase.Status == deleting {
+		s.dropInstance(m)
+		return nil
+	}
+	m.Phase = m.Phase.next()
+	s.putInstance(m)
+	return m
+}
+
+func (s *Service) dropInstance(m *instance) {
+	c := s.clusters.Get(m.Owner.Scope(), *m.DB.DBClusterIdentifier)
+	c.Members = without(c.Members, m.id())
+	s.putCluster(c)
+	s.instances.Delete(m.Owner.Scope(), m.id())
+}
+
+// member returns an instance and its cluster, both up to date, or nils.
+func (s *Service) member(scope, id string) (*instance, *cluster) {
+	m := s.instances.Get(scope, id)
+	if m == nil {
+		return nil, nil
+	}
+	c := s.cluster(scope, *m.DB.DBClusterIdentifier)
+	return s.instances.Get(scope, id), c
+}
+
+// findInstance returns a copy of the named instance, to change and put back, and its cluster.
+func (s *Service) findInstance(r *sim.Request, name *string) (*instance, *cluster, error) {
+	m, c := s.member(r.Scope(), key(r.Caller, name))
+	if m == nil {
+		return nil, nil, notFound("DBInstanceNotFound", "DBInstance", name)
+	}
+	return new(*m), c, nil
+}
+
+func instanceState(r *sim.Request, m *instance) error {
+	return refused("InvalidDBInstanceState", "DB instance %s is %s, which does not allow %s.", m.id(), m.Phase.Status, r.Operation)
+}
+
+// checkMemberParams refuses the settings that belong to the cluster.
+func checkMemberParams(r *sim.Request) error {
+	owned := []string{
+		"MasterUsername", "MasterUserPassword", "ManageMasterUserPassword", "DBName", "Port", "DBPortNumber", "AllocatedStorage",
+		"BackupRetentionPeriod", "PreferredBackupWindow", "VpcSecurityGroupIds", "EnableIAMDatabaseAuthentication",
+		"EnableCloudwatchLogsExports", "CloudwatchLogsExportConfiguration", "DeletionProtection", "KmsKeyId",
+	}
+	for name := range r.Params {
+		if field, _, _ := strings.Cut(name, "."); slices.Contains(owned, field) {
+			return invalidCombination("The instance is a member of a DB cluster. Set %s for the cluster.", field)
+		}
+	}
+	return nil
+}
+
+func (s *Service) createInstance(r *sim.Request, in *sdk.CreateDBInstanceInput) (*sdk.CreateDBInstanceOutput, error) {
+	if in.DBClusterIdentifier == nil {
+		return nil, invalidValue("The sandbox simulates only instances that are members of a DB cluster.")
+	}
+	if err := cmp.Or(checkIdentifier("DBInstanceIdentifier", in.DBInstanceIdentifier, 63), checkMemberParams(r)); err != nil {
+		return nil, err
+	}
+	if m, _ := s.member(r.Scope(), key(r.Caller, in.DBInstanceIdentifier)); m != nil {
+		return nil, refused("DBInstanceAlreadyExists", "DB instance already exists")
+	}
+	c, err := s.findCluster(r, in.DBClusterIdentifier)
+	switch {
+	case err != nil:
+		return nil, err
+	case slices.Contains([]string{stopping, stopped, "starting", deleting}, c.Phase.Status):
+		return nil, clusterState("DB cluster %s is %s, so no instance can be added.", c.id(), c.Phase.Status)
+	case !strings.EqualFold(val(in.Engine), *c.DB.Engine):
+		return nil, invalidCombination("The engine of the instance must be that of its cluster, %s.", *c.DB.Engine)
+	case in.DBSubnetGroupName != nil && key(r.Caller, in.DBSubnetGroupName) != *c.DB.DBSubnetGroup:
+		return nil, invalidCombination("The subnet group of the instance must be that of its cluster, %s.", *c.DB.DBSubnetGroup)
+	}
+	settings, err := query.Decode[sdk.ModifyDBInstanceInput](r.Params)
+	if err != nil {
+		return nil, err
+	}
+	m := s.newInstance(c, in)
+	m.DB.TagList, err = withTags(nil, in.Tags)
+	if err := cmp.Or(err, s.configureInstance(m, c, settings)); err != nil {
+		return nil, err
+	}
+	m.restart(s.enter(creating))
+	c.Members = append(slices.Clone(c.Members), m.id())
+	s.putInstance(m)
+	s.putCluster(c)
+	return &sdk.CreateDBInstanceOutput{DBInstance: s.showInstance(m, c)}, nil
+}
+
+func (s *Service) newInstance(c *cluster, in *sdk.CreateDBInstanceInput) *instance {
+	id, zones := key(c.Owner, in.DBInstanceIdentifier), c.DB.AvailabilityZones
+	return &instance{Owner: c.Owner, Group: defaultGroupPrefix + c.release().family(), DB: types.DBInstance{
+		DBInstanceIdentifier: &id, DBInstanceArn: new(c.Owner.RegionalARN("rds", "db:"+id)), DbiResourceId: new("db-" + sim.RandomID(26)),
+		DBClusterIdentifier: c.DB.DBClusterIdentifier, InstanceCreateTime: new(s.world.Now()), DBInstanceClass: new(val(in.DBInstanceClass)),
+		AvailabilityZone:        cmp.Or(in.AvailabilityZone, &zones[len(c.Members)%len(zones)]),
+		CACertificateIdentifier: cmp.Or(in.CACertificateIdentifier, new("rds-ca-rsa2048-g1")),
+		PromotionTier:           new(int32(1)), AutoMinorVersionUpgrade: new(true), PubliclyAccessible: new(false), MultiAZ: new(false),
+		MonitoringInterval: new(int32(0)), PerformanceInsightsEnabled: new(false), CopyTagsToSnapshot: new(false),
+		DeletionProtection: new(false), DatabaseInsightsMode: types.DatabaseInsightsModeStandard,
+		PreferredMaintenanceWindow: c.DB.PreferredMaintenanceWindow,
+	}}
+}
+
+// configureInstance makes the settings that are never deferred, and checks the class.
+func (s *Service) configureInstance(m *instance, c *cluster, in *sdk.ModifyDBInstanceInput) error {
+	db := &m.DB
+	class := *cmp.Or(in.DBInstanceClass, db.DBInstanceClass)
+	switch {
+	case class == "db.serverless" && c.DB.ServerlessV2ScalingConfiguration == nil:
+		return invalidValue("Set the Serverless v2 scaling configuration on the parent DB cluster before creating a Serverless v2 DB instance.")
+	case !strings.HasPrefix(class, "db."):
+		return invalidValue("Invalid DB instance class: %s", class)
+	}
+	if in.DBParameterGroupName != nil {
+		name, err := s.instanceGroups.attach(m.Owner, in.DBParameterGroupName, c.release())
+		if err != nil {
+			return err
+		}
+		m.Group, m.GroupStale = *name, m.GroupStale || m.Group != *name
+	}
+	set(&db.AutoMinorVersionUpgrade, in.AutoMinorVersionUpgrade)
+	set(&db.CopyTagsToSnapshot, in.CopyTagsToSnapshot)
+	set(&db.LicenseModel, in.LicenseModel)
+	set(&db.MonitoringInterval, in.MonitoringInterval)
+	set(&db.MonitoringRoleArn, in.MonitoringRoleArn)
+	set(&db.PromotionTier, in.PromotionTier)
+	set(&db.PubliclyAccessible, in.PubliclyAccessible)
+	if in.OptionGroupName != nil {
+		db.OptionGroupMemberships = []types.OptionGroupMembership{{OptionGroupName: in.OptionGroupName, Status: applyStatus(false)}}
+	}
+	db.DatabaseInsightsMode = cmp.Or(in.DatabaseInsightsMode, db.DatabaseInsightsMode)
+	db.PreferredMaintenanceWindow = new(strings.ToLower(*cmp.Or(in.PreferredMaintenanceWindow, db.PreferredMaintenanceWindow)))
+	_, windowErr := parseWindow("PreferredMaintenanceWindow", *db.PreferredMaintenanceWindow, week)
+	return cmp.Or(
+		windowErr,
+		insights{&db.PerformanceInsightsEnabled, &db.PerformanceInsightsKMSKeyId, &db.PerformanceInsightsRetentionPeriod}.
+			configure(m.Owner, in.EnablePerformanceInsights, in.PerformanceInsightsKMSKeyId, in.PerformanceInsightsRetentionPeriod),
+		checkRange("PromotionTier", db.PromotionTier, 0, 15),
+		checkMonitoring(db.MonitoringInterval, db.MonitoringRoleArn),
+	)
+}
+
+func (s *Service) modifyInstance(r *sim.Request, in *sdk.ModifyDBInstanceInput) (*sdk.ModifyDBInstanceOutput, error) {
+	m, c, err := s.findInstance(r, in.DBInstanceIdentifier)
+	switch {
+	case err != nil:
+		return nil, err
+	case !slices.Contains([]string{available, "storage-optimization", "storage-full", "incompatible-option-group", "incompatible-parameters"}, m.Phase.Status):
+		return nil, instanceState(r, m)
+	case in.NewDBInstanceIdentifier != nil:
+		return nil, invalidValue("The sandbox does not simulate renaming an instance.")
+	case in.EngineVersion != nil || in.DBSubnetGroupName != nil:
+		return nil, invalidCombination("The instance is a member of a DB cluster. Set the version and the subnet group for the cluster.")
+	}
+	before := *m
+	if err := cmp.Or(checkMemberParams(r), s.configureInstance(m, c, in)); err != nil {
+		return nil, err
+	}
+	changed := !reflect.DeepEqual(before, *m)
+	queueValue(&m.PendingClass, in.DBInstanceClass, m.DB.DBInstanceClass)
+	queueValue(&m.PendingCA, in.CACertificateIdentifier, m.DB.CACertificateIdentifier)
+	if m.PendingClass != nil || m.PendingCA != nil {
+		m.PendingDue = nextMaintenance(s.world.Now(), *m.DB.PreferredMaintenanceWindow)
+		if val(in.ApplyImmediately) {
+			m.restart(s.enterLate(modifying))
+			m.PendingDue, changed = m.Phase.Until, false
+		}
+	}
+	if changed {
+		m.Phase = s.enterLate(modifying)
+	}
+	s.putInstance(m)
+	return &sdk.ModifyDBInstanceOutput{DBInstance: s.showInstance(m, c)}, nil
+}
+
+func (s *Service) rebootInstance(r *sim.Request, in *sdk.RebootDBInstanceInput) (*sdk.RebootDBInstanceOutput, error) {
+	m, c, err := s.findInstance(r, in.DBInstanceIdentifier)
+	if err != nil {
+		return nil, err
+	}
+	if m.Phase.Status != available && m.Phase.Status != "incompatible-parameters" {
+		return nil, instanceState(r, m)
+	}
+	m.restart(s.enter(rebooting))
+	s.putInstance(m)
+	return &sdk.RebootDBInstanceOutput{DBInstance: s.showInstance(m, c)}, nil
+}
+
+func (s *Service) deleteInstance(r *sim.Request, in *sdk.DeleteDBInstanceInput) (*sdk.DeleteDBInstanceOutput, error) {
+	m, c, err := s.findInstance(r, in.DBInstanceIdentifier)
+	switch {
+	case err != nil:
+		return nil, err
+	case in.FinalDBSnapshotIdentifier != nil:
+		return nil, invalidCombination("FinalDBSnapshotIdentifier can not be specified when deleting a cluster instance")
+	case c.Phase.Status == stopped:
+		return nil, clusterState("DB cluster %s is stopped, so no instance can be removed.", c.id())
+	case slices.Contains([]string{deleting, "delete-precheck", stopped, stopping, "starting"}, m.Phase.Status),
+		slices.Contains([]string{"failed", "incompatible-restore", "incompatible-network"}, m.Phase.Status) && !val(in.SkipFinalSnapshot):
+		return nil, instanceState(r, m)
+	}
+	m.Phase = s.enterLate(deleting)
+	s.putInstance(m)
+	return &sdk.DeleteDBInstanceOutput{DBInstance: s.showInstance(m, c)}, nil
+}
+
+func (s *Service) showInstance(m *instance, c *cluster) *types.DBInstance {
+	db, from := m.DB, &c.DB
+	db.DBInstanceStatus = s.shown(m.Phase)
+	db.Engine, db.EngineVersion, db.MasterUsername, db.DBName = from.Engine, from.EngineVersion, from.MasterUsername, from.DatabaseName
+	db.StorageEncrypted, db.KmsKeyId, db.StorageType, db.AllocatedStorage = from.StorageEncrypted, from.KmsKeyId, from.StorageType, from.AllocatedStorage
+	db.BackupRetentionPeriod, db.PreferredBackupWindow = from.BackupRetentionPeriod, from.PreferredBackupWindow
+	db.VpcSecurityGroups, db.NetworkType = from.VpcSecurityGroups, from.NetworkType
+	db.IAMDatabaseAuthenticationEnabled, db.EnabledCloudwatchLogsExports = from.IAMDatabaseAuthenticationEnabled, from.EnabledCloudwatchLogsExports
+	db.DBSubnetGroup = &types.DBSubnetGroup{DBSubnetGroupName: from.DBSubnetGroup}
+	if g := s.subnetGroups.Get(m.Owner.Scope(), *from.DBSubnetGroup); g != nil {
+		db.DBSubnetGroup = &g.DB
+	}
+	db.DBParameterGroups = []types.DBParameterGroupStatus{{DBParameterGroupName: new(m.Group), ParameterApplyStatus: applyStatus(m.GroupStale)}}
+	db.CertificateDetails = &types.CertificateDetails{CAIdentifier: db.CACertificateIdentifier}
+	db.PendingModifiedValues = &types.PendingModifiedValues{
+		DBInstanceClass: m.PendingClass, CACertificateIdentifier: m.PendingCA, EngineVersion: c.Pending.EngineVersion,
+	}
+	if m.Phase.Status != creating {
+		db.Endpoint = &types.Endpoint{Address: host(m.Owner, m.id()+"."), Port: from.Port, HostedZoneId: from.HostedZoneId}
+	}
+	return &db
+}
+
+func (s *Service) describeInstances(r *sim.Request, in *sdk.DescribeDBInstancesInput) (*sdk.DescribeDBInstancesOutput, error) {
+	scope := r.Scope()
+	var ids []string
+	if in.DBInstanceIdentifier == nil {
+		ids = s.instances.IDs(scope)
+	} else {
+		m, _, err := s.findInstance(r, in.DBInstanceIdentifier)
+		if err != nil {
+			return nil, err
+		}
+		ids = []string{m.id()}
+	}
+	db := func(id string) *types.DBInstance { return &s.instances.Get(scope, id).DB }
+	parent := func(id string) *types.DBCluster { return &s.clusters.Get(scope, *db(id).DBClusterIdentifier).DB }
+	ids, err := filter(ids, in.Filters, map[string]func(string) []string{
+		"db-instance-id":  func(id string) []string { return []string{id, *db(id).DBInstanceArn} },
+		"dbi-resource-id": func(id string) []string { return []string{*db(id).DbiResourceId} },
+		"db-cluster-id":   func(id string) []string { return []string{*parent(id).DBClusterIdentifier, *parent(id).DBClusterArn} },
+		"engine":          func(id string) []string { return []string{*parent(id).Engine} },
+		"domain":          func(id string) []string { return domains(parent(id).DomainMemberships) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	items, next, err := page(r, ids, in.Marker, in.MaxRecords, func(id string) *types.DBInstance {
+		if m, c := s.member(scope, id); m != nil {
+			return s.showInstance(m, c)
+		}
+		return nil
+	})
+	return &sdk.DescribeDBInstancesOutput{DBInstances: items, Marker: next}, err
+}

@@ -1,0 +1,143 @@
+// Package rds simulates Amazon Aurora: clusters, their instances, snapshots,
+// subnet groups and parameter groups.
+package rds
+
+import (
+	"maps"
+	"net/http"
+	"net/url"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/query"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/secrets"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
+)
+
+// Service is the simulated RDS. Its tables are keyed by lower-case name. A
+// handler changes a copy of a row and puts it back once every check has passed,
+// so nothing that a row points to is ever changed in place.
+type Service struct {
+	query.API
+
+	world          *sim.World
+	secrets        *secrets.Service
+	clusters       *sim.Table[cluster]
+	instances      *sim.Table[instance]
+	snapshots      *sim.Table[snapshot]
+	subnetGroups   *sim.Table[subnetGroup]
+	clusterGroups  parameterGroups
+	instanceGroups parameterGroups
+
+	endpointOnRead int
+	ignored        []string
+	statusLag      time.Duration
+}
+
+// New adds RDS to a world. The master passwords that it manages go to store.
+func New(w *sim.World, store *secrets.Service) *Service {
+	s := &Service{
+		world:          w,
+		secrets:        store,
+		clusters:       sim.NewTable[cluster](w, "rds/clusters"),
+		instances:      sim.NewTable[instance](w, "rds/instances"),
+		snapshots:      sim.NewTable[snapshot](w, "rds/snapshots"),
+		subnetGroups:   sim.NewTable[subnetGroup](w, "rds/subnet-groups"),
+		clusterGroups:  parameterGroups{sim.NewTable[parameterGroup](w, "rds/cluster-parameter-groups"), "cluster-pg"},
+		instanceGroups: parameterGroups{sim.NewTable[parameterGroup](w, "rds/parameter-groups"), "pg"},
+	}
+	s.API = query.API{
+		Service: "rds", Namespace: "http://rds.amazonaws.com/doc/2014-10-31/", InvalidCode: "InvalidParameterValue",
+		ItemName: itemName, IsList: isList, Admit: s.dropIgnored,
+	}
+	s.handleClusters()
+	s.handleClusterActions()
+	s.handleInstances()
+	s.handleSnapshots()
+	s.handleSubnetGroups()
+	s.handleClusterParameterGroups()
+	s.handleParameterGroups()
+	s.handleTags()
+	query.Handle(&s.API, describeEngineVersions)
+	return s
+}
+
+func itemName(field string, item reflect.Type) string {
+	switch field {
+	case "AvailabilityZones", "ReadReplicaIdentifiers", "DBParameterGroups":
+		return strings.TrimSuffix(field, "s")
+	case "DBClusterOptionGroupMemberships":
+		return "DBClusterOptionGroup"
+	}
+	if item.Kind() == reflect.Struct {
+		return item.Name()
+	}
+	return "member"
+}
+
+func isList(operation string, params url.Values) bool {
+	switch kind := strings.TrimSuffix(strings.TrimPrefix(operation, "Describe"), "s"); kind {
+	case "DBCluster", "DBInstance", "DBClusterSnapshot":
+		return !params.Has(kind + "Identifier")
+	case "DBSubnetGroup", "DBClusterParameterGroup", "DBParameterGroup":
+		return !params.Has(kind + "Name")
+	}
+	return false
+}
+
+func (s *Service) dropIgnored(r *sim.Request) error {
+	if len(s.ignored) > 0 && strings.HasPrefix(r.Operation, "Modify") {
+		r.Params = maps.Clone(r.Params)
+		maps.DeleteFunc(r.Params, func(name string, _ []string) bool {
+			field, _, _ := strings.Cut(name, ".")
+			return slices.Contains(s.ignored, field)
+		})
+	}
+	return nil
+}
+
+func refused(code, format string, args ...any) error {
+	return sim.Errorf(http.StatusBadRequest, code, format, args...)
+}
+
+func invalidValue(format string, args ...any) error {
+	return refused("InvalidParameterValue", format, args...)
+}
+
+func invalidCombination(format string, args ...any) error {
+	return refused("InvalidParameterCombination", format, args...)
+}
+
+func notFound(code, what string, name *string) error {
+	return sim.Errorf(http.StatusNotFound, code, "%s %s not found.", what, val(name))
+}
+
+// key turns a name in any letter case, or an ARN in the caller's scope, into a table's id.
+func key(c sim.Caller, nameOrARN *string) string {
+	name := val(nameOrARN)
+	if rest, ok := strings.CutPrefix(name, c.RegionalARN("rds", "")); ok {
+		_, name, _ = strings.Cut(rest, ":")
+	}
+	return strings.ToLower(name)
+}
+
+func val[T any](p *T) (v T) {
+	if p != nil {
+		v = *p
+	}
+	return v
+}
+
+// set overwrites a field with an input's value, if it has one.
+func set[T any](field **T, input *T) {
+	if input != nil {
+		*field = input
+	}
+}
+
+// without returns a copy of list that lacks the unwanted items.
+func without[T comparable](list []T, unwanted ...T) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(v T) bool { return slices.Contains(unwanted, v) })
+}

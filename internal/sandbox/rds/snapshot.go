@@ -1,0 +1,130 @@
+package rds
+
+import (
+	"cmp"
+	"slices"
+
+	sdk "github.com/aws/aws-sdk-go-v2/service/rds"
+	"github.com/aws/aws-sdk-go-v2/service/rds/types"
+
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/query"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
+)
+
+// snapshot is a manual snapshot, or the state that a point-in-time restore starts from.
+type snapshot struct {
+	DB           types.DBClusterSnapshot
+	Phase        phase
+	Password     string
+	DatabaseName *string
+	CloneGroup   string
+}
+
+func (s *Service) handleSnapshots() {
+	query.Handle(&s.API, s.createSnapshot)
+	query.Handle(&s.API, s.describeSnapshots)
+	query.Handle(&s.API, s.deleteSnapshot)
+}
+
+func snapshotOf(c *cluster) *snapshot {
+	db := &c.DB
+	return &snapshot{Password: c.Password, DatabaseName: db.DatabaseName, DB: types.DBClusterSnapshot{
+		DBClusterIdentifier: db.DBClusterIdentifier, DbClusterResourceId: db.DbClusterResourceId, ClusterCreateTime: db.ClusterCreateTime,
+		Engine: db.Engine, EngineMode: db.EngineMode, EngineVersion: db.EngineVersion, MasterUsername: db.MasterUsername, Port: db.Port,
+		StorageEncrypted: db.StorageEncrypted, KmsKeyId: db.KmsKeyId, AvailabilityZones: db.AvailabilityZones,
+		IAMDatabaseAuthenticationEnabled: db.IAMDatabaseAuthenticationEnabled, SnapshotType: new("manual"),
+	}}
+}
+
+func (s *Service) takeSnapshot(c *cluster, name *string, tags []types.Tag) (*snapshot, error) {
+	id := key(c.Owner, name)
+	tags, err := withTags(nil, tags)
+	if err := cmp.Or(checkIdentifier("The snapshot identifier", name, 255), err); err != nil {
+		return nil, err
+	}
+	if s.snapshots.Get(c.Owner.Scope(), id) != nil {
+		return nil, refused("DBClusterSnapshotAlreadyExistsFault", "A cluster snapshot with the identifier %s already exists.", id)
+	}
+	if len(tags) == 0 && val(c.DB.CopyTagsToSnapshot) {
+		tags = c.DB.TagList
+	}
+	snap := snapshotOf(c)
+	snap.DB.DBClusterSnapshotIdentifier, snap.DB.DBClusterSnapshotArn = &id, new(c.Owner.RegionalARN("rds", "cluster-snapshot:"+id))
+	snap.DB.SnapshotCreateTime, snap.DB.TagList, snap.Phase = new(s.world.Now()), tags, s.enter(creating)
+	s.snapshots.Put(c.Owner.Scope(), id, snap)
+	return snap, nil
+}
+
+func (s *Service) showSnapshot(snap *snapshot) *types.DBClusterSnapshot {
+	db := snap.DB
+	db.Status, db.PercentProgress = new(creating), new(int32(0))
+	if s.over(snap.Phase) {
+		db.Status, db.PercentProgress = new(available), new(int32(100))
+	}
+	return &db
+}
+
+func snapshotNotFound(name *string) error {
+	return notFound("DBClusterSnapshotNotFoundFault", "DBClusterSnapshot", name)
+}
+
+func (s *Service) availableSnapshot(r *sim.Request, name *string) (*snapshot, error) {
+	snap := s.snapshots.Get(r.Scope(), key(r.Caller, name))
+	if snap == nil {
+		return nil, snapshotNotFound(name)
+	}
+	if !s.over(snap.Phase) {
+		return nil, refused("InvalidDBClusterSnapshotStateFault", "Snapshot %s is still being created.", *name)
+	}
+	return snap, nil
+}
+
+func (s *Service) createSnapshot(r *sim.Request, in *sdk.CreateDBClusterSnapshotInput) (*sdk.CreateDBClusterSnapshotOutput, error) {
+	c, err := s.clusterIn(r, in.DBClusterIdentifier, available)
+	if err != nil {
+		return nil, err
+	}
+	snap, err := s.takeSnapshot(c, in.DBClusterSnapshotIdentifier, in.Tags)
+	if err != nil {
+		return nil, err
+	}
+	c.Phase = s.enter("backing-up")
+	s.putCluster(c)
+	return &sdk.CreateDBClusterSnapshotOutput{DBClusterSnapshot: s.showSnapshot(snap)}, nil
+}
+
+func (s *Service) deleteSnapshot(r *sim.Request, in *sdk.DeleteDBClusterSnapshotInput) (*sdk.DeleteDBClusterSnapshotOutput, error) {
+	snap, err := s.availableSnapshot(r, in.DBClusterSnapshotIdentifier)
+	if err != nil {
+		return nil, err
+	}
+	s.snapshots.Delete(r.Scope(), *snap.DB.DBClusterSnapshotIdentifier)
+	return &sdk.DeleteDBClusterSnapshotOutput{DBClusterSnapshot: s.showSnapshot(snap)}, nil
+}
+
+func (s *Service) describeSnapshots(r *sim.Request, in *sdk.DescribeDBClusterSnapshotsInput) (*sdk.DescribeDBClusterSnapshotsOutput, error) {
+	get := func(id string) *snapshot { return s.snapshots.Get(r.Scope(), id) }
+	ids := s.snapshots.IDs(r.Scope())
+	if name := in.DBClusterSnapshotIdentifier; name != nil {
+		if ids = []string{key(r.Caller, name)}; get(ids[0]) == nil {
+			return nil, snapshotNotFound(name)
+		}
+	}
+	ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
+		db := &get(id).DB
+		return in.DBClusterIdentifier != nil && key(r.Caller, in.DBClusterIdentifier) != *db.DBClusterIdentifier ||
+			*cmp.Or(in.DbClusterResourceId, db.DbClusterResourceId) != *db.DbClusterResourceId ||
+			*cmp.Or(in.SnapshotType, db.SnapshotType) != *db.SnapshotType
+	})
+	ids, err := filter(ids, in.Filters, map[string]func(string) []string{
+		"db-cluster-id":          func(id string) []string { return []string{*get(id).DB.DBClusterIdentifier} },
+		"db-cluster-snapshot-id": func(id string) []string { return []string{id} },
+		"snapshot-type":          func(id string) []string { return []string{*get(id).DB.SnapshotType} },
+		"engine":                 func(id string) []string { return []string{*get(id).DB.Engine} },
+	})
+	if err != nil {
+		return nil, err
+	}
+	items, next, err := page(r, ids, in.Marker, in.MaxRecords, func(id string) *types.DBClusterSnapshot { return s.showSnapshot(get(id)) })
+	return &sdk.DescribeDBClusterSnapshotsOutput{DBClusterSnapshots: items, Marker: next}, err
+}

@@ -1,0 +1,106 @@
+package rds
+
+import (
+	"slices"
+	"strings"
+
+	sdk "github.com/aws/aws-sdk-go-v2/service/rds"
+	"github.com/aws/aws-sdk-go-v2/service/rds/types"
+
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/query"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
+)
+
+func withoutTags(tags []types.Tag, keys ...string) []types.Tag {
+	return slices.DeleteFunc(slices.Clone(tags), func(t types.Tag) bool { return slices.Contains(keys, val(t.Key)) })
+}
+
+func withTags(tags, added []types.Tag) ([]types.Tag, error) {
+	for _, t := range added {
+		key, value := val(t.Key), val(t.Value)
+		if !sim.ValidTag(key, value) || strings.HasPrefix(key, "rds:") {
+			return nil, invalidValue("The tag %q has a reserved prefix, an illegal character, or too long a key or value.", key)
+		}
+		tags = append(withoutTags(tags, key), types.Tag{Key: &key, Value: &value})
+	}
+	if len(tags) > sim.MaxTags {
+		return nil, invalidValue("A resource can have at most %d tags.", sim.MaxTags)
+	}
+	return tags, nil
+}
+
+// tagsOf finds the tags of the resource that an ARN names, and the function that stores them once changed.
+func (s *Service) tagsOf(r *sim.Request, arn *string) (tags *[]types.Tag, store func(), err error) {
+	scope, id := r.Scope(), key(r.Caller, arn)
+	resource, _ := strings.CutPrefix(val(arn), r.RegionalARN("rds", ""))
+	switch kind, _, _ := strings.Cut(resource, ":"); kind {
+	case "cluster":
+		c, err := s.findCluster(r, arn)
+		if err != nil {
+			return nil, nil, err
+		}
+		return &c.DB.TagList, func() { s.putCluster(c) }, nil
+	case "db":
+		m, _, err := s.findInstance(r, arn)
+		if err != nil {
+			return nil, nil, err
+		}
+		return &m.DB.TagList, func() { s.putInstance(m) }, nil
+	case "cluster-snapshot":
+		if snap := s.snapshots.Get(scope, id); snap != nil {
+			return &snap.DB.TagList, func() { s.snapshots.Put(scope, id, snap) }, nil
+		}
+		return nil, nil, snapshotNotFound(arn)
+	case "subgrp":
+		if g := s.subnetGroups.Get(scope, id); g != nil {
+			return &g.Tags, func() { s.subnetGroups.Put(scope, id, g) }, nil
+		}
+		return nil, nil, subnetGroupNotFound(arn)
+	case s.clusterGroups.arnType:
+		return s.clusterGroups.tagsOf(r, arn)
+	case s.instanceGroups.arnType:
+		return s.instanceGroups.tagsOf(r, arn)
+	}
+	return nil, nil, invalidValue("%s is not the ARN of an RDS resource in this account and region.", val(arn))
+}
+
+func (t parameterGroups) tagsOf(r *sim.Request, arn *string) (*[]types.Tag, func(), error) {
+	find := t.find
+	if r.Write {
+		find = t.findCustom
+	}
+	g, err := find(r.Caller, arn)
+	if err != nil {
+		return nil, nil, err
+	}
+	return &g.Tags, func() { t.Put(r.Scope(), g.Name, g) }, nil
+}
+
+func (s *Service) handleTags() {
+	query.Handle(&s.API, func(r *sim.Request, in *sdk.ListTagsForResourceInput) (*sdk.ListTagsForResourceOutput, error) {
+		tags, _, err := s.tagsOf(r, in.ResourceName)
+		return &sdk.ListTagsForResourceOutput{TagList: append([]types.Tag{}, val(tags)...)}, err
+	})
+	query.Handle(&s.API, func(r *sim.Request, in *sdk.AddTagsToResourceInput) (*sdk.AddTagsToResourceOutput, error) {
+		tags, store, err := s.tagsOf(r, in.ResourceName)
+		if err != nil {
+			return nil, err
+		}
+		merged, err := withTags(*tags, in.Tags)
+		if err != nil {
+			return nil, err
+		}
+		*tags = merged
+		store()
+		return &sdk.AddTagsToResourceOutput{}, nil
+	})
+	query.Handle(&s.API, func(r *sim.Request, in *sdk.RemoveTagsFromResourceInput) (*sdk.RemoveTagsFromResourceOutput, error) {
+		tags, store, err := s.tagsOf(r, in.ResourceName)
+		if err != nil {
+			return nil, err
+		}
+		*tags = withoutTags(*tags, in.TagKeys...)
+		store()
+		return &sdk.RemoveTagsFromResourceOutput{}, nil
+	})
+}
