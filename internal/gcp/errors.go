@@ -1,0 +1,138 @@
+package gcp
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"golang.org/x/oauth2"
+	"google.golang.org/api/googleapi"
+
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
+
+// IsNotFound reports whether err is Compute Engine's own word that something
+// does not exist. A bare 404, as from a proxy, is not.
+func IsNotFound(err error) bool {
+	e, ok := errors.AsType[*googleapi.Error](err)
+	return ok && e.Code == http.StatusNotFound && fold(reason(e)) == "notfound"
+}
+
+// Classify gives an error from a Google client its class, and a text that is
+// short and the same each time.
+func Classify(err error) error {
+	if err == nil || errors.Is(err, kind.ErrNotFound) {
+		return err
+	}
+	class, text := kind.Passing, err.Error()
+	if e, ok := errors.AsType[*url.Error](err); ok {
+		text = strings.Replace(text, e.Error(), describeTransport(e), 1)
+	}
+	if e, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		var short string
+		class, short = classifyToken(e)
+		text = strings.Replace(text, e.Error(), short, 1)
+	} else if e, ok := errors.AsType[*googleapi.Error](err); ok {
+		class = classOf(e.Code, reason(e))
+		text = strings.Replace(text, e.Error(), describe(e), 1)
+	}
+	if e, ok := errors.AsType[*kind.Error](err); ok {
+		class = e.Class
+	}
+	return &kind.Error{Class: class, Err: &reworded{text: text, cause: err}}
+}
+
+// OperationError is the failure of an operation, which arrives with HTTP 200.
+// status is the HTTP status that it stands for.
+func OperationError(status int, code, message string) error {
+	return classOf(status, code).Errorf("%s: %s", cmp.Or(code, "failed"), message)
+}
+
+type reworded struct {
+	text  string
+	cause error
+}
+
+func (e *reworded) Error() string { return e.text }
+func (e *reworded) Unwrap() error { return e.cause }
+
+// fold makes rateLimitExceeded, from an answer, equal to RATE_LIMIT_EXCEEDED, from an operation.
+func fold(code string) string { return strings.ToLower(strings.ReplaceAll(code, "_", "")) }
+
+func classOf(status int, code string) kind.Class {
+	switch fold(code) {
+	case "ratelimitexceeded", "userratelimitexceeded", "resourceoperationrateexceeded":
+		return kind.Throttled
+	case "resourcenotready", "operationinprogress", "conditionnotmet", "failedprecondition", "aborted",
+		"alreadyexists", "resourcealreadyexists": // The next read shows whose it is.
+		return kind.NotYet
+	case "resourceinusebyanotherresource", "quotaexceeded", "notfound", "resourcenotfound":
+		return kind.Blocked
+	}
+	switch {
+	case status == http.StatusTooManyRequests:
+		return kind.Throttled
+	case code == "": // Not Google's answer, but that of something on the way.
+		return kind.Passing
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return kind.Denied
+	case status == http.StatusBadRequest:
+		return kind.Invalid
+	}
+	return kind.Passing
+}
+
+// reason is Compute Engine's reason, or else the newer APIs' status.
+func reason(e *googleapi.Error) string {
+	if len(e.Errors) > 0 {
+		return e.Errors[0].Reason
+	}
+	var body struct {
+		Error struct{ Status string }
+	}
+	_ = json.Unmarshal([]byte(e.Body), &body) // An HTML page has no reason.
+	return body.Error.Status
+}
+
+func describe(e *googleapi.Error) string {
+	if code := reason(e); code != "" {
+		return code + ": " + e.Message
+	}
+	return fmt.Sprintf("HTTP %d with a body that is not Google's: check the endpoint and any proxy", e.Code)
+}
+
+// describeTransport leaves out the request id in the URL and the local port.
+func describeTransport(e *url.Error) string {
+	if _, ours := errors.AsType[*kind.Error](e.Err); ours {
+		return e.Err.Error()
+	}
+	cause := e.Err
+	if op, ok := errors.AsType[*net.OpError](cause); ok {
+		cause = op.Err
+	}
+	if dns, ok := errors.AsType[*net.DNSError](cause); ok {
+		return "look up " + dns.Name + ": the name does not resolve"
+	}
+	if u, err := url.Parse(e.URL); err == nil {
+		return "call " + u.Host + ": " + cause.Error()
+	}
+	return cause.Error()
+}
+
+func classifyToken(e *oauth2.RetrieveError) (kind.Class, string) {
+	var body struct {
+		Error       string `json:"error"`
+		Description string `json:"error_description"`
+	}
+	_ = json.Unmarshal(e.Body, &body) // An HTML page has neither.
+	status := e.Response.StatusCode
+	if body.Error == "" || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError {
+		return classOf(status, ""), fmt.Sprintf("the token endpoint answered HTTP %d", status)
+	}
+	return kind.Denied, fmt.Sprintf("Google refused the credentials: %s: %s", body.Error, body.Description)
+}
