@@ -8,11 +8,15 @@ import (
 	awsramv1alpha1 "github.com/trimtab-cloud/trimtab/apis/aws/ram/v1alpha1"
 	awsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/aws/v1alpha1"
 	awsv1beta1 "github.com/trimtab-cloud/trimtab/apis/aws/v1beta1"
+	gcpcomputev1beta1 "github.com/trimtab-cloud/trimtab/apis/gcp/compute/v1beta1"
+	gcpservicenetworkingv1beta1 "github.com/trimtab-cloud/trimtab/apis/gcp/servicenetworking/v1beta1"
 	gcpv1alpha1 "github.com/trimtab-cloud/trimtab/apis/gcp/v1alpha1"
 	gcpv1beta1 "github.com/trimtab-cloud/trimtab/apis/gcp/v1beta1"
 	namespacedawsramv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/ram/v1alpha1"
 	namespacedawsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/v1alpha1"
 	namespacedawsv1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/v1beta1"
+	namespacedgcpcomputev1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/gcp/compute/v1beta1"
+	namespacedgcpservicenetworkingv1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/gcp/servicenetworking/v1beta1"
 	namespacedgcpv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/gcp/v1alpha1"
 	namespacedgcpv1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/gcp/v1beta1"
 )
@@ -22,11 +26,15 @@ func groups() runtime.SchemeBuilder {
 	b.Register(awsramv1alpha1.AddToScheme)
 	b.Register(awsv1alpha1.AddToScheme)
 	b.Register(awsv1beta1.AddToScheme)
+	b.Register(gcpcomputev1beta1.AddToScheme)
+	b.Register(gcpservicenetworkingv1beta1.AddToScheme)
 	b.Register(gcpv1alpha1.AddToScheme)
 	b.Register(gcpv1beta1.AddToScheme)
 	b.Register(namespacedawsramv1alpha1.AddToScheme)
 	b.Register(namespacedawsv1alpha1.AddToScheme)
 	b.Register(namespacedawsv1beta1.AddToScheme)
+	b.Register(namespacedgcpcomputev1beta1.AddToScheme)
+	b.Register(namespacedgcpservicenetworkingv1beta1.AddToScheme)
 	b.Register(namespacedgcpv1alpha1.AddToScheme)
 	b.Register(namespacedgcpv1beta1.AddToScheme)
 	return b

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/google"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/ram"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/rds"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/secrets"
@@ -31,11 +32,11 @@ type Options = sim.Options
 // faults, and each service has the controls that are particular to it.
 type Cloud struct {
 	*sim.World
-	RAM *ram.Service
-	RDS *rds.Service
+	Google *google.Service
+	RAM    *ram.Service
+	RDS    *rds.Service
 
 	aws    map[string]sim.Service // by signing name
-	google sim.Service
 	server *http.Server
 }
 
@@ -51,6 +52,7 @@ func New(o Options) (*Cloud, error) {
 	c.aws["rds"], c.aws["secretsmanager"] = c.RDS, store
 	c.RAM = ram.New(w)
 	c.aws["ram"] = c.RAM
+	c.Google = google.New(w)
 	c.server = &http.Server{Handler: c, ReadHeaderTimeout: time.Minute}
 
 	// Load the state now, so that a damaged directory is reported here.
@@ -79,7 +81,7 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		c.serveStats(w, r)
 		return
 	}
-	service := c.google
+	var service sim.Service = c.Google
 	if sig, ok := sim.ParseSignature(r); ok {
 		service = c.aws[sig.Service]
 	} else if strings.Trim(r.URL.Path, "/") == "" {
