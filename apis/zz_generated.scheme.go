@@ -5,14 +5,18 @@ package apis
 import (
 	"k8s.io/apimachinery/pkg/runtime"
 
+	awsdatabasev1beta1 "github.com/trimtab-cloud/trimtab/apis/aws/database/v1beta1"
 	awsramv1alpha1 "github.com/trimtab-cloud/trimtab/apis/aws/ram/v1alpha1"
+	awsrdsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/aws/rds/v1alpha1"
 	awsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/aws/v1alpha1"
 	awsv1beta1 "github.com/trimtab-cloud/trimtab/apis/aws/v1beta1"
 	gcpcomputev1beta1 "github.com/trimtab-cloud/trimtab/apis/gcp/compute/v1beta1"
 	gcpservicenetworkingv1beta1 "github.com/trimtab-cloud/trimtab/apis/gcp/servicenetworking/v1beta1"
 	gcpv1alpha1 "github.com/trimtab-cloud/trimtab/apis/gcp/v1alpha1"
 	gcpv1beta1 "github.com/trimtab-cloud/trimtab/apis/gcp/v1beta1"
+	namespacedawsdatabasev1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/database/v1beta1"
 	namespacedawsramv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/ram/v1alpha1"
+	namespacedawsrdsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/rds/v1alpha1"
 	namespacedawsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/v1alpha1"
 	namespacedawsv1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/v1beta1"
 	namespacedgcpcomputev1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/gcp/compute/v1beta1"
@@ -23,14 +27,18 @@ import (
 
 func groups() runtime.SchemeBuilder {
 	var b runtime.SchemeBuilder
+	b.Register(awsdatabasev1beta1.AddToScheme)
 	b.Register(awsramv1alpha1.AddToScheme)
+	b.Register(awsrdsv1alpha1.AddToScheme)
 	b.Register(awsv1alpha1.AddToScheme)
 	b.Register(awsv1beta1.AddToScheme)
 	b.Register(gcpcomputev1beta1.AddToScheme)
 	b.Register(gcpservicenetworkingv1beta1.AddToScheme)
 	b.Register(gcpv1alpha1.AddToScheme)
 	b.Register(gcpv1beta1.AddToScheme)
+	b.Register(namespacedawsdatabasev1beta1.AddToScheme)
 	b.Register(namespacedawsramv1alpha1.AddToScheme)
+	b.Register(namespacedawsrdsv1alpha1.AddToScheme)
 	b.Register(namespacedawsv1alpha1.AddToScheme)
 	b.Register(namespacedawsv1beta1.AddToScheme)
 	b.Register(namespacedgcpcomputev1beta1.AddToScheme)

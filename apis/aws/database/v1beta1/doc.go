@@ -1,0 +1,5 @@
+// Package v1beta1 holds DBSubnetGroup.
+//
+// +groupName=database.aws.crossplane.io
+// +kubebuilder:object:generate=true
+package v1beta1

@@ -1,0 +1,6 @@
+// Package v1alpha1 holds the Aurora kinds: clusters, their members and their
+// parameter groups.
+//
+// +groupName=rds.aws.crossplane.io
+// +kubebuilder:object:generate=true
+package v1alpha1

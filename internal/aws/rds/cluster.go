@@ -1,0 +1,191 @@
+package rds
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/trimtab-cloud/trimtab/apis/aws/rds/v1alpha1"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
+
+const clusterNoun = "DB cluster"
+
+type (
+	clusterSpec   = v1alpha1.DBClusterParameters
+	clusterStatus = v1alpha1.DBClusterObservation
+	cluster       = kind.Remote[clusterSpec, clusterStatus]
+)
+
+// Cluster defines DBCluster.
+func Cluster() kind.Definition[clusterSpec, clusterStatus] {
+	return kind.Definition[clusterSpec, clusterStatus]{
+		Validate:      validateCluster,
+		Warnings:      clusterWarnings,
+		Respell:       respellCluster,
+		CheckCreate:   checkClusterCreate,
+		CheckUpdate:   checkClusterUpdate,
+		CheckDelete:   checkClusterDelete,
+		Deferred:      func(want clusterSpec) bool { return !value(want.ApplyImmediately) },
+		Password:      clusterPassword,
+		FinalSnapshot: finalSnapshot,
+		Actions: withTagActions("rds:DescribeDBClusters", "rds:DescribeDBInstances", "rds:CreateDBCluster",
+			"rds:RestoreDBClusterFromSnapshot", "rds:RestoreDBClusterToPointInTime", "rds:RestoreDBClusterFromS3",
+			"rds:ModifyDBCluster", "rds:EnableHttpEndpoint", "rds:DisableHttpEndpoint", "rds:AddRoleToDBCluster",
+			"rds:RemoveRoleFromDBCluster", "rds:DeleteDBCluster", "rds:CreateDBClusterSnapshot", "iam:PassRole",
+			"kms:DescribeKey", "kms:CreateGrant", "secretsmanager:CreateSecret", "secretsmanager:TagResource"),
+	}
+}
+
+func validateCluster(id string, want clusterSpec) error {
+	if isAurora(want.Engine) {
+		var field string
+		switch {
+		case value(want.AllocatedStorage) > 1:
+			field = "allocatedStorage"
+		case want.DBClusterInstanceClass != nil:
+			field = "dbClusterInstanceClass"
+		case value(want.IOPS) != 0:
+			field = "iops"
+		case value(want.PubliclyAccessible):
+			field = "publiclyAccessible"
+		}
+		if field != "" {
+			return kind.Invalid.Errorf("%s is for Multi-AZ clusters: Aurora's storage grows by itself, and each DBInstance sets its own class and access", field)
+		}
+	}
+	return cmp.Or(
+		checkIdentifier(clusterNoun, id, maxIdentifier),
+		kind.Invalid.Wrap(checkWindows(want.PreferredBackupWindow, want.PreferredMaintenanceWindow)),
+	)
+}
+
+func clusterWarnings(want clusterSpec) []string {
+	var warnings []string
+	if value(want.SkipFinalSnapshot) && value(want.FinalDBSnapshotIdentifier) != "" {
+		warnings = append(warnings, "skipFinalSnapshot wins over finalDBSnapshotIdentifier: deleting this cluster leaves no snapshot")
+	}
+	if follows(want) && (want.MasterUserPasswordSecretRef != nil || value(want.AutogeneratePassword)) {
+		warnings = append(warnings, "a replica or secondary cluster has its source's password: none is sent or published")
+	}
+	if noGroups(want) && len(want.VPCSecurityGroupIDRefs) == 0 && want.VPCSecurityGroupIDSelector == nil {
+		warnings = append(warnings, "a cluster cannot be without a security group: an empty vpcSecurityGroupIDs leaves them as they are")
+	}
+	return warnings
+}
+
+func noGroups(want clusterSpec) bool {
+	return want.VPCSecurityGroupIDs != nil && len(want.VPCSecurityGroupIDs) == 0
+}
+
+// follows reports whether the cluster copies another one, its users included.
+func follows(want clusterSpec) bool {
+	return want.ReplicationSourceIdentifier != nil || (want.GlobalClusterIdentifier != nil && want.MasterUsername == nil)
+}
+
+// restoresUsers reports whether the cluster starts with the users of what it is restored from.
+func restoresUsers(want clusterSpec) bool {
+	return want.RestoreFrom != nil && want.RestoreFrom.Source != v1alpha1.SourceS3
+}
+
+func clusterPassword(want clusterSpec) kind.PasswordSource {
+	if follows(want) {
+		return kind.PasswordSource{}
+	}
+	return kind.PasswordSource{
+		Field:       "masterUserPasswordSecretRef",
+		Secret:      want.MasterUserPasswordSecretRef,
+		Generate:    value(want.AutogeneratePassword),
+		AfterCreate: restoresUsers(want),
+		Needed: func(paths []string) bool {
+			return switchedOff(want.ManageMasterUserPassword) && slices.Contains(paths, "manageMasterUserPassword")
+		},
+		Check: func(password kind.Secret) error { return kind.Invalid.Wrap(checkPassword(want.Engine, password)) },
+	}
+}
+
+func respellCluster(want, have clusterSpec) clusterSpec {
+	agree(&have.EngineVersion, want.EngineVersion, sameVersion(have.Engine))
+	agree(&have.PreferredBackupWindow, want.PreferredBackupWindow, sameWindow)
+	agree(&have.PreferredMaintenanceWindow, want.PreferredMaintenanceWindow, sameWindow)
+	agree(&have.KMSKeyID, want.KMSKeyID, sameKey)
+	agree(&have.MasterUserSecretKMSKeyID, want.MasterUserSecretKMSKeyID, sameKey)
+	agree(&have.PerformanceInsightsKMSKeyID, want.PerformanceInsightsKMSKeyID, sameKey)
+	if switchedOff(want.EnablePerformanceInsights) {
+		have.PerformanceInsightsKMSKeyID, have.PerformanceInsightsRetentionPeriod = want.PerformanceInsightsKMSKeyID, want.PerformanceInsightsRetentionPeriod
+	}
+	if switchedOff(want.MonitoringInterval) {
+		have.MonitoringRoleARN = want.MonitoringRoleARN
+	}
+	if have.Domain == nil && value(want.Domain) == "none" {
+		have.Domain, have.DomainIAMRoleName = want.Domain, want.DomainIAMRoleName
+	}
+	if noGroups(want) {
+		have.VPCSecurityGroupIDs = want.VPCSecurityGroupIDs
+	}
+	if isAurora(have.Engine) {
+		// validateCluster lets through only the placeholders that Aurora reports.
+		have.AllocatedStorage, have.IOPS, have.PubliclyAccessible = want.AllocatedStorage, want.IOPS, want.PubliclyAccessible
+	}
+	return have
+}
+
+func checkClusterCreate(want clusterSpec) error {
+	switch {
+	case want.RestoreFrom != nil && want.GlobalClusterIdentifier != nil:
+		return kind.Invalid.Errorf("a restore cannot join a global database: remove globalClusterIdentifier, and make the global database from the restored cluster")
+	case follows(want) || restoresUsers(want):
+		return nil
+	case want.MasterUsername == nil:
+		return kind.Invalid.Errorf("a new cluster needs masterUsername")
+	case !clusterPassword(want).Managed() && !value(want.ManageMasterUserPassword):
+		return kind.Invalid.Errorf("a new cluster needs a password: set masterUserPasswordSecretRef, autogeneratePassword or manageMasterUserPassword")
+	}
+	return nil
+}
+
+func checkClusterUpdate(want clusterSpec, have cluster, delta kind.Delta[clusterSpec]) error {
+	set := delta.Set
+	switch {
+	case set.EngineMode != nil && (value(have.Have.EngineMode) != "serverless" || *set.EngineMode != "provisioned"):
+		return kind.Invalid.Errorf("engineMode cannot change from %q to %q: restore the old value or create a new cluster", value(have.Have.EngineMode), *set.EngineMode)
+	case set.MasterUserSecretKMSKeyID != nil && have.PasswordByCloud:
+		return kind.Invalid.Errorf("masterUserSecretKMSKeyID cannot change from %q to %q while RDS manages the password: restore the old value",
+			value(have.Have.MasterUserSecretKMSKeyID), *set.MasterUserSecretKMSKeyID)
+	case switchedOff(set.ManageMasterUserPassword) && !clusterPassword(want).Managed():
+		return kind.Invalid.Errorf("manageMasterUserPassword: false needs a password to replace RDS's: set masterUserPasswordSecretRef or autogeneratePassword")
+	case set.EngineVersion == nil:
+		return nil
+	}
+	from, to := value(have.Have.EngineVersion), *set.EngineVersion
+	switch step := majorStep(have, from, to); {
+	case step < 0:
+		return kind.Invalid.Errorf("engineVersion cannot go back from %q to %q: set it to %q, or restore an older snapshot as a new cluster", from, to, from)
+	case step > 0 && !value(want.AllowMajorVersionUpgrade):
+		return kind.Invalid.Errorf("engineVersion %q to %q is a major upgrade, which cannot be undone: set allowMajorVersionUpgrade: true to make it", from, to)
+	}
+	return nil
+}
+
+func majorStep(c cluster, from, to string) int {
+	return parseVersion(c.Have.Engine, from).majorStep(parseVersion(c.Have.Engine, to))
+}
+
+func checkClusterDelete(_ clusterSpec, have cluster) error {
+	switch {
+	case value(have.Have.DeletionProtection):
+		return kind.Invalid.Errorf("the cluster has deletion protection: set deletionProtection: false to delete it, or deletionPolicy: Orphan to keep it")
+	case have.Status.Status == "stopped":
+		return kind.Invalid.Errorf("RDS does not delete a stopped cluster: start it, or set deletionPolicy: Orphan to keep it")
+	}
+	return nil
+}
+
+// finalSnapshot's default name is the same on every try, and differs for the next cluster of this name.
+func finalSnapshot(want clusterSpec, have cluster) string {
+	if value(want.SkipFinalSnapshot) {
+		return ""
+	}
+	unique := have.ID + "-final-" + kind.Fingerprint(have.UID, have.Status.ClusterCreateTime)
+	return strings.ToLower(cmp.Or(value(want.FinalDBSnapshotIdentifier), unique))
+}

@@ -1,0 +1,27 @@
+package rds
+
+import "strings"
+
+// agree makes *have read as want, if both are set and same says that they mean the same.
+func agree[T any](have **T, want *T, same func(want, have T) bool) {
+	if want != nil && *have != nil && same(*want, **have) {
+		*have = want
+	}
+}
+
+func sameWindow[W ~string](want, have W) bool { return *spellWindow(&want) == *spellWindow(&have) }
+
+// sameKey matches a KMS key's id or alias with the ARN that RDS reports. Only KMS
+// could tell where an alias leads, so an alias matches any key.
+func sameKey(want, have string) bool {
+	return strings.HasPrefix(want, "alias/") || strings.Contains(want, ":alias/") ||
+		strings.HasSuffix(have, ":key/"+want) || strings.HasSuffix(want, ":key/"+have)
+}
+
+func sameVersion(engine string) func(want, have string) bool {
+	return func(want, have string) bool { return parseVersion(engine, have).meets(parseVersion(engine, want)) }
+}
+
+// switchedOff reports whether a spec sets a switch or an interval to zero. RDS
+// then forgets the settings that go with it, so they are no difference.
+func switchedOff[T bool | int32](setting *T) bool { return setting != nil && isZero(*setting) }
