@@ -18,6 +18,9 @@ type Definition[P, O any] struct {
 	// Warnings are shown when the object is applied, and kept in its status.
 	Warnings func(want P) []string
 
+	// Imply returns want with the fields that its other fields imply.
+	Imply func(want P) P
+
 	// Respell returns have with each value that means the same as want's
 	// replaced by want's, such as a version that want gives as a prefix.
 	Respell func(want, have P) P
@@ -42,6 +45,10 @@ type Definition[P, O any] struct {
 	// FinalSnapshot is set for a kind that holds data. It names the snapshot that
 	// Delete will take, or is empty if the data is destroyed.
 	FinalSnapshot func(want P, have Remote[P, O]) string
+
+	// CostlyList says that List makes calls for each row, so that it never
+	// stands in for direct reads.
+	CostlyList bool
 
 	// FixedMark says that the mark is written on create and can never change.
 	FixedMark bool

@@ -33,7 +33,8 @@ type Remote[P, O any] struct {
 	PasswordByCloud bool
 
 	// Claimed is set by Find when it has proof, other than the mark, that this
-	// object's own create made the resource.
+	// object's own create made the resource; and by Get for a resource that can
+	// have no other owner.
 	Claimed bool
 	// Covers is set by List on a row that holds less than Get would return. It
 	// reports whether the row is still complete for the given spec.

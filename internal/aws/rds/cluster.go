@@ -22,6 +22,7 @@ func Cluster() kind.Definition[clusterSpec, clusterStatus] {
 	return kind.Definition[clusterSpec, clusterStatus]{
 		Validate:      validateCluster,
 		Warnings:      clusterWarnings,
+		Imply:         implyOwnPassword,
 		Respell:       respellCluster,
 		CheckCreate:   checkClusterCreate,
 		CheckUpdate:   checkClusterUpdate,
@@ -102,6 +103,14 @@ func clusterPassword(want clusterSpec) kind.PasswordSource {
 		},
 		Check: func(password kind.Secret) error { return kind.Invalid.Wrap(checkPassword(want.Engine, password)) },
 	}
+}
+
+// implyOwnPassword makes it drift when RDS takes over a password that the spec supplies.
+func implyOwnPassword(want clusterSpec) clusterSpec {
+	if want.ManageMasterUserPassword == nil && clusterPassword(want).Managed() {
+		want.ManageMasterUserPassword = new(false)
+	}
+	return want
 }
 
 func respellCluster(want, have clusterSpec) clusterSpec {
