@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/google"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/iam"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/ram"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/rds"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/secrets"
@@ -32,6 +33,7 @@ type Options = sim.Options
 // faults, and each service has the controls that are particular to it.
 type Cloud struct {
 	*sim.World
+	IAM    *iam.Service
 	Google *google.Service
 	RAM    *ram.Service
 	RDS    *rds.Service
@@ -47,6 +49,8 @@ func New(o Options) (*Cloud, error) {
 		return nil, err
 	}
 	c := &Cloud{World: w, aws: map[string]sim.Service{}}
+	c.IAM = iam.New(w)
+	c.aws["iam"], c.aws["sts"] = c.IAM, &c.IAM.STS
 	store := secrets.New(w)
 	c.RDS = rds.New(w, store)
 	c.aws["rds"], c.aws["secretsmanager"] = c.RDS, store

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"net/http"
 	"strings"
 	"time"
 )
@@ -56,6 +55,8 @@ type Credentials struct {
 	RoleARN   string
 	NotBefore time.Time
 	Expires   time.Time
+	// LastUsed is brought up to date at most once an hour.
+	LastUsed time.Time
 	// Disabled marks an inactive or deleted key. A deleted key is remembered,
 	// since an unknown one would lead to the default account.
 	Disabled bool
@@ -78,41 +79,4 @@ func (w *World) Issue(c Credentials) Credentials {
 func (w *World) Mint(account string) (c Credentials, err error) {
 	err = w.Do(func() { c = w.Issue(Credentials{Account: account}) })
 	return c, err
-}
-
-// Signature is the Authorization header of an AWS request.
-type Signature struct {
-	AccessKey, Region, Service string
-}
-
-// ParseSignature reads a request's Signature Version 4 header.
-func ParseSignature(r *http.Request) (Signature, bool) {
-	rest, ok := strings.CutPrefix(r.Header.Get("Authorization"), "AWS4-HMAC-SHA256 Credential=")
-	credential, _, _ := strings.Cut(rest, ",")
-	parts := strings.Split(credential, "/")
-	n := len(parts)
-	if !ok || n < 5 {
-		return Signature{}, false
-	}
-	return Signature{AccessKey: strings.Join(parts[:n-4], "/"), Region: parts[n-3], Service: parts[n-2]}, true
-}
-
-// authenticate fills in the caller of a signed request, and says why it is refused, if it is.
-func (w *World) authenticate(r *http.Request, sig Signature) (Caller, Failure) {
-	caller := Caller{Account: DefaultAccount, Region: sig.Region, AccessKey: sig.AccessKey}
-	key := w.credentials.Get("", sig.AccessKey)
-	if key != nil {
-		caller.Account, caller.ARN = key.Account, key.ARN
-	}
-	if caller.ARN == "" {
-		caller.ARN = caller.GlobalARN("iam", "root")
-	}
-	switch {
-	case key == nil:
-	case key.Disabled, !w.Reached(key.NotBefore), key.SessionToken != r.Header.Get("X-Amz-Security-Token"):
-		return caller, BadCredentials
-	case !key.Expires.IsZero() && w.Reached(key.Expires):
-		return caller, ExpiredCredentials
-	}
-	return caller, ""
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -70,7 +69,7 @@ func (w *World) Serve(rw http.ResponseWriter, r *http.Request, s Service) {
 	}
 	x := s.Parse(r, body)
 	x.Call.Time, x.Call.Path = w.Now(), r.URL.Path
-	refusal := w.identify(r, &x.Call.Caller)
+	refusal := w.identify(r, body, &x.Call)
 	hits := w.faults.strike(x.Call)
 	for _, f := range hits {
 		if f.Before != nil {
@@ -104,22 +103,6 @@ func (w *World) Serve(rw http.ResponseWriter, r *http.Request, s Service) {
 		panic(http.ErrAbortHandler)
 	}
 	resp.write(rw)
-}
-
-func (w *World) identify(r *http.Request, caller *Caller) *Refusal {
-	sig, signed := ParseSignature(r)
-	if !signed {
-		caller.AccessKey = strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
-		return nil
-	}
-	var failure Failure
-	if err := w.Do(func() { *caller, failure = w.authenticate(r, sig) }); err != nil {
-		return &Refusal{Failure: ServerError, Message: err.Error()}
-	}
-	if failure != "" {
-		return &Refusal{Failure: failure, Message: "The request was signed with " + string(failure) + "."}
-	}
-	return nil
 }
 
 func (w *World) answer(x Exchange, hits []*activeFault) Response {

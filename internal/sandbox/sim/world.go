@@ -43,8 +43,9 @@ type World struct {
 	journal     *journal
 	credentials *Table[Credentials]
 
-	log    callLog
-	faults faultSet
+	authorizer atomic.Pointer[func(Call) bool]
+	log        callLog
+	faults     faultSet
 }
 
 // New makes a world. Its tables must all be declared before its first use.

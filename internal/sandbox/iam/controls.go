@@ -1,0 +1,75 @@
+package iam
+
+import (
+	"strings"
+
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
+)
+
+// EnforcePolicies makes a user's or a role's calls depend on the actions that
+// its attached policies allow. Resources and conditions are not evaluated.
+func (s *Service) EnforcePolicies(on bool) {
+	if on {
+		s.world.SetAuthorizer(s.authorize)
+	} else {
+		s.world.SetAuthorizer(nil)
+	}
+}
+
+func (s *Service) authorize(c sim.Call) bool {
+	key := s.signer(c.Caller)
+	if key.ARN == "" || c.Service == "sts" {
+		return true
+	}
+	p := s.users.Get(c.Account, baseName(key.ARN))
+	if key.RoleARN != "" {
+		p = s.roles.Get(c.Account, baseName(key.RoleARN))
+	}
+	if p == nil {
+		return strings.HasSuffix(key.RoleARN, ":role/"+AccessRole)
+	}
+	var statements []statement
+	for _, arn := range p.Attached {
+		// A policy cannot go while it is attached, and its versions were checked when they were stored.
+		attached, _ := s.findPolicy(&sim.Request{Call: c}, &arn)
+		version, _ := attached.version(attached.Default)
+		d, _ := parseDocument(version.Document, false)
+		statements = append(statements, d.Statements...)
+	}
+	return allows(statements, c.Service+":"+c.Operation, func(statement) bool { return true })
+}
+
+// Inventory names what exists in all accounts.
+type Inventory struct {
+	// Roles, Users and Policies are ARNs, and Keys are access key ids.
+	Roles, Users, Policies, Keys []string
+	// Attachments are a principal's ARN, a space and a policy's ARN.
+	Attachments []string
+}
+
+// Inventory returns what exists now.
+func (s *Service) Inventory() (inv Inventory, err error) {
+	collect := func(t principals, arns *[]string) {
+		for _, account := range t.Scopes() {
+			for _, p := range t.All(account) {
+				*arns = append(*arns, p.ARN)
+				for _, k := range p.Keys {
+					inv.Keys = append(inv.Keys, *k.AccessKeyId)
+				}
+				for _, arn := range p.Attached {
+					inv.Attachments = append(inv.Attachments, p.ARN+" "+arn)
+				}
+			}
+		}
+	}
+	err = s.world.Do(func() {
+		collect(s.roles, &inv.Roles)
+		collect(s.users, &inv.Users)
+		for _, account := range s.policies.Scopes() {
+			for _, p := range s.policies.All(account) {
+				inv.Policies = append(inv.Policies, p.ARN)
+			}
+		}
+	})
+	return inv, err
+}
