@@ -1,0 +1,63 @@
+image:
+  # Where you pushed the image that hack/release builds.
+  repository: trimtab-provider
+  # The default is the chart's version.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# One replica works and the others stand by.
+replicas: 2
+
+# Also serve the cluster-scoped kinds, which are provider-aws's and provider-gcp's.
+# Never run with this beside those providers.
+legacyKinds: false
+
+# The kinds to serve, such as [DBCluster, DBInstance]. Empty means all.
+kinds: []
+
+# A label selector: this release reconciles only the objects that match.
+shard: ""
+
+# The name in the marks on cloud resources. By default it is derived from the cluster.
+installation: ""
+
+# How often each resource is compared with the cloud.
+poll: 1m
+
+# debug, info, warn or error.
+logLevel: info
+
+crds:
+  # Switch off in every release but one. The CRDs outlast `helm uninstall`.
+  install: true
+
+rbac:
+  # Other providers' kinds that references may name. The controller may read them.
+  referencedKinds:
+    - group: ec2.aws.crossplane.io
+      resources: [securitygroups, subnets, transitgateways]
+    - group: kms.aws.crossplane.io
+      resources: [keys]
+
+serviceAccount:
+  # For a pod identity, such as eks.amazonaws.com/role-arn.
+  annotations: {}
+
+# Both need the Prometheus Operator.
+monitoring:
+  podMonitor: false
+  alerts: false
+
+resources:
+  requests:
+    cpu: 50m
+    memory: 128Mi
+
+env: []
+volumes: []
+volumeMounts: []
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}

@@ -1,0 +1,15 @@
+apiVersion: meta.pkg.crossplane.io/v1
+kind: Provider
+metadata:
+  name: provider-trimtab
+  annotations:
+    meta.crossplane.io/source: github.com/trimtab-cloud/trimtab
+    meta.crossplane.io/license: Apache-2.0
+    meta.crossplane.io/description: >-
+      Aurora, RAM, IAM and Google private service access, as namespaced kinds
+      that can run beside provider-aws and provider-gcp.
+spec:
+  capabilities:
+    - safe-start
+  crossplane:
+    version: ">=v2.0.0-0"
