@@ -92,8 +92,11 @@ Every flag can also come from a variable: --state is TRIMTAB_STATE, and so on.`,
 	_ = root.MarkPersistentFlagDirname("state") // Fails only for an unknown flag.
 
 	root.AddCommand(
+		a.applyCommand(),
+		a.deleteCommand(),
 		a.getCommand(),
 		a.describeCommand(),
+		a.upCommand(),
 		a.sandboxCommand(),
 		a.versionCommand(),
 		a.completionCommand(),

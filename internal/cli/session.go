@@ -28,8 +28,10 @@ type session struct {
 	plane *embedded.Plane
 	log   logr.Logger
 
-	served  []resource
-	closers []func() error
+	served []resource
+	// controllerErr is set once this process runs the controllers.
+	controllerErr chan error
+	closers       []func() error
 }
 
 // state is the state directory as the flags describe it.

@@ -12,6 +12,8 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis/common"
 )
 
+const notYetSeen = "waiting for the controller"
+
 // standing is how far one object is from where a command wants it.
 type standing struct {
 	outlook common.Outlook
@@ -40,7 +42,7 @@ func (o object) standing() standing {
 	}
 	request, requested := meta.GetReconcileRequest(o)
 	if status.ObservedGeneration < o.GetGeneration() || (requested && status.LastHandledReconcileAt != request) {
-		return standing{common.OutlookProgressing, "waiting for the controller"}
+		return standing{common.OutlookProgressing, notYetSeen}
 	}
 	outlook := cmp.Or(status.Trimtab.Outlook, common.OutlookProgressing)
 	if outlook == common.OutlookSettled && meta.WasDeleted(o) {
@@ -65,5 +67,5 @@ func summary(status common.Status) string {
 	case ready.Status == corev1.ConditionFalse:
 		return string(ready.Reason)
 	}
-	return cmp.Or(ready.Message, string(synced.Reason), "waiting for the controller")
+	return cmp.Or(ready.Message, string(synced.Reason), notYetSeen)
 }

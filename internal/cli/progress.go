@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/mattn/go-runewidth"
+	"github.com/vbauerster/cupwriter"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+)
+
+const (
+	// maxLiveRows is how many unfinished objects a terminal shows at once.
+	maxLiveRows = 15
+	// heartbeat keeps CI systems from ending a quiet job, as Aurora takes many minutes.
+	heartbeat = 30 * time.Second
+	// explanationDelay is how long a log waits before it says why an object is
+	// held up: most hold-ups pass, and the rest are in the final message.
+	explanationDelay = 10 * time.Second
+)
+
+// progress shows how a wait is going.
+type progress interface {
+	update(changed, open []sighting)
+	close()
+}
+
+func (a *app) newProgress(goalName string, total int) progress {
+	t := tally{goalName, total, time.Now()}
+	if isTerminal(a.errOut) && os.Getenv("TERM") != "dumb" {
+		return &liveProgress{tally: t, screen: cupwriter.New(a.errOut, false), colour: os.Getenv("NO_COLOR") == ""}
+	}
+	return &plainProgress{tally: t, out: a.errOut, said: map[objectID]string{}, lastLine: t.start}
+}
+
+type tally struct {
+	goalName string
+	total    int
+	start    time.Time
+}
+
+func (t tally) elapsed() string {
+	if d := time.Since(t.start); d >= time.Minute {
+		return d.Round(time.Second).String()
+	}
+	return fmt.Sprintf("%.1fs", time.Since(t.start).Seconds())
+}
+
+func (t tally) summary(open int) string {
+	return fmt.Sprintf("%d of %d %s", t.total-open, t.total, t.goalName)
+}
+
+// plainProgress writes one line for each change, for logs and pipes.
+type plainProgress struct {
+	tally
+	out      io.Writer
+	said     map[objectID]string
+	lastLine time.Time
+}
+
+func (p *plainProgress) update(changed, open []sighting) {
+	patient := time.Since(p.start) < explanationDelay
+	for _, o := range changed {
+		if !patient || o.done() || o.outlook == common.OutlookProgressing {
+			p.report(o)
+		}
+	}
+	if !patient {
+		for _, o := range open {
+			p.report(o)
+		}
+	}
+	if time.Since(p.lastLine) >= heartbeat {
+		p.line(p.summary(len(open)))
+	}
+}
+
+func (p *plainProgress) report(o sighting) {
+	if o.text != notYetSeen && p.said[o.id] != o.text {
+		p.said[o.id] = o.text
+		p.line(o.id.String() + ": " + o.text)
+	}
+}
+
+func (p *plainProgress) line(text string) {
+	p.lastLine = time.Now()
+	_, _ = fmt.Fprintf(p.out, "[%6s] %s\n", p.elapsed(), oneLine(text))
+}
+
+func (*plainProgress) close() {}
+
+// liveProgress redraws the unfinished objects below those that are done.
+type liveProgress struct {
+	tally
+	screen *cupwriter.Writer
+	colour bool
+	frames int
+}
+
+func (p *liveProgress) update(changed, open []sighting) {
+	width, height, err := p.screen.GetTermSize()
+	if err != nil || width == 0 {
+		width, height = 80, 24
+	}
+	// A line that wrapped would throw off the next redraw.
+	draw := func(colour, symbol, text string) {
+		if p.colour {
+			symbol = "\x1b[" + colour + "m" + symbol + "\x1b[0m"
+		}
+		_, _ = fmt.Fprintln(p.screen, symbol, runewidth.Truncate(oneLine(text), width-3, "…"))
+	}
+	const green, yellow, red, plain = "32", "33", "31", "0"
+	for _, o := range changed {
+		if o.done() {
+			draw(green, "✓", fmt.Sprintf("%s: %s (%s)", o.id, o.text, p.elapsed()))
+		}
+	}
+	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	p.frames++
+	shown := open[:max(0, min(len(open), maxLiveRows, height-2))]
+	for _, o := range shown {
+		switch text := o.id.String() + ": " + o.text; o.outlook {
+		case common.OutlookStuck:
+			draw(red, "✗", text)
+		case common.OutlookWaiting:
+			draw(yellow, "·", text)
+		default:
+			draw(plain, string(spinner[p.frames%len(spinner)]), text)
+		}
+	}
+	draw(plain, " ", p.summary(len(open))+", "+p.elapsed())
+	_ = p.screen.Flush(len(shown) + 1)
+}
+
+// close wipes the unfinished rows.
+func (p *liveProgress) close() { _ = p.screen.Flush(0) }

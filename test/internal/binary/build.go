@@ -1,0 +1,62 @@
+// Package binary builds the module's commands and runs them as a user would.
+package binary
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"testing"
+
+	"github.com/gofrs/flock"
+)
+
+var trimtab = sync.OnceValues(func() (string, error) { return Build("trimtab") })
+
+// Root returns the module's directory, or a path below it.
+func Root(below ...string) string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..", "..", filepath.Join(below...))
+}
+
+// Path returns the trimtab binary, built at most once in a test run.
+func Path(t testing.TB) string {
+	t.Helper()
+	path, err := trimtab()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// Build builds cmd/NAME and returns its path. The path is always the same, so
+// that Go skips the slow link while nothing has changed.
+func Build(name string) (string, error) {
+	out := Root("bin", "test", name)
+	if err := os.MkdirAll(filepath.Dir(out), 0o755); err != nil {
+		return "", err
+	}
+	// Test packages run side by side.
+	lock := flock.New(out + ".lock")
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer lock.Close() //nolint:errcheck // The lock also ends with the process.
+
+	// The test cache notices only the files that the test process itself looks at.
+	for _, source := range []string{"apis", "cmd", "internal", "examples", "go.mod"} {
+		if err := filepath.WalkDir(Root(source), func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
+			return "", err
+		}
+	}
+	build := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", out, "./cmd/"+name)
+	build.Dir = Root()
+	if output, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build %s: %w\n%s", name, err, output)
+	}
+	return out, nil
+}

@@ -1,0 +1,211 @@
+package binary
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// patience bounds every wait. It is for hangs, not for speed.
+const patience = 5 * time.Minute
+
+// User runs programs in a directory of their own, with none of the machine's
+// credentials or settings.
+type User struct {
+	t testing.TB
+	// Dir is the working directory, so the state is in Dir/.trimtab.
+	Dir string
+	// Env is the whole environment. Later entries win.
+	Env []string
+	// Stdin is the input of the programs started from now on.
+	Stdin string
+}
+
+// NewUser returns a user with an empty directory, and env on top of a bare environment.
+func NewUser(t testing.TB, env ...string) *User {
+	t.Helper()
+	bare := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "TMPDIR=" + t.TempDir(), "AWS_EC2_METADATA_DISABLED=true"}
+	return &User{t: t, Dir: t.TempDir(), Env: append(bare, env...)}
+}
+
+// AWSEnv points the AWS SDKs at an endpoint, with dummy keys.
+func AWSEnv(endpoint string) []string {
+	return []string{"AWS_ENDPOINT_URL=" + endpoint, "AWS_ACCESS_KEY_ID=testing", "AWS_SECRET_ACCESS_KEY=testing", "AWS_REGION=us-east-1"}
+}
+
+// Write saves a file in the user's directory and returns its name.
+func (u *User) Write(name, content string) string {
+	u.t.Helper()
+	if err := os.WriteFile(filepath.Join(u.Dir, name), []byte(content), 0o600); err != nil {
+		u.t.Fatal(err)
+	}
+	return name
+}
+
+// Run runs trimtab to its end.
+func (u *User) Run(args ...string) Result {
+	u.t.Helper()
+	return u.Start(args...).Wait()
+}
+
+// OK runs trimtab, and fails the test unless it succeeds.
+func (u *User) OK(args ...string) Result {
+	u.t.Helper()
+	return u.Run(args...).Exits(0)
+}
+
+// Start starts trimtab. It is killed when the test ends.
+func (u *User) Start(args ...string) *Process {
+	u.t.Helper()
+	return u.StartProgram(Path(u.t), args...)
+}
+
+// StartProgram is Start for any program.
+func (u *User) StartProgram(program string, args ...string) *Process {
+	u.t.Helper()
+	ctx, kill := context.WithCancel(context.Background())
+	p := &Process{t: u.t, cmd: exec.CommandContext(ctx, program, args...), done: make(chan struct{})}
+	p.cmd.Dir, p.cmd.Env = u.Dir, u.Env
+	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = strings.NewReader(u.Stdin), &p.stdout, &p.stderr
+	u.t.Cleanup(kill)
+	start := time.Now()
+	if err := p.cmd.Start(); err != nil {
+		u.t.Fatal(err)
+	}
+	go func() {
+		defer close(p.done)
+		_ = p.cmd.Wait() // Result has the exit code.
+		p.elapsed = time.Since(start)
+	}()
+	u.t.Cleanup(func() { kill(); <-p.done })
+	return p
+}
+
+// Process is a running program.
+type Process struct {
+	t              testing.TB
+	cmd            *exec.Cmd
+	stdout, stderr buffer
+	done           chan struct{}
+	elapsed        time.Duration
+}
+
+// PID returns the process id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Stdout returns the standard output so far.
+func (p *Process) Stdout() string { return p.stdout.String() }
+
+// Output returns all output so far.
+func (p *Process) Output() string { return p.stdout.String() + p.stderr.String() }
+
+// Await waits until the program has printed text, on either stream.
+func (p *Process) Await(text string) *Process {
+	p.t.Helper()
+	deadline := time.After(patience)
+	for ended := false; !strings.Contains(p.Output(), text); {
+		if ended {
+			p.t.Fatalf("%v never printed %q:\n%s", p.cmd.Args[1:], text, p.Output())
+		}
+		select {
+		case <-p.done:
+			ended = true
+		case <-deadline:
+			ended = true
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+	return p
+}
+
+// Stop sends a signal and waits for the end.
+func (p *Process) Stop(signal os.Signal) Result {
+	p.t.Helper()
+	_ = p.cmd.Process.Signal(signal) // It may have ended already.
+	return p.Wait()
+}
+
+// Wait waits for the end.
+func (p *Process) Wait() Result {
+	p.t.Helper()
+	select {
+	case <-p.done:
+	case <-time.After(patience):
+		p.t.Fatalf("%v did not end:\n%s", p.cmd.Args[1:], p.Output())
+	}
+	state := p.cmd.ProcessState
+	peak := state.SysUsage().(*syscall.Rusage).Maxrss
+	if runtime.GOOS != "darwin" {
+		peak *= 1024
+	}
+	return Result{
+		t: p.t, args: p.cmd.Args[1:], Stdout: p.stdout.String(), Stderr: p.stderr.String(),
+		Code: state.ExitCode(), Elapsed: p.elapsed, CPU: state.UserTime() + state.SystemTime(), PeakBytes: peak,
+	}
+}
+
+// Result is how a program ended.
+type Result struct {
+	t              testing.TB
+	args           []string
+	Stdout, Stderr string
+	Code           int
+	Elapsed, CPU   time.Duration
+	PeakBytes      int64
+}
+
+// Exits ends the test unless the exit code is code.
+func (r Result) Exits(code int) Result {
+	r.t.Helper()
+	if r.Code != code {
+		r.t.Fatalf("%v: exit code %d, want %d:\n%s%s", r.args, r.Code, code, r.Stdout, r.Stderr)
+	}
+	return r
+}
+
+// Prints fails the test unless each text is in the output, on either stream.
+func (r Result) Prints(texts ...string) Result {
+	r.t.Helper()
+	for _, text := range texts {
+		if !strings.Contains(r.Stdout+r.Stderr, text) {
+			r.t.Errorf("%v did not print %q:\n%s%s", r.args, text, r.Stdout, r.Stderr)
+		}
+	}
+	return r
+}
+
+// Omits fails the test if any of the texts is in the output.
+func (r Result) Omits(texts ...string) Result {
+	r.t.Helper()
+	for _, text := range texts {
+		if strings.Contains(r.Stdout+r.Stderr, text) {
+			r.t.Errorf("%v printed %q:\n%s%s", r.args, text, r.Stdout, r.Stderr)
+		}
+	}
+	return r
+}
+
+type buffer struct {
+	mu   sync.Mutex
+	data bytes.Buffer
+}
+
+func (b *buffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.data.Write(p)
+}
+
+func (b *buffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.data.String()
+}
