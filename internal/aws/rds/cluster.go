@@ -129,6 +129,8 @@ func respellCluster(want, have clusterSpec) clusterSpec {
 	if have.Domain == nil && value(want.Domain) == "none" {
 		have.Domain, have.DomainIAMRoleName = want.Domain, want.DomainIAMRoleName
 	}
+	// RDS reports the port only with the endpoint.
+	have.Port = cmp.Or(have.Port, want.Port)
 	if noGroups(want) {
 		have.VPCSecurityGroupIDs = want.VPCSecurityGroupIDs
 	}

@@ -74,6 +74,8 @@ func respellInstance(want, have instanceSpec) instanceSpec {
 	if switchedOff(want.MonitoringInterval) {
 		have.MonitoringRoleARN = want.MonitoringRoleARN
 	}
+	// RDS reports the port only with the endpoint.
+	have.Port = cmp.Or(have.Port, want.Port)
 	if len(want.VPCSecurityGroupIDs) == 0 {
 		have.VPCSecurityGroupIDs = want.VPCSecurityGroupIDs
 	}

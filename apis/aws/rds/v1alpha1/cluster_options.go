@@ -116,7 +116,7 @@ type SnapshotSource struct {
 // PointInTimeSource is a cluster to copy.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.sourceDBClusterIdentifier) != has(self.sourceDBClusterResourceId)",message="give one of sourceDBClusterIdentifier and sourceDBClusterResourceId"
-// +kubebuilder:validation:XValidation:rule="self.?restoreType.orValue(”) == 'copy-on-write' ? !has(self.restoreTime) : has(self.restoreTime) != self.?useLatestRestorableTime.orValue(false)",message="give either restoreTime or useLatestRestorableTime: true; a clone (copy-on-write) takes no restoreTime"
+// +kubebuilder:validation:XValidation:rule="self.?restoreType.orValue('full-copy') == 'copy-on-write' ? !has(self.restoreTime) : has(self.restoreTime) != self.?useLatestRestorableTime.orValue(false)",message="give either restoreTime or useLatestRestorableTime: true; a clone (copy-on-write) takes no restoreTime"
 type PointInTimeSource struct {
 	// SourceDBClusterIdentifier is the cluster's name or ARN.
 	// +optional

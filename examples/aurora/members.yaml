@@ -1,0 +1,26 @@
+# The member that RDS makes first is the writer, and the other is a reader.
+apiVersion: rds.aws.crossplane.io/v1alpha1
+kind: DBInstance
+metadata:
+  name: orders-a
+spec:
+  forProvider:
+    region: us-east-1
+    engine: aurora-postgresql
+    dbClusterIdentifierRef: {name: orders}
+    dbInstanceClass: db.serverless
+    dbParameterGroupNameRef: {name: orders-member-15}
+    applyImmediately: true
+---
+apiVersion: rds.aws.crossplane.io/v1alpha1
+kind: DBInstance
+metadata:
+  name: orders-b
+spec:
+  forProvider:
+    region: us-east-1
+    engine: aurora-postgresql
+    dbClusterIdentifierRef: {name: orders}
+    dbInstanceClass: db.serverless
+    dbParameterGroupNameRef: {name: orders-member-15}
+    applyImmediately: true
