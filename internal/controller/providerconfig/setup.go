@@ -1,0 +1,107 @@
+// Package providerconfig looks after ProviderConfigs and StoreConfigs. It says
+// whether they work, counts their users, and keeps them and their Secrets for as
+// long as anything uses them.
+package providerconfig
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/trimtab-cloud/trimtab/apis/config"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/publish"
+)
+
+const (
+	// countDelay turns a burst of new users into one status write.
+	countDelay = time.Second
+	// workers keeps an endpoint that does not answer from holding up other configs.
+	workers = 4
+)
+
+// Options choose the groups to serve.
+type Options struct {
+	Legacy, Namespaced bool
+	AWS, GCP           bool
+}
+
+type queue = workqueue.TypedRateLimitingInterface[binding.ConfigKey]
+
+// Setup adds a controller for each cloud and scope to mgr. c reads Secrets
+// without watching them all.
+func Setup(mgr manager.Manager, c client.Client, clouds *binding.Clouds, o Options) error {
+	r := &reconciler{client: c, live: mgr.GetAPIReader(), clouds: clouds, stores: publish.NewStores(c, clouds)}
+	for f, wanted := range map[binding.Family]bool{
+		{Cloud: "aws"}: o.AWS && o.Legacy, {Cloud: "aws", Namespaced: true}: o.AWS && o.Namespaced,
+		{Cloud: "gcp"}: o.GCP && o.Legacy, {Cloud: "gcp", Namespaced: true}: o.GCP && o.Namespaced,
+	} {
+		if !wanted {
+			continue
+		}
+		b := builder.TypedControllerManagedBy[binding.ConfigKey](mgr).
+			Named("configs_"+strings.ReplaceAll(f.Group(), ".", "_")).
+			WithOptions(controller.TypedOptions[binding.ConfigKey]{MaxConcurrentReconciles: workers, SkipNameValidation: new(true)}).
+			Watches(clouds.NewUsage(f), r.onChange(func(o client.Object) []binding.ConfigKey { return usedBy(f, o.(config.Usage)) }, countDelay))
+		for _, kind := range f.Kinds() {
+			b = b.Watches(clouds.NewConfig(f, kind), r.onChange(func(o client.Object) []binding.ConfigKey {
+				return []binding.ConfigKey{f.Key(kind, o.GetNamespace(), o.GetName())}
+			}, 0))
+		}
+		if err := b.Complete(r); err != nil {
+			return fmt.Errorf("set up the configs of %s: %w", f.Group(), err)
+		}
+	}
+	return nil
+}
+
+func usedBy(f binding.Family, u config.Usage) []binding.ConfigKey {
+	ref := u.GetUse().ProviderConfigReference
+	keys := []binding.ConfigKey{f.Key(ref.Kind, u.GetNamespace(), ref.Name)}
+	if store := u.GetAnnotations()[binding.KeyStore]; store != "" {
+		keys = append(keys, f.Key(binding.KindStoreConfig, u.GetNamespace(), store))
+	}
+	return keys
+}
+
+// onChange wakes the configs that an object concerns, before and after its change.
+func (r *reconciler) onChange(keys func(client.Object) []binding.ConfigKey, delay time.Duration) handler.TypedEventHandler[client.Object, binding.ConfigKey] {
+	wake := func(ctx context.Context, q queue, objects ...client.Object) {
+		for _, o := range objects {
+			for _, key := range keys(o) {
+				r.wake(ctx, q, key, delay)
+			}
+		}
+	}
+	return handler.TypedFuncs[client.Object, binding.ConfigKey]{
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { wake(ctx, q, e.Object) },
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) { wake(ctx, q, e.ObjectOld, e.ObjectNew) },
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { wake(ctx, q, e.Object) },
+	}
+}
+
+// wake queues a config and those that it builds on. A first user or a deletion does not wait.
+func (r *reconciler) wake(ctx context.Context, q queue, key binding.ConfigKey, delay time.Duration) {
+	var woken []binding.ConfigKey
+	for more := true; more && key.Check() == nil && !slices.Contains(woken, key); {
+		woken = append(woken, key)
+		cfg, err := r.clouds.Config(ctx, key)
+		if err == nil && (cfg.GetStatus().Users == 0 || meta.WasDeleted(cfg)) {
+			q.AddAfter(key, delay/10)
+		} else {
+			q.AddAfter(key, delay)
+		}
+		key, more = binding.BaseOf(key, cfg)
+	}
+}

@@ -1,0 +1,108 @@
+package publish
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
+
+// Keeper holds records of passwords and keys. A record outlives its object, and
+// any object of the same namespace or store scope can read it. A name is a legal
+// Secret name.
+type Keeper interface {
+	// Load returns nil if the record is known not to exist.
+	Load(ctx context.Context, name string) (kind.Details, error)
+	// Save replaces the record.
+	Save(ctx context.Context, name string, d kind.Details) error
+	// Remove succeeds if the record does not exist.
+	Remove(ctx context.Context, name string) error
+}
+
+// Keeper returns the store, if that is the only place where the object
+// publishes. Otherwise records are Secrets.
+func (p *Publisher) Keeper(_ context.Context, mg common.Managed, owner kind.Owner) (Keeper, error) {
+	s, err := p.source(mg, owner)
+	if err != nil {
+		return nil, err
+	}
+	local := kubernetes{client: p.client, namespace: cmp.Or(mg.GetNamespace(), p.options.Namespace), makeNamespace: mg.GetNamespace() == ""}
+	secrets := records(func(ctx context.Context, name string, use func(slot) error) error {
+		return withSlot(ctx, local, name, use)
+	})
+	key, ok := binding.StoreConfigOf(s.family(), mg)
+	if !ok {
+		return secrets, nil
+	}
+	store := records(func(ctx context.Context, name string, use func(slot) error) error {
+		return p.stores.with(ctx, key, name, use)
+	})
+	if _, ok := s.secretKey(); ok {
+		return moving{secrets, store, p.clouds.Options().ReadOnly}, nil
+	}
+	return moving{store, secrets, p.clouds.Options().ReadOnly}, nil
+}
+
+// records is a Keeper in one place.
+type records func(ctx context.Context, name string, use func(slot) error) error
+
+func isRecord(e entry) bool { return e.labels[common.LabelKept] != "" }
+
+func (with records) Load(ctx context.Context, name string) (d kind.Details, err error) {
+	err = with(ctx, name, func(at slot) error {
+		if e, ok := at.entry(); ok && isRecord(e) && len(e.details) > 0 {
+			d = e.details
+		}
+		return nil
+	})
+	return d, err
+}
+
+func (with records) Save(ctx context.Context, name string, d kind.Details) error {
+	return with(ctx, name, func(at slot) error {
+		if e, ok := at.entry(); ok && !isRecord(e) {
+			return kind.Blocked.Errorf("cannot keep the secret: %q exists and lacks the label %s, so it is left alone: delete it", name, common.LabelKept)
+		}
+		return at.put(ctx, entry{details: d, labels: map[string]string{common.LabelKept: "true"}})
+	})
+}
+
+func (with records) Remove(ctx context.Context, name string) error {
+	return unlessUnusable(with(ctx, name, func(at slot) error {
+		if e, ok := at.entry(); ok && isRecord(e) {
+			return at.remove(ctx)
+		}
+		return nil
+	}))
+}
+
+// moving brings a record along when an edit of the spec has changed its place.
+type moving struct {
+	records
+
+	former   records
+	readOnly bool
+}
+
+func (m moving) Load(ctx context.Context, name string) (kind.Details, error) {
+	d, err := m.records.Load(ctx, name)
+	if err != nil || d != nil {
+		return d, err
+	}
+	if d, err = m.former.Load(ctx, name); err != nil || d == nil || m.readOnly {
+		return d, err
+	}
+	if err := m.Save(ctx, name, d); err != nil {
+		return nil, err
+	}
+	return d, m.former.Remove(ctx, name)
+}
+
+func (m moving) Remove(ctx context.Context, name string) error {
+	if err := m.former.Remove(ctx, name); err != nil {
+		return err
+	}
+	return m.records.Remove(ctx, name)
+}

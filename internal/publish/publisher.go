@@ -1,0 +1,92 @@
+// Package publish hands an object's connection details on: to a Secret, to a
+// secret store and to a ProviderConfig. It also keeps passwords.
+//
+// It writes only on change, and never over something that is not the object's own.
+package publish
+
+import (
+	"context"
+	"errors"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
+
+// Options configure a Publisher.
+type Options struct {
+	// Namespace holds the kept Secrets of cluster-scoped objects. It is made if it is missing.
+	Namespace string
+}
+
+// Publisher publishes for objects of every kind.
+type Publisher struct {
+	client  client.Client
+	clouds  *binding.Clouds
+	stores  *Stores
+	options Options
+}
+
+// New returns a Publisher that writes with c.
+func New(c client.Client, clouds *binding.Clouds, o Options) *Publisher {
+	return &Publisher{client: c, clouds: clouds, stores: NewStores(c, clouds), options: o}
+}
+
+// A source is an object that publishes.
+type source struct {
+	common.Managed
+
+	gvk   schema.GroupVersionKind
+	owner kind.Owner
+}
+
+func (p *Publisher) source(mg common.Managed, owner kind.Owner) (source, error) {
+	gvk, err := p.client.GroupVersionKindFor(mg)
+	return source{mg, gvk, owner}, err
+}
+
+func (s source) family() binding.Family { return binding.FamilyOf(s.gvk.Group) }
+
+// Publish writes the Secret, the store's entry and the ProviderConfig that the
+// spec asks for. d is the complete set of details, or nil while they are unknown.
+func (p *Publisher) Publish(ctx context.Context, mg common.Managed, owner kind.Owner, d kind.Details) error {
+	s, err := p.source(mg, owner)
+	if err != nil {
+		return err
+	}
+	if d == nil {
+		return p.publishConfig(ctx, s, nil)
+	}
+	// One target's failure does not keep the others from a new password.
+	secret, err := p.writeSecret(ctx, s, d)
+	entryErr := p.writeEntry(ctx, s, d)
+	if err == nil {
+		err = p.publishConfig(ctx, s, secret)
+	}
+	return errors.Join(err, entryErr)
+}
+
+// Published returns what the object's own Secret or entry holds, or nil.
+func (p *Publisher) Published(ctx context.Context, mg common.Managed, owner kind.Owner) (kind.Details, error) {
+	s, err := p.source(mg, owner)
+	if err != nil {
+		return nil, err
+	}
+	if d, err := p.readSecret(ctx, s); err != nil || d != nil {
+		return d, err
+	}
+	return p.readEntry(ctx, s)
+}
+
+// Unpublish removes the store's entry, unless the resource is orphaned. The
+// garbage collector removes the Secret and the ProviderConfig.
+func (p *Publisher) Unpublish(ctx context.Context, mg common.Managed, owner kind.Owner, orphan bool) error {
+	s, err := p.source(mg, owner)
+	if err != nil || orphan {
+		return err
+	}
+	return p.removeEntry(ctx, s)
+}

@@ -1,0 +1,178 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"maps"
+	"regexp"
+	"strings"
+	"sync"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trimtab-cloud/trimtab/apis/config"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
+
+// namePattern is one part of a path. It cannot be empty or start with a dot.
+var namePattern = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`)
+
+// An entry is what a store holds under one name.
+type entry struct {
+	// details is nil if the entry has no readable value.
+	details kind.Details
+	owner   kind.Owner
+	labels  map[string]string
+	// annotations and secretType are for Kubernetes only.
+	annotations map[string]string
+	secretType  string
+}
+
+// tags joins the labels and the owner, for a store with one kind of metadata.
+func (e entry) tags() map[string]string {
+	tags := kind.Mark{Owner: e.owner}.Tags()
+	maps.Copy(tags, e.labels)
+	return tags
+}
+
+func entryFromTags(tags map[string]string) entry {
+	return entry{owner: kind.MarkFromTags(tags).Owner, labels: tags}
+}
+
+// A backend is one scope of a secret store.
+type backend interface {
+	// open reads a name. It fails unless the store proves that the entry is there or not.
+	open(ctx context.Context, name string) (slot, error)
+}
+
+// A slot is one name of a store, as it was when it was read.
+type slot interface {
+	// entry returns the entry, and whether there is one.
+	entry() (entry, bool)
+	// put sets the details and adds the metadata. It writes only what differs.
+	put(ctx context.Context, want entry) error
+	// remove erases the entry with all its versions.
+	remove(ctx context.Context) error
+}
+
+// Stores reaches the stores that StoreConfigs describe.
+type Stores struct {
+	client client.Client
+	clouds *binding.Clouds
+
+	connections sync.Map // ConfigKey to connection
+	seed        maphash.Seed
+	// locks keep two objects from claiming one name at once, where a store cannot.
+	locks [256]sync.Mutex
+}
+
+// A connection is a backend, and the settings that it is good for.
+type connection struct {
+	settings kind.Secret
+	backend  backend
+}
+
+// NewStores returns Stores that read credentials, and write local entries, with c.
+func NewStores(c client.Client, clouds *binding.Clouds) *Stores {
+	return &Stores{client: c, clouds: clouds, seed: maphash.MakeSeed()}
+}
+
+// Check reads a name of the store's scope, to see whether the store can be used.
+func (s *Stores) Check(ctx context.Context, key binding.ConfigKey) error {
+	return s.with(ctx, key, "trimtab-check", func(slot) error { return nil })
+}
+
+// with reads one name of a store, and gives it to use.
+func (s *Stores) with(ctx context.Context, key binding.ConfigKey, name string, use func(slot) error) error {
+	cfg, err := s.clouds.Config(ctx, key)
+	if err != nil {
+		return err
+	}
+	spec := cfg.(config.Store).GetSpec()
+	scope := strings.TrimSuffix(spec.DefaultScope, "/")
+	if err := checkPath(scope, name); err != nil {
+		return fmt.Errorf("%s: %w", key, err)
+	}
+	b, err := s.connect(ctx, key, cfg.(config.Store), scope)
+	if err == nil {
+		lock := &s.locks[maphash.String(s.seed, scope+"/"+name)%uint64(len(s.locks))]
+		lock.Lock()
+		defer lock.Unlock()
+		err = withSlot(ctx, b, name, use)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", key, err)
+	}
+	return nil
+}
+
+func withSlot(ctx context.Context, b backend, name string, use func(slot) error) error {
+	at, err := b.open(ctx, name)
+	if err != nil {
+		return err
+	}
+	return use(at)
+}
+
+// checkPath repeats the CRDs' rules, for objects that were stored without them.
+func checkPath(scope, name string) error {
+	for _, part := range append(strings.Split(scope, "/"), name) {
+		if !namePattern.MatchString(part) || strings.Contains(part, "..") {
+			return kind.Invalid.Errorf("%q could leave the store's scope: use letters, digits, '_', '-' and single dots", part)
+		}
+	}
+	return nil
+}
+
+func (s *Stores) connect(ctx context.Context, key binding.ConfigKey, cfg config.Store, scope string) (backend, error) {
+	switch spec := cfg.GetSpec(); {
+	case spec.Vault != nil:
+		return s.connectVault(ctx, key, spec.Vault, scope)
+	case spec.SecretsManager != nil:
+		return s.connectSecretsManager(ctx, key, cfg, scope)
+	case spec.Type == config.StoreKubernetes || spec.Type == "":
+		return s.connectKubernetes(ctx, key, spec.Kubernetes, scope)
+	default:
+		return nil, kind.Invalid.Errorf("type %s is not served as it is written: use Kubernetes, or Vault or SecretsManager with its block", spec.Type)
+	}
+}
+
+// cached returns the store's backend, and makes a new one when the settings change.
+func (s *Stores) cached(key binding.ConfigKey, settings string, dial func() (backend, error)) (backend, error) {
+	if c, ok := s.connections.Load(key); ok && c.(connection).settings == kind.Secret(settings) {
+		return c.(connection).backend, nil
+	}
+	b, err := dial()
+	if err == nil {
+		s.connections.Store(key, connection{kind.Secret(settings), b})
+	}
+	return b, err
+}
+
+// unlessUnusable lets a deletion go on when its store is missing or refused,
+// since nothing can be removed through such a config.
+func unlessUnusable(err error) error {
+	if errors.Is(err, binding.ErrNoConfig) || kind.ClassOf(err) == kind.Invalid {
+		return nil
+	}
+	return err
+}
+
+func covers(have, want map[string]string) bool {
+	for key, value := range want {
+		if got, ok := have[key]; !ok || got != value {
+			return false
+		}
+	}
+	return true
+}
+
+func checkOnlyLabels(e entry) error {
+	if len(e.annotations) > 0 || e.secretType != "" {
+		return kind.Invalid.Errorf("publishConnectionDetailsTo.metadata.annotations and .type apply to Kubernetes stores only: remove them")
+	}
+	return nil
+}

@@ -1,0 +1,140 @@
+package publish
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
+
+// metadataPrefix sets metadata apart from details in version 1, which has no place of its own for it.
+const metadataPrefix = "metadata:"
+
+type vaultSlot struct {
+	*vault
+
+	name    string
+	exists  bool
+	have    entry
+	version int
+}
+
+func (s vaultSlot) entry() (entry, bool) { return s.have, s.exists }
+
+func (s vaultSlot) path(part string) string {
+	return strings.TrimPrefix(path.Join(s.spec.MountPath, part, s.scope, s.name), "/")
+}
+
+func (v *vault) open(ctx context.Context, name string) (slot, error) {
+	s := vaultSlot{vault: v, name: name}
+	if v.spec.Version == "v1" {
+		return openVaultV1(ctx, s)
+	}
+	return openVaultV2(ctx, s)
+}
+
+// vaultDetails reads values of any JSON type, which someone else may have written.
+func vaultDetails(values map[string]any) kind.Details {
+	if values == nil {
+		return nil
+	}
+	d := kind.Details{}
+	for key, value := range values {
+		d[key] = kind.Secret(fmt.Sprint(value))
+	}
+	return d
+}
+
+type vaultV1 struct{ vaultSlot }
+
+func openVaultV1(ctx context.Context, s vaultSlot) (slot, error) {
+	values, err := vaultRead[map[string]any](ctx, s.vault, s.path(""))
+	if err != nil || values == nil {
+		return vaultV1{s}, err
+	}
+	details, tags := vaultDetails(*values), map[string]string{}
+	for key, value := range details {
+		if name, ok := strings.CutPrefix(key, metadataPrefix); ok {
+			tags[name] = string(value)
+			delete(details, key)
+		}
+	}
+	s.exists, s.have = true, entryFromTags(tags)
+	s.have.details = details
+	return vaultV1{s}, nil
+}
+
+func (s vaultV1) put(ctx context.Context, want entry) error {
+	if err := checkOnlyLabels(want); err != nil {
+		return err
+	}
+	if maps.Equal(s.have.details, want.details) && covers(s.have.labels, want.tags()) {
+		return nil
+	}
+	body := map[string]any{}
+	for key, value := range want.details {
+		body[key] = string(value)
+	}
+	for key, value := range labels.Merge(s.have.labels, want.tags()) {
+		body[metadataPrefix+key] = value
+	}
+	return s.write(ctx, s.path(""), body)
+}
+
+func (s vaultV1) remove(ctx context.Context) error { return s.delete(ctx, s.path("")) }
+
+type vaultV2 struct{ vaultSlot }
+
+type vaultMetadata struct {
+	// Version comes with the data, and CurrentVersion with the metadata.
+	Version        int               `json:"version"`
+	CurrentVersion int               `json:"current_version"`
+	Custom         map[string]string `json:"custom_metadata"`
+}
+
+type vaultVersion struct {
+	Data     map[string]any `json:"data"`
+	Metadata *vaultMetadata `json:"metadata"`
+}
+
+func openVaultV2(ctx context.Context, s vaultSlot) (slot, error) {
+	latest, err := vaultRead[vaultVersion](ctx, s.vault, s.path("data"))
+	switch {
+	case err != nil:
+		return nil, err
+	case latest == nil:
+		// Metadata may be there before any version is.
+		latest = &vaultVersion{}
+		if latest.Metadata, err = vaultRead[vaultMetadata](ctx, s.vault, s.path("metadata")); err != nil || latest.Metadata == nil {
+			return vaultV2{s}, err
+		}
+	case latest.Metadata == nil:
+		return nil, s.wrongEngine()
+	}
+	s.exists, s.have = true, entryFromTags(latest.Metadata.Custom)
+	s.have.details, s.version = vaultDetails(latest.Data), max(latest.Metadata.Version, latest.Metadata.CurrentVersion)
+	return vaultV2{s}, nil
+}
+
+// put writes the owner first, so that a crash cannot leave a value that nobody owns.
+func (s vaultV2) put(ctx context.Context, want entry) error {
+	if err := checkOnlyLabels(want); err != nil {
+		return err
+	}
+	if !covers(s.have.labels, want.tags()) {
+		if err := s.write(ctx, s.path("metadata"), map[string]any{"custom_metadata": labels.Merge(s.have.labels, want.tags())}); err != nil {
+			return err
+		}
+	}
+	if s.have.details != nil && maps.Equal(s.have.details, want.details) {
+		return nil
+	}
+	return s.write(ctx, s.path("data"), map[string]any{"data": reveal[string](want.details), "options": map[string]int{"cas": s.version}})
+}
+
+func (s vaultV2) remove(ctx context.Context) error { return s.delete(ctx, s.path("metadata")) }
