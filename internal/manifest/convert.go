@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 // nodeSize is what a node counts towards the size limits, besides its text.
@@ -108,6 +109,10 @@ func (c *converter) members(es entries, s *structural.Structural, path string) m
 		c.object.lines[at] = e.key.Line
 		member, known := s.Properties[name]
 		switch {
+		case (path == "data" || path == "stringData") && len(validation.IsConfigMapKey(name)) > 0:
+			// The key is not quoted, because without a space after the colon it holds the value.
+			c.refuse(e.key, path, "a key may hold only letters, digits, '-', '_' and '.', and its colon needs a space after it")
+			continue
 		case s.AdditionalProperties != nil && s.AdditionalProperties.Structural != nil:
 			member = *s.AdditionalProperties.Structural
 		case !known:

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	metavalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 )
@@ -81,10 +80,6 @@ func validateSecret(u *unstructured.Unstructured) (errs field.ErrorList) {
 		values, _, _ := unstructured.NestedStringMap(u.Object, member)
 		for key, value := range values {
 			path := field.NewPath(member, key)
-			if len(utilvalidation.IsConfigMapKey(key)) > 0 {
-				errs = append(errs, field.Forbidden(field.NewPath(member), "a key may hold only letters, digits, '-', '_' and '.'"))
-				continue
-			}
 			if member == "data" {
 				decoded, err := base64.StdEncoding.DecodeString(value)
 				if err != nil {
