@@ -123,6 +123,8 @@ type Write struct {
 	Error string `json:"error,omitempty"`
 	// Outlook is what that failure means.
 	Outlook Outlook `json:"outlook,omitempty"`
+	// RetryAt is when the failed write is tried again, unless the object is edited first.
+	RetryAt *metav1.MicroTime `json:"retryAt,omitempty"`
 	// Failures counts failed tries in a row.
 	Failures int `json:"failures,omitempty"`
 }

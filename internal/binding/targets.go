@@ -1,0 +1,261 @@
+package binding
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/fieldpath"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+	kmeta "k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trimtab-cloud/trimtab/apis"
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
+
+var servedScheme = sync.OnceValue(apis.NewScheme)
+
+// target is an object that a link leads to.
+type target struct {
+	link   Link
+	gvk    schema.GroupVersionKind
+	name   string
+	policy *xpv2.Policy
+	// arn says that the value is whatever ARN the object has.
+	arn bool
+}
+
+func (t target) String() string { return t.gvk.Kind + "/" + t.name }
+
+// NamespacedGroup returns the group that holds the namespaced twins of a group's kinds.
+func NamespacedGroup(group string) string {
+	return strings.Replace(group, ".crossplane.io", ".m.crossplane.io", 1)
+}
+
+func (r Resolver) target(link Link, ref xpv2.Reference) target {
+	gk := link.Target
+	if r.Object.GetNamespace() != "" {
+		gk.Group = NamespacedGroup(gk.Group)
+	}
+	t := target{link: link, gvk: gk.WithVersion(""), name: ref.Name, policy: ref.Policy}
+	for _, gv := range servedScheme().PrioritizedVersionsForGroup(gk.Group) {
+		if servedScheme().Recognizes(gv.WithKind(gk.Kind)) {
+			t.gvk.Version = gv.Version
+		}
+	}
+	return t
+}
+
+func (r Resolver) anyTarget(link Link, ref common.ObjectReference) target {
+	link.From = ref.FieldPath
+	t := target{link: link, gvk: schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind), name: ref.Name, arn: true}
+	if ref.APIVersion != "" {
+		return t
+	}
+	for gvk := range servedScheme().AllKnownTypes() {
+		if gvk.Kind == ref.Kind && strings.Contains(gvk.Group, ".m.") == (r.Object.GetNamespace() != "") {
+			t.gvk = gvk
+		}
+	}
+	return t
+}
+
+func unlessOptional(err error, p *xpv2.Policy) error {
+	if p.IsResolutionPolicyOptional() && kind.ClassOf(err) == kind.Blocked {
+		return nil
+	}
+	return err
+}
+
+// named resolves a reference by name.
+func (r Resolver) named(ctx context.Context, t target) (common.ResolvedReference, error) {
+	obj, err := r.get(ctx, &t)
+	if err == nil {
+		return r.read(t, obj)
+	}
+	if last, known := r.last(t); known && kind.ClassOf(err) == kind.Blocked && !t.policy.IsResolvePolicyAlways() {
+		return last, nil
+	}
+	return common.ResolvedReference{}, err
+}
+
+// selected resolves a selector. A single one stays with its last choice for as
+// long as that matches.
+func (r Resolver) selected(ctx context.Context, link Link, selector *xpv2.Selector, many bool) ([]common.ResolvedReference, error) {
+	t := r.target(link, xpv2.Reference{})
+	matches, err := r.list(ctx, &t, selector)
+	if err != nil {
+		return nil, err
+	}
+	last := recorded(r.Object, link)
+	if len(matches) == 0 {
+		if len(last) > 0 && !selector.Policy.IsResolvePolicyAlways() {
+			return last, nil
+		}
+		return nil, kind.Blocked.Errorf("no %s matches the selector", t.gvk.Kind)
+	}
+	if !many {
+		chosen := slices.IndexFunc(matches, func(o client.Object) bool { return len(last) > 0 && o.GetName() == last[0].Name })
+		matches = matches[max(chosen, 0):][:1]
+	}
+	found := make([]common.ResolvedReference, len(matches))
+	for i, obj := range matches {
+		t.name = obj.GetName()
+		if found[i], err = r.read(t, obj); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+func (r Resolver) last(t target) (common.ResolvedReference, bool) {
+	for _, ref := range recorded(r.Object, t.link) {
+		if ref.Kind == t.gvk.Kind && ref.Name == t.name {
+			return ref, true
+		}
+	}
+	return common.ResolvedReference{}, false
+}
+
+// read takes the value from a target. A new value waits until its target is Ready.
+func (r Resolver) read(t target, obj client.Object) (common.ResolvedReference, error) {
+	ref := common.ResolvedReference{Field: t.link.Path, APIVersion: t.gvk.GroupVersion().String(), Kind: t.gvk.Kind, Name: t.name}
+	ref.Value = t.value(obj)
+	last, known := r.last(t)
+	switch {
+	case known && (ref.Value == "" || ref.Value == last.Value):
+		return last, nil
+	case ref.Value != "" && (r.Preview || ready(obj)):
+		return ref, nil
+	case r.Preview:
+		ref.Value = Unknown
+		return ref, nil
+	case t.arn && ready(obj):
+		return ref, kind.Blocked.Errorf("%s has no ARN in its status: give fieldPath, or the ARN itself", t)
+	default:
+		return ref, kind.Blocked.Errorf("waiting for %s to be Ready", t)
+	}
+}
+
+func (t target) value(obj client.Object) string {
+	if t.link.From == "" && !t.arn {
+		return meta.GetExternalName(obj)
+	}
+	paved, err := fieldpath.PaveObject(obj)
+	if err != nil {
+		return ""
+	}
+	paths := []string{t.link.From}
+	if t.link.From == "" {
+		paths = arnPaths(paved, t.gvk.Kind)
+	}
+	for _, path := range paths {
+		if value, _ := paved.GetString(path); value != "" && (!t.arn || strings.HasPrefix(value, "arn:")) {
+			return value
+		}
+	}
+	return ""
+}
+
+// arnPaths finds where an object may keep its own ARN; providers spell the field in many ways.
+func arnPaths(paved *fieldpath.Paved, kindName string) []string {
+	paths, _ := paved.ExpandWildcards("status.atProvider[*]")
+	paths = slices.DeleteFunc(paths, func(path string) bool {
+		name := strings.TrimPrefix(path, "status.atProvider.")
+		return !strings.EqualFold(name, "arn") && !strings.EqualFold(name, kindName+"arn")
+	})
+	return append(paths, "metadata.annotations["+meta.AnnotationKeyExternalName+"]")
+}
+
+// ready is also true of another provider's object that has no Ready condition.
+func ready(obj client.Object) bool {
+	if mg, ours := obj.(resource.Conditioned); ours {
+		return mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue
+	}
+	var status xpv2.ConditionedStatus
+	if paved, err := fieldpath.PaveObject(obj); err == nil {
+		_ = paved.GetValueInto("status", &status)
+	}
+	return status.GetCondition(xpv2.TypeReady).Status != corev1.ConditionFalse
+}
+
+func (r Resolver) get(ctx context.Context, t *target) (client.Object, error) {
+	obj, err := blank[client.Object](r, t, "", &unstructured.Unstructured{})
+	if err == nil {
+		err = r.Reader.Get(ctx, client.ObjectKey{Namespace: r.Object.GetNamespace(), Name: t.name}, obj)
+	}
+	// A client ignores the namespace of a cluster-scoped kind, which a tenant may not reach.
+	if kerrors.IsNotFound(err) || (err == nil && obj.GetNamespace() != r.Object.GetNamespace()) {
+		return nil, kind.Blocked.Errorf("waiting for %s, which does not exist", t)
+	}
+	return obj, t.explain(err)
+}
+
+func (r Resolver) list(ctx context.Context, t *target, selector *xpv2.Selector) ([]client.Object, error) {
+	list, err := blank[client.ObjectList](r, t, "List", &unstructured.UnstructuredList{})
+	if err == nil {
+		err = r.Reader.List(ctx, list, client.InNamespace(r.Object.GetNamespace()), client.MatchingLabels(selector.MatchLabels))
+	}
+	if err != nil {
+		return nil, t.explain(err)
+	}
+	var matches []client.Object
+	sameController := selector.MatchControllerRef != nil && *selector.MatchControllerRef
+	err = kmeta.EachListItem(list, func(item runtime.Object) error {
+		obj, isObject := item.(client.Object)
+		if isObject && !meta.WasDeleted(obj) && (!sameController || meta.HaveSameController(obj, r.Object)) {
+			matches = append(matches, obj)
+		}
+		return nil
+	})
+	slices.SortFunc(matches, func(a, b client.Object) int { return cmp.Compare(a.GetName(), b.GetName()) })
+	return matches, err
+}
+
+// blank returns an empty object or list of the target's kind: typed if we serve
+// it, and otherwise the given one, at the version that the API server prefers.
+func blank[T runtime.Object](r Resolver, t *target, suffix string, foreign T) (T, error) {
+	if obj, err := servedScheme().New(t.gvk.GroupVersion().WithKind(t.gvk.Kind + suffix)); err == nil {
+		if typed, fits := obj.(T); fits {
+			return typed, nil
+		}
+	}
+	if t.gvk.Version == "" {
+		mapper, maps := r.Reader.(interface{ RESTMapper() kmeta.RESTMapper })
+		if !maps {
+			return foreign, &kmeta.NoKindMatchError{GroupKind: t.gvk.GroupKind()}
+		}
+		mapping, err := mapper.RESTMapper().RESTMapping(t.gvk.GroupKind())
+		if err != nil {
+			return foreign, err
+		}
+		t.gvk = mapping.GroupVersionKind
+	}
+	foreign.GetObjectKind().SetGroupVersionKind(t.gvk.GroupVersion().WithKind(t.gvk.Kind + suffix))
+	return foreign, nil
+}
+
+func (t target) explain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case kmeta.IsNoMatchError(err):
+		return kind.Blocked.Errorf("the kind %s is not installed here: give the id in %s instead of a reference", t.gvk.GroupKind(), t.link.Path)
+	case kerrors.IsForbidden(err):
+		return kind.Blocked.Errorf("the controller may not read %s objects: grant that, or give the id in %s", t.gvk.GroupKind(), t.link.Path)
+	default:
+		return fmt.Errorf("read %s: %w", t.gvk.Kind, err)
+	}
+}

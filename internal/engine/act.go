@@ -1,0 +1,141 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/google/uuid"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/decide"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
+
+func (p *pass[P, O]) Act(ctx context.Context) error {
+	if !p.decision.Action.Writes() {
+		return nil
+	}
+	if p.listed || p.env.Preview {
+		return errors.New("refusing to write without a direct read")
+	}
+	defer p.touch()
+	var result kind.Result
+	var err error
+	switch p.decision.Action {
+	case decide.Create:
+		result, err = p.create(ctx)
+	case decide.Update:
+		result, err = p.update(ctx)
+	default:
+		result, err = p.delete(ctx)
+	}
+	err = p.secrets.scrub(p.classify(err))
+	p.wrote, p.released = err == nil, result.Released
+	p.recordWrite(result, err)
+	return err
+}
+
+func (p *pass[P, O]) request() kind.Request[P] {
+	r := kind.Request[P]{ID: p.id, Want: p.want, Mark: p.mark, Token: uuid.NewString()}
+	if send := p.secrets.plan.Send; send != nil {
+		r.Password = send.Value
+	}
+	if meta.ExternalCreateIncomplete(p.mg) {
+		r.CreateStarted = meta.GetExternalCreatePending(p.mg)
+	}
+	if p.deleting {
+		r.DeleteRequested = p.mg.GetDeletionTimestamp().Time
+	}
+	return r
+}
+
+// prepareCreate leaves on the object what a restart needs to find the resource.
+func (p *pass[P, O]) prepareCreate() {
+	if w := p.report.Write; w != nil && w.Action == string(decide.Create) && w.Error == "" {
+		// The last create was accepted and came to nothing, so its token is spent.
+		p.report.FailedCreates++
+	}
+	p.claim()
+	p.recordCreateOnly()
+	// These have a resolution of one second, too coarse to tell two tries apart.
+	meta.RemoveAnnotations(p.mg, meta.AnnotationKeyExternalCreateSucceeded, meta.AnnotationKeyExternalCreateFailed)
+}
+
+func (p *pass[P, O]) create(ctx context.Context) (kind.Result, error) {
+	r := p.request()
+	seed := []string{string(p.mg.GetUID()), p.id, p.report.ResourceID, strconv.Itoa(p.report.FailedCreates), toJSON(p.want), toJSON(p.mark.Tags())}
+	r.Token = uuid.NewSHA1(uuid.NameSpaceOID, []byte(toJSON(seed))).String()
+	if p.cloudNamed {
+		r.ID = ""
+	}
+	result, err := p.cloud.Create(ctx, r)
+	if err != nil || !p.cloudNamed {
+		return result, err
+	}
+	p.id = result.ID
+	if len(result.Issued) > 0 {
+		// Until this is stored the name stays unrecorded, so the next pass finds the resource useless.
+		if err := p.save(ctx, p.keptName(), result.Issued); err != nil {
+			return result, kind.Passing.Errorf("store the new secret: %w", err)
+		}
+	}
+	p.claim()
+	p.report.ResourceID = ""
+	return result, nil
+}
+
+func (p *pass[P, O]) update(ctx context.Context) (kind.Result, error) {
+	marker, markable := p.cloud.Client.(kind.Marker[P, O])
+	if p.remarks() {
+		// The mark goes first and alone: it has to know of an entry before the cloud holds it.
+		return marker.SetMark(ctx, *p.remote, p.mark)
+	}
+	result, err := p.cloud.Update(ctx, p.request(), *p.remote, p.comparison.Delta)
+	if err != nil || p.secrets.plan.Send == nil || !markable {
+		return result, err
+	}
+	if _, err := marker.SetMark(ctx, *p.remote, p.withPassword(p.mark)); err != nil {
+		return result, fmt.Errorf("record that the password was set: %w", err)
+	}
+	return result, nil
+}
+
+func (p *pass[P, O]) delete(ctx context.Context) (kind.Result, error) {
+	r := p.request()
+	var err error
+	if r.Leaving, err = p.leaving(ctx); err != nil {
+		return kind.Result{}, err
+	}
+	snapshot := p.Findings().FinalSnapshot
+	if snapshot != "" {
+		if err := p.keepForSnapshot(ctx, snapshot); err != nil {
+			return kind.Result{}, fmt.Errorf("keep the password for the final snapshot: %w", err)
+		}
+	}
+	p.report.FinalSnapshot = snapshot
+	result, err := p.cloud.Delete(ctx, r, *p.remote)
+	if errors.Is(err, kind.ErrNotFound) {
+		return result, nil
+	}
+	return result, err
+}
+
+// leaving returns the ids of the other resources here that are being deleted.
+func (p *pass[P, O]) leaving(ctx context.Context) ([]string, error) {
+	if p.env.Neighbours == nil {
+		return nil, nil
+	}
+	others, err := p.env.Neighbours.Leaving(ctx, p.info)
+	others = slices.DeleteFunc(others, func(o common.Managed) bool {
+		return o.GetUID() == p.mg.GetUID() || recordedLocation(o) != p.cloud.location || meta.IsPaused(o) || !PolicyOf(o).Delete
+	})
+	ids := make([]string, len(others))
+	for i, o := range others {
+		ids[i] = meta.GetExternalName(o)
+	}
+	return ids, err
+}

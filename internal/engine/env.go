@@ -1,0 +1,109 @@
+package engine
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/publish"
+)
+
+// Env is what passes share. It must not be copied once in use.
+type Env struct {
+	// Reader reads Secrets and the targets of references.
+	Reader    client.Reader
+	Clouds    *binding.Clouds
+	Publisher *publish.Publisher
+	// Neighbours may be nil, where other objects do not matter.
+	Neighbours Neighbours
+
+	// Installation marks the resources of objects that record none of their own.
+	Installation string
+	// Namespace is where provider-aws left its password caches.
+	Namespace string
+	Timing    Timing
+	// NoBatch reads every resource directly.
+	NoBatch bool
+	// Preview is for a plan: lists answer for any existing resource, back-off is
+	// ignored, and values that do not exist yet are binding.Unknown.
+	Preview bool
+
+	// lists holds an *observe.Store for each kind.
+	lists sync.Map
+
+	mu        sync.Mutex
+	firstSeen map[string]time.Time
+}
+
+// Neighbours answers questions about other objects.
+type Neighbours interface {
+	// Claimants returns the objects of a kind, in both scopes, whose Claim is claim.
+	Claimants(ctx context.Context, k Info, claim string) ([]common.Managed, error)
+	// Leaving returns the objects of a kind, in both scopes, that are being deleted.
+	Leaving(ctx context.Context, k Info) ([]common.Managed, error)
+	// Dependants names, as Kind/name, the objects whose references lead to mg.
+	Dependants(ctx context.Context, k Info, mg common.Managed) ([]string, error)
+}
+
+// Timing sets the pace. A zero field takes its default.
+type Timing struct {
+	// Poll is how often a settled resource is checked for drift. Default 1m.
+	Poll time.Duration
+	// Retry is the first delay after a failure, and the unit of all other short
+	// delays. Default 1s.
+	Retry time.Duration
+	// Lag is how long the cloud may take to show a write that it accepted. Default 30s.
+	Lag time.Duration
+}
+
+func (t Timing) orDefault() Timing {
+	if t.Poll == 0 {
+		t.Poll = time.Minute
+	}
+	if t.Retry == 0 {
+		t.Retry = time.Second
+	}
+	if t.Lag == 0 {
+		t.Lag = 30 * time.Second
+	}
+	return t
+}
+
+// watch is how often a resource in transition is looked at.
+func (t Timing) watch() time.Duration { return min(3*t.Retry, t.Poll) }
+
+// doubling returns first, doubled for each try after the first, up to most.
+func doubling(first, most time.Duration, tries int) time.Duration {
+	return min(first<<min(max(tries-1, 0), 16), most)
+}
+
+// Memory is what the controller keeps in memory about one object, between passes.
+type Memory struct {
+	// request is the generation and reconcile request that the counts are for.
+	request string
+	// failures counts passes in a row that ended in an error.
+	failures int
+	// watches counts passes in a row that found the resource in transition.
+	watches int
+}
+
+// requestedAt returns when a reconcile request was first seen. One command
+// sends one token to all its objects, so a list begun since then serves them all.
+func (e *Env) requestedAt(token string) time.Time {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	at, seen := e.firstSeen[token]
+	if !seen {
+		// Forgetting a token costs one more list.
+		if e.firstSeen == nil || len(e.firstSeen) > 100 {
+			e.firstSeen = map[string]time.Time{}
+		}
+		at = time.Now()
+		e.firstSeen[token] = at
+	}
+	return at
+}

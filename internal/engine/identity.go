@@ -1,0 +1,169 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/diff"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
+
+// everCreated reports whether the resource is known to have existed.
+func (p *pass[P, O]) everCreated() bool {
+	return p.report.ResourceID != "" || !meta.GetExternalCreateSucceeded(p.mg).IsZero()
+}
+
+// placed reports whether the object is tied to a location. A first create that
+// the cloud refused ties it to nothing, so that a wrong region can be corrected.
+func (p *pass[P, O]) placed() bool {
+	return annotation(p.mg, common.AnnotationLocation) != "" && (p.everCreated() || meta.GetExternalCreateFailed(p.mg).IsZero())
+}
+
+func recordedLocation(mg common.Managed) kind.Location {
+	account, region, _ := strings.Cut(annotation(mg, common.AnnotationLocation), "/")
+	return kind.Location{Account: account, Region: region}
+}
+
+// connect goes where the resource was first seen, whatever the spec says now:
+// anywhere else its absence would prove nothing.
+func (p *pass[P, O]) connect(ctx context.Context) error {
+	if !p.placed() {
+		p.forgetDefaultedName()
+	}
+	p.id, p.named = p.nameOf(p.mg, p.want)
+	if !p.deleting && !p.hasUnknowns() {
+		if err := p.validate(p.mg, p.id, p.want); err != nil {
+			return kind.Invalid.Wrap(err)
+		}
+	}
+	region, recorded := p.schema.Region(p.want), recordedLocation(p.mg)
+	if p.placed() {
+		region = recorded.Region
+	}
+	var err error
+	if p.cloud, err = p.typed.connect(ctx, p.env, p.mg, region); err != nil {
+		return p.classify(err)
+	}
+	if p.placed() && recorded.Account != p.cloud.location.Account {
+		return kind.Blocked.Errorf("the resource is in %s, but the provider config now leads to %s: restore the config",
+			recorded.Account, p.cloud.location.Account)
+	}
+	return nil
+}
+
+// nameOf returns the external name, and whether the user gave it.
+func (k *typed[P, O]) nameOf(mg common.Managed, want P) (id string, named bool) {
+	id = meta.GetExternalName(mg)
+	switch {
+	case k.cloudNamed && id == mg.GetName():
+		// Crossplane's default, on a kind whose real name only the cloud knows.
+		return "", false
+	case id != "":
+		return id, id != annotation(mg, common.AnnotationDefaultedName)
+	case k.cloudNamed:
+		return "", false
+	case k.def.Name != nil:
+		return k.def.Name(want), false
+	default:
+		return mg.GetName(), false
+	}
+}
+
+// forgetDefaultedName takes back a name that we wrote, so that the user can give it to adopt.
+func (p *pass[P, O]) forgetDefaultedName() {
+	if name := meta.GetExternalName(p.mg); !p.cloudNamed && name == annotation(p.mg, common.AnnotationDefaultedName) {
+		meta.RemoveAnnotations(p.mg, meta.AnnotationKeyExternalName, common.AnnotationDefaultedName)
+	}
+}
+
+// movedRegion is the one difference that an absent resource can have.
+func (p *pass[P, O]) movedRegion() []diff.Change {
+	want, have := p.schema.Region(p.want), p.cloud.location.Region
+	if want == "" || want == have {
+		return nil
+	}
+	return []diff.Change{{Field: diff.Field{Path: "region", Class: diff.Region}, Path: "region", Have: strconv.Quote(have), Want: strconv.Quote(want)}}
+}
+
+// claim ties the object to its resource.
+func (p *pass[P, O]) claim() {
+	if p.id != "" && meta.GetExternalName(p.mg) != p.id {
+		meta.SetExternalName(p.mg, p.id)
+		annotate(p.mg, common.AnnotationDefaultedName, p.id)
+	}
+	if p.policy.OnlyObserves() {
+		return
+	}
+	annotate(p.mg, common.AnnotationInstallation, p.owner.Installation)
+	annotate(p.mg, common.AnnotationLocation, p.cloud.location.String())
+	annotate(p.mg, common.AnnotationDeclared, strings.Join(p.comparison.Declared, ""))
+}
+
+// remember records on the object what a pass learnt of a resource that is ours.
+func (p *pass[P, O]) remember() {
+	if p.secrets.useless || (p.held() && len(p.comparison.Changes) > 0) {
+		return
+	}
+	p.claim()
+	p.report.ResourceID = cmp.Or(p.remote.UID, p.remote.ID)
+	if pending := meta.GetExternalCreatePending(p.mg); !pending.IsZero() && meta.GetExternalCreateSucceeded(p.mg).Before(pending) {
+		meta.SetExternalCreateSucceeded(p.mg, time.Now())
+		meta.RemoveAnnotations(p.mg, meta.AnnotationKeyExternalCreateFailed)
+	}
+	if annotation(p.mg, common.AnnotationCreatedWith) == "" {
+		p.recordCreateOnly()
+	}
+	if p.policy.LateInitialize {
+		p.schema.LateInit(p.mg.GetForProvider(), p.remote.Have)
+	}
+}
+
+// createdWith is a create-only field, as it was when the resource came to us.
+type createdWith struct {
+	Path  string `json:"path"`
+	Value string `json:"value"`
+}
+
+func (p *pass[P, O]) createOnly() []diff.Change {
+	return p.schema.Values(p.want, func(f diff.Field) bool { return f.Class == diff.CreateOnly })
+}
+
+func (p *pass[P, O]) recordCreateOnly() {
+	if !slices.ContainsFunc(p.info.Fields, func(f diff.Field) bool { return f.Class == diff.CreateOnly }) {
+		return
+	}
+	fields := []createdWith{}
+	for _, c := range p.createOnly() {
+		fields = append(fields, createdWith{Path: c.Path, Value: c.Want})
+	}
+	// A list of strings always encodes.
+	text, _ := json.Marshal(fields)
+	annotate(p.mg, common.AnnotationCreatedWith, string(text))
+}
+
+// createOnlyEdits finds create-only fields that were set or changed too late to take effect.
+func (p *pass[P, O]) createOnlyEdits() []diff.Change {
+	var fields []createdWith
+	if json.Unmarshal([]byte(annotation(p.mg, common.AnnotationCreatedWith)), &fields) != nil {
+		return nil
+	}
+	var edits []diff.Change
+	for _, c := range p.createOnly() {
+		c.Have = ""
+		if i := slices.IndexFunc(fields, func(f createdWith) bool { return f.Path == c.Path }); i >= 0 {
+			c.Have = fields[i].Value
+		}
+		if c.Have != c.Want {
+			edits = append(edits, c)
+		}
+	}
+	return edits
+}

@@ -1,0 +1,134 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"maps"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/diff"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/observe"
+)
+
+// observe reads the resource: by name, and for a kind that the cloud names, by
+// search if that fails, since the answer to a create may have been lost.
+func (p *pass[P, O]) observe(ctx context.Context) error {
+	remote, err := p.byName(ctx)
+	if finder, finds := p.cloud.Client.(kind.Finder[P, O]); finds && errors.Is(err, kind.ErrNotFound) {
+		r := p.request()
+		r.ID, r.Mark = "", kind.Mark{Owner: p.owner}
+		if remote, err = finder.Find(ctx, r); err == nil {
+			p.id, p.named, p.found = remote.ID, false, true
+		}
+	}
+	switch {
+	case errors.Is(err, kind.ErrNotFound):
+	case err != nil:
+		return p.classify(err)
+	default:
+		p.remote = &remote
+	}
+	p.read = true
+	return nil
+}
+
+func (p *pass[P, O]) byName(ctx context.Context) (kind.Remote[P, O], error) {
+	if p.id == "" || strings.Contains(p.id, binding.Unknown) {
+		return kind.Remote[P, O]{}, kind.ErrNotFound
+	}
+	if p.mayList {
+		source := observe.Source[kind.Remote[P, O]]{List: p.list, ID: func(r kind.Remote[P, O]) string { return r.ID }}
+		row, hit, err := p.lists().Lookup(ctx, p.query(), source)
+		if p.listed = hit && (row.Covers == nil || row.Covers(p.want)); p.listed || err != nil {
+			return row, err
+		}
+	}
+	defer p.touch()
+	return p.cloud.Get(ctx, p.id, p.want)
+}
+
+func (p *pass[P, O]) list(ctx context.Context) iter.Seq2[kind.Remote[P, O], error] {
+	return func(yield func(kind.Remote[P, O], error) bool) {
+		for row, err := range p.cloud.List(ctx) {
+			if !yield(row, p.classify(err)) {
+				return
+			}
+		}
+	}
+}
+
+// batches reports whether a row of a list may stand in for a direct read.
+func (k *typed[P, O]) batches(env *Env, mg common.Managed, m *Memory) bool {
+	if env.NoBatch || k.def.CostlyList {
+		return false
+	}
+	_, ownPace := meta.GetPollInterval(mg)
+	report := mg.GetStatus().Trimtab
+	// Lists that keep failing must not hide a resource that can still be read.
+	return env.Preview || (Current(mg) && !ownPace && report.ResourceID != "" && report.Write == nil && m.failures < 2)
+}
+
+func (p *pass[P, O]) lists() *observe.Store[kind.Remote[P, O]] {
+	stored, known := p.env.lists.Load(p.info.Cluster)
+	if !known {
+		stored, _ = p.env.lists.LoadOrStore(p.info.Cluster, &observe.Store[kind.Remote[P, O]]{})
+	}
+	store, _ := stored.(*observe.Store[kind.Remote[P, O]])
+	return store
+}
+
+// query asks for a list of the present period, or one newer than the reconcile request.
+func (p *pass[P, O]) query() observe.Query {
+	q := observe.Query{Scope: p.cloud.scope, ID: p.id, Every: p.timing.Poll}
+	if p.env.Preview {
+		return q
+	}
+	if p.report.Outlook == common.OutlookProgressing {
+		q.Every = p.timing.watch()
+	}
+	q.NotBefore, _ = observe.Period(q.Scope, q.Every, time.Now())
+	if token := Requested(p.mg); token != "" {
+		if at := p.env.requestedAt(token); at.After(q.NotBefore) {
+			q.NotBefore = at
+		}
+	}
+	return q
+}
+
+// touch outdates the resource's row in every list begun so far.
+func (p *pass[P, O]) touch() {
+	if !p.env.NoBatch && !p.def.CostlyList && p.id != "" {
+		p.lists().Touch(observe.Query{Scope: p.cloud.scope, ID: p.id, Every: p.timing.Poll})
+	}
+}
+
+// confirms reports whether the pass, made on a row of a list, leaves everything
+// as it was. Only then may the row stand.
+func (p *pass[P, O]) confirms(before common.Typed[P, O]) bool {
+	if p.decision.Action.Writes() || p.secrets.plan.Store != nil {
+		return false
+	}
+	p.describe(nil)
+	now, then := p.mg.GetStatus(), before.GetStatus()
+	return reflect.DeepEqual(now.Conditions, then.Conditions) && reflect.DeepEqual(now.Trimtab, then.Trimtab) &&
+		sameJSON(p.mg.GetAtProvider(), before.GetAtProvider()) && maps.Equal(p.mg.GetAnnotations(), before.GetAnnotations()) &&
+		reflect.DeepEqual(p.mg.GetForProvider(), before.GetForProvider())
+}
+
+// setObserved updates status.atProvider, unless only volatile values have moved.
+func (p *pass[P, O]) setObserved() {
+	last := p.mg.GetAtProvider()
+	steady := p.remote.Status
+	diff.KeepVolatile(&steady, *last)
+	if !sameJSON(&steady, last) {
+		*last = p.remote.Status
+	}
+}

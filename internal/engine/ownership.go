@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/decide"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
+
+// own settles whether an existing resource is this object's. Anyone may observe.
+func (p *pass[P, O]) own(ctx context.Context) error {
+	if p.remote == nil || p.policy.OnlyObserves() {
+		return nil
+	}
+	c := decide.Claim{
+		ID: p.id, Owner: p.owner, Mark: p.remote.Mark.Owner, ByParent: !p.marked,
+		Named: p.named, Known: p.known(), Take: switchedOn(p.mg, common.AnnotationTakeOwnership),
+	}
+	if c.Mark != c.Owner {
+		var err error
+		if c.Rivals, err = p.rivals(ctx); err != nil {
+			return err
+		}
+	}
+	p.notOurs = decide.Own(c)
+	p.adopts = p.notOurs == nil && c.Mark != c.Owner && !p.placed() && (p.marked || c.Named)
+	if p.notOurs != nil && !p.deleting {
+		p.disown()
+	}
+	return nil
+}
+
+// known reports whether something other than the mark ties the resource to this object.
+func (p *pass[P, O]) known() bool {
+	uid := p.remote.UID
+	if p.cloudNamed {
+		uid = cmp.Or(uid, p.remote.ID)
+	}
+	switch {
+	case p.remote.Claimed:
+		return true
+	case !p.marked:
+		return p.placed()
+	case p.report.ResourceID != "":
+		return p.report.ResourceID == uid
+	default:
+		// The first sight after our own create, on a cloud that is slow to show tags.
+		return !p.found && !meta.GetExternalCreateSucceeded(p.mg).IsZero()
+	}
+}
+
+func (p *pass[P, O]) rivals(ctx context.Context) ([]decide.Rival, error) {
+	if p.env.Neighbours == nil {
+		return nil, nil
+	}
+	others, err := p.env.Neighbours.Claimants(ctx, p.info, claimOn(p.cloud.location.String(), p.id))
+	var rivals []decide.Rival
+	for _, other := range others {
+		if other.GetUID() == p.mg.GetUID() {
+			continue
+		}
+		older := cmp.Or(other.GetCreationTimestamp().Compare(p.mg.GetCreationTimestamp().Time), cmp.Compare(other.GetUID(), p.mg.GetUID())) < 0
+		rivals = append(rivals, decide.Rival{
+			Owner: p.typed.owner(p.env, other), First: older || !p.placed(), Take: switchedOn(other, common.AnnotationTakeOwnership),
+		})
+	}
+	return rivals, err
+}
+
+// disown drops whatever tied the object to a resource that is another's.
+func (p *pass[P, O]) disown() {
+	p.forgetDefaultedName()
+	meta.RemoveAnnotations(p.mg, common.AnnotationLocation, common.AnnotationDeclared, common.AnnotationCreatedWith,
+		meta.AnnotationKeyExternalCreatePending, meta.AnnotationKeyExternalCreateSucceeded, meta.AnnotationKeyExternalCreateFailed)
+	p.report.ResourceID, p.report.Write = "", nil
+}
+
+// wantedMark is the mark that the resource should bear now. A password's id
+// enters it only once the cloud has that password.
+func (p *pass[P, O]) wantedMark() kind.Mark {
+	m := kind.Mark{Owner: p.owner, Set: p.mg.GetLabels()[common.LabelSet], Orphan: !p.policy.Delete, Declared: p.comparison.Declared}
+	switch {
+	case p.remote == nil && p.secrets.afterCreate:
+		m.PasswordID = decide.PasswordUnset
+	case p.remote == nil:
+		m = p.withPassword(m)
+	case p.remote.PasswordByCloud && p.remote.Mark.PasswordID != "":
+		m.PasswordID, m.Revision = decide.PasswordByCloud, p.remote.Mark.Revision
+	default:
+		m.PasswordID, m.Revision = p.remote.Mark.PasswordID, p.remote.Mark.Revision
+	}
+	return m
+}
+
+func (p *pass[P, O]) withPassword(m kind.Mark) kind.Mark {
+	if sent := p.secrets.plan.Send; sent != nil {
+		m.PasswordID, m.Revision = sent.ID, sent.Revision
+	}
+	return m
+}
+
+// remarks reports whether the resource's mark has to be written.
+func (p *pass[P, O]) remarks() bool {
+	_, settable := p.cloud.Client.(kind.Marker[P, O])
+	return settable && p.ours() && !p.deleting && !p.mark.Equal(p.remote.Mark)
+}

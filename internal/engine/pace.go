@@ -1,0 +1,201 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/decide"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
+
+// patience is how many failures in a row turn a passing or denied error into a
+// stuck object: about 15 s, which outlasts the delay of a new key or role.
+const patience = 5
+
+// requestOf changes whenever the user asks for something, which ends any back-off.
+func requestOf(mg common.Managed) string {
+	token, _ := meta.GetReconcileRequest(mg)
+	return kind.Fingerprint(strconv.FormatInt(mg.GetGeneration(), 10), token, annotation(mg, common.AnnotationPasswordRevision))
+}
+
+// writeRequest is requestOf for one write, which also depends on other objects.
+func (p *pass[P, O]) writeRequest() string {
+	password := ""
+	if send := p.secrets.plan.Send; send != nil {
+		password = send.ID
+	}
+	return kind.Fingerprint(p.memory.request, toJSON(p.report.References), password)
+}
+
+// writeChanges fingerprints what the decided update is to achieve.
+func (p *pass[P, O]) writeChanges() []string {
+	if p.decision.Action != decide.Update {
+		return nil
+	}
+	if p.remarks() {
+		return []string{kind.Fingerprint(toJSON(p.mark.Tags()))}
+	}
+	var prints []string
+	for _, c := range p.comparison.Changes {
+		if send := p.secrets.plan.Send; c.Field.Secret && send != nil {
+			c.Want = send.ID
+		}
+		prints = append(prints, kind.Fingerprint(c.Path, c.Have, c.Want))
+	}
+	return prints
+}
+
+func (p *pass[P, O]) recordWrite(result kind.Result, err error) {
+	w := &common.Write{
+		Action: string(p.decision.Action), At: metav1.NowMicro(), Request: p.writeRequest(),
+		Changes: p.writeChanges(), Partial: result.Partial, Operation: result.Operation,
+	}
+	if last := p.report.Write; last != nil && last.Action == w.Action && last.Request == w.Request {
+		w.Failures = last.Failures
+	}
+	p.report.Write = w
+	if err != nil {
+		p.failWrite(err)
+	}
+	if w.Action == string(decide.Create) && kind.ClassOf(err) == kind.Invalid {
+		p.report.FailedCreates++
+	}
+}
+
+func (p *pass[P, O]) failWrite(err error) {
+	w := p.report.Write
+	w.At, w.Operation, w.Error = metav1.NowMicro(), "", err.Error()
+	w.Failures++
+	w.Outlook = outlookOf(kind.ClassOf(err), w.Failures)
+	w.RetryAt = new(metav1.NewMicroTime(w.At.Add(p.timing.backoff(kind.ClassOf(err), w.Failures))))
+}
+
+func (t Timing) backoff(class kind.Class, failures int) time.Duration {
+	switch class {
+	case kind.Invalid:
+		// Only an edit should cure it; the rare retry is for a cause outside the spec.
+		return doubling(300*t.Retry, 3600*t.Retry, failures)
+	case kind.NotYet, kind.Blocked:
+		return doubling(t.Retry/2, 20*t.Retry, failures)
+	default:
+		return doubling(t.Retry, 60*t.Retry, failures)
+	}
+}
+
+func outlookOf(class kind.Class, failures int) common.Outlook {
+	switch {
+	case class == kind.Blocked:
+		return common.OutlookWaiting
+	case class == kind.Invalid, failures >= patience && (class == kind.Passing || class == kind.Denied):
+		return common.OutlookStuck
+	default:
+		return common.OutlookProgressing
+	}
+}
+
+// followOperation asks how the last write's operation is going.
+func (p *pass[P, O]) followOperation(ctx context.Context) error {
+	w := p.report.Write
+	follower, follows := p.cloud.Client.(kind.Follower)
+	if w == nil || w.Operation == "" || !follows {
+		return nil
+	}
+	done, err := follower.Follow(ctx, w.Operation)
+	switch err = p.classify(err); {
+	case !done:
+		return err
+	case err == nil:
+		w.At, w.Operation = metav1.NowMicro(), ""
+	default:
+		p.failWrite(err)
+		if w.Action == string(decide.Create) {
+			p.report.FailedCreates++
+			meta.RemoveAnnotations(p.mg, meta.AnnotationKeyExternalCreateSucceeded)
+			meta.SetExternalCreateFailed(p.mg, time.Now())
+		}
+	}
+	return nil
+}
+
+// underway names a write whose outcome is open, so that what was read may not last.
+func (p *pass[P, O]) underway() string {
+	w := p.report.Write
+	if w != nil && w.Operation != "" {
+		return "waiting for the cloud to finish its operation"
+	}
+	if p.remote != nil {
+		return ""
+	}
+	accepted := w != nil && w.Action == string(decide.Create) && w.Error == "" && time.Since(w.At.Time) < p.timing.Lag
+	// Repeating a create under our own name is safe. Letting go is not, nor is asking the cloud for another name.
+	// The annotation is cut to the second, hence the one added.
+	unanswered := meta.ExternalCreateIncomplete(p.mg) && time.Since(meta.GetExternalCreatePending(p.mg)) < p.timing.Lag+time.Second
+	if accepted || (unanswered && (p.deleting || p.cloudNamed)) {
+		return "waiting for the new resource to appear"
+	}
+	return ""
+}
+
+// pace keeps a write from being repeated too soon: after a failure, and while
+// the cloud has yet to show one that it accepted.
+func (p *pass[P, O]) pace() {
+	w, action := p.report.Write, p.decision.Action
+	switch {
+	case w == nil || w.Operation != "":
+	case p.ours() && (action == decide.None || (w.Action == string(decide.Create) && !p.secrets.useless)):
+		p.report.Write = nil
+	case w.Action != string(action):
+	case w.Error != "":
+		if w.Request == p.writeRequest() && w.RetryAt != nil && time.Now().Before(w.RetryAt.Time) {
+			p.backOff()
+		}
+	case action == decide.Create || (action == decide.Update && !p.repeats(w)):
+	case time.Since(w.At.Time) < p.timing.Lag:
+		p.decision = decide.Waiting("waiting for the cloud to show what it accepted" + p.summary())
+	case action == decide.Update:
+		w.Request = p.writeRequest()
+		p.failWrite(kind.Invalid.Errorf("the cloud accepted a change and did not make it%s", p.summary()))
+		p.backOff()
+	}
+}
+
+// repeats reports whether the decided update holds nothing that w did not send.
+func (p *pass[P, O]) repeats(w *common.Write) bool {
+	changes := p.writeChanges()
+	if w.Partial {
+		return slices.Equal(changes, w.Changes)
+	}
+	return !slices.ContainsFunc(changes, func(c string) bool { return !slices.Contains(w.Changes, c) })
+}
+
+func (p *pass[P, O]) backOff() {
+	p.decision, p.backingOff = decide.Blocking(errors.New(p.report.Write.Error)), true
+}
+
+func (p *pass[P, O]) summary() string {
+	switch {
+	case len(p.comparison.Changes) > 0:
+		return ": " + decide.Summary(p.comparison.Changes)
+	case p.remarks():
+		return ": the ownership mark"
+	default:
+		return ""
+	}
+}
+
+// toJSON encodes API types and strings, which cannot fail.
+func toJSON[T any](v T) string {
+	text, _ := json.Marshal(v)
+	return string(text)
+}
+
+// sameJSON compares values as the API server stores them: times to the second, and empty as absent.
+func sameJSON[T any](a, b T) bool { return toJSON(a) == toJSON(b) }

@@ -1,0 +1,257 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/decide"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/observe"
+)
+
+const (
+	// mostDifferences bounds the status; the condition says how many more there are.
+	mostDifferences = 50
+	// blips is how many failed reads in a row a settled object keeps to itself.
+	blips = 2
+)
+
+func (p *pass[P, O]) Report(failure error) time.Duration {
+	failure = p.secrets.scrub(failure)
+	cause := p.cause(failure)
+	if class := kind.ClassOf(cause); cause == nil || p.backingOff {
+		p.memory.failures = 0
+	} else if p.memory.failures++; p.quiet && !p.read && class <= kind.Throttled && p.memory.failures <= blips {
+		return p.timing.backoff(class, p.memory.failures)
+	}
+	p.describe(failure)
+	p.mg.GetStatus().ObservedGeneration = p.mg.GetGeneration()
+	if token := Requested(p.mg); token != "" {
+		p.mg.GetStatus().LastHandledReconcileAt = token
+	}
+	return p.next(cause)
+}
+
+func (p *pass[P, O]) cause(failure error) error {
+	if failure != nil {
+		return failure
+	}
+	return p.decision.Cause
+}
+
+// describe derives the whole status from what the pass found.
+func (p *pass[P, O]) describe(failure error) {
+	cause := p.cause(failure)
+	if p.read {
+		p.describeResource()
+	}
+	if p.deleting {
+		SetCondition(p.mg, xpv2.Deleting())
+	}
+	synced, upToDate := p.syncConditions(cause)
+	SetCondition(p.mg, synced)
+	SetCondition(p.mg, upToDate)
+	p.report.Outlook = p.outlook(cause)
+}
+
+func (p *pass[P, O]) describeResource() {
+	p.report.Differences = nil
+	for _, c := range p.comparison.Changes[:min(len(p.comparison.Changes), mostDifferences)] {
+		p.report.Differences = append(p.report.Differences, common.Difference{Path: c.Path, Have: c.Have, Want: c.Want})
+	}
+	if p.ours() {
+		p.setObserved()
+	} else {
+		*p.mg.GetAtProvider() = *new(O)
+	}
+	if p.deleting {
+		return
+	}
+	SetCondition(p.mg, p.readiness())
+	p.report.Notices = slices.Clone(p.notices)
+	if !p.secrets.examined {
+		return
+	}
+	known, applies := p.secretKnown()
+	if !applies {
+		status := p.mg.GetStatus()
+		status.Conditions = slices.DeleteFunc(status.Conditions, func(c xpv2.Condition) bool { return c.Type == common.TypeSecretKnown })
+		return
+	}
+	SetCondition(p.mg, known)
+	if known.Message != "" {
+		p.report.Notices = append(p.report.Notices, known.Message)
+	}
+}
+
+func (p *pass[P, O]) readiness() xpv2.Condition {
+	switch {
+	case !p.ours() && (p.wrote || p.decision.Action == decide.Wait):
+		return xpv2.Creating()
+	case !p.ours():
+		return xpv2.Unavailable()
+	case p.remote.Phase == kind.Creating || p.secrets.useless:
+		return xpv2.Creating().WithMessage(p.remote.Message)
+	case p.remote.Phase.Serves() && p.secrets.plan.Held.ID == decide.PasswordUnset && p.secrets.managed:
+		return xpv2.Creating().WithMessage("restored; the password has yet to be set")
+	case p.remote.Phase.Serves():
+		return xpv2.Available().WithMessage(p.remote.Message)
+	default:
+		return xpv2.Unavailable().WithMessage(p.remote.Message)
+	}
+}
+
+func (p *pass[P, O]) secretKnown() (c xpv2.Condition, applies bool) {
+	held := p.secrets.plan.Held
+	c = xpv2.Condition{Type: common.TypeSecretKnown, Status: corev1.ConditionFalse, LastTransitionTime: metav1.Now()}
+	switch {
+	case !p.ours() || p.secrets.useless || held.ID == decide.PasswordUnset || p.remote.PasswordByCloud:
+		return c, false
+	case p.def.IssuesSecret && p.secrets.issued == nil:
+		c.Reason, c.Message = common.ReasonLost, "no copy of the secret survives, and the cloud cannot show it again: delete this object and apply it anew for a new one"
+	case p.def.IssuesSecret || (held.Value != "" && !held.Unverified):
+		c.Status, c.Reason = corev1.ConditionTrue, common.ReasonVerified
+	case held.Value != "":
+		c.Reason = common.ReasonUnverified
+		c.Message = fmt.Sprintf("the published password is unverified, since nothing records that the cloud has it: to set it, change the annotation %s", common.AnnotationPasswordRevision)
+	case p.secrets.generated:
+		c.Reason = common.ReasonLost
+		c.Message = fmt.Sprintf("no copy of the password survives, so none is published: to generate a new one, change the annotation %s", common.AnnotationPasswordRevision)
+	default:
+		return c, false
+	}
+	return c, true
+}
+
+// syncConditions say Synced only of a resource that was seen to match.
+func (p *pass[P, O]) syncConditions(cause error) (synced, upToDate xpv2.Condition) {
+	synced = xpv2.Condition{Type: xpv2.TypeSynced, Status: corev1.ConditionFalse, LastTransitionTime: metav1.Now(), Reason: common.ReasonChanging}
+	switch {
+	case errors.Is(cause, decide.ErrRestricted):
+		synced.Reason, synced.Message = common.ReasonRestricted, cause.Error()
+		return synced, xpv2.UpdateRestricted()
+	case cause != nil:
+		return xpv2.ReconcileError(cause), xpv2.UpdateFailed()
+	case p.decision.Action == decide.None:
+		return xpv2.ReconcileSuccess(), xpv2.ObserveMatched()
+	case p.decision.Action == decide.Wait:
+		synced.Message = p.decision.Why
+	default:
+		synced.Message = p.Findings().Summary()
+	}
+	return synced, xpv2.UpdateRequested()
+}
+
+func (p *pass[P, O]) outlook(cause error) common.Outlook {
+	w := p.report.Write
+	switch {
+	case p.backingOff || (cause != nil && w != nil && w.Error == cause.Error()):
+		return w.Outlook
+	case cause != nil:
+		return outlookOf(kind.ClassOf(cause), p.memory.failures)
+	case p.decision.Action != decide.None || !p.ours():
+		return common.OutlookProgressing
+	case p.mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue:
+		return common.OutlookSettled
+	case p.remote.Phase.Passing():
+		return common.OutlookProgressing
+	default:
+		return common.OutlookStuck
+	}
+}
+
+// next returns the time until the next pass.
+func (p *pass[P, O]) next(cause error) time.Duration {
+	poll, w := p.untilNext(p.timing.Poll), p.report.Write
+	if own, set := meta.GetPollInterval(p.mg); set {
+		poll = max(own, p.timing.Retry)
+	}
+	if p.report.Outlook != common.OutlookProgressing || p.wrote {
+		p.memory.watches = 0
+	}
+	switch class := kind.ClassOf(cause); {
+	case cause != nil && w != nil && w.RetryAt != nil && w.Error == cause.Error():
+		if !p.ours() {
+			// There is nothing to watch for drift.
+			return max(time.Until(w.RetryAt.Time), p.timing.Retry/10)
+		}
+		return min(max(time.Until(w.RetryAt.Time), p.timing.Retry/10), poll)
+	case cause != nil && class == kind.Invalid:
+		return poll
+	case cause != nil:
+		return p.timing.backoff(class, p.memory.failures)
+	case p.report.Outlook != common.OutlookProgressing:
+		return poll
+	}
+	// Look again at once, since many changes are quick, and then settle on the shared beat.
+	p.memory.watches++
+	if soon := doubling(p.timing.Retry/10, p.timing.watch(), p.memory.watches); soon < p.timing.watch() {
+		return soon
+	}
+	return p.untilNext(p.timing.watch())
+}
+
+// untilNext is the time to the start of the scope's next period, and a little
+// more, so that no timer fires just before it.
+func (p *pass[P, O]) untilNext(every time.Duration) time.Duration {
+	_, end := observe.Period(p.cloud.scope, every, time.Now())
+	return time.Until(end) + every/100
+}
+
+// Summary says in a line what the pass does.
+func (f Findings) Summary() string {
+	switch {
+	case f.Action == decide.Create:
+		return "requested the creation of the resource"
+	case f.Action == decide.Delete && f.FinalSnapshot != "":
+		return fmt.Sprintf("requested the deletion of the resource, with the final snapshot %q", f.FinalSnapshot)
+	case f.Action == decide.Delete:
+		return "requested the deletion of the resource"
+	case f.Remark:
+		return "wrote the ownership mark"
+	default:
+		return "requested " + decide.Summary(f.Changes) + f.consequences()
+	}
+}
+
+func (f Findings) consequences() string {
+	var outage, deferred bool
+	for _, c := range f.Changes {
+		outage = outage || c.Field.Outage
+		deferred = deferred || (c.Field.Deferrable && f.Deferred)
+	}
+	switch {
+	case outage && deferred:
+		return " (causes an outage; deferrable changes wait for the maintenance window)"
+	case outage:
+		return " (causes an outage)"
+	case deferred:
+		return " (deferrable changes wait for the maintenance window)"
+	default:
+		return ""
+	}
+}
+
+// SetCondition sets a condition at the object's generation, keeping the time
+// of the last transition unless the status changes.
+func SetCondition(mg common.Managed, c xpv2.Condition) {
+	c.ObservedGeneration = mg.GetGeneration()
+	status := mg.GetStatus()
+	i := slices.IndexFunc(status.Conditions, func(old xpv2.Condition) bool { return old.Type == c.Type })
+	if i < 0 {
+		status.Conditions = append(status.Conditions, c)
+		return
+	}
+	if old := status.Conditions[i]; old.Status == c.Status {
+		c.LastTransitionTime = old.LastTransitionTime
+	}
+	status.Conditions[i] = c
+}

@@ -1,0 +1,64 @@
+package engine
+
+import (
+	"context"
+	"iter"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
+
+// Found is a resource that exists, as an object.
+type Found struct {
+	// Object is a copy of the one that was given, with the cloud's values in
+	// spec.forProvider and status.atProvider, and the external name.
+	Object   common.Managed
+	Mark     kind.Mark
+	Location kind.Location
+	Phase    kind.Phase
+	// Partial says that the object came from a list that leaves fields out; Read has them all.
+	Partial bool
+}
+
+func (k *typed[P, O]) Read(ctx context.Context, env *Env, like common.Managed, region, id string) (Found, error) {
+	cloud, err := k.connect(ctx, env, like, region)
+	if err != nil {
+		return Found{}, k.classify(err)
+	}
+	var want P
+	k.schema.SetRegion(&want, cloud.location.Region)
+	remote, err := cloud.Get(ctx, id, want)
+	if err != nil {
+		return Found{}, k.classify(err)
+	}
+	return k.toFound(like, cloud.location, remote), nil
+}
+
+func (k *typed[P, O]) Survey(ctx context.Context, env *Env, like common.Managed, region string) iter.Seq2[Found, error] {
+	return func(yield func(Found, error) bool) {
+		cloud, err := k.connect(ctx, env, like, region)
+		if err != nil {
+			yield(Found{}, k.classify(err))
+			return
+		}
+		for remote, err := range cloud.List(ctx) {
+			if err != nil {
+				yield(Found{}, k.classify(err))
+				return
+			}
+			if !yield(k.toFound(like, cloud.location, remote), nil) {
+				return
+			}
+		}
+	}
+}
+
+func (k *typed[P, O]) toFound(like common.Managed, at kind.Location, remote kind.Remote[P, O]) Found {
+	mg := Copy(k.own(like))
+	*mg.GetForProvider(), *mg.GetAtProvider() = remote.Have, remote.Status
+	k.schema.SetRegion(mg.GetForProvider(), at.Region)
+	meta.SetExternalName(mg, remote.ID)
+	return Found{Object: mg, Mark: remote.Mark, Location: at, Phase: remote.Phase, Partial: remote.Covers != nil}
+}
