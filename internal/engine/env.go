@@ -60,7 +60,8 @@ type Timing struct {
 	Lag time.Duration
 }
 
-func (t Timing) orDefault() Timing {
+// OrDefault returns t with its defaults filled in.
+func (t Timing) OrDefault() Timing {
 	if t.Poll == 0 {
 		t.Poll = time.Minute
 	}
@@ -89,6 +90,13 @@ type Memory struct {
 	failures int
 	// watches counts passes in a row that found the resource in transition.
 	watches int
+}
+
+// turnTo starts the counts afresh if the user has asked for something new.
+func (m *Memory) turnTo(mg common.Managed) {
+	if request := requestOf(mg); request != m.request {
+		*m = Memory{request: request}
+	}
 }
 
 // requestedAt returns when a reconcile request was first seen. One command

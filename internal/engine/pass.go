@@ -39,6 +39,8 @@ type Findings struct {
 	ID       string
 	Location kind.Location
 	Exists   bool
+	// Ready says that the resource is the object's, and serves.
+	Ready bool
 	// Adopts says that an existing resource becomes this object's.
 	Adopts bool
 	// Changes are the differences; for a create, the values that are sent.
@@ -107,9 +109,7 @@ func (k *typed[P, O]) Examine(ctx context.Context, env *Env, mg common.Managed, 
 	if m == nil {
 		m = &Memory{}
 	}
-	if request := requestOf(mg); request != m.request {
-		*m = Memory{request: request}
-	}
+	m.turnTo(mg)
 	if !k.batches(env, mg, m) {
 		return k.newPass(env, mg, m).examine(ctx)
 	}
@@ -126,7 +126,7 @@ func (k *typed[P, O]) Examine(ctx context.Context, env *Env, mg common.Managed, 
 func (k *typed[P, O]) newPass(env *Env, mg common.Managed, m *Memory) *pass[P, O] {
 	t := k.own(mg)
 	return &pass[P, O]{
-		typed: k, env: env, timing: env.Timing.orDefault(), memory: m, mg: t, report: &mg.GetStatus().Trimtab,
+		typed: k, env: env, timing: env.Timing.OrDefault(), memory: m, mg: t, report: &mg.GetStatus().Trimtab,
 		policy: PolicyOf(mg), owner: k.owner(env, mg), deleting: meta.WasDeleted(mg), inherited: inherited(mg), quiet: Quiet(mg),
 		want: *t.GetForProvider(),
 	}
@@ -136,6 +136,7 @@ func (p *pass[P, O]) Findings() Findings {
 	f := Findings{
 		Decision: p.decision, ID: p.id, Location: p.cloud.location, Exists: p.remote != nil, Adopts: p.adopts,
 		Changes: p.comparison.Changes, Notices: p.notices, Unread: !p.read, GeneratedPassword: p.secrets.generated,
+		Ready:    p.ours() && p.remote.Phase.Serves(),
 		Remark:   p.decision.Action == decide.Update && p.remarks(),
 		Deferred: p.def.Deferred != nil && p.def.Deferred(p.want),
 	}

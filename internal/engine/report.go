@@ -33,11 +33,35 @@ func (p *pass[P, O]) Report(failure error) time.Duration {
 		return p.timing.backoff(class, p.memory.failures)
 	}
 	p.describe(failure)
-	p.mg.GetStatus().ObservedGeneration = p.mg.GetGeneration()
-	if token := Requested(p.mg); token != "" {
-		p.mg.GetStatus().LastHandledReconcileAt = token
-	}
+	acknowledge(p.mg)
 	return p.next(cause)
+}
+
+// Halt is Report for an object that was not examined: because of failure, or
+// else for the reason that synced gives, such as a pause. Zero means no next pass.
+func (e *Env) Halt(mg common.Managed, m *Memory, synced xpv2.Condition, failure error) time.Duration {
+	acknowledge(mg)
+	report := &mg.GetStatus().Trimtab
+	if failure == nil {
+		SetCondition(mg, synced)
+		SetCondition(mg, xpv2.PausedUnknown())
+		report.Outlook = common.OutlookStuck
+		return 0
+	}
+	m.turnTo(mg)
+	m.failures++
+	SetCondition(mg, xpv2.ReconcileError(failure))
+	report.Outlook = outlookOf(kind.ClassOf(failure), m.failures)
+	return e.Timing.OrDefault().backoff(kind.ClassOf(failure), m.failures)
+}
+
+// acknowledge says which generation and reconcile request the status answers.
+func acknowledge(mg common.Managed) {
+	status := mg.GetStatus()
+	status.ObservedGeneration = mg.GetGeneration()
+	if token := Requested(mg); token != "" {
+		status.LastHandledReconcileAt = token
+	}
 }
 
 func (p *pass[P, O]) cause(failure error) error {

@@ -1,0 +1,32 @@
+// Package catalog lists the kinds that Trimtab serves.
+package catalog
+
+import (
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/trimtab-cloud/trimtab/internal/engine"
+)
+
+var all = sync.OnceValue(func() []engine.Kind {
+	return slices.Concat(
+		rdsKinds(),
+		ramKinds(),
+		gcpKinds(),
+	)
+})
+
+// All returns every kind.
+func All() []engine.Kind { return slices.Clone(all()) }
+
+// For returns the kind that has this name in one of its scopes.
+func For(gk schema.GroupKind) (engine.Kind, bool) {
+	for _, k := range all() {
+		if info := k.Info(); gk == info.Cluster.GroupKind() || gk == info.Namespaced.GroupKind() {
+			return k, true
+		}
+	}
+	return nil, false
+}

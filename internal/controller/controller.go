@@ -1,0 +1,181 @@
+// Package controller runs the engine against an API server, through one adapter
+// onto crossplane-runtime's managed reconciler. It does not know whether that
+// server is embedded.
+package controller
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/trimtab-cloud/trimtab/apis"
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/catalog"
+	"github.com/trimtab-cloud/trimtab/internal/controller/providerconfig"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/publish"
+)
+
+// DefaultNamespace keeps the passwords of cluster-scoped objects.
+const DefaultNamespace = "crossplane-system"
+
+// Options configure the controllers.
+type Options struct {
+	// Installation goes into the mark of every new resource.
+	Installation string
+	// Namespace defaults to DefaultNamespace.
+	Namespace string
+	Clouds    binding.CloudOptions
+
+	// Poll, Retry and Lag are those of engine.Timing.
+	Poll, Retry, Lag time.Duration
+	// NoBatch reads every resource directly.
+	NoBatch bool
+
+	// Kinds defaults to the whole catalog.
+	Kinds []engine.Kind
+	// Legacy and Namespaced choose the scopes to serve. Neither means both.
+	Legacy, Namespaced bool
+	// Shard limits the controllers to the objects that it matches.
+	Shard labels.Selector
+
+	// Gate calls start once the kinds that it needs are installed. Nil starts at once.
+	Gate func(start func() error, needs ...schema.GroupVersionKind)
+	// Metrics may be nil.
+	Metrics prometheus.Registerer
+	Log     logr.Logger
+	// AfterPass is told of each finished pass over an object. It must not block.
+	AfterPass func(common.Managed)
+}
+
+// ManagerOptions returns what Setup expects of a manager.
+func ManagerOptions(o Options) manager.Options {
+	return manager.Options{
+		Scheme:     apis.NewScheme(),
+		Logger:     o.Log,
+		Metrics:    metricsserver.Options{BindAddress: "0"},
+		Cache:      cache.Options{DefaultTransform: cache.TransformStripManagedFields()},
+		Client:     client.Options{FieldOwner: "trimtab-controller"},
+		Controller: config.Controller{SkipNameValidation: new(true)},
+	}
+}
+
+// Run runs the controllers until ctx ends.
+func Run(ctx context.Context, cfg *rest.Config, o Options) error {
+	mgr, err := manager.New(cfg, ManagerOptions(o))
+	if err != nil {
+		return fmt.Errorf("connect to the API server: %w", err)
+	}
+	if err := Setup(mgr, o); err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
+
+// shared is what the controllers of all kinds have in common.
+type shared struct {
+	Options
+	mgr     manager.Manager
+	client  *trackingClient
+	env     *engine.Env
+	usages  *providerconfig.Usages
+	metrics *metrics
+}
+
+// Setup adds the controllers to a manager made with ManagerOptions.
+func Setup(mgr manager.Manager, o Options) error {
+	o.Namespace = cmp.Or(o.Namespace, DefaultNamespace)
+	if o.Kinds == nil {
+		o.Kinds = catalog.All()
+	}
+	if !o.Legacy && !o.Namespaced {
+		o.Legacy, o.Namespaced = true, true
+	}
+	c, err := newTrackingClient(mgr)
+	if err != nil {
+		return err
+	}
+	clouds := binding.NewClouds(c, o.Clouds)
+	s := &shared{Options: o, mgr: mgr, client: c, usages: providerconfig.NewUsages(c)}
+	s.env = &engine.Env{
+		Reader: c, Clouds: clouds, Publisher: publish.New(c, clouds, publish.Options{Namespace: o.Namespace}), Neighbours: neighbours{c},
+		Installation: o.Installation, Namespace: o.Namespace, NoBatch: o.NoBatch,
+		Timing: engine.Timing{Poll: o.Poll, Retry: o.Retry, Lag: o.Lag}.OrDefault(),
+	}
+	if s.metrics, err = newMetrics(o.Metrics, clouds.Budgets()); err != nil {
+		return err
+	}
+	for namespaced, served := range map[bool]bool{false: o.Legacy, true: o.Namespaced} {
+		if !served {
+			continue
+		}
+		if err := s.setupScope(namespaced); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *shared) setupScope(namespaced bool) error {
+	configs := map[engine.Cloud][]schema.GroupVersionKind{}
+	for _, k := range s.Kinds {
+		cloud := k.Info().Cloud
+		if configs[cloud] == nil {
+			configs[cloud] = s.configKinds(binding.Family{Cloud: string(cloud), Namespaced: namespaced})
+			if err := s.gated(func() error { return s.setupConfigs(cloud, namespaced) }, configs[cloud]); err != nil {
+				return err
+			}
+		}
+		needs := append([]schema.GroupVersionKind{k.Info().GVK(namespaced)}, configs[cloud]...)
+		if err := s.gated(func() error { return s.setupKind(k, namespaced) }, needs); err != nil {
+			return fmt.Errorf("set up %s: %w", needs[0].GroupKind(), err)
+		}
+	}
+	return nil
+}
+
+// gated runs start once its kinds exist, and reads them from informers from then on.
+func (s *shared) gated(start func() error, needs []schema.GroupVersionKind) error {
+	open := func() error {
+		s.client.serve(needs...)
+		return start()
+	}
+	if s.Gate == nil {
+		return open()
+	}
+	s.Gate(open, needs...)
+	return nil
+}
+
+// configKinds returns the provider config, usage and store kinds of a family.
+func (s *shared) configKinds(f binding.Family) []schema.GroupVersionKind {
+	var kinds []schema.GroupVersionKind
+	for gvk := range s.mgr.GetScheme().AllKnownTypes() {
+		if gvk.Group != f.Group() {
+			continue
+		}
+		if obj, _ := s.mgr.GetScheme().New(gvk); isObject(obj) {
+			kinds = append(kinds, gvk)
+		}
+	}
+	return kinds
+}
+
+func (s *shared) setupConfigs(cloud engine.Cloud, namespaced bool) error {
+	return providerconfig.Setup(s.mgr, s.client, s.env.Clouds, providerconfig.Options{
+		Legacy: !namespaced, Namespaced: namespaced, AWS: cloud == engine.CloudAWS, GCP: cloud == engine.CloudGCP,
+	})
+}
