@@ -1,0 +1,19 @@
+package catalog
+
+import (
+	computeapi "github.com/trimtab-cloud/trimtab/apis/gcp/compute/v1beta1"
+	peeringapi "github.com/trimtab-cloud/trimtab/apis/gcp/servicenetworking/v1beta1"
+	nscomputeapi "github.com/trimtab-cloud/trimtab/apis/namespaced/gcp/compute/v1beta1"
+	nspeeringapi "github.com/trimtab-cloud/trimtab/apis/namespaced/gcp/servicenetworking/v1beta1"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/gcp/compute"
+	"github.com/trimtab-cloud/trimtab/internal/gcp/servicenetworking"
+)
+
+func gcpKinds() []engine.Kind {
+	return []engine.Kind{
+		engine.GCP(compute.Network(), compute.NewNetworkClient, &computeapi.Network{}, &nscomputeapi.Network{}),
+		engine.GCP(compute.GlobalAddress(), compute.NewGlobalAddressClient, &computeapi.GlobalAddress{}, &nscomputeapi.GlobalAddress{}),
+		engine.GCP(servicenetworking.Connection(), servicenetworking.NewConnectionClient, &peeringapi.Connection{}, &nspeeringapi.Connection{}),
+	}
+}

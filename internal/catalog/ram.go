@@ -1,0 +1,15 @@
+package catalog
+
+import (
+	ramapi "github.com/trimtab-cloud/trimtab/apis/aws/ram/v1alpha1"
+	nsramapi "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/ram/v1alpha1"
+	"github.com/trimtab-cloud/trimtab/internal/aws/ram"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
+)
+
+func ramKinds() []engine.Kind {
+	return []engine.Kind{
+		engine.AWS(ram.Share(), ram.NewShareClient, &ramapi.ResourceShare{}, &nsramapi.ResourceShare{}),
+		engine.AWS(ram.Accepter(), ram.NewAccepterClient, &ramapi.ResourceShareAccepter{}, &nsramapi.ResourceShareAccepter{}),
+	}
+}

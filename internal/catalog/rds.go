@@ -1,0 +1,20 @@
+package catalog
+
+import (
+	databaseapi "github.com/trimtab-cloud/trimtab/apis/aws/database/v1beta1"
+	rdsapi "github.com/trimtab-cloud/trimtab/apis/aws/rds/v1alpha1"
+	nsdatabaseapi "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/database/v1beta1"
+	nsrdsapi "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/rds/v1alpha1"
+	"github.com/trimtab-cloud/trimtab/internal/aws/rds"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
+)
+
+func rdsKinds() []engine.Kind {
+	return []engine.Kind{
+		engine.AWS(rds.SubnetGroup(), rds.NewSubnetGroupClient, &databaseapi.DBSubnetGroup{}, &nsdatabaseapi.DBSubnetGroup{}),
+		engine.AWS(rds.ClusterParameterGroup(), rds.NewClusterParameterGroupClient, &rdsapi.DBClusterParameterGroup{}, &nsrdsapi.DBClusterParameterGroup{}),
+		engine.AWS(rds.InstanceParameterGroup(), rds.NewInstanceParameterGroupClient, &rdsapi.DBParameterGroup{}, &nsrdsapi.DBParameterGroup{}),
+		engine.AWS(rds.Cluster(), rds.NewClusterClient, &rdsapi.DBCluster{}, &nsrdsapi.DBCluster{}),
+		engine.AWS(rds.Instance(), rds.NewInstanceClient, &rdsapi.DBInstance{}, &nsrdsapi.DBInstance{}),
+	}
+}
