@@ -106,5 +106,7 @@ type StoreMetadata struct {
 type ProviderConfigTarget struct {
 	// Name of the ProviderConfig. It defaults to the object's name.
 	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
 	Name string `json:"name,omitempty"`
 }

@@ -72,6 +72,9 @@ type Report struct {
 	// FinalSnapshot is the snapshot that the deletion leaves.
 	FinalSnapshot string `json:"finalSnapshot,omitempty"`
 
+	// Entry is where the connection details were last published in a secret store.
+	Entry StoreEntry `json:"entry,omitzero"`
+
 	// Write is the last cloud write, until its effect is seen.
 	Write *Write `json:"write,omitempty"`
 
@@ -102,6 +105,14 @@ type ResolvedReference struct {
 	Name string `json:"name"`
 	// Value taken from it.
 	Value string `json:"value"`
+}
+
+// StoreEntry names an entry of a secret store.
+type StoreEntry struct {
+	// Store is the StoreConfig's name.
+	Store string `json:"store"`
+	// Name of the entry.
+	Name string `json:"name"`
 }
 
 // Write records a cloud write, so that it is not repeated too soon, also

@@ -98,7 +98,7 @@ func (c *Clouds) checkCycle(ctx context.Context, key ConfigKey, cfg config.Objec
 }
 
 // RoleConfig returns the spec of the config that a Role publishes.
-func RoleConfig(role common.Managed) awsv1beta1.ProviderConfigSpec {
+func RoleConfig(role common.Managed, arn string) awsv1beta1.ProviderConfigSpec {
 	base := ProviderConfigOf("aws", role)
 	ref := &config.Reference{Name: base.Name}
 	if base.Namespaced {
@@ -106,7 +106,7 @@ func RoleConfig(role common.Managed) awsv1beta1.ProviderConfigSpec {
 	}
 	return awsv1beta1.ProviderConfigSpec{
 		Credentials: awsv1beta1.Credentials{Source: awsv1beta1.SourceProviderConfig, ProviderConfigRef: ref},
-		AssumeRole:  &awsv1beta1.AssumeRole{RoleARN: awsv1beta1.RoleARN(StringField(role, "status.atProvider.arn"))},
+		AssumeRole:  &awsv1beta1.AssumeRole{RoleARN: awsv1beta1.RoleARN(arn)},
 	}
 }
 
@@ -115,7 +115,8 @@ func RoleConfig(role common.Managed) awsv1beta1.ProviderConfigSpec {
 // config, and whose trust policy it can therefore write anyway.
 func (c *Clouds) checkPublishedByRole(ctx context.Context, key ConfigKey, cfg awsv1beta1.Config, base ConfigKey) error {
 	role, ok := c.sourceOf(ctx, key, cfg)
-	if ok && role.Kind == KindRole && mayUpdate(role) && equality.Semantic.DeepEqual(*cfg.GetSpec(), RoleConfig(role.Managed)) {
+	if ok && role.Kind == KindRole && mayUpdate(role) &&
+		equality.Semantic.DeepEqual(*cfg.GetSpec(), RoleConfig(role.Managed, StringField(role.Managed, "status.atProvider.arn"))) {
 		return nil
 	}
 	return kind.Blocked.Errorf("a namespaced config cannot build on %s, unless a Role that its namespace manages published it: use a Secret in namespace %s", base, key.Namespace)

@@ -28,25 +28,23 @@ const (
 	kindDBCluster = "DBCluster"
 	// keyCredentials holds an AccessKey's credentials file.
 	keyCredentials = "credentials"
+	// keyARN holds a Role's ARN.
+	keyARN = "arn"
 )
 
 // publishConfig writes the ProviderConfig once there is something to act with.
-// secret is the connection Secret, if it has been written.
-func (p *Publisher) publishConfig(ctx context.Context, s source, secret *corev1.Secret) error {
+// secret is the connection Secret, or nil if the spec names none.
+func (p *Publisher) publishConfig(ctx context.Context, s source, d kind.Details, secret *corev1.Secret) error {
 	if binding.PublishedName(s.Managed) == "" {
 		return nil
 	}
 	if s.gvk.Kind == binding.KindRole {
-		spec := binding.RoleConfig(s.Managed)
-		if spec.AssumeRole.RoleARN == "" {
-			return nil
-		}
-		return p.publishAWS(ctx, s, spec, nil)
+		return p.publishAWS(ctx, s, binding.RoleConfig(s.Managed, string(d[keyARN])), nil)
 	}
-	switch _, named := s.secretKey(); {
-	case !named:
+	switch {
+	case secret == nil:
 		return kind.Invalid.Errorf("publishProviderConfigTo needs writeConnectionSecretToRef, since the config reads that Secret")
-	case secret == nil || len(secret.Data[xpv2.CredentialsSecretPasswordKey]) == 0:
+	case len(secret.Data[xpv2.CredentialsSecretPasswordKey]) == 0:
 		return nil
 	case s.gvk.Kind == kindDBCluster:
 		return p.publishSQL(ctx, s, secret)

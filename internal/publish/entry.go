@@ -4,6 +4,9 @@ import (
 	"context"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
@@ -18,17 +21,35 @@ func (s source) owns(e entry) bool {
 	return s.GetUID() != "" && e.labels[labelOwnerUID] == string(s.GetUID())
 }
 
-// withEntry gives use the slot that the spec names, if it names one.
-func (p *Publisher) withEntry(ctx context.Context, s source, use func(slot) error) error {
+// entry returns the entry that the spec names. It is zero if there is none.
+func (s source) entry() common.StoreEntry {
 	key, ok := binding.StoreConfigOf(s.family(), s.Managed)
 	if !ok {
-		return nil
+		return common.StoreEntry{}
 	}
-	return p.stores.with(ctx, key, s.GetPublishing().PublishConnectionDetailsTo.Name, use)
+	return common.StoreEntry{Store: key.Name, Name: s.GetPublishing().PublishConnectionDetailsTo.Name}
+}
+
+// formerEntry returns the entry that the spec named before an edit, until it is removed.
+func (s source) formerEntry() common.StoreEntry {
+	if last := s.GetStatus().Trimtab.Entry; last != s.entry() {
+		return last
+	}
+	return common.StoreEntry{}
+}
+
+// store returns the StoreConfig of a name. No name gives a store in which nothing happens.
+func (p *Publisher) store(s source, name string) place {
+	return func(ctx context.Context, entry string, use func(slot) error) error {
+		if name == "" {
+			return nil
+		}
+		return p.stores.with(ctx, s.family().Key(binding.KindStoreConfig, s.GetNamespace(), name), entry, use)
+	}
 }
 
 func (p *Publisher) readEntry(ctx context.Context, s source) (d kind.Details, err error) {
-	err = p.withEntry(ctx, s, func(at slot) error {
+	err = p.store(s, s.entry().Store)(ctx, s.entry().Name, func(at slot) error {
 		if e, ok := at.entry(); ok && s.owns(e) {
 			d = e.details
 		}
@@ -37,9 +58,15 @@ func (p *Publisher) readEntry(ctx context.Context, s source) (d kind.Details, er
 	return d, err
 }
 
+// writeEntry records the entry in the object's status, for the caller to save.
 func (p *Publisher) writeEntry(ctx context.Context, s source, d kind.Details) error {
-	return p.withEntry(ctx, s, func(at slot) error {
-		target := s.GetPublishing().PublishConnectionDetailsTo
+	// The old one goes first, since two StoreConfigs may lead to one place.
+	if err := p.removeEntry(ctx, s, s.formerEntry()); err != nil {
+		return err
+	}
+	target := s.entry()
+	s.GetStatus().Trimtab.Entry = target
+	return p.store(s, target.Store)(ctx, target.Name, func(at slot) error {
 		if e, ok := at.entry(); ok && !s.owns(e) {
 			holder := "was not made by this object"
 			if e.owner != (kind.Owner{}) {
@@ -48,22 +75,20 @@ func (p *Publisher) writeEntry(ctx context.Context, s source, d kind.Details) er
 			return kind.Blocked.Errorf("entry %q exists and %s, so it is left alone: delete it, or give another name in publishConnectionDetailsTo", target.Name, holder)
 		}
 		want := entry{details: d, owner: s.owner}
-		if m := target.Metadata; m != nil {
+		if m := s.GetPublishing().PublishConnectionDetailsTo.Metadata; m != nil {
 			want.labels, want.annotations, want.secretType = m.Labels, m.Annotations, m.Type
 		}
-		for _, metadata := range []map[string]string{want.labels, want.annotations} {
-			for key := range metadata {
-				if strings.HasPrefix(key, kind.MarkPrefix) {
-					return kind.Invalid.Errorf("publishConnectionDetailsTo.metadata: the prefix %s is reserved: choose another key", kind.MarkPrefix)
-				}
+		for key := range labels.Merge(want.labels, want.annotations) {
+			if strings.HasPrefix(key, kind.MarkPrefix) {
+				return kind.Invalid.Errorf("publishConnectionDetailsTo.metadata: the prefix %s is reserved: choose another key", kind.MarkPrefix)
 			}
 		}
 		return at.put(ctx, want)
 	})
 }
 
-func (p *Publisher) removeEntry(ctx context.Context, s source) error {
-	return unlessUnusable(p.withEntry(ctx, s, func(at slot) error {
+func (p *Publisher) removeEntry(ctx context.Context, s source, target common.StoreEntry) error {
+	return unlessUnusable(p.store(s, target.Store)(ctx, target.Name, func(at slot) error {
 		if e, ok := at.entry(); ok && s.owns(e) {
 			return at.remove(ctx)
 		}

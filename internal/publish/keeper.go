@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
-	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
@@ -29,28 +28,22 @@ func (p *Publisher) Keeper(_ context.Context, mg common.Managed, owner kind.Owne
 		return nil, err
 	}
 	local := kubernetes{client: p.client, namespace: cmp.Or(mg.GetNamespace(), p.options.Namespace), makeNamespace: mg.GetNamespace() == ""}
-	secrets := records(func(ctx context.Context, name string, use func(slot) error) error {
+	secrets := func(ctx context.Context, name string, use func(slot) error) error {
 		return withSlot(ctx, local, name, use)
-	})
-	key, ok := binding.StoreConfigOf(s.family(), mg)
-	if !ok {
-		return secrets, nil
 	}
-	store := records(func(ctx context.Context, name string, use func(slot) error) error {
-		return p.stores.with(ctx, key, name, use)
-	})
-	if _, ok := s.secretKey(); ok {
-		return moving{secrets, store, p.clouds.Options().ReadOnly}, nil
+	store, formerStore := p.store(s, s.entry().Store), p.store(s, s.formerEntry().Store)
+	if _, hasSecret := s.secretKey(); hasSecret || s.entry().Store == "" {
+		return moving{secrets, []place{store, formerStore}, p.clouds.Options().ReadOnly}, nil
 	}
-	return moving{store, secrets, p.clouds.Options().ReadOnly}, nil
+	return moving{store, []place{secrets, formerStore}, p.clouds.Options().ReadOnly}, nil
 }
 
-// records is a Keeper in one place.
-type records func(ctx context.Context, name string, use func(slot) error) error
+// A place reads one name, and gives it to use. It is a Keeper.
+type place func(ctx context.Context, name string, use func(slot) error) error
 
 func isRecord(e entry) bool { return e.labels[common.LabelKept] != "" }
 
-func (with records) Load(ctx context.Context, name string) (d kind.Details, err error) {
+func (with place) Load(ctx context.Context, name string) (d kind.Details, err error) {
 	err = with(ctx, name, func(at slot) error {
 		if e, ok := at.entry(); ok && isRecord(e) && len(e.details) > 0 {
 			d = e.details
@@ -60,7 +53,7 @@ func (with records) Load(ctx context.Context, name string) (d kind.Details, err 
 	return d, err
 }
 
-func (with records) Save(ctx context.Context, name string, d kind.Details) error {
+func (with place) Save(ctx context.Context, name string, d kind.Details) error {
 	return with(ctx, name, func(at slot) error {
 		if e, ok := at.entry(); ok && !isRecord(e) {
 			return kind.Blocked.Errorf("cannot keep the secret: %q exists and lacks the label %s, so it is left alone: delete it", name, common.LabelKept)
@@ -69,7 +62,7 @@ func (with records) Save(ctx context.Context, name string, d kind.Details) error
 	})
 }
 
-func (with records) Remove(ctx context.Context, name string) error {
+func (with place) Remove(ctx context.Context, name string) error {
 	return unlessUnusable(with(ctx, name, func(at slot) error {
 		if e, ok := at.entry(); ok && isRecord(e) {
 			return at.remove(ctx)
@@ -80,29 +73,39 @@ func (with records) Remove(ctx context.Context, name string) error {
 
 // moving brings a record along when an edit of the spec has changed its place.
 type moving struct {
-	records
+	place
 
-	former   records
+	others   []place
 	readOnly bool
 }
 
 func (m moving) Load(ctx context.Context, name string) (kind.Details, error) {
-	d, err := m.records.Load(ctx, name)
-	if err != nil || d != nil {
+	if d, err := m.place.Load(ctx, name); err != nil || d != nil {
 		return d, err
 	}
-	if d, err = m.former.Load(ctx, name); err != nil || d == nil || m.readOnly {
-		return d, err
+	for _, other := range m.others {
+		d, err := other.Load(ctx, name)
+		switch {
+		case unlessUnusable(err) != nil:
+			return nil, err
+		case d == nil:
+			continue
+		case m.readOnly:
+			return d, nil
+		}
+		if err := m.Save(ctx, name, d); err != nil {
+			return nil, err
+		}
+		return d, other.Remove(ctx, name)
 	}
-	if err := m.Save(ctx, name, d); err != nil {
-		return nil, err
-	}
-	return d, m.former.Remove(ctx, name)
+	return nil, nil
 }
 
 func (m moving) Remove(ctx context.Context, name string) error {
-	if err := m.former.Remove(ctx, name); err != nil {
-		return err
+	for _, other := range m.others {
+		if err := other.Remove(ctx, name); err != nil {
+			return err
+		}
 	}
-	return m.records.Remove(ctx, name)
+	return m.place.Remove(ctx, name)
 }

@@ -54,17 +54,14 @@ func (s source) family() binding.Family { return binding.FamilyOf(s.gvk.Group) }
 // spec asks for. d is the complete set of details, or nil while they are unknown.
 func (p *Publisher) Publish(ctx context.Context, mg common.Managed, owner kind.Owner, d kind.Details) error {
 	s, err := p.source(mg, owner)
-	if err != nil {
+	if err != nil || d == nil {
 		return err
-	}
-	if d == nil {
-		return p.publishConfig(ctx, s, nil)
 	}
 	// One target's failure does not keep the others from a new password.
 	secret, err := p.writeSecret(ctx, s, d)
 	entryErr := p.writeEntry(ctx, s, d)
 	if err == nil {
-		err = p.publishConfig(ctx, s, secret)
+		err = p.publishConfig(ctx, s, d, secret)
 	}
 	return errors.Join(err, entryErr)
 }
@@ -88,5 +85,8 @@ func (p *Publisher) Unpublish(ctx context.Context, mg common.Managed, owner kind
 	if err != nil || orphan {
 		return err
 	}
-	return p.removeEntry(ctx, s)
+	if err := p.removeEntry(ctx, s, s.formerEntry()); err != nil {
+		return err
+	}
+	return p.removeEntry(ctx, s, s.entry())
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	xpconfig "github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/providerconfig"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -99,6 +100,7 @@ func (r *reconciler) report(ctx context.Context, key binding.ConfigKey, cfg conf
 	ready := xpv2.Available()
 	if meta.WasDeleted(cfg) {
 		ready = xpv2.Deleting().WithMessage("still used by " + binding.NameUsers(users))
+		status.SetConditions(xpconfig.Terminating().WithMessage(ready.Message))
 	} else if err := r.check(ctx, key, status); err != nil {
 		ready = xpv2.Unavailable().WithMessage(err.Error())
 		if kind.ClassOf(err) == kind.Throttled {
