@@ -98,9 +98,12 @@ func (c accepterClient) resources(ctx context.Context, arns ...string) (map[stri
 
 func received(share types.ResourceShare, resources []string) accepterRemote {
 	r := accepterRemote{
-		ID:     sdk.ToString(share.ResourceShareArn),
-		Have:   accepterSpec{ResourceShareARN: share.ResourceShareArn},
-		Status: accepterStatus{ResourceShare: observeShare(share), ResourceARNs: distinct(resources)},
+		ID: sdk.ToString(share.ResourceShareArn),
+		// The receiver cannot see the share's tags, so there is no mark to go by.
+		Claimed: true,
+		Details: map[string]string{keyARN: sdk.ToString(share.ResourceShareArn)},
+		Have:    accepterSpec{ResourceShareARN: share.ResourceShareArn},
+		Status:  accepterStatus{ResourceShare: observeShare(share), ResourceARNs: distinct(resources)},
 	}
 	r.Phase, r.Message = sharePhase(share)
 	return r

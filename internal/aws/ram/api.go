@@ -21,6 +21,9 @@ import (
 
 const pageSize = int32(500)
 
+// keyARN is the one connection detail of both kinds.
+const keyARN = "arn"
+
 const (
 	codeUnknown      = "UnknownResourceException"
 	codeNotPermitted = "OperationNotPermittedException"

@@ -180,7 +180,7 @@ func declaredIn(want shareSpec) func(types.ResourceShareAssociation) bool {
 func (c shareClient) remote(share types.ResourceShare, associations []types.ResourceShareAssociation, want shareSpec) shareRemote {
 	arn := sdk.ToString(share.ResourceShareArn)
 	r := shareRemote{
-		ID: arn, UID: arn,
+		ID: arn, UID: arn, Details: map[string]string{keyARN: arn},
 		Have:   shareSpec{Name: sdk.ToString(share.Name), AllowExternalPrincipals: new(sdk.ToBool(share.AllowExternalPrincipals))},
 		Status: shareStatus{ResourceShare: observeShare(share)},
 	}
