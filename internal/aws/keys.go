@@ -3,6 +3,8 @@ package aws
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"strings"
 
 	"gopkg.in/ini.v1"
 
@@ -29,20 +31,25 @@ func ParseKeys(text kind.Secret) (*Keys, error) {
 		// The parser's message quotes the line, which may be the secret.
 		return nil, errors.New("not an AWS credentials file: " + form)
 	}
-	profile := file.Section("default")
+	profile := map[string]string{}
+	for _, section := range file.Sections() {
+		if strings.EqualFold(section.Name(), "default") {
+			maps.Copy(profile, section.KeysHash())
+		}
+	}
 	for _, name := range []string{
 		"credential_process", "credential_source", "source_profile", "role_arn", "web_identity_token_file",
 		"sso_session", "sso_start_url", "login_session", "ca_bundle", "endpoint_url", "services",
 	} {
-		if profile.HasKey(name) {
+		if profile[name] != "" {
 			return nil, fmt.Errorf("%s is not allowed in credentials: give only keys, and set roles and endpoints in the config's spec", name)
 		}
 	}
 	keys := &Keys{
-		ID:           profile.Key("aws_access_key_id").Value(),
-		Secret:       kind.Secret(profile.Key("aws_secret_access_key").Value()),
-		SessionToken: kind.Secret(profile.Key("aws_session_token").Value()),
-		Region:       profile.Key("region").Value(),
+		ID:           profile["aws_access_key_id"],
+		Secret:       kind.Secret(profile["aws_secret_access_key"]),
+		SessionToken: kind.Secret(profile["aws_session_token"]),
+		Region:       profile["region"],
 	}
 	if keys.ID == "" || keys.Secret == "" {
 		return nil, errors.New("no access key found: " + form)

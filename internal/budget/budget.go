@@ -25,9 +25,12 @@ const (
 
 	// minRate, in calls a second, still fills a window before it counts as idle.
 	minRate = 2
-	// cut puts the rate just below what the cloud served; growth probes for more.
+	// cut puts the rate just below what the cloud served; growth probes for
+	// more, and faster with each calm window.
 	cut    = 0.9
-	growth = 1.25
+	growth = 0.03
+	// fairTrial is two cuts, because the first is measured against the cloud's burst allowance.
+	fairTrial = 2
 	// calmWindows without a throttle lift the limit.
 	calmWindows = 20
 	// tolerance is how long throttles are put up with once slowing down has
@@ -39,13 +42,13 @@ const (
 type Budget struct {
 	pool  *Pool
 	scope scope
+	head  chan struct{}
 
 	mu      sync.Mutex
 	limiter *rate.Limiter // nil while unlimited
 	window  window
-	// shareAtCut is the throttled share that caused a cut in the last window, or 0.
-	shareAtCut    float64
-	calm          int
+	// cuts and calm count the windows in a row that ended with and without a cut.
+	cuts, calm    int
 	tolerateUntil time.Time
 }
 
@@ -65,17 +68,28 @@ func (b *Budget) Wait(ctx context.Context) error {
 	}
 	bounded, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
-	wait := limiter.Wait
+	wait := b.waitInTurn
 	if isRoutine(ctx) {
-		wait = func(ctx context.Context) error { return waitForSpare(ctx, limiter) }
+		wait = waitForSpare
 	}
-	if wait(bounded) == nil {
+	if wait(bounded, limiter) == nil {
 		return nil
 	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	return kind.Throttled.Errorf("the cloud is throttling %s: calls are slowed down and will be tried again", b.scope.Location)
+}
+
+// waitInTurn lets only the head of the queue reserve a token, so that a new rate applies at once.
+func (b *Budget) waitInTurn(ctx context.Context, limiter *rate.Limiter) error {
+	select {
+	case b.head <- struct{}{}:
+		defer func() { <-b.head }()
+		return limiter.Wait(ctx)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // waitForSpare takes a token without queueing for it, so it never delays a call that does queue.
@@ -98,7 +112,7 @@ func (b *Budget) Record(service, operation string, o Outcome) {
 	defer b.mu.Unlock()
 	now := time.Now()
 	if now.Sub(b.window.start) > idleWindow {
-		b.window, b.limiter, b.shareAtCut = window{start: now}, nil, 0
+		b.window, b.limiter, b.cuts = window{start: now}, nil, 0
 	}
 	b.window.calls++
 	if o == Throttled {
@@ -111,32 +125,31 @@ func (b *Budget) Record(service, operation string, o Outcome) {
 	}
 }
 
-// adapt sets the rate from the window that has just ended. A cut is an
-// experiment: if the same share is refused afterwards, the cause is someone
+// adapt sets the rate from the window that has just ended. If calls are still
+// refused at a rate below what the cloud has served, the cause is someone
 // else's traffic, and cutting further would only starve us.
 func (b *Budget) adapt(now time.Time) {
 	share := float64(b.window.throttled) / float64(b.window.calls)
-	before := b.shareAtCut
-	b.shareAtCut = 0
+	served := float64(b.window.calls-b.window.throttled) / max(now.Sub(b.window.start), minWindow).Seconds()
 	mostServed := share < 0.6
 	switch {
 	case share == 0 || (mostServed && now.Before(b.tolerateUntil)):
 		b.relax()
-	case mostServed && before > 0 && share > before/2:
-		b.limiter, b.tolerateUntil = nil, now.Add(tolerance)
+	case mostServed && b.cuts >= fairTrial && served < float64(b.limiter.Limit()):
+		b.limiter, b.cuts, b.tolerateUntil = nil, 0, now.Add(tolerance)
 	default:
-		served := float64(b.window.calls-b.window.throttled) / max(now.Sub(b.window.start), minWindow).Seconds()
 		b.limit(max(served*cut, minRate))
-		b.shareAtCut, b.calm = share, 0
+		b.cuts, b.calm, b.tolerateUntil = b.cuts+1, 0, time.Time{}
 	}
 }
 
 func (b *Budget) relax() {
+	b.cuts = 0
 	if b.calm++; b.limiter == nil || b.calm >= calmWindows {
 		b.limiter = nil
 		return
 	}
-	b.limit(float64(b.limiter.Limit())*growth + 1)
+	b.limit(float64(b.limiter.Limit())*(1+growth*float64(b.calm)) + 1)
 }
 
 func (b *Budget) limit(perSecond float64) {

@@ -68,7 +68,7 @@ func (p *Pool) For(cloud string, at kind.Location) *Budget {
 	defer p.mu.Unlock()
 	s := scope{cloud, at}
 	if p.budgets[s] == nil {
-		p.budgets[s] = &Budget{pool: p, scope: s}
+		p.budgets[s] = &Budget{pool: p, scope: s, head: make(chan struct{}, 1)}
 	}
 	return p.budgets[s]
 }
