@@ -10,11 +10,11 @@ import (
 	"os"
 	"os/signal"
 	"regexp"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
+
+	"github.com/trimtab-cloud/trimtab/internal/envflag"
 )
 
 // errChanges ends a command with exit code 2 and no message.
@@ -72,7 +72,7 @@ Every flag can also come from a variable: --state is TRIMTAB_STATE, and so on.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			return errors.Join(flagsFromEnvironment(cmd.Flags()), a.checkFlags())
+			return errors.Join(envflag.Apply(cmd.Flags()), a.checkFlags())
 		},
 	}
 	root.SetIn(a.in)
@@ -97,25 +97,12 @@ Every flag can also come from a variable: --state is TRIMTAB_STATE, and so on.`,
 		a.getCommand(),
 		a.describeCommand(),
 		a.upCommand(),
+		a.controllerCommand(),
 		a.sandboxCommand(),
 		a.versionCommand(),
 		a.completionCommand(),
 	)
 	return root
-}
-
-// flagsFromEnvironment fills in the flags that the command line left out.
-func flagsFromEnvironment(flags *pflag.FlagSet) error {
-	var errs []error
-	flags.VisitAll(func(f *pflag.Flag) {
-		name := "TRIMTAB_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
-		if value := os.Getenv(name); value != "" && !f.Changed {
-			if err := flags.Set(f.Name, value); err != nil {
-				errs = append(errs, fmt.Errorf("%s: %w", name, err))
-			}
-		}
-	})
-	return errors.Join(errs...)
 }
 
 func (a *app) checkFlags() error {

@@ -39,6 +39,8 @@ rbac:
       resources: [securitygroups, subnets, transitgateways]
     - group: kms.aws.crossplane.io
       resources: [keys]
+    - group: compute.gcp.crossplane.io
+      resources: [subnetworks]
 
 serviceAccount:
   # For a pod identity, such as eks.amazonaws.com/role-arn.

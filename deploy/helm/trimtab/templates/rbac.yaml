@@ -29,14 +29,12 @@ rules:
   {{- range $kinds.configs }}
   - apiGroups: [{{ .group }}]
     resources: [{{ .plural }}]
-    {{- if eq .plural "storeconfigs" }}
-    verbs: [get, list, watch]
-    {{- else if eq .plural "clusterproviderconfigs" }}
+    {{- if has .plural (list "storeconfigs" "clusterproviderconfigs") }}
     verbs: [get, list, watch, update, patch]
     {{- else }}
     verbs: [get, list, watch, create, update, patch, delete]
     {{- end }}
-  {{- if hasSuffix "providerconfigs" .plural }}
+  {{- if ne .plural "providerconfigusages" }}
   - apiGroups: [{{ .group }}]
     resources: [{{ .plural }}/status, {{ .plural }}/finalizers]
     verbs: [update, patch]
@@ -50,17 +48,17 @@ rules:
       - postgresql.sql.crossplane.io
       {{- end }}
     resources: [providerconfigs]
-    verbs: [get, list, watch, create, update, patch, delete]
+    verbs: [get, create, update, patch, delete]
   # What references may name.
   {{- range $kinds.others }}
   - apiGroups: [{{ .group }}]
     resources: [{{ .plural }}]
-    verbs: [get, list, watch]
+    verbs: [get, list]
   {{- end }}
   {{- range .Values.rbac.referencedKinds }}
   - apiGroups: [{{ .group | quote }}, {{ regexReplaceAll "\\.crossplane\\.io$" .group ".m.crossplane.io" | quote }}]
     resources: {{ toJson .resources }}
-    verbs: [get, list, watch]
+    verbs: [get, list]
   {{- end }}
   # Credentials, passwords and connection details, in any namespace.
   - apiGroups: [""]
@@ -68,11 +66,11 @@ rules:
     verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [""]
     resources: [events]
-    verbs: [create, patch]
-  # To start a kind once its CRD is there, and to see a CRD being deleted.
+    verbs: [create]
+  # To orphan objects that go because their CRD does.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
-    verbs: [get, list, watch]
+    verbs: [get]
   # The installation's name comes from this namespace's UID.
   - apiGroups: [""]
     resources: [namespaces]

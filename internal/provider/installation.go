@@ -1,0 +1,58 @@
+package provider
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
+
+// The record belongs to no Helm release or package, so no uninstall removes it.
+const (
+	recordName = "trimtab-installation"
+	recordKey  = "name"
+)
+
+// installation returns the recorded name, and records one on the first start.
+func installation(ctx context.Context, core corev1.CoreV1Interface, namespace string) (string, error) {
+	maps := core.ConfigMaps(namespace)
+	record, err := maps.Get(ctx, recordName, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		record = &v1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: recordName}, Data: map[string]string{}}
+		if record.Data[recordKey], err = firstName(ctx, core); err == nil {
+			record, err = maps.Create(ctx, record, metav1.CreateOptions{})
+		}
+		if apierrors.IsAlreadyExists(err) {
+			record, err = maps.Get(ctx, recordName, metav1.GetOptions{})
+		}
+	}
+	if err != nil {
+		return "", fmt.Errorf("find the installation's name in ConfigMap %s/%s: %w", namespace, recordName, err)
+	}
+	name := record.Data[recordKey]
+	if validation.IsDNS1123Label(name) != nil {
+		return "", fmt.Errorf("key %q of ConfigMap %s/%s holds %q, which is no installation name: restore it, or pass --installation", recordKey, namespace, recordName, name)
+	}
+	return name, nil
+}
+
+// firstName derives a name from the cluster, so that even the loss of the
+// record changes nothing. Crossplane does not let its providers read
+// namespaces, and there the name is random.
+func firstName(ctx context.Context, core corev1.CoreV1Interface) (string, error) {
+	seed := rand.Text()
+	system, err := core.Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
+	if err == nil {
+		seed = string(system.UID)
+	} else if !apierrors.IsForbidden(err) {
+		return "", err
+	}
+	return "cluster-" + kind.Fingerprint(seed), nil
+}

@@ -1,0 +1,89 @@
+package provider
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+func TestBadSettingsAreRefusedByFlag(t *testing.T) {
+	for arg, want := range map[string]string{
+		"--kinds=DBCluster,Bucket": `--kinds: "Bucket" is not one of`,
+		"--shard=a in":             "--shard",
+		"--installation=Prod":      "--installation",
+		"--namespace=":             "--namespace",
+		"--poll=0s":                "--poll",
+		"--sandbox-url=sandbox":    "--sandbox-url",
+		"--colour":                 "unknown flag",
+		"run":                      `unexpected argument \"run\"`,
+	} {
+		var stderr strings.Builder
+		code := Main([]string{arg}, &stderr)
+		if got := stderr.String(); code != 1 || !strings.Contains(got, want) && !strings.Contains(strings.ReplaceAll(got, `\"`, `"`), want) {
+			t.Errorf("%s: exit %d, %s; want 1 and %s", arg, code, got, want)
+		}
+	}
+}
+
+func TestOnlyNamespacedKindsAreServedUnlessAsked(t *testing.T) {
+	for _, legacy := range []string{"", "true"} {
+		t.Setenv("TRIMTAB_LEGACY_KINDS", legacy)
+		o, err := parse([]string{"--kinds=resourceshare"}, io.Discard)
+		if err != nil {
+			t.Fatal(err)
+		}
+		co, err := o.controllerOptions()
+		if err != nil || !co.Namespaced || co.Legacy != (legacy != "") || len(co.Kinds) != 1 || co.Clouds.Ambient {
+			t.Errorf("TRIMTAB_LEGACY_KINDS=%s gave %+v, %v", legacy, co, err)
+		}
+	}
+}
+
+func TestLeaseFollowsTheShardAndNotItsSpelling(t *testing.T) {
+	lease := func(args ...string) string {
+		o, _ := parse(args, io.Discard)
+		co, err := o.controllerOptions()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return o.managerOptions(co).LeaderElectionID
+	}
+	a := lease("--shard=team=a,tier=db")
+	if b := lease("--shard=tier=db, team=a", "--legacy-kinds"); a != b {
+		t.Errorf("one shard has leases %s and %s", a, b)
+	}
+	if a == lease("--shard=team=b,tier=db") || a == lease() {
+		t.Errorf("another shard shares lease %s", a)
+	}
+}
+
+type servedKinds map[string][]metav1.APIResource
+
+func (s servedKinds) ServerResourcesForGroupVersion(gv string) (*metav1.APIResourceList, error) {
+	if s[gv] == nil {
+		return nil, apierrors.NewNotFound(schema.GroupResource{}, gv)
+	}
+	return &metav1.APIResourceList{APIResources: s[gv]}, nil
+}
+
+func TestGateStartsAControllerOnceWhenAllItsKindsAreServed(t *testing.T) {
+	served := servedKinds{}
+	g := &gate{discovery: served, log: logr.Discard()}
+	gv := schema.GroupVersion{Group: "example.org", Version: "v1"}
+	starts := 0
+	g.register(func() error { starts++; return nil }, gv.WithKind("A"), gv.WithKind("B"))
+	for _, step := range []struct {
+		adds string
+		want int
+	}{{"A", 0}, {"B", 0}, {"C", 1}, {"D", 1}} {
+		if err := g.open(); err != nil || starts != step.want {
+			t.Fatalf("before %s is served: %d starts, %v; want %d", step.adds, starts, err, step.want)
+		}
+		served[gv.String()] = append(served[gv.String()], metav1.APIResource{Kind: step.adds})
+	}
+}
