@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	awsdatabasev1beta1 "github.com/trimtab-cloud/trimtab/apis/aws/database/v1beta1"
+	awsiamv1beta1 "github.com/trimtab-cloud/trimtab/apis/aws/iam/v1beta1"
 	awsramv1alpha1 "github.com/trimtab-cloud/trimtab/apis/aws/ram/v1alpha1"
 	awsrdsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/aws/rds/v1alpha1"
 	awsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/aws/v1alpha1"
@@ -15,6 +16,7 @@ import (
 	gcpv1alpha1 "github.com/trimtab-cloud/trimtab/apis/gcp/v1alpha1"
 	gcpv1beta1 "github.com/trimtab-cloud/trimtab/apis/gcp/v1beta1"
 	namespacedawsdatabasev1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/database/v1beta1"
+	namespacedawsiamv1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/iam/v1beta1"
 	namespacedawsramv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/ram/v1alpha1"
 	namespacedawsrdsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/rds/v1alpha1"
 	namespacedawsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/v1alpha1"
@@ -28,6 +30,7 @@ import (
 func groups() runtime.SchemeBuilder {
 	var b runtime.SchemeBuilder
 	b.Register(awsdatabasev1beta1.AddToScheme)
+	b.Register(awsiamv1beta1.AddToScheme)
 	b.Register(awsramv1alpha1.AddToScheme)
 	b.Register(awsrdsv1alpha1.AddToScheme)
 	b.Register(awsv1alpha1.AddToScheme)
@@ -37,6 +40,7 @@ func groups() runtime.SchemeBuilder {
 	b.Register(gcpv1alpha1.AddToScheme)
 	b.Register(gcpv1beta1.AddToScheme)
 	b.Register(namespacedawsdatabasev1beta1.AddToScheme)
+	b.Register(namespacedawsiamv1beta1.AddToScheme)
 	b.Register(namespacedawsramv1alpha1.AddToScheme)
 	b.Register(namespacedawsrdsv1alpha1.AddToScheme)
 	b.Register(namespacedawsv1alpha1.AddToScheme)

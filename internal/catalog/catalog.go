@@ -14,6 +14,7 @@ var all = sync.OnceValue(func() []engine.Kind {
 	return slices.Concat(
 		rdsKinds(),
 		ramKinds(),
+		iamKinds(),
 		gcpKinds(),
 	)
 })

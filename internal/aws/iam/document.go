@@ -1,0 +1,152 @@
+package iam
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	sdk "github.com/aws/aws-sdk-go-v2/aws"
+)
+
+var rootARN = regexp.MustCompile(`^arn:[\w-]+:iam::(\d{12}):root$`)
+
+// many is a JSON array, or one bare item.
+type many[T any] []T
+
+func (m *many[T]) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		data = slices.Concat([]byte("["), data, []byte("]"))
+	}
+	return decodeStrictly(data, (*[]T)(m))
+}
+
+// conditionValue is a string, or a number or boolean, which IAM takes as its text.
+type conditionValue string
+
+func (v *conditionValue) UnmarshalJSON(data []byte) error {
+	if strings.ContainsRune(`"{[`, rune(data[0])) {
+		return json.Unmarshal(data, (*string)(v))
+	}
+	*v = conditionValue(data)
+	return nil
+}
+
+// principals are by type, such as AWS or Service.
+type principals map[string]many[string]
+
+func (p *principals) UnmarshalJSON(data []byte) error {
+	if string(data) == `"*"` {
+		data = []byte(`{"AWS":"*"}`)
+	}
+	return json.Unmarshal(data, (*map[string]many[string])(p))
+}
+
+type statement struct {
+	Sid, Effect             string
+	Principal, NotPrincipal principals                                 `json:",omitempty"`
+	Action, NotAction       many[string]                               `json:",omitempty"`
+	Resource, NotResource   many[string]                               `json:",omitempty"`
+	Condition               map[string]map[string]many[conditionValue] `json:",omitempty"`
+}
+
+type document struct {
+	Version, ID string
+	Statement   many[statement]
+}
+
+func decodeStrictly[T any](data []byte, into *T) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(into)
+}
+
+// sendable drops what an editor may put around a document and IAM refuses.
+func sendable(text string) *string { return new(strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF"))) }
+
+func parseDocument(text string) (d document, err error) {
+	data := []byte(*sendable(text))
+	if err := json.Unmarshal(data, new(json.RawMessage)); err != nil {
+		return d, err
+	}
+	return d, decodeStrictly(data, &d)
+}
+
+// checkDocument refuses what cannot be compared. The rest of the grammar is IAM's to judge.
+func checkDocument(field, text string) error {
+	d, err := parseDocument(text)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := 1 + strings.Count((*sendable(text))[:syntax.Offset], "\n")
+		return fmt.Errorf("spec.forProvider.%s is not valid JSON, at its line %d: %w", field, line, err)
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("spec.forProvider.%s holds a JSON %s where a policy cannot have one: check its shape, and quote account ids", field, wrong.Value)
+	}
+	if err == nil && len(d.Statement) == 0 {
+		err = errors.New("it has no Statement")
+	}
+	return failed(err, "spec.forProvider.%s is not an IAM policy", field)
+}
+
+// decodeDocument undoes the percent-encoding in which IAM returns a document.
+func decodeDocument(encoded *string) (string, error) {
+	text, err := url.PathUnescape(sdk.ToString(encoded))
+	return text, failed(err, "decode the policy document")
+}
+
+// respellDocument returns want if have means the same.
+func respellDocument(want, have string) string {
+	a, errA := parseDocument(want)
+	b, errB := parseDocument(have)
+	if errA == nil && errB == nil && a.Version == b.Version && a.ID == b.ID && slices.Equal(a.meaning(), b.meaning()) {
+		return want
+	}
+	return have
+}
+
+// meaning is the set of a document's statements, each in one fixed spelling.
+func (d document) meaning() []string {
+	statements := make([]string, len(d.Statement))
+	for i, s := range d.Statement {
+		s.Action, s.NotAction = setOf(s.Action, strings.ToLower), setOf(s.NotAction, strings.ToLower)
+		s.Resource, s.NotResource = setOf(s.Resource, same), setOf(s.NotResource, same)
+		for _, p := range []principals{s.Principal, s.NotPrincipal} {
+			for typ, names := range p {
+				p[typ] = setOf(names, func(name string) string { return rootARN.ReplaceAllString(name, "$1") })
+			}
+		}
+		for _, tests := range s.Condition {
+			for key, values := range tests {
+				tests[key] = setOf(values, same)
+			}
+		}
+		text, _ := json.Marshal(s) // Strings always encode.
+		statements[i] = string(text)
+	}
+	return setOf(statements, same)
+}
+
+func same[T any](v T) T { return v }
+
+func setOf[T ~string](items []T, spell func(T) T) []T {
+	set := make([]T, len(items))
+	for i, item := range items {
+		set[i] = spell(item)
+	}
+	slices.Sort(set)
+	return slices.Compact(set)
+}
+
+// namesEntity reports whether a trust policy names a role or a user, which IAM requires to exist.
+func namesEntity(text string) bool {
+	d, err := parseDocument(text)
+	return err == nil && slices.ContainsFunc(d.Statement, func(s statement) bool {
+		return slices.ContainsFunc(s.Principal["AWS"], func(name string) bool {
+			return strings.Contains(name, ":role/") || strings.Contains(name, ":user/")
+		})
+	})
+}
