@@ -1,3 +1,5 @@
+// Package binding ties an object to what it names: its provider config, its
+// Secrets and the targets of its references.
 package binding
 
 import (

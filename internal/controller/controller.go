@@ -42,8 +42,8 @@ type Options struct {
 
 	// Poll, Retry and Lag are those of engine.Timing.
 	Poll, Retry, Lag time.Duration
-	// NoBatch reads every resource directly.
-	NoBatch bool
+	// NoBatch and AlwaysBatch are those of engine.Env.
+	NoBatch, AlwaysBatch bool
 
 	// Kinds defaults to the whole catalog.
 	Kinds []engine.Kind
@@ -112,7 +112,7 @@ func Setup(mgr manager.Manager, o Options) error {
 	s := &shared{Options: o, mgr: mgr, client: c, usages: providerconfig.NewUsages(c)}
 	s.env = &engine.Env{
 		Reader: c, Clouds: clouds, Publisher: publish.New(c, clouds, publish.Options{Namespace: o.Namespace}), Neighbours: neighbours{c},
-		Installation: o.Installation, Namespace: o.Namespace, NoBatch: o.NoBatch,
+		Installation: o.Installation, Namespace: o.Namespace, NoBatch: o.NoBatch, AlwaysBatch: o.AlwaysBatch,
 		Timing: engine.Timing{Poll: o.Poll, Retry: o.Retry, Lag: o.Lag}.OrDefault(),
 	}
 	if s.metrics, err = newMetrics(o.Metrics, clouds.Budgets()); err != nil {

@@ -26,8 +26,8 @@ type Env struct {
 	// Namespace is where provider-aws left its password caches.
 	Namespace string
 	Timing    Timing
-	// NoBatch reads every resource directly.
-	NoBatch bool
+	// NoBatch reads every resource directly. AlwaysBatch lists even for a single one.
+	NoBatch, AlwaysBatch bool
 	// Preview is for a plan: lists answer for any existing resource, back-off is
 	// ignored, and values that do not exist yet are binding.Unknown.
 	Preview bool

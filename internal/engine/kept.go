@@ -112,7 +112,20 @@ func (p *pass[P, O]) keepForSnapshot(ctx context.Context, snapshot string) error
 }
 
 func (p *pass[P, O]) Publish(ctx context.Context) error {
-	if !p.ours() || !p.secrets.examined || p.remote.Details == nil || (p.def.IssuesSecret && p.secrets.issued == nil) {
+	if !p.ours() || !p.secrets.examined || p.secrets.useless {
+		return nil
+	}
+	p.setObserved()
+	return p.env.Publisher.Publish(ctx, p.mg, p.owner, p.details())
+}
+
+// details returns the complete connection details, or nil while some are missing.
+// A kind that has none gets an empty Secret, as in Crossplane.
+func (p *pass[P, O]) details() kind.Details {
+	if p.def.IssuesSecret && p.secrets.issued == nil {
+		return nil
+	}
+	if p.remote.Details == nil && (p.def.Password != nil || !p.remote.Phase.Serves()) {
 		return nil
 	}
 	d := kind.Details{}
@@ -123,7 +136,7 @@ func (p *pass[P, O]) Publish(ctx context.Context) error {
 	if held := p.secrets.plan.Held.Value; held != "" {
 		d[keyPassword] = held
 	}
-	return p.env.Publisher.Publish(ctx, p.mg, p.owner, d)
+	return d
 }
 
 func (p *pass[P, O]) Release(ctx context.Context) error {

@@ -87,7 +87,7 @@ func (p *pass[P, O]) lists() *observe.Store[kind.Remote[P, O]] {
 
 // query asks for a list of the present period, or one newer than the reconcile request.
 func (p *pass[P, O]) query() observe.Query {
-	q := observe.Query{Scope: p.cloud.scope, ID: p.id, Every: p.timing.Poll}
+	q := observe.Query{Scope: p.cloud.scope, ID: p.id, Every: p.timing.Poll, Eager: p.env.AlwaysBatch}
 	if p.env.Preview {
 		return q
 	}

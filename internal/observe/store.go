@@ -42,6 +42,8 @@ type Query struct {
 	NotBefore time.Time
 	// Every is how often the resource is asked for.
 	Every time.Duration
+	// Eager lists even where direct reads would be cheaper.
+	Eager bool
 }
 
 // Source lists rows and names them.
@@ -72,7 +74,7 @@ func (s *Store[R]) Lookup(ctx context.Context, q Query, from Source[R]) (R, bool
 	s.mu.Lock()
 	sc := s.scope(q.Scope)
 	askers := sc.ask(q)
-	pays := askers >= fewestForList && askers > sc.pages
+	pays := q.Eager || (askers >= fewestForList && askers > sc.pages)
 	stale := sc.began.Before(q.NotBefore) || sc.rows == nil
 	s.mu.Unlock()
 
