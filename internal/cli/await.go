@@ -52,6 +52,7 @@ func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, c
 // until the objects reach the goal, stand still or run out of time. It returns
 // what it last saw of each.
 func (s *session) await(ctx context.Context, objects []object, g goal) ([]sighting, error) {
+	defer s.timed("converge")()
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	t, err := s.track(ctx, objects, g, fail)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/go-logr/logr"
 	"gopkg.in/natefinch/lumberjack.v2"
@@ -69,6 +70,12 @@ func (a *app) withSession(ctx context.Context, purpose embedded.Purpose, do func
 // onClose adds a step to the session's end. Steps run last first.
 func (s *session) onClose(closer func() error) { s.closers = append(s.closers, closer) }
 
+// timed logs how long a step took, once the returned function is called.
+func (s *session) timed(step string) func() {
+	start := time.Now()
+	return func() { s.log.Info("timing", "step", step, "took", time.Since(start)) }
+}
+
 func (s *session) connectCluster() error {
 	s.log = embedded.RouteLogs(io.Discard, s.logLevel)
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
@@ -99,6 +106,7 @@ func (s *session) openPlane(ctx context.Context, purpose embedded.Purpose) (err 
 		logs = file
 	}
 	s.log = embedded.RouteLogs(logs, s.logLevel)
+	opened := s.timed("plane")
 	s.plane, err = embedded.Open(ctx, embedded.Options{
 		State:   state,
 		Purpose: purpose,
@@ -112,6 +120,7 @@ func (s *session) openPlane(ctx context.Context, purpose embedded.Purpose) (err 
 	if err != nil {
 		return err
 	}
+	opened()
 	s.onClose(s.plane.Close)
 	s.config = s.plane.Config
 	return nil

@@ -76,6 +76,7 @@ type change struct {
 // prepare reads what the manifests would replace, and has the server try those
 // that the offline checks cannot vouch for. It writes nothing.
 func (s *session) prepare(ctx context.Context, manifests []manifest.Object, set string) ([]*change, error) {
+	defer s.timed("prepare")()
 	changes := make([]*change, len(manifests))
 	newNamespaces := sets.New[string]()
 	for i, m := range manifests {
@@ -172,6 +173,7 @@ func newRequest() string { return time.Now().UTC().Format(time.RFC3339Nano) }
 
 // write applies prepared changes, and returns the managed objects among them.
 func (s *session) write(ctx context.Context, changes []*change) ([]object, error) {
+	defer s.timed("write")()
 	if err := s.createNamespaces(ctx, changes); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,64 @@
+package cli_test
+
+import (
+	"strings"
+	"testing"
+)
+
+const config = `---
+apiVersion: v1
+kind: Secret
+metadata: {name: aws, namespace: shop}
+stringData:
+  credentials: |
+    [default]
+    aws_access_key_id = testing
+    aws_secret_access_key = testing
+---
+apiVersion: aws.crossplane.io/v1beta1
+kind: ProviderConfig
+metadata: {name: default}
+spec:
+  credentials:
+    source: Secret
+    secretRef: {namespace: shop, name: aws, key: credentials}
+  endpoint:
+    url: {type: Static, static: "URL"}
+`
+
+func TestBlockedDeleteNamesTheCauseAndKeepsTheCredentials(t *testing.T) {
+	t.Parallel()
+	u, cloud := withCloud(t)
+	credentials := u.Write("config.yaml", strings.Replace(config, "URL", endpoint(u), 1))
+	db := u.Write("db.yaml", cluster("orders", "deletionProtection: true"))
+	u.OK("apply", "-f", db, "-f", credentials)
+
+	u.Run("delete", "-f", credentials, "-f", db, "--yes").Exits(1).Prints("1 of 1 not deleted", "deletionProtection")
+	u.OK("describe", "dbcluster", "orders").Prints("Deletion asked", "ProviderConfig/default", "Secret/shop/aws")
+	u.OK("get", "providerconfig,secret", "-A", "-o", "yaml").Prints("name: aws", "kind: ProviderConfig").Omits("deletionTimestamp")
+
+	u.Write(db, cluster("orders", "deletionProtection: false"))
+	u.Run("apply", "-f", db).Exits(1).Prints("is now gone")
+	u.OK("delete", "-f", credentials, "-f", db, "--yes").Prints("DBCluster/orders is already gone", "2 objects deleted")
+	if n := len(cloud.RDS.Clusters()); n != 0 {
+		t.Errorf("got %d clusters, want none", n)
+	}
+}
+
+func TestNamespaceIsNotDeletedWithAResourceOrPasswordInIt(t *testing.T) {
+	t.Parallel()
+	u, cloud := withCloud(t)
+	namespaced := strings.NewReplacer(
+		"rds.aws.", "rds.aws.m.", "metadata:", "metadata:\n  namespace: shop", "namespace: shop, ", "",
+		"  forProvider:", "  managementPolicies: [Observe, Create, Update]\n  forProvider:",
+	).Replace(cluster("orders"))
+	file := u.Write("db.yaml", namespaced+"---\n{apiVersion: v1, kind: Namespace, metadata: {name: shop}}\n")
+	u.OK("apply", "-f", file)
+
+	u.Run("delete", "dbcluster", "orders", "--yes").Exits(1).Prints("add -n shop")
+	u.Run("delete", "namespace", "shop", "--yes").Exits(1).Prints("the namespace stays", "DBCluster/shop/orders")
+	u.OK("delete", "-f", file, "--yes").Prints("leaving its cloud resource", "the namespace stays", "Secret/shop/", "1 object deleted")
+	if _, ok := cloud.RDS.Cluster("orders"); !ok {
+		t.Error("the orphaned cluster is gone")
+	}
+}
