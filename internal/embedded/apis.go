@@ -82,12 +82,8 @@ func assemble(db *database, listener net.Listener, serveOpenAPI bool) (run func(
 		return nil, nil, fmt.Errorf("built-in resources: %w", err)
 	}
 	if serveOpenAPI {
-		// The front server takes over these routes, so that its OpenAPI
-		// documents describe CRDs themselves.
-		for _, service := range custom.GenericAPIServer.Handler.GoRestfulContainer.RegisteredWebServices() {
-			if service.RootPath() == "/apis/"+extv1.SchemeGroupVersion.String() {
-				builtIn.Handler.GoRestfulContainer.Add(service)
-			}
+		if err := describeCustomResources(builtIn, custom); err != nil {
+			return nil, nil, err
 		}
 	}
 	prepared := builtIn.PrepareRun()
