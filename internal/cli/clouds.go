@@ -1,0 +1,23 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/embedded"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox"
+)
+
+// cloudOptions says how this session reaches the clouds. For a sandbox state it
+// serves the simulated cloud until the session ends.
+func (s *session) cloudOptions(ctx context.Context) (binding.CloudOptions, error) {
+	if s.plane == nil || s.plane.Mode != embedded.Sandbox {
+		return binding.CloudOptions{Ambient: s.plane != nil}, nil
+	}
+	url, stop, err := serveSandbox(ctx, sandbox.Options{Dir: s.state().SandboxDir()}, "127.0.0.1:0")
+	if err != nil {
+		return binding.CloudOptions{}, err
+	}
+	s.onClose(stop)
+	return binding.CloudOptions{Ambient: true, SandboxURL: url}, nil
+}
