@@ -41,7 +41,6 @@ type DBClusterParameterGroupParameters struct {
 //
 // +trimtab:kind:plural=dbparametergroups
 // +trimtab:column:name=FAMILY,path=.status.atProvider.dbParameterGroupFamily
-// +kubebuilder:validation:XValidation:rule="has(self.dbParameterGroupFamily) || has(self.dbParameterGroupFamilySelector)",message="give dbParameterGroupFamily or dbParameterGroupFamilySelector"
 type DBParameterGroupParameters DBClusterParameterGroupParameters
 
 // FamilySelector finds a parameter group family.
