@@ -1,0 +1,141 @@
+version: "2"
+
+run:
+  build-tags: [interop]
+
+linters:
+  default: standard
+  enable: [bodyclose, depguard, errorlint, gocritic, misspell, nilerr, noctx, revive, unconvert, unparam]
+  settings:
+    # Imports point down the list in docs/architecture.md.
+    depguard:
+      rules:
+        kind:
+          list-mode: lax
+          files: ["**/internal/kind/**", "!$test"]
+          deny:
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
+        diff:
+          list-mode: lax
+          files: ["**/internal/diff/**", "!$test"]
+          allow:
+            - github.com/trimtab-cloud/trimtab/internal/kind
+          deny:
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
+        decide:
+          list-mode: lax
+          files: ["**/internal/decide/**", "!$test"]
+          allow:
+            - github.com/trimtab-cloud/trimtab/internal/diff
+            - github.com/trimtab-cloud/trimtab/internal/kind
+          deny:
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
+        budget:
+          list-mode: lax
+          files: ["**/internal/budget/**", "!$test"]
+          allow:
+            - github.com/trimtab-cloud/trimtab/internal/kind
+          deny:
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
+        observe:
+          list-mode: lax
+          files: ["**/internal/observe/**", "!$test"]
+          allow:
+            - github.com/trimtab-cloud/trimtab/internal/kind
+          deny:
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
+        aws:
+          list-mode: lax
+          files: ["**/internal/aws/**", "!$test"]
+          allow:
+            - github.com/trimtab-cloud/trimtab/internal/aws
+            - github.com/trimtab-cloud/trimtab/internal/budget
+            - github.com/trimtab-cloud/trimtab/internal/diff
+            - github.com/trimtab-cloud/trimtab/internal/kind
+          deny:
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
+            - {pkg: k8s.io/client-go, desc: kinds use no Kubernetes client}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: kinds use no Kubernetes client}
+        gcp:
+          list-mode: lax
+          files: ["**/internal/gcp/**", "!$test"]
+          allow:
+            - github.com/trimtab-cloud/trimtab/internal/gcp
+            - github.com/trimtab-cloud/trimtab/internal/budget
+            - github.com/trimtab-cloud/trimtab/internal/diff
+            - github.com/trimtab-cloud/trimtab/internal/kind
+          deny:
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
+            - {pkg: k8s.io/client-go, desc: kinds use no Kubernetes client}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: kinds use no Kubernetes client}
+        binding:
+          list-mode: lax
+          files: ["**/internal/binding/**", "!$test"]
+          allow:
+            - github.com/trimtab-cloud/trimtab/internal/aws
+            - github.com/trimtab-cloud/trimtab/internal/gcp
+            - github.com/trimtab-cloud/trimtab/internal/budget
+            - github.com/trimtab-cloud/trimtab/internal/diff
+            - github.com/trimtab-cloud/trimtab/internal/kind
+          deny:
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
+        publish:
+          list-mode: lax
+          files: ["**/internal/publish/**", "!$test"]
+          allow:
+            - github.com/trimtab-cloud/trimtab/internal/binding
+            - github.com/trimtab-cloud/trimtab/internal/aws
+            - github.com/trimtab-cloud/trimtab/internal/kind
+          deny:
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
+        engine:
+          list-mode: lax
+          files: ["**/internal/engine/**", "!$test"]
+          allow:
+            - github.com/trimtab-cloud/trimtab/internal/publish
+            - github.com/trimtab-cloud/trimtab/internal/binding
+            - github.com/trimtab-cloud/trimtab/internal/observe
+            - github.com/trimtab-cloud/trimtab/internal/aws
+            - github.com/trimtab-cloud/trimtab/internal/gcp
+            - github.com/trimtab-cloud/trimtab/internal/decide
+            - github.com/trimtab-cloud/trimtab/internal/diff
+            - github.com/trimtab-cloud/trimtab/internal/kind
+          deny:
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
+        catalog:
+          list-mode: lax
+          files: ["**/internal/catalog/**", "!$test"]
+          allow:
+            - github.com/trimtab-cloud/trimtab/internal/engine
+            - github.com/trimtab-cloud/trimtab/internal/aws
+            - github.com/trimtab-cloud/trimtab/internal/gcp
+          deny:
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
+        sandbox:
+          list-mode: lax
+          files: ["**/internal/sandbox/**", "!$test"]
+          allow:
+            - github.com/trimtab-cloud/trimtab/internal/sandbox
+          deny:
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
+        embedded:
+          list-mode: lax
+          files: ["**/internal/embedded/**", "!$test"]
+          deny:
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
+        controller:
+          list-mode: lax
+          files: ["**/cmd/provider/**", "**/internal/provider/**", "**/internal/controller/**", "**/internal/manifest/**", "**/internal/plan/**", "**/internal/importer/**", "!$test"]
+          deny:
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/cli, desc: only the command line starts a plane or a sandbox}
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/embedded, desc: only the command line starts a plane or a sandbox}
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/sandbox, desc: only the command line starts a plane or a sandbox}
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
