@@ -82,7 +82,7 @@ func (c *Clouds) gcpSettings(ctx context.Context, key ConfigKey) (gcp.Settings, 
 		return gcp.Settings{
 			ApplicationDefault: true,
 			Project:            cmp.Or(os.Getenv("GOOGLE_CLOUD_PROJECT"), os.Getenv("CLOUDSDK_CORE_PROJECT")),
-			Endpoint:           os.Getenv("CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE"),
+			Endpoint:           AmbientGCPEndpoint(),
 		}, nil
 	case err != nil:
 		return gcp.Settings{}, err
@@ -110,3 +110,6 @@ func (c *Clouds) gcpSettings(ctx context.Context, key ConfigKey) (gcp.Settings, 
 	}
 	return s, nil
 }
+
+// AmbientGCPEndpoint is the endpoint that gcloud's variable names, if any.
+func AmbientGCPEndpoint() string { return os.Getenv("CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE") }

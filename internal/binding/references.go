@@ -150,7 +150,26 @@ func fill(field reflect.Value, found []common.ResolvedReference) {
 
 // follow resolves one link, and reports whether its policy says to override a given value.
 func (r Resolver) follow(ctx context.Context, link Link, params reflect.Value) (found []common.ResolvedReference, always bool, err error) {
-	var targets []target
+	targets, selector := r.targets(link, params)
+	if selector != nil {
+		many := params.FieldByIndex(link.value).Kind() == reflect.Slice
+		found, err = r.selected(ctx, link, selector, many)
+		return found, selector.Policy.IsResolvePolicyAlways(), unlessOptional(err, selector.Policy)
+	}
+	always = slices.ContainsFunc(targets, func(t target) bool { return t.policy.IsResolvePolicyAlways() })
+	for _, t := range targets {
+		ref, err := r.named(ctx, t)
+		if err == nil {
+			found = append(found, ref)
+		} else if err = unlessOptional(err, t.policy); err != nil {
+			return nil, always, err
+		}
+	}
+	return found, always, nil
+}
+
+// targets returns the objects that a link names or, if it names none, its selector.
+func (r Resolver) targets(link Link, params reflect.Value) (targets []target, selector *xpv2.Selector) {
 	switch refs := params.FieldByIndex(link.ref).Interface().(type) {
 	case *xpv2.Reference:
 		if refs != nil {
@@ -166,20 +185,7 @@ func (r Resolver) follow(ctx context.Context, link Link, params reflect.Value) (
 		}
 	}
 	if len(targets) == 0 && link.selector != nil {
-		if selector, _ := reflect.TypeAssert[*xpv2.Selector](params.FieldByIndex(link.selector)); selector != nil {
-			many := params.FieldByIndex(link.value).Kind() == reflect.Slice
-			found, err = r.selected(ctx, link, selector, many)
-			return found, selector.Policy.IsResolvePolicyAlways(), unlessOptional(err, selector.Policy)
-		}
+		selector, _ = reflect.TypeAssert[*xpv2.Selector](params.FieldByIndex(link.selector))
 	}
-	always = slices.ContainsFunc(targets, func(t target) bool { return t.policy.IsResolvePolicyAlways() })
-	for _, t := range targets {
-		ref, err := r.named(ctx, t)
-		if err == nil {
-			found = append(found, ref)
-		} else if err = unlessOptional(err, t.policy); err != nil {
-			return nil, always, err
-		}
-	}
-	return found, always, nil
+	return targets, selector
 }

@@ -34,6 +34,8 @@ type Kind interface {
 
 	// Check refuses what can be refused offline, and returns any warnings.
 	Check(mg common.Managed) (warnings []string, err error)
+	// MakesSecret reports whether Trimtab would hold the only copy of a password or key.
+	MakesSecret(mg common.Managed) bool
 
 	// Examine reads the cloud and decides, writing to nothing but mg, where it
 	// leaves the annotations and observed state that the caller may persist.
@@ -68,6 +70,8 @@ type Info struct {
 	Actions []string
 	// Regional says that the spec has a region.
 	Regional bool
+	// CloudNamed says that the cloud chooses the external name.
+	CloudNamed bool
 }
 
 // GVK returns the kind's name in one scope.
@@ -137,7 +141,7 @@ func newTyped[P, O any](cloud Cloud, def kind.Definition[P, O], sample kind.Clie
 	k.marked = k.marked || def.FixedMark
 	k.info = Info{
 		Cloud: cloud, Cluster: gvkOf(cluster), Namespaced: gvkOf(namespaced),
-		Fields: k.schema.Fields, Links: binding.Links(reflect.TypeFor[P]()), Actions: def.Actions,
+		Fields: k.schema.Fields, Links: binding.Links(reflect.TypeFor[P]()), Actions: def.Actions, CloudNamed: k.cloudNamed,
 	}
 	for _, f := range k.info.Fields {
 		k.info.Regional = k.info.Regional || f.Class == diff.Region

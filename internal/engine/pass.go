@@ -47,6 +47,8 @@ type Findings struct {
 	Changes []diff.Change
 	// Remark says that the resource's mark is written.
 	Remark bool
+	// Mark is the mark that the resource bears, and NewMark the one that it should.
+	Mark, NewMark kind.Mark
 	// Deferred says that deferrable changes wait for the maintenance window.
 	Deferred bool
 	// FinalSnapshot is the snapshot that a deletion takes. DestroysData says
@@ -139,6 +141,9 @@ func (p *pass[P, O]) Findings() Findings {
 		Ready:    p.ours() && p.remote.Phase.Serves(),
 		Remark:   p.decision.Action == decide.Update && p.remarks(),
 		Deferred: p.def.Deferred != nil && p.def.Deferred(p.want),
+	}
+	if p.remote != nil {
+		f.Mark, f.NewMark = p.remote.Mark, p.mark
 	}
 	if p.released {
 		f.Action = decide.Release

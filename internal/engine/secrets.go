@@ -44,6 +44,10 @@ func checkRevision(mg common.Managed) error {
 	return nil
 }
 
+func (k *typed[P, O]) MakesSecret(mg common.Managed) bool {
+	return k.def.IssuesSecret || (k.def.Password != nil && k.def.Password(*k.own(mg).GetForProvider()).Generate)
+}
+
 func (p *pass[P, O]) examineSecrets(ctx context.Context) error {
 	var err error
 	switch {

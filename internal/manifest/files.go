@@ -29,6 +29,7 @@ type loader struct {
 	documents map[string]int
 
 	bytes, entries, count, expanded int
+	suggestions                     int
 	overLimit                       bool
 }
 

@@ -12,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
 )
 
 // Limits on what one call of Load reads.
@@ -36,6 +38,8 @@ type Object struct {
 	Line int
 
 	schema *kindSchema
+	// managed is the typed form of a valid object of a managed kind.
+	managed common.Managed
 	// lines holds the line of each field, by path.
 	lines map[string]int
 	// refused holds the paths that have been reported already.
@@ -76,6 +80,7 @@ func Load(paths []string, stdin io.Reader) (objects []Object, warnings []Problem
 	if !l.overLimit {
 		l.validate()
 		l.findDuplicates()
+		l.findLooseEnds()
 	}
 	if len(l.errors) > 0 {
 		return nil, l.warnings.sorted(), l.errors.sorted()
@@ -88,9 +93,9 @@ func (l *loader) validate() {
 	found := make([]findings, len(l.objects))
 	var g errgroup.Group
 	g.SetLimit(runtime.GOMAXPROCS(0))
-	for i, o := range l.objects {
+	for i := range l.objects {
 		g.Go(func() error {
-			found[i] = o.validate()
+			found[i] = l.objects[i].validate()
 			return nil
 		})
 	}

@@ -25,7 +25,7 @@ func (o Object) Defaulted() *unstructured.Unstructured {
 	return u
 }
 
-func (o Object) validate() (f findings) {
+func (o *Object) validate() (f findings) {
 	u := o.Defaulted()
 	validName := metavalidation.NameIsDNSSubdomain
 	if u.GetKind() == "Namespace" {
@@ -50,6 +50,9 @@ func (o Object) validate() (f findings) {
 		if !o.wasRefused(e.Field) {
 			f.fail(o.problem(pathOf(e), "%s", explain(e)))
 		}
+	}
+	if len(f.errors)+len(o.refused) == 0 {
+		o.checkManaged(u, &f)
 	}
 	return f
 }

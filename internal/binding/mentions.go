@@ -1,0 +1,83 @@
+package binding
+
+import (
+	"reflect"
+	"slices"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/diff"
+)
+
+// Mention is a reference or a selector as a spec gives it, before it is resolved.
+type Mention struct {
+	// Field is the JSON name of the reference or the selector.
+	Field string
+	Kind  schema.GroupKind
+	// Name is empty for a selector.
+	Name        string
+	MatchLabels map[string]string
+}
+
+func parameters(mg common.Managed) reflect.Value {
+	return reflect.ValueOf(mg).MethodByName("GetForProvider").Call(nil)[0].Elem()
+}
+
+// Mentions returns what mg refers to. The targets are in mg's namespace.
+func Mentions(mg common.Managed, links []Link) []Mention {
+	r, params := Resolver{Object: mg}, parameters(mg)
+	name := func(index []int) string { return diff.JSONName(params.Type().FieldByIndex(index)) }
+	var mentions []Mention
+	for _, link := range links {
+		targets, selector := r.targets(link, params)
+		for _, t := range targets {
+			mentions = append(mentions, Mention{Field: name(link.ref), Kind: t.gvk.GroupKind(), Name: t.name})
+		}
+		if selector != nil {
+			kind := r.target(link, xpv2.Reference{}).gvk.GroupKind()
+			mentions = append(mentions, Mention{Field: name(link.selector), Kind: kind, MatchLabels: selector.MatchLabels})
+		}
+	}
+	return mentions
+}
+
+// AnyKind reports whether the link takes the ARN of an object of any kind.
+func (l Link) AnyKind() bool { return l.Target.Kind == "*" }
+
+// ValueIn returns the value that a reference to candidate would give, or "".
+func (l Link) ValueIn(candidate common.Managed) string {
+	gvk := candidate.GetObjectKind().GroupVersionKind()
+	if !l.AnyKind() && (gvk.Kind != l.Target.Kind || gvk.Group != l.Target.Group && gvk.Group != NamespacedGroup(l.Target.Group)) {
+		return ""
+	}
+	return target{link: l, gvk: gvk, arn: l.AnyKind()}.value(candidate)
+}
+
+// Refer undoes Resolve: it replaces the link's values in mg with references to
+// the objects that find returns for them. A value with no object stays.
+func (l Link) Refer(mg common.Managed, find func(value string) common.Managed) {
+	params := parameters(mg)
+	refer := func(value string) bool {
+		to := find(value)
+		if to == nil {
+			return false
+		}
+		switch refs := params.FieldByIndex(l.ref).Addr().Interface().(type) {
+		case **xpv2.Reference:
+			*refs = &xpv2.Reference{Name: to.GetName()}
+		case *[]xpv2.Reference:
+			*refs = append(*refs, xpv2.Reference{Name: to.GetName()})
+		case *[]common.ObjectReference:
+			*refs = append(*refs, common.ObjectReference{Kind: to.GetObjectKind().GroupVersionKind().Kind, Name: to.GetName()})
+		}
+		return true
+	}
+	field := params.FieldByIndex(l.value)
+	if values, many := reflect.TypeAssert[[]string](field); many {
+		field.Set(reflect.ValueOf(slices.DeleteFunc(slices.Clone(values), refer)))
+	} else if !field.IsZero() && refer(reflect.Indirect(field).String()) {
+		field.SetZero()
+	}
+}

@@ -1,0 +1,209 @@
+// Package importer writes manifests for cloud resources that already exist.
+package importer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/preview"
+)
+
+const (
+	defaultConfig = "default"
+	readsAtOnce   = 8
+)
+
+// Options say what to import.
+type Options struct {
+	preview.Options
+	Kinds []engine.Kind
+	// IDs are looked for in each of Kinds. With none, every resource is imported.
+	IDs []string
+	// Tags must all be on a resource, as AWS tags or Google labels. A nil value matches any.
+	Tags map[string]*string
+	// Region and Project default to those of the provider config or the environment.
+	Region, Project string
+	// ProviderConfig is the name of the config to read with, and to refer to.
+	ProviderConfig string
+	// InNamespace gives objects of the namespaced kinds.
+	InNamespace string
+	// Manage leaves out the policy that only observes.
+	Manage bool
+}
+
+// Result is what an import found.
+type Result struct {
+	// Objects are manifests, sorted.
+	Objects  []*unstructured.Unstructured
+	Warnings []string
+}
+
+// item is a resource on its way to a manifest.
+type item struct {
+	kind engine.Kind
+	engine.Found
+}
+
+func (i item) id() string { return meta.GetExternalName(i.Object) }
+
+func (i item) String() string { return fmt.Sprintf("%s %q", i.kind.Info().Cluster.Kind, i.id()) }
+
+type importer struct {
+	Options
+	Result
+	state *preview.State
+	// found holds those of IDs that some kind has.
+	found sync.Map
+}
+
+// Import reads the clouds and writes nothing.
+func Import(ctx context.Context, o Options) (Result, error) {
+	im := &importer{Options: o, state: preview.New(o.Options)}
+	var items []item
+	for _, k := range o.Kinds {
+		found, err := im.read(ctx, k)
+		if err != nil {
+			return Result{}, fmt.Errorf("read %s resources: %w", k.Info().Cluster.Kind, err)
+		}
+		items = append(items, found...)
+	}
+	if err := im.checkFound(); err != nil {
+		return Result{}, err
+	}
+	slices.SortFunc(items, func(a, b item) int { return cmp.Compare(a.String(), b.String()) })
+	items = slices.CompactFunc(items, func(a, b item) bool { return a.String() == b.String() })
+	name(items)
+	items = im.choose(items)
+	targets := newTargets(items)
+	for _, i := range items {
+		targets.link(i)
+		im.Objects = append(im.Objects, im.manifest(i))
+		if im.Manage && i.Mark.Marked() && i.Mark.Installation != im.Installation {
+			im.Warnings = append(im.Warnings, fmt.Sprintf("%s belongs to %s: to take it over, annotate its manifest with %s=true", i, i.Mark.Owner, common.AnnotationTakeOwnership))
+		}
+	}
+	return im.Result, nil
+}
+
+// Blank returns an object with nothing but a namespace and a provider config.
+func Blank(k engine.Kind, config binding.ConfigKey, namespace string) common.Managed {
+	mg := k.New(config.Namespaced)
+	switch mg := mg.(type) {
+	case resource.LegacyManaged:
+		mg.SetProviderConfigReference(&xpv2.Reference{Name: config.Name})
+	case resource.ModernManaged:
+		mg.SetNamespace(cmp.Or(namespace, "default"))
+		mg.SetProviderConfigReference(&xpv2.ProviderConfigReference{Kind: config.Kind, Name: config.Name})
+	}
+	return mg
+}
+
+func (im *importer) read(ctx context.Context, k engine.Kind) ([]item, error) {
+	config, err := im.config(ctx, k.Info().Cloud)
+	if err != nil {
+		return nil, err
+	}
+	like, region := Blank(k, config, im.InNamespace), ""
+	if k.Info().Regional {
+		region = im.Region
+	}
+	var items []item
+	ids := im.IDs
+	if len(ids) == 0 {
+		for found, err := range k.Survey(ctx, im.state.Env, like, region) {
+			switch i := (item{k, found}); {
+			case err != nil:
+				return nil, err
+			case found.Partial:
+				ids = append(ids, i.id())
+			default:
+				items = append(items, i)
+			}
+		}
+	}
+	whole := make([]item, len(ids))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(readsAtOnce)
+	for n, id := range ids {
+		group.Go(func() error {
+			found, err := k.Read(ctx, im.state.Env, like, region, id)
+			// Among several kinds, one's id is often not even legal for another.
+			if errors.Is(err, kind.ErrNotFound) || len(im.IDs) > 0 && len(im.Kinds) > 1 && kind.ClassOf(err) == kind.Invalid {
+				return nil
+			}
+			whole[n] = item{k, found}
+			if len(im.IDs) > 0 && err == nil {
+				im.found.Store(id, true)
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(append(items, whole...), func(i item) bool { return i.Object == nil }), nil
+}
+
+func (im *importer) checkFound() error {
+	var missing []error
+	for _, id := range im.IDs {
+		if _, found := im.found.Load(id); !found {
+			missing = append(missing, fmt.Errorf("%q was not found: check --region or --project, or list what there is with --all", id))
+		}
+	}
+	return errors.Join(missing...)
+}
+
+// choose drops what is on its way out, what Trimtab cannot manage and what the tags rule out.
+func (im *importer) choose(items []item) []item {
+	items = slices.DeleteFunc(items, func(i item) bool {
+		if tags, tagged := tagsOf(i); tagged && !im.matches(tags) {
+			return true
+		}
+		_, err := i.kind.Check(i.Object)
+		if i.Phase == kind.Deleting {
+			err = errors.New("it is being deleted")
+		}
+		if err != nil {
+			im.Warnings = append(im.Warnings, fmt.Sprintf("%s is left out: %s", i, err))
+		}
+		return err != nil
+	})
+	if len(im.Tags) == 0 {
+		return items
+	}
+	// A kind with no tags, such as an attachment, goes with what it refers to.
+	tagged := slices.DeleteFunc(slices.Clone(items), func(i item) bool { _, has := tagsOf(i); return !has })
+	targets := newTargets(tagged)
+	return slices.DeleteFunc(items, func(i item) bool {
+		if _, has := tagsOf(i); has {
+			return false
+		}
+		trial := item{i.kind, engine.Found{Object: engine.Copy(i.Object)}}
+		targets.link(trial)
+		return len(binding.Mentions(trial.Object, i.kind.Info().Links)) == 0
+	})
+}
+
+func (im *importer) matches(tags map[string]string) bool {
+	for key, want := range im.Tags {
+		if have, present := tags[key]; !present || want != nil && have != *want {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,58 @@
+package manifest
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/catalog"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
+)
+
+// Managed returns the object's kind and its typed form with defaults, which must
+// not be changed. Both are nil unless it stands for a cloud resource.
+func (o Object) Managed() (engine.Kind, common.Managed) {
+	if o.managed == nil {
+		return nil, nil
+	}
+	k, _ := catalog.For(o.Key().GroupKind)
+	return k, o.managed
+}
+
+// checkManaged runs the checks that the reconciler makes before any cloud call.
+func (o *Object) checkManaged(defaulted *unstructured.Unstructured, f *findings) {
+	k, managed := catalog.For(o.Key().GroupKind)
+	if !managed {
+		return
+	}
+	mg := k.New(o.schema.namespaced)
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(defaulted.Object, mg); err != nil {
+		f.fail(o.problem("spec", "%s", err))
+		return
+	}
+	o.managed = mg
+	if err := engine.Policies(mg).Validate(); err != nil {
+		f.fail(o.problem("spec.managementPolicies", `%v is not a combination that Crossplane supports: start from ["*"], [Observe] or [Observe, Create, Update, LateInitialize]`, mg.GetManagementPolicies()))
+	}
+	warnings, err := k.Check(mg)
+	if err != nil {
+		f.fail(o.placeMessage(err.Error()))
+	}
+	for _, warning := range warnings {
+		f.warn(o.placeMessage(warning))
+	}
+}
+
+// placeMessage puts a kind's own message at the first field that it names.
+func (o Object) placeMessage(message string) Problem {
+	p := o.problem("", "%s", message)
+	for word := range strings.FieldsFuncSeq(message, func(r rune) bool { return strings.ContainsRune(" :,.[", r) }) {
+		if line, written := o.lines["spec.forProvider."+word]; written {
+			p.Line = line
+			break
+		}
+	}
+	return p
+}

@@ -1,0 +1,201 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/catalog"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/importer"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/manifest"
+)
+
+// search is one list of one kind.
+type search struct {
+	kind   engine.Kind
+	config binding.ConfigKey
+	region string
+}
+
+// sighting is a resource that bears this installation's and this set's mark.
+type sighting struct {
+	search
+	engine.Found
+}
+
+// searches covers each kind with each config and in each region that the files use.
+func (p *planner) searches() (searches []search) {
+	configs, regions := map[binding.ConfigKey]bool{}, map[string]bool{}
+	for _, region := range p.Regions {
+		regions[region] = true
+	}
+	for _, e := range p.ordered {
+		key := e.source.Key()
+		switch family := binding.FamilyOf(key.Group); {
+		case e.managed != nil:
+			configs[binding.ProviderConfigOf(family.Cloud, e.managed)], regions[e.findings.Location.Region] = true, true
+		case key.Kind == binding.KindProviderConfig || key.Kind == binding.KindClusterProviderConfig:
+			configs[family.Key(key.Kind, key.Namespace, key.Name)] = true
+		}
+	}
+	delete(regions, "")
+	for _, k := range catalog.All() {
+		where := []string{""}
+		if k.Info().Regional {
+			where = slices.Sorted(maps.Keys(regions))
+		}
+		for config := range configs {
+			for _, region := range where {
+				if config.Cloud == string(k.Info().Cloud) {
+					searches = append(searches, search{k, config, region})
+				}
+			}
+		}
+	}
+	return searches
+}
+
+// sightings lists the clouds. A role without the right to list some kind can
+// still prune the others, so a refusal is a warning.
+func (p *planner) sightings(ctx context.Context) (map[resource][]sighting, error) {
+	var mu sync.Mutex
+	seen := map[resource][]sighting{}
+	return seen, each(ctx, p.searches(), func(ctx context.Context, s search) error {
+		for found, err := range s.kind.Survey(ctx, p.state.Env, importer.Blank(s.kind, s.config, s.config.Namespace), s.region) {
+			if err != nil && kind.ClassOf(err) < kind.Denied {
+				return fmt.Errorf("look for %s resources to prune: %w", s.kind.Info().Cluster.Kind, err)
+			}
+			mu.Lock()
+			if err != nil {
+				p.warnings = append(p.warnings, fmt.Sprintf("%s resources were not searched with %s: %s", s.kind.Info().Cluster.Kind, s.config, err))
+			} else if found.Mark.Installation == p.Installation && found.Mark.Set == p.Set && !found.Mark.Orphan && found.Phase != kind.Deleting {
+				id := resourceOf(s.kind, found.Location.String(), meta.GetExternalName(found.Object))
+				seen[id] = append(seen[id], sighting{s, found})
+			}
+			mu.Unlock()
+		}
+		return nil
+	})
+}
+
+// markedMembers returns objects for the set's resources that no object stands for.
+func (p *planner) markedMembers(ctx context.Context, stays remaining) (members []client.Object, err error) {
+	seen, err := p.sightings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	recorded, owners, err := p.recorded(ctx)
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(seen, func(id resource, _ []sighting) bool { return stays.managers[id] != nil || recorded[id] })
+	going := map[kind.Owner]bool{}
+	for id, all := range seen {
+		if mark := all[0].Mark; all[0].ownsMark() && !owners[mark.Object] {
+			going[mark.Owner] = true
+		} else if all[0].ownsMark() {
+			p.warnings = append(p.warnings, fmt.Sprintf("%s %q bears the mark of %s, which now stands for another resource: it is not pruned", id.kind.Kind, id.id, mark.Object))
+			delete(seen, id)
+		}
+	}
+	for _, all := range seen {
+		s := all[0]
+		if !going[s.Mark.Owner] {
+			p.warnings = append(p.warnings, fmt.Sprintf("%s %q is on %s and not in the files. It has no mark of its own, so it is not pruned: "+
+				"if it should go, import it with --manage, apply it and delete it", s.kind.Info().Cluster.Kind, meta.GetExternalName(s.Object), s.Mark.Object))
+			continue
+		}
+		mg, err := standIn(all, p.Set)
+		if err != nil {
+			return nil, err
+		}
+		members = append(members, mg)
+	}
+	return members, nil
+}
+
+// ownsMark is false for a resource that only repeats its parent's mark.
+func (s sighting) ownsMark() bool {
+	kindName, _, _ := s.Mark.Split()
+	return kindName == s.kind.Info().Cluster.Kind
+}
+
+// recorded returns the resources and the owner names of all objects, stored or in the files.
+func (p *planner) recorded(ctx context.Context) (resources map[resource]bool, owners map[string]bool, err error) {
+	resources, owners = map[resource]bool{}, map[string]bool{}
+	for _, k := range catalog.All() {
+		for _, gvk := range []schema.GroupVersionKind{k.Info().Cluster, k.Info().Namespaced} {
+			objects, err := p.state.Select(ctx, gvk)
+			if err != nil {
+				return nil, nil, err
+			}
+			for _, o := range objects {
+				resources[resourceOf(k, o.GetAnnotations()[common.AnnotationLocation], meta.GetExternalName(o))] = true
+				owners[kind.NewOwner("", gvk.Kind, o.GetNamespace(), o.GetName()).Object] = true
+			}
+		}
+	}
+	return resources, owners, nil
+}
+
+// standIn makes an object that owns a resource and may only delete it.
+func standIn(all []sighting, set string) (common.Managed, error) {
+	s := all[0]
+	_, namespace, name := s.Mark.Split()
+	if !s.ownsMark() {
+		name = importer.NameFor(s.Object) + "-" + kind.Fingerprint(meta.GetExternalName(s.Object))
+	}
+	// The recorded location keeps the default config from acting in another account.
+	family := binding.Family{Cloud: s.config.Cloud, Namespaced: namespace != ""}
+	config := binding.ProviderConfigOf(family.Cloud, s.kind.New(family.Namespaced))
+	slices.SortFunc(all, func(a, b sighting) int { return compareConfigs(a.config, b.config) })
+	if i := slices.IndexFunc(all, func(o sighting) bool {
+		return o.config.Family == family && (o.config.Namespace == "" || o.config.Namespace == namespace)
+	}); i >= 0 {
+		config = all[i].config
+	}
+	mg := importer.Blank(s.kind, config, namespace)
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(mg)
+	if err != nil {
+		return nil, err
+	}
+	content["spec"].(map[string]any)["forProvider"] = importer.Parameters(s.kind, s.Object)
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(content, mg); err != nil {
+		return nil, fmt.Errorf("%s: %w", manifest.KeyOf(mg), err)
+	}
+	mg.SetName(name)
+	mg.SetLabels(map[string]string{common.LabelSet: set})
+	mg.SetAnnotations(map[string]string{
+		meta.AnnotationKeyExternalName: meta.GetExternalName(s.Object),
+		common.AnnotationInstallation:  s.Mark.Installation,
+		common.AnnotationLocation:      s.Location.String(),
+	})
+	mg.SetFinalizers([]string{managed.FinalizerName})
+	mg.SetManagementPolicies(xpv2.ManagementPolicies{xpv2.ManagementActionObserve, xpv2.ManagementActionDelete})
+	return mg, nil
+}
+
+// compareConfigs puts the default config first: a published one may be about to go.
+func compareConfigs(a, b binding.ConfigKey) int {
+	rank := func(k binding.ConfigKey) string {
+		if k.Name == "default" {
+			return ""
+		}
+		return k.String()
+	}
+	return strings.Compare(rank(a), rank(b))
+}
