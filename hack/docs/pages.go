@@ -90,11 +90,7 @@ func (p *page) describe(spec, status extv1.JSONSchemaProps) {
 
 func managedPage(info engine.Info) page {
 	p, root := newPage(info.Cluster)
-	parameters := root.Properties["spec"].Properties["forProvider"]
-	if what, found := strings.CutPrefix(parameters.Description, info.Cluster.Kind+"Parameters describe "); found {
-		p.Description = info.Cluster.Kind + " describes " + what
-	}
-	p.describe(parameters, root.Properties["status"].Properties["atProvider"])
+	p.describe(root.Properties["spec"].Properties["forProvider"], root.Properties["status"].Properties["atProvider"])
 	p.SpecPath, p.StatusPath = "spec.forProvider", "status.atProvider"
 	p.Twin = info.Namespaced.GroupVersion().String()
 	p.Actions = slices.Sorted(slices.Values(info.Actions))

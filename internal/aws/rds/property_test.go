@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http/httptest"
+	"reflect"
 	"testing"
 	"time"
 
@@ -114,7 +115,7 @@ func randomSubnetGroup(r *rand.Rand) subnetGroupSpec {
 }
 
 // checkConverges creates random specs and expects no difference at once; then it
-// moves each to another random spec, which a few updates have to reach.
+// moves each to another random spec, at once or field by field (A4).
 func checkConverges[P, O any](t *testing.T, name string, def kind.Definition[P, O], client kind.Client[P, O], random func(*rand.Rand) P) {
 	const seeds, mostUpdates = 20, 6
 	schema := diff.For[P]()
@@ -137,17 +138,27 @@ func checkConverges[P, O any](t *testing.T, name string, def kind.Definition[P, 
 			if _, result := compare(); result.Changes != nil {
 				t.Fatalf("differs after the create: %v", result.Changes)
 			}
-			r.Password = ""
-			r.Want = schema.Only(random(source), func(f diff.Field) bool { return f.Class != diff.Immutable || f.Path == "engine" })
-			for updates := 0; ; updates++ {
+			converge := func() {
+				declared = append(declared, schema.Declared(r.Want)...)
 				remote, result := compare()
-				if result.Changes == nil {
-					return
-				}
-				if _, err := client.Update(ctx, r, remote, result.Delta); err != nil || updates == mostUpdates {
-					t.Fatalf("update %d of %v: %v", updates, result.Changes, err)
+				for updates := 0; result.Changes != nil; updates++ {
+					if _, err := client.Update(ctx, r, remote, result.Delta); err != nil || updates == mostUpdates {
+						t.Fatalf("update %d of %v: %v", updates, result.Changes, err)
+					}
+					remote, result = compare()
 				}
 			}
+			r.Password = ""
+			next := random(source)
+			for i, f := range schema.Fields {
+				if f.Class == diff.Mutable {
+					reflect.ValueOf(&r.Want).Elem().Field(i).Set(reflect.ValueOf(next).Field(i))
+					if seed%3 == 0 {
+						converge()
+					}
+				}
+			}
+			converge()
 		})
 	}
 }

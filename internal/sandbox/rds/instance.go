@@ -157,6 +157,10 @@ func (s *Service) createInstance(r *sim.Request, in *sdk.CreateDBInstanceInput) 
 
 func (s *Service) newInstance(c *cluster, in *sdk.CreateDBInstanceInput) *instance {
 	id, zones := key(c.Owner, in.DBInstanceIdentifier), c.DB.AvailabilityZones
+	license := "postgresql-license"
+	if isMySQL(*c.DB.Engine) {
+		license = "general-public-license"
+	}
 	return &instance{Owner: c.Owner, Group: defaultGroupPrefix + c.release().family(), DB: types.DBInstance{
 		DBInstanceIdentifier: &id, DBInstanceArn: new(c.Owner.RegionalARN("rds", "db:"+id)), DbiResourceId: new("db-" + sim.RandomID(26)),
 		DBClusterIdentifier: c.DB.DBClusterIdentifier, InstanceCreateTime: new(s.world.Now()), DBInstanceClass: new(val(in.DBInstanceClass)),
@@ -165,7 +169,7 @@ func (s *Service) newInstance(c *cluster, in *sdk.CreateDBInstanceInput) *instan
 		PromotionTier:           new(int32(1)), AutoMinorVersionUpgrade: new(true), PubliclyAccessible: new(false), MultiAZ: new(false),
 		MonitoringInterval: new(int32(0)), PerformanceInsightsEnabled: new(false), CopyTagsToSnapshot: new(false),
 		DeletionProtection: new(false), DatabaseInsightsMode: types.DatabaseInsightsModeStandard,
-		PreferredMaintenanceWindow: c.DB.PreferredMaintenanceWindow,
+		PreferredMaintenanceWindow: c.DB.PreferredMaintenanceWindow, LicenseModel: &license,
 	}}
 }
 

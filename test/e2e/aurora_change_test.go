@@ -1,0 +1,175 @@
+package e2e
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/rds/types"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+)
+
+func (e *env) checkCondition(ref string, of xpv2.ConditionType, want corev1.ConditionStatus) {
+	e.t.Helper()
+	if c := e.Get(ref).GetCondition(of); c.Status != want {
+		e.t.Fatalf("%s has %s=%s (%s), want %s", ref, of, c.Status, c.Message, want)
+	}
+}
+
+// A5.
+func TestAuroraDeferredChangeIsSentOnce(t *testing.T) {
+	e := newEnv(t, withKinds("DBCluster"))
+	e.Settled(e.Apply(rdsObject("DBCluster", "orders", postgresFields))...)
+	e.Edit(ordersCluster, "enableIAMDatabaseAuthentication: true")
+	e.Says(ordersCluster, common.OutlookSettled, "maintenance window", "enableIAMDatabaseAuthentication")
+	e.Quiet(20, ordersCluster)
+	e.checkSent("ModifyDBCluster", "EnableIAMDatabaseAuthentication")
+	if pending, _, _ := unstructured.NestedBool(e.Object(ordersCluster).Object, "status", "atProvider", "pendingModifiedValues", "iamDatabaseAuthenticationEnabled"); !pending {
+		t.Errorf("the pending value is not in the status:\n%s", e.dump([]string{ordersCluster}))
+	}
+
+	e.Cloud.RDS.RunMaintenance()
+	e.Eventually("the notice to go", func() bool { return e.Get(ordersCluster).GetStatus().Trimtab.Notices == nil }, ordersCluster)
+	e.checkSent("ModifyDBCluster", "EnableIAMDatabaseAuthentication")
+}
+
+// A6.
+func TestAuroraSpellingIsNotDrift(t *testing.T) {
+	e := newEnv(t, withKinds("DBCluster"))
+	e.Settled(e.Apply(rdsObject("DBCluster", "orders", postgresFields+`, preferredMaintenanceWindow: "Sun:05:00-Sun:06:00", storageType: aurora,
+  vpcSecurityGroupIDs: [sg-2, sg-1, sg-3], storageEncrypted: true, kmsKeyID: 1234abcd-12ab-34cd-56ef-1234567890ab, availabilityZones: [us-east-1b]`))...)
+	e.Quiet(50, ordersCluster)
+	if writes := e.CloudWrites(); !slices.Equal(writes, []string{"CreateDBCluster"}) {
+		t.Errorf("wrote %v, want the create alone", writes)
+	}
+}
+
+// A7.
+func TestAuroraUpgradesOnlyToALaterVersion(t *testing.T) {
+	const mysql = "8.0.mysql_aurora.3."
+	for _, c := range []struct{ engine, prefix, first, automatic, wanted, earlier string }{
+		{"aurora-postgresql", "15", "15.4", "15.5", "15.10", "14.9"},
+		{"aurora-mysql", "8.0", mysql + "05.2", mysql + "06.0", mysql + "10.0", "5.7"},
+	} {
+		t.Run(c.engine, func(t *testing.T) {
+			e := newEnv(t, withKinds("DBCluster", "DBInstance"))
+			manifests := rdsObject("DBCluster", "orders", postgresFields+`, applyImmediately: true, engineVersion: "`+c.first+`"`) + rdsObject("DBInstance", "orders-a", memberOfOrders)
+			e.Settled(e.Apply(strings.ReplaceAll(manifests, "aurora-postgresql", c.engine))...)
+			must(t, e.Cloud.RDS.AutoUpgrade("orders", c.automatic))
+			e.Refresh(ordersCluster)
+			for _, version := range []string{c.prefix, c.wanted} {
+				e.checkSent("ModifyDBCluster")
+				e.Edit(ordersCluster, `engineVersion: "`+version+`"`)
+				e.Settled(ordersCluster)
+			}
+			e.Edit(ordersCluster, `engineVersion: "`+c.earlier+`"`)
+			e.Says(ordersCluster, common.OutlookStuck, "cannot go back", c.wanted, c.earlier)
+			e.checkSent("ModifyDBCluster", "ApplyImmediately EngineVersion")
+		})
+	}
+}
+
+func TestAuroraDeferredMajorUpgradeAnnouncesItsOutage(t *testing.T) {
+	e := newEnv(t, withAurora)
+	e.Settled(e.Apply(rdsObject("DBCluster", "orders", postgresFields+`, engineVersion: "15"`) + rdsObject("DBInstance", "orders-a", memberOfOrders) +
+		rdsObject("DBClusterParameterGroup", "next", postgres16Group))...)
+	e.Edit(ordersCluster, `engineVersion: "16", allowMajorVersionUpgrade: true, dbClusterParameterGroupName: next`)
+	e.Says(ordersCluster, common.OutlookSettled, "maintenance window", "engineVersion (an outage)", "reboot of orders-a")
+	e.Quiet(5, ordersCluster)
+	e.checkSent("ModifyDBCluster", "AllowMajorVersionUpgrade DBClusterParameterGroupName EngineVersion")
+}
+
+// A9.
+func TestAuroraMemberIsResizedAloneAndMadeAgain(t *testing.T) {
+	const member = "DBInstance/orders-a"
+	e := newEnv(t, withKinds("DBCluster", "DBInstance"))
+	// As provider-aws leaves a member: with its cluster's values, and RDS's placeholders, copied in.
+	e.Settled(e.Apply(rdsObject("DBCluster", "orders", postgresFields+", databaseName: shop") + rdsObject("DBInstance", "orders-a", memberOfOrders+`,
+  port: 5432, masterUsername: app, dbName: shop, engineVersion: "16.4", dbSubnetGroupName: default, allocatedStorage: 1, storageType: aurora,
+  backupRetentionPeriod: 1, storageEncrypted: false, multiAZ: false, storageThroughput: 0, backupTarget: region, networkType: IPV4,
+  licenseModel: postgresql-license, deletionProtection: false, dedicatedLogVolume: false, autogeneratePassword: false, skipFinalSnapshot: true`))...)
+
+	e.Edit(member, "dbInstanceClass: db.r6g.xlarge")
+	e.Says(member, common.OutlookSettled, "maintenance window", "dbInstanceClass (an outage)")
+	e.checkSent("ModifyDBInstance", "DBInstanceClass")
+
+	must(t, e.Cloud.RDS.RemoveInstance("orders-a"))
+	e.Refresh(member)
+	if again, exists := e.Cloud.RDS.Instance("orders-a"); !exists || *again.DBInstanceClass != "db.r6g.xlarge" {
+		t.Fatal("the member was not made again in its new class")
+	}
+
+	e.Edit(member, "port: 5433")
+	e.Says(member, common.OutlookStuck, "port is 5432, not 5433", "parent")
+	e.checkSent("ModifyDBInstance", "DBInstanceClass")
+}
+
+// A10.
+func TestAuroraEditWaitsForABusyOrStoppedCluster(t *testing.T) {
+	e := newEnv(t, withKinds("DBCluster"))
+	e.Settled(e.Apply(rdsObject("DBCluster", "orders", postgresFields))...)
+
+	must(t, e.Cloud.RDS.SetClusterStatus("orders", "modifying"))
+	e.Edit(ordersCluster, "copyTagsToSnapshot: true")
+	e.Says(ordersCluster, common.OutlookProgressing, "modifying", "copyTagsToSnapshot")
+	e.checkCondition(ordersCluster, xpv2.TypeReady, corev1.ConditionTrue)
+	e.checkCondition(ordersCluster, xpv2.TypeSynced, corev1.ConditionFalse)
+
+	must(t, e.Cloud.RDS.SetClusterStatus("orders", "stopped"))
+	e.Says(ordersCluster, common.OutlookStuck, "stopped", "left alone")
+	e.checkCondition(ordersCluster, xpv2.TypeReady, corev1.ConditionFalse)
+	e.checkSent("ModifyDBCluster")
+
+	must(t, e.Cloud.RDS.SetClusterStatus("orders", "available"))
+	e.Refresh(ordersCluster)
+	e.checkSent("ModifyDBCluster", "CopyTagsToSnapshot")
+}
+
+// A11.
+func TestAuroraFixedFieldsAreRefusedWithBothValues(t *testing.T) {
+	e := newEnv(t, withKinds("DBCluster"))
+	manifest := rdsObject("DBCluster", "orders", postgresFields+", storageEncrypted: false")
+	e.Settled(e.Apply(manifest)...)
+	for fields, message := range map[string]string{
+		"engine: aurora-mysql":   `engine cannot change from "aurora-postgresql" to "aurora-mysql"`,
+		"storageEncrypted: true": "storageEncrypted cannot change from false to true",
+		"region: eu-west-1":      `region cannot change from "us-east-1" to "eu-west-1"`,
+	} {
+		e.Edit(ordersCluster, fields)
+		e.Says(ordersCluster, common.OutlookStuck, message)
+		e.Settled(e.Apply(manifest)...)
+	}
+	if writes := e.CloudWrites(); !slices.Equal(writes, []string{"CreateDBCluster"}) {
+		t.Errorf("wrote %v, want the create alone", writes)
+	}
+}
+
+func TestAuroraChangeThatIsNeverMadeIsReported(t *testing.T) {
+	e := newEnv(t, withKinds("DBCluster"))
+	e.Settled(e.Apply(rdsObject("DBCluster", "orders", postgresFields+", applyImmediately: true"))...)
+	e.Cloud.RDS.IgnoreOnModify("EnableIAMDatabaseAuthentication")
+	e.Edit(ordersCluster, "enableIAMDatabaseAuthentication: true")
+	e.Says(ordersCluster, common.OutlookStuck, "did not make it", "enableIAMDatabaseAuthentication")
+	e.checkCondition(ordersCluster, xpv2.TypeSynced, corev1.ConditionFalse)
+	e.checkSent("ModifyDBCluster", "ApplyImmediately EnableIAMDatabaseAuthentication")
+}
+
+func TestAuroraKeepsOthersTagsAndRoles(t *testing.T) {
+	e := newEnv(t, withKinds("DBCluster"))
+	e.Settled(e.Apply(rdsObject("DBCluster", "orders", postgresFields+`, tags: [{key: ours}], associatedRoles: [{roleARN: "`+rdsRole+`ours"}]`))...)
+	must(t, e.Cloud.RDS.EditCluster("orders", func(db *types.DBCluster) {
+		db.TagList = append(slices.Clone(db.TagList), types.Tag{Key: new("theirs"), Value: new("")})
+		db.AssociatedRoles = append(slices.Clone(db.AssociatedRoles), types.DBClusterRole{RoleArn: new(rdsRole + "theirs")})
+	}))
+	e.Edit(ordersCluster, "tags: null, associatedRoles: null")
+	e.Settled(ordersCluster)
+	db := e.dbCluster("orders")
+	tags := slices.DeleteFunc(slices.Clone(db.TagList), func(tag types.Tag) bool { return strings.HasPrefix(*tag.Key, "trimtab.io/") })
+	if len(tags) != 1 || *tags[0].Key != "theirs" || len(db.AssociatedRoles) != 1 || *db.AssociatedRoles[0].RoleArn != rdsRole+"theirs" {
+		t.Errorf("left %d tags and %d roles, want only theirs", len(tags), len(db.AssociatedRoles))
+	}
+}
