@@ -23,7 +23,7 @@ func fixtures() []fixture {
 
 		// googleFixtures(),
 
-		// iamFixtures(),
+		iamFixtures(),
 	)
 }
 
