@@ -1,0 +1,154 @@
+// Command bench measures the built binaries against the sandbox, on Linux, and
+// prints a Markdown table. Run it from the module's root:
+//
+//	go run ./hack/bench
+//	go run ./hack/bench -rows fleet -sizes 1000,10000 -batching on -profiles /tmp/profiles
+//
+// The controller is cmd/provider. The API server and the sandbox run in this
+// process, on the same cores, and the calls are counted where they arrive.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/trimtab-cloud/trimtab/internal/embedded"
+)
+
+// bench is one run's settings and results.
+type bench struct {
+	rows, batching []string
+	sizes          []int
+	count, polls   int
+	transition     time.Duration
+	bin, profiles  string
+	tofu, plugins  string
+
+	dir   string
+	table table
+}
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run() (err error) {
+	b, err := parseFlags()
+	if err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	embedded.RouteLogs(io.Discard, slog.LevelError)
+	if b.dir, err = os.MkdirTemp("", "trimtab-bench-"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
+	if err := b.build(ctx); err != nil {
+		return err
+	}
+	// What was measured before a failure is still worth seeing.
+	return errors.Join(b.measure(ctx), b.table.print(os.Stdout))
+}
+
+func parseFlags() (*bench, error) {
+	var b bench
+	const allRows = "fleet,reaction,kills,plan"
+	rows := flag.String("rows", allRows, "what to measure: fleet is creates, quiet polls and memory")
+	batching := flag.String("batching", "on,off", "how the controller reads")
+	sizes := flag.String("sizes", "500,1000,10000", "numbers of objects, for fleet")
+	flag.IntVar(&b.count, "count", 100, "number of objects, for reaction, kills and plan")
+	flag.IntVar(&b.polls, "polls", 2, "quiet polls to average over")
+	flag.DurationVar(&b.transition, "transition", 20*time.Second, "how long a cluster takes to become available, for reaction")
+	flag.StringVar(&b.bin, "bin", "", "`directory` with the trimtab and provider binaries (default: build them)")
+	flag.StringVar(&b.profiles, "profiles", "", "`directory` for the controller's CPU and heap profiles, for fleet")
+	flag.StringVar(&b.tofu, "tofu", "tofu", "OpenTofu's `program`; empty leaves it out")
+	flag.StringVar(&b.plugins, "tofu-plugins", "", "`directory` with terraform-provider-aws (default: conda-forge's, beside tofu)")
+	flag.Parse()
+
+	var rowsErr, batchingErr error
+	b.rows, rowsErr = choose("-rows", *rows, allRows)
+	b.batching, batchingErr = choose("-batching", *batching, "on,off")
+	for size := range strings.SplitSeq(*sizes, ",") {
+		n, err := strconv.Atoi(size)
+		if err != nil || n < 1 {
+			return nil, fmt.Errorf("-sizes: %q is not a positive number", size)
+		}
+		b.sizes = append(b.sizes, n)
+	}
+	if b.count < kills || b.polls < 1 {
+		return nil, fmt.Errorf("-count must be at least %d, and -polls at least 1", kills)
+	}
+	return &b, errors.Join(rowsErr, batchingErr, b.findTofu())
+}
+
+func choose(name, given, allowed string) ([]string, error) {
+	chosen := strings.Split(given, ",")
+	for _, c := range chosen {
+		if !slices.Contains(strings.Split(allowed, ","), c) {
+			return nil, fmt.Errorf("%s: %q is not one of %s", name, c, allowed)
+		}
+	}
+	return chosen, nil
+}
+
+func (b *bench) wants(row string) bool { return slices.Contains(b.rows, row) }
+
+func (b *bench) build(ctx context.Context) (err error) {
+	if b.bin != "" {
+		b.bin, err = filepath.Abs(b.bin)
+		return err
+	}
+	b.bin = b.dir
+	args := []string{"build", "-ldflags=-s -w", "-o", b.bin, "./cmd/provider"}
+	if b.wants("plan") {
+		args = append(args, "./cmd/trimtab")
+	}
+	progress("building")
+	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd.Stderr = os.Stderr
+	return cmd.Run()
+}
+
+func (b *bench) measure(ctx context.Context) error {
+	var errs []error
+	onFleet := func(row, batching string, size int, measure func(context.Context, *fleet) error) {
+		if !b.wants(row) || ctx.Err() != nil {
+			return
+		}
+		progress("%s: %d objects, batching %s", row, size, batching)
+		if err := b.withFleet(ctx, batching, size, measure); err != nil {
+			errs = append(errs, fmt.Errorf("%s of %d, batching %s: %w", row, size, batching, err))
+		}
+	}
+	for _, batching := range b.batching {
+		for _, size := range b.sizes {
+			onFleet("fleet", batching, size, measureFleet)
+		}
+		onFleet("reaction", batching, b.count, measureReaction)
+		onFleet("kills", batching, b.count, measureKills)
+	}
+	if b.wants("plan") {
+		errs = append(errs, b.measurePlan(ctx))
+	}
+	return errors.Join(errs...)
+}
+
+func progress(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, time.Now().Format(time.TimeOnly), fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,202 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/prometheus/procfs"
+
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
+)
+
+const (
+	kills       = 10
+	createCall  = "CreateDBCluster"
+	defaultPoll = time.Minute
+	mebibyte    = 1 << 20
+)
+
+// usage is what the controller has used so far.
+type usage struct {
+	calls, writes, cpuSeconds float64
+	resident, peak            float64
+}
+
+func (f *fleet) usage() (usage, error) {
+	proc, err := procfs.NewProc(f.controller.Process.Pid)
+	if err != nil {
+		return usage{}, err
+	}
+	stat, statErr := proc.Stat()
+	status, statusErr := proc.NewStatus()
+	return usage{
+		calls: float64(f.cloud.Stats().Total), writes: float64(f.writes.Load()), cpuSeconds: stat.CPUTime(),
+		resident: float64(status.VmRSS) / mebibyte, peak: float64(status.VmHWM) / mebibyte,
+	}, errors.Join(statErr, statusErr)
+}
+
+// during runs phase, and returns what the controller used meanwhile and its memory at the end.
+func (f *fleet) during(phase func() error) (usage, error) {
+	before, err := f.usage()
+	if err == nil {
+		err = phase()
+	}
+	if err != nil {
+		return usage{}, err
+	}
+	u, err := f.usage()
+	u.calls, u.writes, u.cpuSeconds = u.calls-before.calls, u.writes-before.writes, u.cpuSeconds-before.cpuSeconds
+	return u, err
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
+
+// measureFleet creates the clusters, and then watches the controller at rest.
+func measureFleet(ctx context.Context, f *fleet) error {
+	// Shorter than the default, to save time, but long enough for every object to get its turn.
+	poll := max(10*time.Second, time.Duration(f.size)*6*time.Millisecond)
+	profiler, err := f.newProfiler(ctx)
+	if err != nil {
+		return err
+	}
+	if err := f.start(ctx, poll, profiler.flags()...); err != nil {
+		return err
+	}
+	if err := f.awaitSignIn(ctx); err != nil {
+		return err
+	}
+	n := float64(f.size)
+	var callsUntilReady int
+	created, err := f.during(func() error {
+		defer profiler.cpu(ctx, "create", poll)()
+		began, calls := time.Now(), f.cloud.Stats().Total
+		if err := errors.Join(f.apply(ctx), f.awaitReady(ctx)); err != nil {
+			return err
+		}
+		f.record(createTime, time.Since(began).Seconds())
+		callsUntilReady = f.cloud.Stats().Total - calls
+		return sleep(ctx, poll) // Writes that trail behind Ready belong to the create.
+	})
+	if err != nil {
+		return err
+	}
+	f.record(createWrites, created.writes/n)
+	f.record(createCalls, float64(callsUntilReady)/n)
+
+	polls, span := float64(f.polls), time.Duration(f.polls)*poll
+	quiet, err := f.during(func() error { return sleep(ctx, span) })
+	if err != nil {
+		return err
+	}
+	f.record(quietCalls, quiet.calls/polls)
+	f.record(quietWrites, quiet.writes/polls)
+	f.record(quietCPU, 1000*quiet.cpuSeconds/polls/n)
+	f.record(memory, quiet.resident)
+	f.record(peakMemory, quiet.peak)
+	profiler.cpu(ctx, "quiet", poll)()
+	profiler.save(ctx, "heap", "heap")
+	return f.checkDriftRepair(ctx, 3*poll)
+}
+
+// checkDriftRepair shows that the quiet came from a controller that was still looking.
+func (f *fleet) checkDriftRepair(ctx context.Context, limit time.Duration) error {
+	last := clusterName(f.size - 1)
+	if err := f.cloud.RDS.RemoveCluster(last); err != nil {
+		return err
+	}
+	return f.await(ctx, limit, func() error {
+		if _, exists := f.cloud.RDS.Cluster(last); !exists {
+			return fmt.Errorf("%s was deleted in the cloud and has not been made again", last)
+		}
+		return nil
+	})
+}
+
+// measureReaction times the controller's answer to changes, at the default poll interval.
+func measureReaction(ctx context.Context, f *fleet) error {
+	f.cloud.SetTransition(f.transition)
+	if err := f.start(ctx, defaultPoll); err != nil {
+		return err
+	}
+	if err := errors.Join(f.apply(ctx), f.awaitReady(ctx)); err != nil {
+		return err
+	}
+	var worst time.Duration
+	f.mu.Lock()
+	for _, call := range f.cloud.Log(createCall) {
+		worst = max(worst, f.readyAt[call.Params.Get("DBClusterIdentifier")].Sub(call.Time.Add(f.transition)))
+	}
+	f.mu.Unlock()
+	f.record(readyDelay, worst.Seconds())
+
+	worst = 0
+	for i := range 10 {
+		began := time.Now()
+		if err := f.client.Delete(ctx, connectionSecret(i)); err != nil {
+			return err
+		}
+		if err := f.await(ctx, 2*defaultPoll, func() error { return f.checkPassword(ctx, i) }); err != nil {
+			return err
+		}
+		worst = max(worst, time.Since(began))
+	}
+	f.record(secretDelay, worst.Seconds())
+	return nil
+}
+
+// measureKills kills the controller at the worst moment: the cloud has made a
+// cluster and has yet to answer. Its other workers are wherever they happen to be.
+func measureKills(ctx context.Context, f *fleet) error {
+	if err := f.apply(ctx); err != nil {
+		return err
+	}
+	share := f.size / kills
+	for range kills {
+		reached, killed := make(chan struct{}), make(chan struct{})
+		f.cloud.Inject(sim.Fault{Operation: createCall, Skip: share - 1, Times: 1, After: func(sim.Call) { close(reached); <-killed }})
+		// Later creates hang, so that some are left for the next life.
+		f.cloud.Inject(sim.Fault{Operation: createCall, Skip: share, Delay: time.Hour})
+		if err := f.start(ctx, defaultPoll); err != nil {
+			return err
+		}
+		err := f.await(ctx, 3*time.Minute, func() error {
+			select {
+			case <-reached:
+				return nil
+			default:
+				return errors.New("the controller has stopped creating")
+			}
+		})
+		f.controller.Kill()
+		close(killed)
+		f.cloud.ClearFaults()
+		if err != nil {
+			return err
+		}
+	}
+	if err := f.start(ctx, defaultPoll); err != nil {
+		return err
+	}
+	err := f.awaitReady(ctx)
+	lost := 0
+	for i := range f.size {
+		if f.checkPassword(ctx, i) != nil {
+			lost++
+		}
+	}
+	f.record(stuckObjects, float64(f.notReady()))
+	f.record(lostSecrets, float64(lost))
+	if n := len(f.cloud.RDS.Clusters()); n != f.size {
+		err = errors.Join(err, fmt.Errorf("the cloud has %d clusters for %d objects", n, f.size))
+	}
+	return err
+}

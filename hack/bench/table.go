@@ -1,0 +1,109 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// metric is something measured, and the most that it may come to with batching on.
+type metric struct {
+	name, unit string
+	// goals are by number of objects. anySize holds for the rest.
+	goals map[int]float64
+}
+
+const anySize = 0
+
+var (
+	quietCalls   = &metric{"Cloud calls per quiet poll", "", map[int]float64{1000: 12}}
+	quietWrites  = &metric{"API-server writes per quiet poll", "", map[int]float64{anySize: 0}}
+	quietCPU     = &metric{"Controller CPU per object per quiet poll", "ms", map[int]float64{anySize: 2}}
+	createWrites = &metric{"API-server writes per create", "", map[int]float64{anySize: 9}}
+	createCalls  = &metric{"Cloud calls per create", "", nil}
+	createTime   = &metric{"Apply to all Ready, instant cloud", "s", map[int]float64{500: 40}}
+	readyDelay   = &metric{"Cloud available to Ready, worst", "s", map[int]float64{anySize: 5}}
+	secretDelay  = &metric{"Deleted connection Secret restored, worst", "s", map[int]float64{anySize: 2}}
+	memory       = &metric{"Controller memory, after the quiet polls", "MiB", map[int]float64{500: 78, 10000: 400}}
+	peakMemory   = &metric{"Controller memory, peak", "MiB", nil}
+	planCalls    = &metric{"No-op plan: cloud calls", "", map[int]float64{100: 5}}
+	planTime     = &metric{"No-op plan: time", "s", nil}
+	planShare    = &metric{"No-op plan: share of OpenTofu's time", "%", map[int]float64{100: 5}}
+	stuckObjects = &metric{"Stuck objects after ten kills", "", map[int]float64{anySize: 0}}
+	lostSecrets  = &metric{"Lost passwords after ten kills", "", map[int]float64{anySize: 0}}
+
+	inOrder = []*metric{
+		quietCalls, quietWrites, quietCPU, createWrites, createCalls, createTime, readyDelay, secretDelay,
+		memory, peakMemory, planCalls, planTime, planShare, stuckObjects, lostSecrets,
+	}
+)
+
+// The columns. The first two are also the values of -batching.
+const (
+	batchingOn  = "on"
+	batchingOff = "off"
+	openTofu    = "OpenTofu"
+)
+
+type row struct {
+	*metric
+	size   int
+	values map[string]float64
+}
+
+type table struct{ rows []row }
+
+func (t *table) add(m *metric, size int, column string, value float64) {
+	progress("  %s: %s", m.name, m.format(value))
+	i := slices.IndexFunc(t.rows, func(r row) bool { return r.metric == m && r.size == size })
+	if i < 0 {
+		i, t.rows = len(t.rows), append(t.rows, row{m, size, map[string]float64{}})
+	}
+	t.rows[i].values[column] = value
+}
+
+func (m *metric) format(value float64) string {
+	number := fmt.Sprintf("%.3g", value)
+	if value >= 100 {
+		number = fmt.Sprintf("%.0f", value)
+	}
+	return strings.TrimSpace(number + " " + m.unit)
+}
+
+func (r row) verdict() string {
+	goal, set := r.goals[r.size]
+	if !set {
+		goal, set = r.goals[anySize]
+	}
+	value, measured := r.values[batchingOn]
+	switch {
+	case !set || !measured:
+		return ""
+	case value > goal:
+		return "at most " + r.format(goal) + ": **missed**"
+	}
+	return "at most " + r.format(goal) + ": met"
+}
+
+func (t *table) print(w io.Writer) error {
+	slices.SortFunc(t.rows, func(a, b row) int {
+		return cmp.Or(slices.Index(inOrder, a.metric)-slices.Index(inOrder, b.metric), a.size-b.size)
+	})
+	var text strings.Builder
+	text.WriteString("| DBClusters on the sandbox | Objects | Batching on | Batching off | OpenTofu | Goal |\n|---|--:|--:|--:|--:|---|\n")
+	for _, r := range t.rows {
+		fmt.Fprintf(&text, "| %s | %d |", r.name, r.size)
+		for _, column := range []string{batchingOn, batchingOff, openTofu} {
+			if value, measured := r.values[column]; measured {
+				text.WriteString(" " + r.format(value))
+			}
+			text.WriteString(" |")
+		}
+		fmt.Fprintf(&text, " %s |\n", r.verdict())
+	}
+	_, err := fmt.Fprintf(w, "%s\n%s/%s, %d cores, %s\n", &text, runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
+	return err
+}
