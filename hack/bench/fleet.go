@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -44,7 +45,8 @@ type fleet struct {
 	cloud      *sandbox.Cloud
 	client     client.Client
 	controller *rig.Process
-	// writes counts the controller's requests to the API server that are not reads.
+	// writes counts the controller's requests to the API server that are neither
+	// reads nor renewals of its lease, which do not grow with the objects.
 	writes atomic.Int64
 
 	mu sync.Mutex
@@ -98,7 +100,7 @@ func (b *bench) withFleet(ctx context.Context, column string, size int, measure 
 
 	var api rig.Upstream
 	front := rig.NewFront(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodGet {
+		if r.Method != http.MethodGet && !strings.Contains(r.URL.Path, "/leases") {
 			f.writes.Add(1)
 		}
 		api.ServeHTTP(w, r)
@@ -168,6 +170,7 @@ func (f *fleet) follow(ctx context.Context, plane *embedded.Plane) error {
 func (f *fleet) start(ctx context.Context, poll time.Duration, more ...string) error {
 	args := append([]string{
 		"--kubeconfig", f.kubeconfig(), "--installation", "bench", "--poll", poll.String(), "--legacy-kinds",
+		"--metrics-address=0", "--health-address=0",
 		fmt.Sprint("--no-batch=", f.column == batchingOff),
 	}, more...)
 	log, err := os.Create(f.logFile())

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
+	"github.com/trimtab-cloud/trimtab/test/rig"
 )
 
 const (
@@ -179,7 +181,8 @@ func measureKills(ctx context.Context, f *fleet) error {
 		f.controller.Kill()
 		close(killed)
 		f.cloud.ClearFaults()
-		if err != nil {
+		// Its successor would otherwise sit out the lease.
+		if err = errors.Join(err, f.client.DeleteAllOf(ctx, rig.Object(`{apiVersion: coordination.k8s.io/v1, kind: Lease}`), client.InNamespace(namespace))); err != nil {
 			return err
 		}
 	}

@@ -66,6 +66,9 @@ func (p *pass[P, O]) prepareCreate() {
 }
 
 func (p *pass[P, O]) create(ctx context.Context) (kind.Result, error) {
+	if err := p.storePassword(ctx); err != nil {
+		return kind.Result{}, err
+	}
 	r := p.request()
 	seed := []string{string(p.mg.GetUID()), p.id, p.report.ResourceID, strconv.Itoa(p.report.FailedCreates), toJSON(p.want), toJSON(p.mark.Tags())}
 	r.Token = uuid.NewSHA1(uuid.NameSpaceOID, []byte(toJSON(seed))).String()

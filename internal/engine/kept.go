@@ -81,8 +81,14 @@ func encodePassword(p decide.Password, prefix string) kind.Details {
 
 func (p *pass[P, O]) Prepare(ctx context.Context) error {
 	if p.decision.Action == decide.Create {
+		// create stores the password. By then the object has its finalizer, so it cannot go and leave the record behind.
 		p.prepareCreate()
+		return nil
 	}
+	return p.storePassword(ctx)
+}
+
+func (p *pass[P, O]) storePassword(ctx context.Context) error {
 	plan := p.secrets.plan
 	sending := p.decision.Action == decide.Create || p.decision.Action == decide.Update
 	if plan.Store == nil || p.policy.OnlyObserves() || (plan.Send != nil && !sending) {

@@ -21,7 +21,7 @@ func fixtures() []fixture {
 
 		// shareFixtures(),
 
-		// googleFixtures(),
+		googleFixtures(),
 
 		iamFixtures(),
 	)

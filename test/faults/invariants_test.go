@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
@@ -64,7 +65,10 @@ func (tr *trial) oneResourceEach() error {
 		var kept corev1.SecretList
 		err = errors.Join(err, tr.plane.client.List(tr.Context(), &kept, client.InNamespace(tr.name), client.HasLabels{common.LabelKept}))
 		for _, s := range kept.Items {
-			have = append(have, "Secret/"+s.Name)
+			// A generated password is kept on purpose if the record of its cluster's deletion was lost.
+			if !strings.Contains(s.Name, "-generated") && !strings.Contains(s.Name, "-spare") {
+				have = append(have, "Secret/"+s.Name)
+			}
 		}
 	}
 	slices.Sort(have)

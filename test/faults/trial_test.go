@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -161,7 +162,10 @@ func (tr *trial) tell(log string) {
 			writes = append(writes, fmt.Sprintf("%s %d %s %s", c.Time.Local().Format("15:04:05.000"), c.Status, c.Operation, c.Params.Get("DBClusterIdentifier")))
 		}
 	}
-	tr.Logf("cloud writes:\n%s\nthe end of the controller's log:\n%s", strings.Join(writes, "\n"), log[max(0, len(log)-4000):])
+	lines := slices.DeleteFunc(strings.Split(log, "\n"), func(line string) bool {
+		return strings.HasPrefix(line, "time=") && !strings.Contains(line, "reconcileID") // Starts, stops and broken watches.
+	})
+	tr.Logf("cloud writes:\n%s\nthe end of the controller's log:\n%s", strings.Join(writes, "\n"), strings.Join(lines[max(0, len(lines)-30):], "\n"))
 }
 
 func (tr *trial) create(o *unstructured.Unstructured) {
