@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
@@ -16,8 +14,9 @@ import (
 )
 
 type applyOptions struct {
+	setOptions
 	paths   []string
-	set     string
+	yes     bool
 	timeout time.Duration
 }
 
@@ -29,25 +28,30 @@ func (a *app) applyCommand() *cobra.Command {
 		Long: `Check every manifest, store them, and work until each resource is Ready and
 Synced. A manifest with an error applies nothing. The command stops early, with
 the cause, once nothing that is left can make progress. Ctrl-C is safe: the next
-run carries on.`,
+run carries on.
+
+With --prune it first shows what the set holds and the files do not, and asks. It
+deletes that only once everything else has converged.`,
 		Example: `  trimtab apply --sandbox -f examples/quickstart
-  trimtab apply -f network/ -f databases/ --set prod
+  trimtab apply -f network/ -f databases/ --set prod --prune
   kustomize build . | trimtab apply -f - --context staging`,
 		Args: noPaths,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if problems := validation.IsValidLabelValue(o.set); len(problems) > 0 {
-				return fmt.Errorf("--set %q: %s", o.set, strings.Join(problems, "; "))
+			if err := o.check(); err != nil {
+				return err
 			}
 			manifests, err := a.load(o.paths)
 			if err != nil {
 				return err
 			}
+			a.warnOfOnlyCopies(manifests)
 			return a.withSession(cmd.Context(), embedded.Run, func(s *session) error { return s.apply(cmd.Context(), manifests, o) })
 		},
 	}
 	addFilesFlag(cmd, &o.paths)
 	addTimeoutFlag(cmd, &o.timeout)
-	cmd.Flags().StringVar(&o.set, "set", "", "label the objects as members of the set of this `name`")
+	addSetFlags(cmd, &o.setOptions)
+	addYesFlag(cmd, &o.yes)
 	return cmd
 }
 
@@ -74,9 +78,20 @@ func (a *app) load(paths []string) ([]manifest.Object, error) {
 }
 
 func (s *session) apply(ctx context.Context, manifests []manifest.Object, o applyOptions) error {
+	pruned, err := s.confirmPrune(ctx, manifests, o)
+	if err != nil {
+		return err
+	}
 	ctx, cancel := withTimeout(ctx, o.timeout)
 	defer cancel()
-	changes, err := s.prepare(ctx, manifests, o.set)
+	if err := s.converge(ctx, manifests, o.set); err != nil {
+		return err
+	}
+	return s.prune(ctx, pruned)
+}
+
+func (s *session) converge(ctx context.Context, manifests []manifest.Object, set string) error {
+	changes, err := s.prepare(ctx, manifests, set)
 	if err != nil {
 		return fmt.Errorf("nothing was applied:\n%w", err)
 	}

@@ -92,7 +92,11 @@ Every flag can also come from a variable: --state is TRIMTAB_STATE, and so on.`,
 	_ = root.MarkPersistentFlagDirname("state") // Fails only for an unknown flag.
 
 	root.AddCommand(
+		a.validateCommand(),
+		a.planCommand(),
 		a.applyCommand(),
+		a.importCommand(),
+		a.exportCommand(),
 		a.deleteCommand(),
 		a.getCommand(),
 		a.describeCommand(),

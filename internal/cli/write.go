@@ -22,9 +22,8 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/manifest"
+	"github.com/trimtab-cloud/trimtab/internal/plan"
 )
-
-const fieldManager = "trimtab-apply"
 
 // requestsAtOnce lets writes share etcd's fsyncs, and hides a cluster's latency.
 const requestsAtOnce = 16
@@ -94,6 +93,9 @@ func (s *session) prepare(ctx context.Context, manifests []manifest.Object, set 
 		switch {
 		case err == nil:
 			c.live = live.Unstructured
+			if c.refusal = c.stayInSet(set); c.refusal != nil {
+				return nil
+			}
 			c.keepRecords()
 			if equality.Semantic.DeepDerivative(c.want.Object, c.live.Object) {
 				return nil
@@ -134,13 +136,22 @@ func wanted(m manifest.Object, r resource, set string) object {
 	return o
 }
 
+// stayInSet keeps an apply of one set from taking another's objects unasked.
+func (c *change) stayInSet(set string) error {
+	set, err := plan.SetFor(c.source, c.live, set)
+	if set != "" {
+		meta.AddLabels(c.want, map[string]string{common.LabelSet: set})
+	}
+	return err
+}
+
 // keepRecords carries over what ties an object to its cloud resource and to its
 // set. If an earlier manifest gave these, as an import or a backup does, the
 // server would drop them now that this one does not.
 func (c *change) keepRecords() {
 	var applied []byte
 	for _, entry := range c.live.GetManagedFields() {
-		if entry.Manager == fieldManager && entry.FieldsV1 != nil {
+		if entry.Manager == plan.FieldManager && entry.FieldsV1 != nil {
 			applied = entry.FieldsV1.GetRawBytes()
 		}
 	}
@@ -154,17 +165,13 @@ func (c *change) keepRecords() {
 	if kept := dropped(c.live.GetLabels(), c.want.GetLabels(), common.LabelSet); len(kept) > 0 {
 		meta.AddLabels(c.want, kept)
 	}
-	if kept := dropped(c.live.GetAnnotations(), c.want.GetAnnotations(),
-		meta.AnnotationKeyExternalName, meta.AnnotationKeyExternalCreatePending, meta.AnnotationKeyExternalCreateSucceeded,
-		meta.AnnotationKeyExternalCreateFailed, common.AnnotationInstallation, common.AnnotationLocation,
-		common.AnnotationDefaultedName, common.AnnotationDeclared, common.AnnotationCreatedWith,
-	); len(kept) > 0 {
+	if kept := dropped(c.live.GetAnnotations(), c.want.GetAnnotations(), plan.Records()...); len(kept) > 0 {
 		meta.AddAnnotations(c.want, kept)
 	}
 }
 
 func (s *session) serverSideApply(ctx context.Context, o *unstructured.Unstructured, options ...client.ApplyOption) error {
-	options = append(options, client.FieldOwner(fieldManager), client.ForceOwnership)
+	options = append(options, client.FieldOwner(plan.FieldManager), client.ForceOwnership)
 	return s.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(o), options...)
 }
 

@@ -10,7 +10,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trimtab-cloud/trimtab/internal/controller"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
@@ -55,4 +57,25 @@ func firstName(ctx context.Context, core corev1.CoreV1Interface) (string, error)
 		return "", err
 	}
 	return "cluster-" + kind.Fingerprint(seed), nil
+}
+
+// FindInstallation returns the name that a cluster's controller has recorded,
+// and the namespace that it works in. Both are empty if there is no record, or
+// if the user may not read it.
+func FindInstallation(ctx context.Context, r client.Reader) (name, namespace string, err error) {
+	var records v1.ConfigMapList
+	named := client.MatchingFields{"metadata.name": recordName}
+	if err = r.List(ctx, &records, named); apierrors.IsForbidden(err) {
+		err = r.List(ctx, &records, named, client.InNamespace(controller.DefaultNamespace))
+	}
+	if err != nil && !apierrors.IsForbidden(err) {
+		return "", "", fmt.Errorf("find ConfigMap %s: %w", recordName, err)
+	}
+	// Any tenant can make a ConfigMap of this name, so the usual place goes first.
+	for _, record := range records.Items {
+		if record.Namespace == controller.DefaultNamespace || len(records.Items) == 1 {
+			return record.Data[recordKey], record.Namespace, nil
+		}
+	}
+	return "", "", nil
 }

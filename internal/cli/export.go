@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/embedded"
+	"github.com/trimtab-cloud/trimtab/internal/manifest"
+)
+
+func (a *app) exportCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "export",
+		Short: "Print a backup of all objects and their Secrets",
+		Long: `Print every object, with its configs, its Secrets and the passwords that Trimtab
+generated. Applying the backup, to an empty state directory or to a cluster,
+restores all of it and writes nothing to the cloud.
+
+The backup holds secrets in the clear: store it as you would the passwords.`,
+		Example: `  (umask 077; trimtab export > backup.yaml)
+  trimtab apply --state restored -f backup.yaml`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.withSession(cmd.Context(), embedded.Inspect, func(s *session) error { return s.export(cmd.Context()) })
+		},
+	}
+}
+
+func (s *session) export(ctx context.Context) error {
+	resources, err := s.resourcesWhere(func(r resource) bool { return r.ours && r.Group != "" && r.Kind != binding.KindUsage })
+	if err != nil {
+		return err
+	}
+	objects, err := s.list(ctx, resources)
+	if err != nil {
+		return err
+	}
+	secrets, err := s.secretsOf(ctx, objects)
+	if err != nil {
+		return err
+	}
+	objects = append(objects, secrets...)
+	slices.SortFunc(objects, func(a, b object) int {
+		return cmp.Or(cmp.Compare(a.resource.stage(), b.resource.stage()), compareObjects(a, b), cmp.Compare(a.resource.Group, b.resource.Group))
+	})
+	var backup []*unstructured.Unstructured
+	namespaces := sets.New[string]()
+	for _, o := range objects {
+		// A resource that is on its way out would be made again, but its credentials may be needed.
+		if meta.WasDeleted(o) && o.resource.managed() {
+			s.say("Warning: %s is left out, because it is being deleted.", o)
+			continue
+		}
+		secret, _ := o.connectionSecret()
+		namespaces.Insert(o.GetNamespace(), secret.Namespace)
+		backup = append(backup, portable(o.Unstructured))
+	}
+	s.say("Exporting %s. The Secrets among them are not encrypted.", count(len(backup), "object"))
+	return s.printManifests(append(namespaceManifests(namespaces), backup...))
+}
+
+// secretsOf returns all Secrets of the embedded plane. Of a cluster's, it returns
+// those that the objects read or write, and those that the controller keeps.
+func (s *session) secretsOf(ctx context.Context, objects []object) ([]object, error) {
+	r, err := s.resourceOf(corev1.SchemeGroupVersion.WithKind("Secret"))
+	if err != nil {
+		return nil, err
+	}
+	if s.plane != nil {
+		return s.list(ctx, []resource{r})
+	}
+	secrets, err := s.list(ctx, []resource{r}, client.HasLabels{common.LabelKept})
+	if err != nil {
+		return nil, err
+	}
+	named := sets.New[client.ObjectKey]()
+	for _, o := range objects {
+		if id, has := o.connectionSecret(); has {
+			named.Insert(id.ObjectKey)
+		}
+		for use := range manifest.Secrets(o.Unstructured) {
+			named.Insert(client.ObjectKey{Namespace: use.Target.Namespace, Name: use.Target.Name})
+		}
+	}
+	for _, kept := range secrets {
+		named.Delete(client.ObjectKeyFromObject(kept))
+	}
+	for key := range named {
+		secret, err := s.fetch(ctx, r, key)
+		if client.IgnoreNotFound(err) != nil {
+			return nil, fmt.Errorf("read Secret %s: %w", key, err)
+		}
+		if err == nil {
+			secrets = append(secrets, secret)
+		}
+	}
+	return secrets, nil
+}
+
+// portable keeps of the metadata what means the same on another server. The
+// annotations are what lets the controller know its resources and Secrets again.
+func portable(o *unstructured.Unstructured) *unstructured.Unstructured {
+	name, namespace, labels, annotations := o.GetName(), o.GetNamespace(), o.GetLabels(), o.GetAnnotations()
+	delete(o.Object, "metadata")
+	delete(o.Object, "status")
+	delete(annotations, meta.AnnotationKeyReconcileRequestedAt)
+	delete(annotations, corev1.LastAppliedConfigAnnotation)
+	o.SetName(name)
+	o.SetNamespace(namespace)
+	o.SetLabels(labels)
+	if len(annotations) > 0 {
+		o.SetAnnotations(annotations)
+	}
+	return o
+}
+
+func namespaceManifests(names sets.Set[string]) (manifests []*unstructured.Unstructured) {
+	for _, name := range sets.List(names.Delete("", metav1.NamespaceDefault)) {
+		ns := &unstructured.Unstructured{}
+		ns.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("Namespace"))
+		ns.SetName(name)
+		manifests = append(manifests, ns)
+	}
+	return manifests
+}

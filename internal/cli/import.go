@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/yaml"
+
+	"github.com/trimtab-cloud/trimtab/internal/catalog"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/importer"
+	"github.com/trimtab-cloud/trimtab/internal/preview"
+)
+
+type importOptions struct {
+	importer.Options
+	all  bool
+	tags []string
+}
+
+func (a *app) importCommand() *cobra.Command {
+	var o importOptions
+	cmd := &cobra.Command{
+		Use:   "import KIND[,KIND...] (ID... | --all)",
+		Short: "Print manifests for cloud resources that exist",
+		Long: `Read resources and print manifests that match them, so that their plan is empty.
+Resources that are imported together refer to each other. KIND may also be aws or
+gcp, for all kinds of that cloud. It writes nothing, and without --manage the
+manifests only observe.`,
+		Example: `  trimtab import dbcluster orders --region eu-west-1 > orders.yaml
+  trimtab import dbcluster,dbinstance,dbsubnetgroup --all --tag team=payments --manage
+  trimtab import gcp --all --project shop-prod`,
+		ValidArgsFunction: completeKind,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := o.complete(args); err != nil {
+				return err
+			}
+			return a.runImport(cmd.Context(), o.Options)
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&o.all, "all", false, "import every resource of these kinds")
+	flags.StringArrayVar(&o.tags, "tag", nil, "with --all, only resources with this tag or label, as `KEY=VALUE` or KEY; repeats")
+	flags.StringVar(&o.Region, "region", "", "AWS `region` (default: the AWS SDK's)")
+	flags.StringVar(&o.Project, "project", "", "Google Cloud `project` (default: the provider config's)")
+	flags.StringVar(&o.ProviderConfig, "provider-config", "default", "`name` of the stored ProviderConfig to read with")
+	flags.StringVarP(&o.InNamespace, "namespace", "n", "", "print namespaced objects, in this `namespace`")
+	flags.BoolVar(&o.Manage, "manage", false, "let Trimtab change and delete the resources")
+	return cmd
+}
+
+func (o *importOptions) complete(args []string) error {
+	switch {
+	case len(args) == 0:
+		return errors.New("name a kind, as in `trimtab import dbcluster --all`")
+	case o.all == (len(args) > 1):
+		return errors.New("give either ids or --all")
+	case slices.Contains(args[1:], ""):
+		return errors.New("an id is empty")
+	case len(o.tags) > 0 && !o.all:
+		return errors.New("--tag goes with --all")
+	case o.InNamespace != "" && validation.IsDNS1123Label(o.InNamespace) != nil:
+		return fmt.Errorf("-n %q: use up to 63 lower-case letters, digits and inner hyphens", o.InNamespace)
+	}
+	o.IDs, o.Tags = args[1:], map[string]*string{}
+	for _, tag := range o.tags {
+		key, value, exact := strings.Cut(tag, "=")
+		if o.Tags[key] = nil; exact {
+			o.Tags[key] = &value
+		}
+	}
+	var err error
+	if o.Kinds, err = kindsNamed(strings.Split(args[0], ",")); err != nil {
+		return err
+	}
+	if o.Region != "" && !slices.ContainsFunc(o.Kinds, func(k engine.Kind) bool { return k.Info().Cloud == engine.CloudAWS }) {
+		return errors.New("--region is for AWS kinds: these are global")
+	}
+	if o.Project != "" && !slices.ContainsFunc(o.Kinds, func(k engine.Kind) bool { return k.Info().Cloud == engine.CloudGCP }) {
+		return errors.New("--project is for Google Cloud kinds")
+	}
+	return nil
+}
+
+// kindsNamed needs no API server, which import may not have.
+func kindsNamed(words []string) ([]engine.Kind, error) {
+	named := func(k engine.Kind, word string) bool {
+		name := strings.ToLower(k.Info().Cluster.Kind)
+		plurals := []string{name + "s", name + "es", strings.TrimSuffix(name, "y") + "ies"}
+		return slices.Contains(append(plurals, name, string(k.Info().Cloud)), strings.ToLower(word))
+	}
+	kinds := catalog.All()
+	for _, word := range words {
+		if !slices.ContainsFunc(kinds, func(k engine.Kind) bool { return named(k, word) }) {
+			var names []string
+			for _, k := range kinds {
+				names = append(names, k.Info().Cluster.Kind)
+			}
+			return nil, fmt.Errorf("no kind is named %q: import takes aws, gcp, %s", word, strings.Join(names, ", "))
+		}
+	}
+	return slices.DeleteFunc(kinds, func(k engine.Kind) bool {
+		return !slices.ContainsFunc(words, func(word string) bool { return named(k, word) })
+	}), nil
+}
+
+func (a *app) runImport(ctx context.Context, o importer.Options) error {
+	return a.withPreview(ctx, func(against preview.Options) error {
+		o.Options = against
+		found, err := importer.Import(ctx, o)
+		if err != nil {
+			return err
+		}
+		for _, warning := range found.Warnings {
+			a.say("Warning: %s", oneLine(warning))
+		}
+		if len(found.Objects) == 0 {
+			a.say("Nothing was found to import.")
+		}
+		return a.printManifests(found.Objects)
+	})
+}
+
+func (a *app) printManifests(objects []*unstructured.Unstructured) error {
+	for _, o := range objects {
+		text, err := yaml.Marshal(o.Object)
+		if err == nil {
+			_, err = fmt.Fprintf(a.out, "---\n%s", text)
+		}
+		if err != nil {
+			return fmt.Errorf("print %s: %w", idOf(o), err)
+		}
+	}
+	return nil
+}

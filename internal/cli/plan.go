@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trimtab-cloud/trimtab/internal/plan"
+	"github.com/trimtab-cloud/trimtab/internal/preview"
+)
+
+type planOptions struct {
+	setOptions
+	paths            []string
+	format           string
+	detailedExitCode bool
+}
+
+func (a *app) planCommand() *cobra.Command {
+	var o planOptions
+	cmd := &cobra.Command{
+		Use:   "plan -f PATH",
+		Short: "Show what apply would change",
+		Long: `Compare the manifests with the live cloud, field by field, and show what apply
+would do. It writes nothing, to the cloud or to the state directory.
+
+The exit code is 1 if an object is blocked, since apply would fail.`,
+		Example: `  trimtab plan --sandbox -f examples/quickstart
+  trimtab plan -f infra/ --installation prod --set prod --prune -o markdown`,
+		Args: noPaths,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.runPlan(cmd.Context(), o) },
+	}
+	addFilesFlag(cmd, &o.paths)
+	addSetFlags(cmd, &o.setOptions)
+	addOutputFlag(cmd, &o.format, "text", "json", "markdown")
+	cmd.Flags().BoolVar(&o.detailedExitCode, "detailed-exitcode", false, "exit with 2 if there are changes")
+	return cmd
+}
+
+func (a *app) runPlan(ctx context.Context, o planOptions) error {
+	if err := o.check(); err != nil {
+		return err
+	}
+	manifests, err := a.load(o.paths)
+	if err != nil {
+		return err
+	}
+	a.warnOfOnlyCopies(manifests)
+	var p *plan.Plan
+	err = a.withPreview(ctx, func(against preview.Options) (err error) {
+		p, err = plan.Make(ctx, manifests, a.planOptions(o.setOptions, against))
+		return err
+	})
+	if err == nil {
+		err = a.printPlan(p, o.format)
+	}
+	switch {
+	case err != nil:
+		return err
+	case p.Summary[plan.Blocked] > 0:
+		return fmt.Errorf("apply would fail, with %s blocked", count(p.Summary[plan.Blocked], "object"))
+	case o.detailedExitCode && !p.Empty():
+		return errChanges
+	}
+	return nil
+}
+
+func (a *app) printPlan(p *plan.Plan, format string) (err error) {
+	switch format {
+	case "json":
+		encoder := json.NewEncoder(a.out)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		err = encoder.Encode(p)
+	case "markdown":
+		_, err = io.WriteString(a.out, p.Markdown())
+	default:
+		_, err = io.WriteString(a.out, p.Text(isTerminal(a.out) && os.Getenv("NO_COLOR") == ""))
+	}
+	return err
+}

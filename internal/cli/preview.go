@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/controller"
+	"github.com/trimtab-cloud/trimtab/internal/embedded"
+	"github.com/trimtab-cloud/trimtab/internal/preview"
+	"github.com/trimtab-cloud/trimtab/internal/provider"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox"
+)
+
+// withPreview runs do on the cluster, on a copy of the state directory or, where
+// there is no state, on no API server at all.
+func (a *app) withPreview(ctx context.Context, do func(preview.Options) error) error {
+	if _, err := a.state().Read(); a.inCluster() || !errors.Is(err, embedded.ErrNoState) {
+		return a.withSession(ctx, embedded.Snapshot, func(s *session) error { return s.withPreview(ctx, do) })
+	}
+	embedded.RouteLogs(io.Discard, a.logLevel)
+	return a.withClouds(ctx, preview.Options{Installation: a.installation}, do)
+}
+
+func (s *session) withPreview(ctx context.Context, do func(preview.Options) error) error {
+	o := preview.Options{Stored: s.client}
+	if s.plane != nil {
+		o.Installation = s.plane.Installation
+		return s.withClouds(ctx, o, do)
+	}
+	recorded, namespace, err := provider.FindInstallation(ctx, s.client)
+	if err != nil {
+		return err
+	}
+	if o.Installation, o.Namespace = cmp.Or(s.installation, recorded), namespace; o.Installation == "" {
+		s.say("Warning: the cluster's installation name is not known, so new objects cannot be matched with marked resources: pass --installation.")
+	}
+	return s.withClouds(ctx, o, do)
+}
+
+// withClouds completes o. The sandbox is a copy, because even a read can change its files.
+func (a *app) withClouds(ctx context.Context, o preview.Options, do func(preview.Options) error) (err error) {
+	// A first apply would choose a name that no resource bears.
+	o.Installation = cmp.Or(o.Installation, strings.ToLower(rand.Text()))
+	o.Namespace = cmp.Or(o.Namespace, controller.DefaultNamespace)
+	o.Clouds = binding.CloudOptions{Ambient: !a.inCluster()}
+	if !a.sandbox {
+		return do(o)
+	}
+	dir, err := os.MkdirTemp("", "trimtab-sandbox-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	if err := os.CopyFS(dir, os.DirFS(a.state().SandboxDir())); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("copy the sandbox: %w", err)
+	}
+	url, stop, err := serveSandbox(ctx, sandbox.Options{Dir: dir}, "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	o.Clouds.SandboxURL = url
+	return errors.Join(do(o), stop())
+}
