@@ -114,6 +114,8 @@ func (a *app) checkFlags() error {
 	switch {
 	case a.stateDir == "":
 		return errors.New("--state is empty: give a directory")
+	case a.logLevel < slog.LevelDebug: // Any lower, and client-go logs request bodies, Secrets too.
+		return errors.New("--log-level: use debug, info, warn or error")
 	case a.sandbox && a.inCluster():
 		return errors.New("--sandbox cannot go with --kubeconfig or --context: a cluster's controller chooses its own cloud")
 	case a.installation != "" && !installationPattern.MatchString(a.installation):

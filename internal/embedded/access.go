@@ -54,6 +54,8 @@ func clientConfig(host string, ca []byte, token string) *rest.Config {
 		TLSClientConfig:    rest.TLSClientConfig{CAData: ca},
 		QPS:                -1,
 		DisableCompression: true,
+		// The server would warn of Crossplane's finalizer names on every write.
+		WarningHandlerWithContext: rest.NoWarnings{},
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 // Their loggers are process-wide, so call it once, before Open.
 func RouteLogs(w io.Writer, level slog.Level) logr.Logger {
 	logger := logr.FromSlogHandler(slog.NewTextHandler(w, &slog.HandlerOptions{Level: level}))
-	klog.SetLogger(logger)
+	klog.SetLogger(logger.V(1)) // Its errors always show; its chatter is for debugging.
 	ctrllog.SetLogger(logger)
 	log.SetOutput(w)
 	return logger

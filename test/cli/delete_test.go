@@ -1,8 +1,11 @@
 package cli_test
 
 import (
+	"io"
 	"strings"
 	"testing"
+
+	"github.com/trimtab-cloud/trimtab/test/internal/binary"
 )
 
 const config = `---
@@ -61,4 +64,24 @@ func TestNamespaceIsNotDeletedWithAResourceOrPasswordInIt(t *testing.T) {
 	if _, ok := cloud.RDS.Cluster("orders"); !ok {
 		t.Error("the orphaned cluster is gone")
 	}
+}
+
+func TestDeleteOnATerminalAsksAndRedrawsItsProgress(t *testing.T) {
+	t.Parallel()
+	u, cloud := withCloud(t)
+	u.OK("apply", "-f", u.Write("db.yaml", cluster("orders")))
+	answer := func(line string) *binary.Process {
+		p, keyboard := u.StartOnTerminal("delete", "dbcluster", "orders")
+		p.Await("Delete 1 object? [y/N]")
+		_, err := io.WriteString(keyboard, line)
+		must(t, err)
+		return p
+	}
+
+	answer("\n").Await("nothing was deleted").Wait().Exits(1)
+	if n := cloud.Calls("DeleteDBCluster"); n != 0 {
+		t.Fatalf("got %d deletes without a yes", n)
+	}
+	const cursorUpAndErase = "A\x1b[J"
+	answer("y\n").Await("DBCluster/orders: Deleted").Wait().Exits(0).Prints(cursorUpAndErase, "0 of 1 deleted", "1 object deleted.")
 }

@@ -3,6 +3,7 @@ package binary
 import (
 	"bytes"
 	"context"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +13,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/creack/pty"
 )
 
 // patience bounds every wait. It is for hangs, not for speed.
@@ -71,10 +74,32 @@ func (u *User) Start(args ...string) *Process {
 // StartProgram is Start for any program.
 func (u *User) StartProgram(program string, args ...string) *Process {
 	u.t.Helper()
+	return u.start(nil, program, args)
+}
+
+// StartOnTerminal is Start with a terminal as standard input and standard error.
+// What is written to keyboard is typed on it.
+func (u *User) StartOnTerminal(args ...string) (p *Process, keyboard io.Writer) {
+	u.t.Helper()
+	outside, inside, err := pty.Open()
+	if err != nil {
+		u.t.Fatal(err)
+	}
+	u.t.Cleanup(func() { _, _ = inside.Close(), outside.Close() })
+	p = u.start(inside, Path(u.t), args)
+	go func() { _, _ = io.Copy(&p.stderr, outside) }()
+	return p, outside
+}
+
+func (u *User) start(terminal *os.File, program string, args []string) *Process {
+	u.t.Helper()
 	ctx, kill := context.WithCancel(context.Background())
 	p := &Process{t: u.t, cmd: exec.CommandContext(ctx, program, args...), done: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Env = u.Dir, u.Env
 	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = strings.NewReader(u.Stdin), &p.stdout, &p.stderr
+	if terminal != nil {
+		p.cmd.Stdin, p.cmd.Stderr = terminal, terminal
+	}
 	u.t.Cleanup(kill)
 	start := time.Now()
 	if err := p.cmd.Start(); err != nil {

@@ -1,0 +1,211 @@
+package e2e
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trimtab-cloud/trimtab/internal/embedded"
+)
+
+// widgetPlane is a control plane that serves one small kind.
+type widgetPlane struct {
+	*embedded.Plane
+	client.Client
+	t *testing.T
+}
+
+func openWidgetPlane(t *testing.T, dir string, purpose embedded.Purpose, fields ...string) widgetPlane {
+	t.Helper()
+	schema := &extv1.JSONSchemaProps{Type: "object", Properties: map[string]extv1.JSONSchemaProps{}}
+	for _, field := range fields {
+		schema.Properties[field] = extv1.JSONSchemaProps{Type: "string"}
+	}
+	crd := &extv1.CustomResourceDefinition{
+		ObjectMeta: metav1.ObjectMeta{Name: "widgets.example.org"},
+		Spec: extv1.CustomResourceDefinitionSpec{
+			Group: "example.org", Scope: extv1.NamespaceScoped,
+			Names:    extv1.CustomResourceDefinitionNames{Kind: "Widget", Plural: "widgets"},
+			Versions: []extv1.CustomResourceDefinitionVersion{{Name: "v1", Served: true, Storage: true, Schema: &extv1.CustomResourceValidation{OpenAPIV3Schema: schema}}},
+		},
+	}
+	p := widgetPlane{t: t}
+	var err error
+	p.Plane, err = embedded.Open(t.Context(), embedded.Options{State: embedded.State{Dir: dir}, Purpose: purpose, CRDs: []*extv1.CustomResourceDefinition{crd}, NoSync: true})
+	p.ok(err)
+	t.Cleanup(func() { p.ok(p.Close()) })
+	p.Client, err = client.New(p.Config, client.Options{})
+	p.ok(err)
+	return p
+}
+
+func (p widgetPlane) ok(err error) {
+	p.t.Helper()
+	if err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+func (p widgetPlane) awaitGone(o client.Object) {
+	p.t.Helper()
+	p.ok(wait.PollUntilContextTimeout(p.t.Context(), 20*time.Millisecond, 3*time.Minute, true, func(ctx context.Context) (bool, error) {
+		err := p.Get(ctx, client.ObjectKeyFromObject(o), o)
+		return apierrors.IsNotFound(err), client.IgnoreNotFound(err)
+	}))
+}
+
+func newWidget(namespace, name string) *unstructured.Unstructured {
+	return &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "example.org/v1", "kind": "Widget", "metadata": map[string]any{"namespace": namespace, "name": name},
+	}}
+}
+
+func TestPlaneKeepsItsNameAndObjectsAndUpgradesOnlyChangedCRDs(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	crdVersion := func(p widgetPlane) string {
+		crd := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}}
+		p.ok(p.Get(t.Context(), client.ObjectKey{Name: "widgets.example.org"}, crd))
+		return crd.ResourceVersion
+	}
+	first, widget := openWidgetPlane(t, dir, embedded.Run), newWidget("default", "a")
+	first.ok(first.Create(t.Context(), widget))
+	installed := crdVersion(first)
+	first.ok(first.Close())
+
+	second := openWidgetPlane(t, dir, embedded.Run)
+	if second.Installation != first.Installation || crdVersion(second) != installed {
+		t.Error("a restart changed the installation name or rewrote the CRD")
+	}
+	second.ok(second.Close())
+
+	third := openWidgetPlane(t, dir, embedded.Run, "colour")
+	widget.Object["colour"] = "green"
+	third.ok(third.Update(t.Context(), widget, client.FieldValidation(metav1.FieldValidationStrict)))
+}
+
+func TestPlaneCollectsGarbageAndEmptiesDeletedNamespaces(t *testing.T) {
+	t.Parallel()
+	p := openWidgetPlane(t, t.TempDir(), embedded.Run)
+	namespace, owner, other := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "shop"}}, newWidget("shop", "owner"), newWidget("shop", "other")
+	p.ok(errors.Join(p.Create(t.Context(), namespace), p.Create(t.Context(), owner), p.Create(t.Context(), other)))
+	owned := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{
+		Namespace: "shop", Name: "owned", OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(owner, owner.GroupVersionKind())},
+	}}
+	p.ok(errors.Join(p.Create(t.Context(), owned), p.Delete(t.Context(), owner)))
+	p.awaitGone(owned)
+
+	p.ok(p.Delete(t.Context(), namespace))
+	p.awaitGone(other)
+	p.awaitGone(namespace)
+}
+
+func TestPlaneIsPrivate(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	if err := os.Chmod(dir, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	p := openWidgetPlane(t, dir, embedded.Serve)
+	for path, want := range map[string]fs.FileMode{dir: 0o700, filepath.Join(dir, "kubeconfig"): 0o600} {
+		if info, err := os.Stat(path); err != nil || info.Mode().Perm() != want {
+			t.Errorf("%s does not have mode %o (%v)", path, want, err)
+		}
+	}
+	if ignore, _ := os.ReadFile(filepath.Join(dir, ".gitignore")); string(ignore) != "*\n" {
+		t.Errorf(".gitignore holds %q", ignore)
+	}
+	if !strings.HasPrefix(p.Config.Host, "https://127.0.0.1:") {
+		t.Errorf("the server is at %s", p.Config.Host)
+	}
+	for _, token := range []string{"", "wrong"} {
+		config := rest.CopyConfig(p.Config)
+		config.BearerToken = token
+		if _, err := discovery.NewDiscoveryClientForConfigOrDie(config).ServerVersion(); !apierrors.IsUnauthorized(err) {
+			t.Errorf("token %q got %v, want Unauthorized", token, err)
+		}
+	}
+}
+
+func TestServedPlaneListsCRDsForOlderClients(t *testing.T) {
+	t.Parallel()
+	p := openWidgetPlane(t, t.TempDir(), embedded.Serve)
+	old := discovery.NewDiscoveryClientForConfigOrDie(p.Config)
+	old.UseLegacyDiscovery = true
+	groups, err := old.ServerGroups()
+	p.ok(err)
+	if got := metav1.ExtractGroupVersions(groups); !slices.Contains(got, "example.org/v1") || !slices.Contains(got, "apiextensions.k8s.io/v1") {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestSnapshotLeavesTheStateDirectoryAsItWas(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	p := openWidgetPlane(t, dir, embedded.Run)
+	p.ok(errors.Join(p.Create(t.Context(), newWidget("default", "a")), p.Close()))
+	contents := func() map[string]string {
+		files := map[string]string{}
+		p.ok(filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			data, err := os.ReadFile(path)
+			files[path] = fmt.Sprintf("%x", sha256.Sum256(data))
+			return err
+		}))
+		return files
+	}
+	before := contents()
+
+	snapshot := openWidgetPlane(t, dir, embedded.Snapshot, "colour")
+	p.ok(errors.Join(snapshot.Delete(t.Context(), newWidget("default", "a")), snapshot.Close()))
+	if diff := cmp.Diff(before, contents()); diff != "" {
+		t.Errorf("the directory changed:\n%s", diff)
+	}
+}
+
+func TestStateDirectoryRefusesWhatWouldDisownResources(t *testing.T) {
+	t.Parallel()
+	const valid = `{"format": 1, "installation": "prod", "mode": "real"}`
+	for name, test := range map[string]struct {
+		files map[string]string
+		state embedded.State
+		want  string
+	}{
+		"newer format":         {files: map[string]string{"state.json": `{"format": 2}`}, want: "use a newer trimtab"},
+		"truncated":            {files: map[string]string{"state.json": valid[:20]}, want: "damaged"},
+		"data without a name":  {files: map[string]string{"trimtab.lock": "", "etcd": ""}, want: "has data but no state.json"},
+		"another installation": {map[string]string{"state.json": valid}, embedded.State{Installation: "test"}, `belongs to installation "prod"`},
+		"another mode":         {map[string]string{"state.json": valid}, embedded.State{Mode: embedded.Sandbox}, "is for real clouds"},
+	} {
+		test.state.Dir = t.TempDir()
+		for file, content := range test.files {
+			if err := os.WriteFile(filepath.Join(test.state.Dir, file), []byte(content), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if _, err := test.state.Init(t.Context()); err == nil || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("%s: got %v, want %q", name, err, test.want)
+		}
+	}
+}
