@@ -39,6 +39,8 @@ type Server struct {
 // Call is one request.
 type Call struct {
 	Operation string
+	// AccessKey is the id of the key that signed it.
+	AccessKey string
 	// Form holds the parameters of RDS, IAM and STS calls.
 	Form url.Values
 }
@@ -73,6 +75,8 @@ func (s *Server) record(r *http.Request) {
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	form, _ := url.ParseQuery(string(body))
 	call := Call{Operation: form.Get("Action"), Form: form}
+	_, credential, _ := strings.Cut(r.Header.Get("Authorization"), "Credential=")
+	call.AccessKey, _, _ = strings.Cut(credential, "/")
 	if _, operation, ok := strings.Cut(r.Header.Get("X-Amz-Target"), "."); ok {
 		call.Operation = operation
 	} else if call.Operation == "" {

@@ -1,0 +1,209 @@
+package e2e
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox"
+)
+
+const trustEveryone = `assumeRolePolicyDocument: '{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{"AWS":"*"}}]}'`
+
+func iamDoc(kind, name, spec string) string { return document("iam.aws", "v1beta1", kind, name, spec) }
+
+func secretTarget(scope, name string) string {
+	if scope != "" {
+		return "writeConnectionSecretToRef: {name: " + name + "}"
+	}
+	return "writeConnectionSecretToRef: {namespace: default, name: " + name + "}"
+}
+
+// bootstrap returns the config named default, and a policy that allows sharing.
+func bootstrap(scope, spec string) string {
+	kind := binding.KindProviderConfig
+	if scope != "" {
+		kind = binding.KindClusterProviderConfig
+	}
+	return document("aws", "v1beta1", kind, "default", "credentials: "+fromSecret("default", "root")+spec) + iamDoc("Policy", scope+"rights",
+		`forProvider: {name: rights, document: '{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"ram:*","Resource":"*"}]}'}`)
+}
+
+// C6, and C1 for a published config.
+func TestPublishedConfigWorksInOneApplyAndGoesInReverse(t *testing.T) {
+	identities := map[string]func(scope string) (manifests, config, source string){
+		"AccessKey": func(scope string) (string, string, string) {
+			return iamDoc("User", scope+"app", "forProvider: {}") +
+				iamDoc("UserPolicyAttachment", scope+"app", "forProvider: {userNameRef: {name: app}, policyArnRef: {name: rights}}") +
+				iamDoc("AccessKey", scope+"team", "forProvider: {userNameRef: {name: app}}, publishProviderConfigTo: {}, "+secretTarget(scope, "key")), "", "DeleteAccessKey"
+		},
+		"Role": func(scope string) (string, string, string) {
+			return iamDoc("Role", scope+"team", "forProvider: {"+trustEveryone+"}, publishProviderConfigTo: {}") +
+				iamDoc("RolePolicyAttachment", scope+"app", "forProvider: {roleName: team, policyArnRef: {name: rights}}"), ", " + assuming(otherAccount), "DeleteRole"
+		},
+	}
+	for kind, identity := range identities {
+		for _, scope := range []string{"", "default/"} {
+			t.Run(kind+" in "+scope, func(t *testing.T) {
+				e := newEnv(t, withSandbox(sandbox.Options{Transition: new(time.Duration(0)), Propagation: 300 * time.Millisecond}),
+					withKinds("User", "Role", "Policy", "AccessKey", "UserPolicyAttachment", "RolePolicyAttachment", "ResourceShare"))
+				e.Cloud.IAM.EnforcePolicies(true)
+				manifests, role, deleteCall := identity(scope)
+				share, config, source := e.Apply(shareDoc(scope+"shared", "team"))[0], "ProviderConfig/"+scope+"team", kind+"/"+scope+"team"
+				refs := e.Apply(secretDoc("default", "root", e.keysFor(teamAccount)) + bootstrap(scope, role+e.withoutSandboxMode()) + manifests)
+				e.Settled(append(refs, share)...)
+				creates := e.Cloud.Log("CreateResourceShare")
+				want := map[string]string{"AccessKey": teamAccount + ":user/app", "Role": otherAccount + ":assumed-role/team/"}[kind]
+				if signer := creates[len(creates)-1].ARN; !strings.Contains(signer, want) {
+					t.Fatalf("the share was made by %s, want %s", signer, want)
+				}
+				if !metav1.IsControlledBy(e.Object(config), e.Object(source)) {
+					t.Errorf("%s does not control its config", source)
+				}
+				if kind == "AccessKey" {
+					if owners := e.Object("Secret/default/key").GetOwnerReferences(); len(owners) != 2 || owners[1].UID != e.Object(config).GetUID() {
+						t.Errorf("the Secret's owners are %v", owners)
+					}
+				}
+				e.statusHolds(config, "users: 1")
+				e.Quiet(3, source)
+
+				writes := len(e.CloudWrites())
+				e.Delete(config)
+				for _, ref := range refs {
+					must(t, e.client.Delete(e.ctx, e.blank(ref), client.PropagationPolicy(metav1.DeletePropagationForeground)))
+				}
+				for _, ref := range refs {
+					if ref == source || strings.Contains(ref, "Attachment") {
+						e.Says(ref, common.OutlookWaiting, "still used by "+share)
+					}
+				}
+				e.Polls(10, share)
+				e.Settled(share)
+				e.Delete(share)
+				e.Gone(append(refs, share, config, "Secret/default/key")...)
+				if order := e.CloudWrites()[writes:]; order[0] != "DeleteResourceShare" || !slices.Contains(order, deleteCall) {
+					t.Errorf("deleted in the order %v", order)
+				}
+				if left, _ := e.Cloud.IAM.Inventory(); len(slices.Concat(left.Users, left.Roles, left.Policies, left.Keys)) > 0 {
+					t.Errorf("left in the cloud: %+v", left)
+				}
+			})
+		}
+	}
+}
+
+func TestPublishingOverwritesNothingOfOthers(t *testing.T) {
+	e := newEnv(t, withKinds("Role"))
+	role := func(name, spec string) string { return iamDoc("Role", name, "forProvider: {"+trustEveryone+"}, "+spec) }
+	e.Settled(e.Apply(role("first", secretTarget("", "first")))...)
+	e.Apply(awsConfigDoc("config", "credentials: {source: InjectedIdentity}") + secretDoc("default", "secret", "theirs") + storeDoc("default", "defaultScope: default"))
+	others := []string{"Secret/default/first", "Secret/default/secret", "ProviderConfig/config"}
+	contents := func() (all string) {
+		for _, ref := range others {
+			obj := e.Object(ref)
+			all += toText(obj.Object["data"], obj.Object["spec"], obj.GetOwnerReferences(), obj.GetAnnotations())
+		}
+		return all
+	}
+	before := contents()
+	refs := e.Apply(role("second", secretTarget("", "first")) + role("secret", secretTarget("", "secret")) +
+		role("config", "publishProviderConfigTo: {}") + role("entry", "publishConnectionDetailsTo: {name: secret}"))
+	for _, ref := range refs {
+		e.Says(ref, common.OutlookWaiting, "so it is left alone")
+	}
+	e.Delete(refs...)
+	e.Gone(refs...)
+	if after := contents(); after != before {
+		t.Errorf("changed from\n%s\nto\n%s", before, after)
+	}
+}
+
+func TestRestoredSecretAndConfigAreAdopted(t *testing.T) {
+	e := newEnv(t, withKinds("User", "AccessKey"))
+	e.Settled(e.Apply(iamDoc("User", "app", "forProvider: {}") +
+		iamDoc("AccessKey", "team", "forProvider: {userNameRef: {name: app}}, publishProviderConfigTo: {}, "+secretTarget("", "key")))...)
+	e.Stop()
+	restored := []string{"Secret/default/key", "ProviderConfig/team"}
+	for _, ref := range restored {
+		e.Patch(ref, "metadata: {ownerReferences: null}")
+	}
+	e.Patch(restored[0], "stringData: {extra: kept}")
+	before := toText(e.Secret("default", "key"))
+	e.Refresh("AccessKey/team")
+	for _, ref := range restored {
+		if !metav1.IsControlledBy(e.Object(ref), e.Object("AccessKey/team")) {
+			t.Errorf("%s was not adopted", ref)
+		}
+	}
+	if toText(e.Secret("default", "key")) != before {
+		t.Error("the Secret's data changed")
+	}
+}
+
+func TestCycleOfPublishedConfigsIsReported(t *testing.T) {
+	e := newEnv(t, withKinds("Role"))
+	role := func(name, config string) string {
+		return iamDoc("Role", name, "forProvider: {"+trustEveryone+"}, publishProviderConfigTo: {}, "+usingConfig(name, config))
+	}
+	refs := e.Apply(role("a", "b") + role("b", "a"))
+	e.Says("Role/a", common.OutlookWaiting, "cycle, ProviderConfig/b needs Role/b needs ProviderConfig/a needs Role/a needs ProviderConfig/b")
+	e.Delete(refs...)
+	e.Gone(refs...)
+}
+
+// sqlConfigCRD stands in for provider-sql's, of which only the name and scope matter here.
+func sqlConfigCRD(group string, scope extv1.ResourceScope) string {
+	return `
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: providerconfigs.` + group + `}
+spec:
+  group: ` + group + `
+  scope: ` + string(scope) + `
+  names: {kind: ProviderConfig, plural: providerconfigs}
+  versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
+`
+}
+
+func TestClusterPublishesAConfigForProviderSQL(t *testing.T) {
+	e := newEnv(t, withKinds("DBCluster"), withPrivatePlane)
+	if err := e.TryApply(databaseDoc("bare", "publishProviderConfigTo: {}")); err == nil || !strings.Contains(err.Error(), "needs writeConnectionSecretToRef") {
+		t.Errorf("a config without a Secret: got %v", err)
+	}
+	for _, c := range []struct {
+		scope, name, group, secretRef string
+		crdScope                      extv1.ResourceScope
+	}{
+		{"", "wide", "postgresql.sql.crossplane.io", `{"name":"wide","namespace":"default"}`, extv1.ClusterScoped},
+		{"default/", "local", "postgresql.sql.m.crossplane.io", `{"name":"local"}`, extv1.NamespaceScoped},
+	} {
+		cluster := e.Apply(databaseDoc(c.scope+c.name, "publishProviderConfigTo: {}, "+secretTarget(c.scope, c.name)))[0]
+		e.Says(cluster, common.OutlookWaiting, c.group+", which is not installed")
+		e.Apply(sqlConfigCRD(c.group, c.crdScope))
+		e.Settled(cluster)
+
+		config := &unstructured.Unstructured{Object: map[string]any{"apiVersion": c.group + "/v1alpha1", "kind": "ProviderConfig"}}
+		must(t, e.client.Get(e.ctx, client.ObjectKey{Namespace: strings.TrimSuffix(c.scope, "/"), Name: c.name}, config))
+		if got, want := toText(config.Object["spec"]), `{"credentials":{"connectionSecretRef":`+c.secretRef+`,"source":"PostgreSQLConnectionSecret"}}`; !strings.Contains(got, want) {
+			t.Errorf("got %s, want %s", got, want)
+		}
+		setUsers := func(n string) {
+			must(t, e.client.Patch(e.ctx, config, client.RawPatch(client.Merge.Type(), []byte(`{"status":{"users":`+n+`}}`))))
+		}
+		setUsers("2")
+		e.Delete(cluster)
+		e.Says(cluster, common.OutlookWaiting, "still used (users: 2)")
+		setUsers("0")
+		e.Gone(cluster)
+	}
+}

@@ -1,0 +1,185 @@
+package e2e
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/aws"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
+)
+
+const toEntry = "publishConnectionDetailsTo: {name: db}"
+
+func storeDoc(name, spec string) string {
+	return document("aws", "v1alpha1", "StoreConfig", name, spec)
+}
+
+func toText(values ...any) string {
+	text, _ := json.Marshal(values)
+	return string(text)
+}
+
+// secretsHolding names the Secrets in which a text occurs.
+func (e *env) secretsHolding(text string) (names []string) {
+	var list corev1.SecretList
+	must(e.t, e.client.List(e.ctx, &list))
+	for _, secret := range list.Items {
+		if strings.Contains(toText(e.Secret(secret.Namespace, secret.Name)), text) {
+			names = append(names, secret.Name)
+		}
+	}
+	return names
+}
+
+// C5.
+func TestPasswordLivesInVaultAloneAndSurvivesAnOutage(t *testing.T) {
+	for _, scope := range []string{"", "default/"} {
+		t.Run("in "+scope, func(t *testing.T) {
+			e, vault := newEnv(t, withKinds("DBCluster")), newFakeVault(t)
+			vault.Down.Store(true)
+			e.Cloud.Inject(sim.Fault{Operation: "CreateDBCluster", Times: 1, After: func(sim.Call) { vault.Down.Store(true) }})
+			cluster, store := e.Apply(vault.Config(scope+"default", "token") + databaseDoc(scope+"db", toEntry))[0], "StoreConfig/"+scope+"default"
+			e.statusHolds(cluster, "Vault is sealed")
+			if writes := e.CloudWrites(); len(writes) > 0 {
+				t.Fatalf("wrote %v with nowhere to keep the password", writes)
+			}
+
+			vault.Down.Store(false)
+			e.Eventually("the create, and the second outage", vault.Down.Load, cluster)
+			e.Polls(2, cluster)
+			e.Stop()
+			vault.Down.Store(false)
+			e.Settled(cluster)
+			password := e.Cloud.RDS.Password("db")
+			if got := vault.Entries()["shop/db"].Data; got["password"] != password || got["endpoint"] == "" || len(e.secretsHolding(password)) > 0 {
+				t.Fatalf("the entry is %v, and the password is in Secrets %v", got, e.secretsHolding(password))
+			}
+			before := toText(vault.Entries())
+			e.Polls(20, cluster)
+
+			e.Patch(cluster, "spec: {managementPolicies: [Observe, Create, Update, LateInitialize]}")
+			e.Delete(cluster)
+			e.Gone(cluster)
+			e.Settled(e.Apply(databaseDoc(scope+"db", toEntry))...)
+			if after := toText(vault.Entries()); after != before || e.Cloud.RDS.Password("db") != password {
+				t.Fatalf("polls, orphaning and coming back changed the store from %s to %s", before, after)
+			}
+
+			e.Eventually("the token to be held", func() bool { return len(e.Object("Secret/default/vault-token").GetFinalizers()) > 0 }, store)
+			e.Delete("Secret/default/vault-token", store, cluster)
+			e.Gone(cluster, store, "Secret/default/vault-token")
+			if left := vault.Entries(); len(left) > 0 {
+				t.Errorf("left in Vault: %v", left)
+			}
+		})
+	}
+}
+
+func TestPasswordFollowsEditsOfWhereItIsPublished(t *testing.T) {
+	e, vault := newEnv(t, withKinds("DBCluster")), newFakeVault(t)
+	const cluster = "DBCluster/db"
+	e.Settled(e.Apply(vault.Config("default", "token") + storeDoc("local", "defaultScope: default") + databaseDoc("db", ""))...)
+	password := e.Cloud.RDS.Password("db")
+	for _, step := range []struct {
+		target           string
+		inVault, secrets int
+	}{
+		{"{name: db}", 2, 0},
+		{"{name: renamed}", 2, 0},
+		{"{configRef: {name: local}, metadata: {labels: {team: shop}, annotations: {note: a}, type: Opaque}}", 0, 2},
+	} {
+		e.Patch(cluster, "spec: {publishConnectionDetailsTo: "+step.target+"}")
+		e.Settled(cluster)
+		if n, secrets := strings.Count(toText(vault.Entries()), password), e.secretsHolding(password); n != step.inVault || len(secrets) != step.secrets {
+			t.Fatalf("after %s the password is in %d entries and in Secrets %v", step.target, n, secrets)
+		}
+	}
+	entry := e.Object("Secret/default/renamed")
+	if entry.GetLabels()["team"] != "shop" || entry.GetAnnotations()["note"] != "a" || entry.Object["type"] != "Opaque" || e.Cloud.RDS.Password("db") != password {
+		t.Errorf("got the entry %v", entry.Object["metadata"])
+	}
+	e.Quiet(3, cluster)
+}
+
+func TestEntryInAnotherCluster(t *testing.T) {
+	e := newEnv(t, withKinds("DBCluster"))
+	other := &env{plane: takePlane(t, false), t: t, ctx: e.ctx}
+	c := other.Config
+	kubeconfig, err := clientcmd.Write(clientcmdapi.Config{
+		CurrentContext: "a",
+		Contexts:       map[string]*clientcmdapi.Context{"a": {Cluster: "a", AuthInfo: "a"}},
+		Clusters:       map[string]*clientcmdapi.Cluster{"a": {Server: c.Host, CertificateAuthorityData: c.CAData, TLSServerName: c.ServerName}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"a": {Token: c.BearerToken, ClientCertificateData: c.CertData, ClientKeyData: c.KeyData}},
+	})
+	must(t, err)
+	refs := e.Apply(secretDoc("default", "kubeconfig", string(kubeconfig)) + databaseDoc("db", toEntry) +
+		storeDoc("default", "defaultScope: default, kubernetes: {auth: "+fromSecret("default", "kubeconfig")+"}"))
+	e.Settled(refs...)
+	password := e.Cloud.RDS.Password("db")
+	if other.Secret("default", "db")["password"] != password || len(e.secretsHolding(password)) > 0 {
+		t.Errorf("the password is here in %v and there in %v", e.secretsHolding(password), other.secretsHolding(password))
+	}
+	e.Delete(refs...)
+	e.Gone(refs...)
+	if left := other.secretsHolding(password); len(left) > 0 {
+		t.Errorf("left in the other cluster: %v", left)
+	}
+}
+
+func TestSecretsManagerEntryIsOwnedAndComesBack(t *testing.T) {
+	e := newEnv(t, withKinds("DBCluster"))
+	session, err := aws.NewConnector(aws.Options{SandboxURL: e.URL}).Session(e.ctx, aws.Settings{}, "eu-west-1")
+	must(t, err)
+	api := aws.Client(session, secretsmanager.NewFromConfig)
+	valueOf := func(id string) string {
+		if out, err := api.GetSecretValue(e.ctx, &secretsmanager.GetSecretValueInput{SecretId: &id}); err == nil {
+			return *out.SecretString
+		}
+		return ""
+	}
+	_, err = api.CreateSecret(e.ctx, &secretsmanager.CreateSecretInput{Name: new("shop/taken"), SecretString: new("theirs")})
+	must(t, err)
+	refs := e.Apply(storeDoc("default", "type: SecretsManager, defaultScope: shop, secretsManager: {region: eu-west-1}") +
+		databaseDoc("db", toEntry) + databaseDoc("clash", "publishConnectionDetailsTo: {name: taken}"))
+	e.Says(refs[1], common.OutlookWaiting, `entry "taken" exists`)
+	e.Settled(refs[0])
+	e.Quiet(3, refs[0])
+
+	_, err = api.DeleteSecret(e.ctx, &secretsmanager.DeleteSecretInput{SecretId: new("shop/db")})
+	must(t, err)
+	e.Eventually("the entry to be restored", func() bool {
+		return strings.Contains(valueOf("shop/db"), `"password":"`+e.Cloud.RDS.Password("db")+`"`)
+	}, refs[0])
+	e.Delete(refs...)
+	e.Gone(refs...)
+	if ours, theirs := valueOf("shop/db"), valueOf("shop/taken"); ours != "" || theirs != "theirs" {
+		t.Errorf("left %q of ours and %q of theirs", ours, theirs)
+	}
+}
+
+func TestBadStoresAndNamesAreRefused(t *testing.T) {
+	e := newEnv(t)
+	vault := func(mount string) string {
+		return storeDoc("a", "type: Vault, defaultScope: a, vault: {server: 'http://127.0.0.1', mountPath: '"+mount+"', auth: {method: Token, token: {source: None}}}")
+	}
+	for manifest, want := range map[string]string{
+		storeDoc("a", "defaultScope: a, type: Plugin, plugin: {endpoint: a}"): "built-in types Kubernetes, Vault and SecretsManager",
+		storeDoc("a", "defaultScope: a, type: Vault"):                         "type Vault and the vault block go together",
+		storeDoc("a", "defaultScope: a/../b"):                                 "spec.defaultScope",
+		vault("secret/../sys"):                                                "spec.vault.mountPath",
+		databaseDoc("a", "publishConnectionDetailsTo: {name: ../b}"):          "cannot leave the store's scope",
+		databaseDoc("a", "publishConnectionDetailsTo: {name: a/b}"):           "cannot leave the store's scope",
+		databaseDoc("a", "publishConnectionDetailsTo: {name: '%2e%2e'}"):      "cannot leave the store's scope",
+	} {
+		if err := e.TryApply(manifest); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", manifest, err, want)
+		}
+	}
+}
