@@ -19,7 +19,7 @@ func fixtures() []fixture {
 	return slices.Concat(
 		auroraFixtures(),
 
-		// shareFixtures(),
+		shareFixtures(),
 
 		googleFixtures(),
 
