@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	rdstypes "github.com/aws/aws-sdk-go-v2/service/rds/types"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +18,10 @@ import (
 	"github.com/trimtab-cloud/trimtab/test/internal/binary"
 	"github.com/trimtab-cloud/trimtab/test/internal/cluster"
 )
+
+func setRetention(days int32) func(*rdstypes.DBCluster) {
+	return func(db *rdstypes.DBCluster) { db.BackupRetentionPeriod = &days }
+}
 
 // checkAlertsHaveTheirMetrics causes a throttle and drift, since a counter shows only once it has counted.
 func (e inCluster) checkAlertsHaveTheirMetrics(pod *cluster.Pod) {

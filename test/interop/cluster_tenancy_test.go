@@ -94,7 +94,7 @@ func (e inCluster) tenancy() {
 	file, ran := filepath.Join(t.TempDir(), "keys"), filepath.Join(t.TempDir(), "ran")
 	e.must(os.WriteFile(file, []byte(keys), 0o600))
 	e.Install(t, "trimtab")
-	e.pod("trimtab", "POD_KEYS="+keys, "GOOGLE_APPLICATION_CREDENTIALS="+file, "GOOGLE_EXTERNAL_ACCOUNT_ALLOW_EXECUTABLES=1")
+	e.StartOpenPod(t, "trimtab", append(e.env(), "POD_KEYS="+keys, "GOOGLE_APPLICATION_CREDENTIALS="+file, "GOOGLE_EXTERNAL_ACCOUNT_ALLOW_EXECUTABLES=1")...)
 	e.apply(podIdentityConfig)
 	in := func(namespace, yaml string) []cluster.Object {
 		return e.Apply(t, strings.ReplaceAll(yaml, "NS", namespace))

@@ -11,11 +11,11 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
 	"github.com/trimtab-cloud/trimtab/test/internal/binary"
@@ -24,7 +24,7 @@ import (
 
 // TestCluster shares one cluster among its steps, since starting one is slow.
 // Each step can run alone. The order matters in that CRDs are only ever added,
-// until the last step deletes them.
+// until the last steps delete them.
 func TestCluster(t *testing.T) {
 	c := cluster.Start(t)
 	for _, step := range []struct {
@@ -41,6 +41,7 @@ func TestCluster(t *testing.T) {
 		{"EmbeddedPlaneMovesIntoTheCluster", inCluster.move},
 		{"MemoryIgnoresUnrelatedSecrets", inCluster.memory},
 		{"UninstallingDeletesNothing", inCluster.uninstall},
+		{"CRDsDeletedWithNoControllerOrphanToo", inCluster.uninstallUnattended},
 	} {
 		t.Run(step.name, func(t *testing.T) {
 			e := newInCluster(t, c)
@@ -114,6 +115,21 @@ metadata: {name: default}
 spec: {credentials: {source: InjectedIdentity}}
 `
 
+const googleProject = "shop-project"
+
+// legacyConfigs takes the cloud's URL.
+const legacyConfigs = `
+apiVersion: aws.crossplane.io/v1beta1
+kind: ProviderConfig
+metadata: {name: default}
+spec: {credentials: {source: InjectedIdentity}}
+---
+apiVersion: gcp.crossplane.io/v1beta1
+kind: ProviderConfig
+metadata: {name: default}
+spec: {projectID: ` + googleProject + `, credentials: {source: None}, clientOptions: {endpoint: %q, withoutAuthentication: true}}
+`
+
 // namespacedShare takes a namespace, a name, and more metadata.
 const namespacedShare = `
 ---
@@ -134,12 +150,15 @@ spec:
   writeConnectionSecretToRef: {name: %[2]s}
 `
 
-func (e inCluster) crds() []unstructured.Unstructured {
+func (e inCluster) crds() (crds []cluster.Object) {
 	list := &unstructured.UnstructuredList{}
 	list.SetAPIVersion("apiextensions.k8s.io/v1")
 	list.SetKind("CustomResourceDefinitionList")
 	e.must(e.Client.List(e.t.Context(), list))
-	return list.Items
+	for i := range list.Items {
+		crds = append(crds, &list.Items[i])
+	}
+	return crds
 }
 
 func (e inCluster) artefacts() {
@@ -187,7 +206,7 @@ func (e inCluster) safeStart() {
 	}
 	e.checkAlertsHaveTheirMetrics(pod)
 	e.Delete(t, share...)
-	result := pod.Stop(os.Interrupt).Exits(0)
+	result := pod.Stop(syscall.SIGTERM).Exits(0)
 	for line := range strings.Lines(result.Stderr) {
 		if !strings.HasPrefix(line, `{"time":`) {
 			t.Errorf("this log line is not JSON: %s", line)
@@ -198,65 +217,31 @@ func (e inCluster) safeStart() {
 func (e inCluster) examples() {
 	t := e.t
 	e.Install(t, "trimtab", "legacyKinds=true")
-	e.pod("trimtab", "TRIMTAB_SANDBOX_URL="+e.cloudURL)
-	examples, err := os.ReadDir(binary.Root("examples"))
+	e.pod("trimtab", "VAULT_TOKEN="+vaultRootToken)
+	configs := e.apply(legacyConfigs, e.cloudURL)
+	dir := t.TempDir()
+	e.must(os.CopyFS(dir, os.DirFS(binary.Root("examples"))))
+	cluster.Run(t, "sed", "-i", "s|http://127.0.0.1:8200|"+startVault(t).Address()+"|", filepath.Join(dir, "vault/vault.yaml"))
+	examples, err := os.ReadDir(dir)
 	e.must(err)
 	for _, example := range slices.DeleteFunc(examples, func(d os.DirEntry) bool { return !d.IsDir() }) {
 		e.cloud.ResetCalls()
-		e.trimtab("apply", "-f", binary.Root("examples", example.Name())).Exits(0)
+		e.trimtab("apply", "--timeout=2m", "-f", filepath.Join(dir, example.Name())).Exits(0)
 		if e.cloud.Writes() == 0 {
 			t.Errorf("%s made nothing", example.Name())
 		}
-		e.trimtab("delete", "--yes", "-f", binary.Root("examples", example.Name())).Exits(0)
+		e.trimtab("delete", "--timeout=2m", "--yes", "-f", filepath.Join(dir, example.Name())).Exits(0)
 	}
 	shares, err := e.cloud.RAM.Shares()
 	e.must(err)
-	if clusters := e.cloud.RDS.Clusters(); len(shares)+len(clusters) > 0 {
-		t.Errorf("%d shares and %d clusters are left", len(shares), len(clusters))
+	iam, err := e.cloud.IAM.Inventory()
+	e.must(err)
+	google, err := e.cloud.Google.Inventory(googleProject)
+	e.must(err)
+	if clusters := e.cloud.RDS.Clusters(); len(shares)+len(clusters)+len(iam.Users)+len(google.Networks)+len(google.Addresses) > 0 {
+		t.Errorf("left in the cloud: %d shares, %d clusters, %+v, %+v", len(shares), len(clusters), iam, google)
 	}
-}
-
-// takeInstallationRecord removes the record of the installation's name, and returns the name.
-func (e inCluster) takeInstallationRecord() string {
-	record := &unstructured.Unstructured{}
-	record.SetAPIVersion("v1")
-	record.SetKind("ConfigMap")
-	e.must(e.Client.Get(e.t.Context(), client.ObjectKey{Namespace: cluster.Namespace, Name: "trimtab-installation"}, record))
-	e.must(e.Client.Delete(e.t.Context(), record))
-	name, _, _ := unstructured.NestedString(record.Object, "data", "name")
-	return name
-}
-
-func (e inCluster) uninstall() {
-	t := e.t
-	e.Install(t, "trimtab", "legacyKinds=true")
-	pod := e.pod("trimtab")
-	e.apply(podIdentityConfig)
-	objects := append(e.apply(namespacedDatabase, "kept", "kept"), e.apply(namespacedShare, "kept", "kept", "")...)
-	e.AwaitSettled(t, objects...)
-	e.cloud.ResetCalls()
-
-	pod.Stop(os.Interrupt).Exits(0)
-	crds, name := e.crds(), e.takeInstallationRecord()
-	e.Uninstall(t, "trimtab")
-	if left := e.crds(); len(left) != len(crds) || e.Refresh(t, objects[0]).GetDeletionTimestamp() != nil {
-		t.Fatalf("helm uninstall left %d of %d CRDs", len(left), len(crds))
-	}
-	e.Install(t, "trimtab", "legacyKinds=true")
-	pod = e.pod("trimtab")
-	pod.Await(`"installation":"` + name + `"`)
-	e.awaitFreshLook(objects...)
-
-	var all []cluster.Object
-	for _, crd := range e.crds() {
-		all = append(all, &crd)
-	}
-	e.Delete(t, all...)
-	if writes := e.cloud.Writes(); writes > 0 || len(e.cloud.RDS.Clusters()) != 1 {
-		t.Errorf("%d cloud writes: %v", writes, e.cloud.Stats().Operations)
-	}
-	e.trimtab("get", "secrets", "-n", "kept").Exits(0).Prints("trimtab.dbcluster.kept")
-	pod.Stop(os.Interrupt).Exits(0)
+	e.Delete(t, configs...)
 }
 
 // awaitFreshLook has the controller compare the objects with the cloud, and expects them settled.

@@ -32,7 +32,7 @@ import (
 )
 
 // patience bounds every wait. It is for hangs, not for speed.
-const patience = 40 * time.Second
+const patience = 2 * time.Minute
 
 const auditPolicy = `
 apiVersion: audit.k8s.io/v1
@@ -99,10 +99,12 @@ func startEtcd(t *testing.T) string {
 	return endpoint.String()
 }
 
+func (c *Cluster) authority() string { return filepath.Join(c.dir, "certs/apiserver.crt") }
+
 func (c *Cluster) writeKubeconfig(t *testing.T, token string) string {
 	path := filepath.Join(t.TempDir(), "kubeconfig")
 	Must(t, clientcmd.WriteToFile(api.Config{
-		Clusters:       map[string]*api.Cluster{"test": {Server: c.server, CertificateAuthority: filepath.Join(c.dir, "certs/apiserver.crt")}},
+		Clusters:       map[string]*api.Cluster{"test": {Server: c.server, CertificateAuthority: c.authority()}},
 		AuthInfos:      map[string]*api.AuthInfo{"test": {Token: token}},
 		Contexts:       map[string]*api.Context{"test": {Cluster: "test", AuthInfo: "test"}},
 		CurrentContext: "test",

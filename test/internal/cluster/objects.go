@@ -98,6 +98,12 @@ func (c *Cluster) Delete(t *testing.T, objects ...Object) {
 	for _, o := range objects {
 		Must(t, client.IgnoreNotFound(c.Client.Delete(t.Context(), o)))
 	}
+	c.AwaitGone(t, objects...)
+}
+
+// AwaitGone waits until the objects no longer exist.
+func (c *Cluster) AwaitGone(t *testing.T, objects ...Object) {
+	t.Helper()
 	for _, o := range objects {
 		Eventually(t, func() error {
 			err := c.Client.Get(t.Context(), client.ObjectKeyFromObject(o), o)

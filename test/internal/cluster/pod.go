@@ -5,13 +5,16 @@ package cluster
 import (
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -60,26 +63,59 @@ type Pod struct {
 
 // StartPod does a kubelet's job: it runs the image's entry point with the
 // Deployment's arguments and its ServiceAccount's token, and waits for its probes.
+// The process runs as the image's user and sees only the image's files, unless
+// the binary may not be static or the machine allows no user namespaces.
 func (c *Cluster) StartPod(t *testing.T, release string, env ...string) *Pod {
+	t.Helper()
+	if os.Getenv(prebuilt) != "" || exec.CommandContext(t.Context(), "unshare", "--map-root-user", "--root=/", "true").Run() != nil {
+		t.Log("the pod sees the machine's files")
+		return c.StartOpenPod(t, release, env...)
+	}
+	container, token := c.podOf(t, release)
+	root := t.TempDir()
+	Run(t, "cp", "--archive", "--link", c.release.rootFS+"/.", root)
+	account := filepath.Join(root, "var/run/secrets/kubernetes.io/serviceaccount")
+	Must(t, os.MkdirAll(account, 0o755))
+	Must(t, os.WriteFile(filepath.Join(account, "token"), []byte(token), 0o600))
+	Must(t, os.Link(c.authority(), filepath.Join(account, "ca.crt")))
+
+	user, group, _ := strings.Cut(c.release.image.User, ":")
+	host, port, _ := net.SplitHostPort(strings.TrimPrefix(c.server, "https://"))
+	command := slices.Concat([]string{"unshare", "--map-user=" + user, "--map-group=" + group, "--root=" + root}, c.release.image.Entrypoint)
+	return c.start(t, command, container, append(env, "KUBERNETES_SERVICE_HOST="+host, "KUBERNETES_SERVICE_PORT="+port))
+}
+
+// StartOpenPod is StartPod with the machine's files and programs within reach.
+func (c *Cluster) StartOpenPod(t *testing.T, release string, env ...string) *Pod {
+	t.Helper()
+	container, token := c.podOf(t, release)
+	command := []string{filepath.Join(c.release.rootFS, c.release.image.Entrypoint[0])}
+	return c.start(t, command, container, append(env, "TRIMTAB_KUBECONFIG="+c.writeKubeconfig(t, token)))
+}
+
+// podOf returns a release's container, and a token of its ServiceAccount.
+func (c *Cluster) podOf(t *testing.T, release string) (corev1.Container, string) {
 	t.Helper()
 	var deployment appsv1.Deployment
 	Must(t, c.Client.Get(t.Context(), client.ObjectKey{Namespace: Namespace, Name: release}, &deployment))
 	spec := deployment.Spec.Template.Spec
 	account, token := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: spec.ServiceAccountName}}, &authv1.TokenRequest{}
 	Must(t, c.Client.SubResource("token").Create(t.Context(), account, token))
+	return spec.Containers[0], token.Status.Token
+}
 
-	container, health, p := spec.Containers[0], FreeAddress(t), &Pod{metrics: FreeAddress(t)}
-	u := binary.NewUser(t, slices.Concat(c.release.image.Env, env, []string{
-		"TRIMTAB_KUBECONFIG=" + c.writeKubeconfig(t, token.Status.Token), "TRIMTAB_HEALTH_ADDRESS=" + health, "TRIMTAB_METRICS_ADDRESS=" + p.metrics,
-	})...)
-	p.Process = u.StartProgram(filepath.Join(c.release.rootFS, c.release.image.Entrypoint[0]), container.Args...)
+func (c *Cluster) start(t *testing.T, command []string, container corev1.Container, env []string) *Pod {
+	t.Helper()
+	health, p := FreeAddress(t), &Pod{metrics: FreeAddress(t)}
+	u := binary.NewUser(t, slices.Concat(c.release.image.Env, env, []string{"TRIMTAB_HEALTH_ADDRESS=" + health, "TRIMTAB_METRICS_ADDRESS=" + p.metrics})...)
+	p.Process = u.StartProgram(command[0], slices.Concat(command[1:], container.Args)...)
 	t.Cleanup(func() {
 		// A signal that it can handle gives up the lease.
-		if result := p.Stop(os.Interrupt); t.Failed() {
+		if result := p.Stop(syscall.SIGTERM); t.Failed() {
 			lines := slices.DeleteFunc(slices.Collect(strings.Lines(result.Stderr)), func(line string) bool {
 				return strings.Contains(line, `"level":"INFO"`) && !strings.Contains(line, `"reason"`)
 			})
-			t.Logf("the last events and errors of %s:\n%s", release, strings.Join(lines[max(0, len(lines)-15):], ""))
+			t.Logf("the last events and errors of %v:\n%s", container.Args, strings.Join(lines[max(0, len(lines)-15):], ""))
 		}
 	})
 	p.Await(`"Starting"`)

@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"encoding/json"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +16,9 @@ import (
 
 // Version is the version of the artefacts under test.
 const Version = "1.2.3"
+
+// prebuilt is a variable that may name any build of cmd/provider, to save the static one.
+const prebuilt = "TRIMTAB_TEST_PROVIDER"
 
 type artefacts struct {
 	dir, rootFS string
@@ -33,13 +37,16 @@ func (c *Cluster) Artefact(name string) string { return filepath.Join(c.release.
 // Image returns the image's settings, and the directory that it is unpacked in.
 func (c *Cluster) Image() (ImageConfig, string) { return c.release.image, c.release.rootFS }
 
-// buildRelease packs the provider that the tests have built anyway: a static
-// one would compile every dependency again.
+// buildRelease builds all but the archives, for this machine alone: each further
+// static binary compiles its dependencies again.
 func buildRelease(t *testing.T) *artefacts {
-	provider, err := binary.Build("provider")
-	Must(t, err)
+	// The test cache notices only the files that the test process itself looks at.
+	for _, source := range []string{"apis", "cmd", "deploy", "hack/release", "internal", "go.mod"} {
+		Must(t, filepath.WalkDir(binary.Root(source), func(_ string, _ fs.DirEntry, err error) error { return err }))
+	}
 	a, layout := &artefacts{dir: t.TempDir(), rootFS: t.TempDir()}, t.TempDir()
-	Run(t, "go", "run", "-C", binary.Root("hack/release"), ".", "-version", Version, "-out", a.dir, "-platforms", "host", "-provider", provider, "-archives=false")
+	Run(t, "go", "run", "-C", binary.Root("hack/release"), ".", "-version", Version, "-out", a.dir,
+		"-platforms", "host", "-archives=false", "-provider", os.Getenv(prebuilt))
 	Run(t, "tar", "-xf", filepath.Join(a.dir, "trimtab-provider_"+Version+".oci.tar"), "-C", layout)
 
 	type descriptor struct{ Digest string }
