@@ -43,6 +43,22 @@ func Mentions(mg common.Managed, links []Link) []Mention {
 	return mentions
 }
 
+// Assume gives Unknown to each of want's fields that a reference or a selector
+// would fill, and reports whether there is any.
+func Assume[P any](links []Link, want *P) (refers bool) {
+	params := reflect.ValueOf(want).Elem()
+	for _, link := range links {
+		if !link.named(params) && (link.selector == nil || params.FieldByIndex(link.selector).IsZero()) {
+			continue
+		}
+		refers = true
+		if field := params.FieldByIndex(link.value); field.Kind() == reflect.Slice || field.IsZero() {
+			fill(field, []common.ResolvedReference{{Value: Unknown}})
+		}
+	}
+	return refers
+}
+
 // AnyKind reports whether the link takes the ARN of an object of any kind.
 func (l Link) AnyKind() bool { return l.Target.Kind == "*" }
 

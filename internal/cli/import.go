@@ -120,10 +120,11 @@ func (a *app) runImport(ctx context.Context, o importer.Options) error {
 		for _, warning := range found.Warnings {
 			a.say("Warning: %s", oneLine(warning))
 		}
-		if len(found.Objects) == 0 {
-			a.say("Nothing was found to import.")
+		if err := a.printManifests(found.Objects); err != nil {
+			return err
 		}
-		return a.printManifests(found.Objects)
+		a.say("Printed %s, read from %s.", count(len(found.Objects), "manifest"), strings.Join(found.Locations, " and "))
+		return nil
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,6 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trimtab-cloud/trimtab/apis/config"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/manifest"
 	"github.com/trimtab-cloud/trimtab/internal/plan"
 	"github.com/trimtab-cloud/trimtab/internal/preview"
@@ -40,6 +44,9 @@ func (o setOptions) check() error {
 	if o.prune && o.set == "" {
 		return errors.New("--prune needs --set NAME: it deletes only what an earlier apply of that set made")
 	}
+	if len(o.regions) > 0 && !o.prune {
+		return errors.New("--prune-region goes with --prune")
+	}
 	return nil
 }
 
@@ -52,12 +59,29 @@ func (a *app) planOptions(o setOptions, against preview.Options) plan.Options {
 
 // warnOfOnlyCopies names the secrets that would go with the state directory.
 func (a *app) warnOfOnlyCopies(manifests []manifest.Object) {
+	if !a.mayLoseState() {
+		return
+	}
+	inState := map[manifest.Key]bool{}
 	for _, m := range manifests {
-		if k, mg := m.Managed(); a.mayLoseState() && mg != nil && k.MakesSecret(mg) && mg.GetPublishing().PublishConnectionDetailsTo == nil {
-			a.say("Warning: %s:%d: %s: its generated secret is in no store, so it is lost with %s: keep that directory, or set publishConnectionDetailsTo",
-				m.File, m.Line, m.Key(), a.stateDir)
+		inState[m.Key()] = m.GetKind() == binding.KindStoreConfig && isLocalStore(m.Defaulted())
+	}
+	for _, m := range manifests {
+		k, mg := m.Managed()
+		if mg == nil || !k.MakesSecret(mg) || engine.PolicyOf(mg).OnlyObserves() {
+			continue
+		}
+		if store, named := binding.StoreConfigOf(binding.FamilyOf(m.Key().Group), mg); !named || inState[manifest.ConfigKey(store)] {
+			a.say("Warning: %s:%d: %s: its generated secret is in no outside store, so it is lost with %s: keep that directory, "+
+				"or set publishConnectionDetailsTo to Vault or Secrets Manager", m.File, m.Line, m.Key(), a.stateDir)
 		}
 	}
+}
+
+// isLocalStore reports whether a StoreConfig keeps its entries in the API server that holds it.
+func isLocalStore(store *unstructured.Unstructured) bool {
+	source := binding.StringField(store, "spec.kubernetes.auth.source")
+	return binding.StringField(store, "spec.type") == string(config.StoreKubernetes) && (source == "" || source == string(xpv2.CredentialsSourceNone))
 }
 
 // confirmPrune shows what --prune would delete and asks, before anything is written.
@@ -72,8 +96,8 @@ func (s *session) confirmPrune(ctx context.Context, manifests []manifest.Object,
 	}); err != nil {
 		return nil, err
 	}
-	for _, warning := range p.Warnings {
-		s.say("Warning: %s", oneLine(warning))
+	for _, line := range p.Remarks() {
+		s.say("%s", line)
 	}
 	if steps = slices.DeleteFunc(p.Steps, func(step plan.Step) bool { return step.Pruned == nil }); len(steps) == 0 {
 		return nil, nil

@@ -173,6 +173,19 @@ func (k *typed[P, O]) Check(mg common.Managed) (warnings []string, err error) {
 	return warnings, k.validate(mg, id, want)
 }
 
+func (k *typed[P, O]) CheckCreate(mg common.Managed) error {
+	if k.def.CheckCreate == nil {
+		return nil
+	}
+	want := *k.own(mg).GetForProvider()
+	refers := binding.Assume(k.info.Links, &want)
+	err := k.def.CheckCreate(want)
+	if refers && kind.ClassOf(err) == kind.Blocked {
+		return nil // The references may supply what is missing.
+	}
+	return err
+}
+
 func (k *typed[P, O]) validate(mg common.Managed, id string, want P) error {
 	if err := k.schema.Check(want); err != nil {
 		return err

@@ -34,6 +34,8 @@ type Kind interface {
 
 	// Check refuses what can be refused offline, and returns any warnings.
 	Check(mg common.Managed) (warnings []string, err error)
+	// CheckCreate refuses, offline, a spec that can describe a resource but cannot make one.
+	CheckCreate(mg common.Managed) error
 	// MakesSecret reports whether Trimtab would hold the only copy of a password or key.
 	MakesSecret(mg common.Managed) bool
 
@@ -72,6 +74,8 @@ type Info struct {
 	Regional bool
 	// CloudNamed says that the cloud chooses the external name.
 	CloudNamed bool
+	// FixedMark says that the mark stays as the create wrote it.
+	FixedMark bool
 }
 
 // GVK returns the kind's name in one scope.
@@ -141,7 +145,8 @@ func newTyped[P, O any](cloud Cloud, def kind.Definition[P, O], sample kind.Clie
 	k.marked = k.marked || def.FixedMark
 	k.info = Info{
 		Cloud: cloud, Cluster: gvkOf(cluster), Namespaced: gvkOf(namespaced),
-		Fields: k.schema.Fields, Links: binding.Links(reflect.TypeFor[P]()), Actions: def.Actions, CloudNamed: k.cloudNamed,
+		Fields: k.schema.Fields, Links: binding.Links(reflect.TypeFor[P]()), Actions: def.Actions,
+		CloudNamed: k.cloudNamed, FixedMark: def.FixedMark,
 	}
 	for _, f := range k.info.Fields {
 		k.info.Regional = k.info.Regional || f.Class == diff.Region

@@ -26,12 +26,26 @@ func (p *pass[P, O]) own(ctx context.Context) error {
 			return err
 		}
 	}
-	p.notOurs = decide.Own(c)
+	p.notOurs = cmp.Or(decide.Own(c), p.inOtherSet(c))
 	p.adopts = p.notOurs == nil && c.Mark != c.Owner && !p.placed() && (p.marked || c.Named)
 	if p.notOurs != nil && !p.deleting {
 		p.disown()
 	}
 	return nil
+}
+
+// inOtherSet keeps a run with no stored state from taking a resource out of another set.
+func (p *pass[P, O]) inOtherSet(c decide.Claim) error {
+	from, to := p.remote.Mark.Set, p.mg.GetLabels()[common.LabelSet]
+	if c.Mark != c.Owner || c.Take || p.placed() || from == "" || to == "" || from == to {
+		return nil
+	}
+	return InOtherSet(from, to)
+}
+
+// InOtherSet refuses to move an object between sets unasked.
+func InOtherSet(from, to string) error {
+	return kind.Invalid.Errorf("it is in set %q: apply it with that --set, or annotate it with %s=true to move it to %q", from, common.AnnotationTakeOwnership, to)
 }
 
 // known reports whether something other than the mark ties the resource to this object.
@@ -83,6 +97,9 @@ func (p *pass[P, O]) disown() {
 // enters it only once the cloud has that password.
 func (p *pass[P, O]) wantedMark() kind.Mark {
 	m := kind.Mark{Owner: p.owner, Set: p.mg.GetLabels()[common.LabelSet], Orphan: !p.policy.Delete, Declared: p.comparison.Declared}
+	if _, labelled := p.mg.GetLabels()[common.LabelSet]; !labelled && p.remote != nil && p.remote.Mark.Owner == p.owner {
+		m.Set = p.remote.Mark.Set // With no stored state, only the mark remembers it.
+	}
 	switch {
 	case p.remote == nil && p.secrets.afterCreate:
 		m.PasswordID = decide.PasswordUnset

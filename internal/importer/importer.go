@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -50,6 +51,8 @@ type Result struct {
 	// Objects are manifests, sorted.
 	Objects  []*unstructured.Unstructured
 	Warnings []string
+	// Locations are the accounts, regions and projects that were read, sorted.
+	Locations []string
 }
 
 // item is a resource on its way to a manifest.
@@ -92,11 +95,17 @@ func Import(ctx context.Context, o Options) (Result, error) {
 	for _, i := range items {
 		targets.link(i)
 		im.Objects = append(im.Objects, im.manifest(i))
-		if im.Manage && i.Mark.Marked() && i.Mark.Installation != im.Installation {
+		if im.Manage && im.ownedByAnother(i) {
 			im.Warnings = append(im.Warnings, fmt.Sprintf("%s belongs to %s: to take it over, annotate its manifest with %s=true", i, i.Mark.Owner, common.AnnotationTakeOwnership))
 		}
 	}
 	return im.Result, nil
+}
+
+// ownedByAnother is false for a mark that only repeats the parent's.
+func (im *importer) ownedByAnother(i item) bool {
+	kindName, _, _ := i.Mark.Split()
+	return kindName == i.kind.Info().Cluster.Kind && i.Mark.Owner != kind.NewOwner(im.Installation, kindName, im.InNamespace, i.Object.GetName())
 }
 
 // Blank returns an object with nothing but a namespace and a provider config.
@@ -120,6 +129,9 @@ func (im *importer) read(ctx context.Context, k engine.Kind) ([]item, error) {
 	like, region := Blank(k, config, im.InNamespace), ""
 	if k.Info().Regional {
 		region = im.Region
+	}
+	if err := im.locate(ctx, k, config, region); err != nil {
+		return nil, err
 	}
 	var items []item
 	ids := im.IDs
@@ -158,11 +170,34 @@ func (im *importer) read(ctx context.Context, k engine.Kind) ([]item, error) {
 	return slices.DeleteFunc(append(items, whole...), func(i item) bool { return i.Object == nil }), nil
 }
 
+// locate records where a kind is read, since a default region or project may surprise.
+func (im *importer) locate(ctx context.Context, k engine.Kind, config binding.ConfigKey, region string) error {
+	var where string
+	if clouds := im.state.Env.Clouds; k.Info().Cloud == engine.CloudGCP {
+		session, err := clouds.GCPWith(ctx, config, "")
+		if err != nil {
+			return err
+		}
+		where = "project " + session.Location().Account
+	} else {
+		session, err := clouds.AWSWith(ctx, config, region)
+		if err != nil {
+			return err
+		}
+		if where = "account " + session.Account; k.Info().Regional {
+			where = session.Region + " of " + where
+		}
+	}
+	im.Locations = slices.Compact(slices.Sorted(slices.Values(append(im.Locations, where))))
+	return nil
+}
+
 func (im *importer) checkFound() error {
 	var missing []error
 	for _, id := range im.IDs {
 		if _, found := im.found.Load(id); !found {
-			missing = append(missing, fmt.Errorf("%q was not found: check --region or --project, or list what there is with --all", id))
+			missing = append(missing, fmt.Errorf("%q was not found in %s: check --region or --project, or list what there is with --all",
+				id, strings.Join(im.Locations, " or ")))
 		}
 	}
 	return errors.Join(missing...)
@@ -186,17 +221,28 @@ func (im *importer) choose(items []item) []item {
 	if len(im.Tags) == 0 {
 		return items
 	}
-	// A kind with no tags, such as an attachment, goes with what it refers to.
-	tagged := slices.DeleteFunc(slices.Clone(items), func(i item) bool { _, has := tagsOf(i); return !has })
-	targets := newTargets(tagged)
-	return slices.DeleteFunc(items, func(i item) bool {
-		if _, has := tagsOf(i); has {
-			return false
-		}
+	return withUntagged(items)
+}
+
+// withUntagged keeps, of the kinds that have no tags, what a tagged resource
+// refers to, such as its network, and what refers to one, such as an attachment.
+func withUntagged(items []item) []item {
+	all, byKey := newTargets(items), map[[2]string]item{}
+	for _, i := range items {
+		byKey[[2]string{i.kind.Info().Cluster.Kind, i.Object.GetName()}] = i
+	}
+	tagged := func(i item) bool { _, has := tagsOf(i); return has }
+	chosen := map[string]bool{}
+	for _, i := range items {
 		trial := item{i.kind, engine.Found{Object: engine.Copy(i.Object)}}
-		targets.link(trial)
-		return len(binding.Mentions(trial.Object, i.kind.Info().Links)) == 0
-	})
+		all.link(trial)
+		for _, m := range binding.Mentions(trial.Object, i.kind.Info().Links) {
+			if target, found := byKey[[2]string{m.Kind.Kind, m.Name}]; found && tagged(target) != tagged(i) {
+				chosen[i.String()], chosen[target.String()] = true, true
+			}
+		}
+	}
+	return slices.DeleteFunc(items, func(i item) bool { return !tagged(i) && !chosen[i.String()] })
 }
 
 func (im *importer) matches(tags map[string]string) bool {

@@ -1,7 +1,9 @@
 package importer
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"maps"
 	"regexp"
 	"slices"
@@ -60,6 +62,13 @@ func Parameters(k engine.Kind, mg common.Managed) map[string]any {
 			delete(values, f.Path)
 		}
 	}
+	for _, field := range []string{"document", "assumeRolePolicyDocument"} {
+		// IAM returns a policy on one line.
+		var laidOut bytes.Buffer
+		if text, is := values[field].(string); is && json.Indent(&laidOut, []byte(strings.TrimSpace(text)), "", "  ") == nil {
+			values[field] = laidOut.String() + "\n"
+		}
+	}
 	return values
 }
 
@@ -94,6 +103,10 @@ func isDefault(field string, value any) bool {
 	case "dbClusterParameterGroupName", "dbParameterGroupName":
 		name, _ := value.(string)
 		return strings.HasPrefix(name, "default.")
+	case "maxSessionDuration":
+		return value == int64(3600)
+	case "mtu":
+		return value == int64(1460)
 	case "path":
 		return value == "/"
 	}

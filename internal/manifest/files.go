@@ -24,6 +24,8 @@ type loader struct {
 	stdin   io.Reader
 	schemas *schemas
 	objects []Object
+	// assumeNew adds the checks that apply only to a resource that does not exist.
+	assumeNew bool
 
 	// documents counts the documents in each file and directory read, by its real path.
 	documents map[string]int

@@ -1,8 +1,10 @@
 package manifest
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -45,9 +47,22 @@ func (o *Object) checkManaged(defaulted *unstructured.Unstructured, f *findings)
 	}
 }
 
+// checkCreate runs the checks that the reconciler makes once it has found the resource absent.
+func (o Object) checkCreate(f *findings) {
+	k, mg := o.Managed()
+	if mg == nil || meta.GetExternalName(mg) != "" || !engine.PolicyOf(mg).Create {
+		return
+	}
+	if err := k.CheckCreate(mg); err != nil {
+		f.warnings = slices.DeleteFunc(f.warnings, func(p Problem) bool { return p.Message == err.Error() })
+		f.fail(o.placeMessage(err.Error() + " (if the resource exists, name it in the annotation " + meta.AnnotationKeyExternalName + ")"))
+	}
+}
+
 // placeMessage puts a kind's own message at the first field that it names.
 func (o Object) placeMessage(message string) Problem {
 	p := o.problem("", "%s", message)
+	message = strings.ReplaceAll(message, "spec.forProvider.", "")
 	for word := range strings.FieldsFuncSeq(message, func(r rune) bool { return strings.ContainsRune(" :,.[", r) }) {
 		if line, written := o.lines["spec.forProvider."+word]; written {
 			p.Line = line

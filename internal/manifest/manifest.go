@@ -73,7 +73,18 @@ func (o Object) Key() Key {
 // Load reads and validates files, directories and, for "-", stdin. The error
 // is a Problems that lists every fault. A path that holds no object is one.
 func Load(paths []string, stdin io.Reader) (objects []Object, warnings []Problem, err error) {
+	return newLoader(stdin).load(paths)
+}
+
+// Validate is Load for a caller that will not look at the cloud. It takes an
+// object with no external name to be new, and refuses one that cannot be created.
+func Validate(paths []string, stdin io.Reader) (objects []Object, warnings []Problem, err error) {
 	l := newLoader(stdin)
+	l.assumeNew = true
+	return l.load(paths)
+}
+
+func (l *loader) load(paths []string) (objects []Object, warnings []Problem, err error) {
 	for _, path := range paths {
 		l.readPath(path)
 	}
@@ -95,7 +106,9 @@ func (l *loader) validate() {
 	g.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range l.objects {
 		g.Go(func() error {
-			found[i] = l.objects[i].validate()
+			if found[i] = l.objects[i].validate(); l.assumeNew && len(found[i].errors) == 0 {
+				l.objects[i].checkCreate(&found[i])
+			}
 			return nil
 		})
 	}

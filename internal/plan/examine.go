@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -33,13 +34,12 @@ func (p *planner) examine(ctx context.Context, e *entry) error {
 	if e.step.Action == Blocked {
 		return nil
 	}
-	mg := engine.Copy(e.managed)
-	pass := e.kind.Examine(ctx, p.state.Env, mg, nil)
+	mg, pass := p.look(ctx, e.kind, e.managed)
 	e.findings = pass.Findings()
 	f := e.findings
 	e.step = describe(mg, f)
 
-	unpublished := p.publish(ctx, pass, mg)
+	unpublished := pass.Publish(ctx) // A preview publishes in memory only.
 	pass.Report(nil)
 	if !f.Unread && !meta.WasDeleted(mg) {
 		e.step.Notes = mg.GetStatus().Trimtab.Notices
@@ -47,9 +47,14 @@ func (p *planner) examine(ctx context.Context, e *entry) error {
 	if unpublished != nil && e.step.Action != Blocked && kind.ClassOf(unpublished) >= kind.Blocked {
 		e.step.block(unpublished.Error())
 	}
+	if e.step.Action == Create {
+		e.completeCreate()
+	}
 	e.awaitNeeds()
-	e.noteStaleMark()
 	p.markDrift(ctx, e, mg)
+	if e.stored != nil && e.step.Action != Create {
+		e.addLocalChanges()
+	}
 
 	switch {
 	case e.step.Action == Create && (e.kind.Info().CloudNamed || f.ID == "" || strings.Contains(f.ID, binding.Unknown)):
@@ -62,14 +67,31 @@ func (p *planner) examine(ctx context.Context, e *entry) error {
 	return p.state.Update(ctx, mg)
 }
 
-// publish writes the connection Secret and the ProviderConfig in memory. A
-// secret store is real, so it is kept out of this.
-func (p *planner) publish(ctx context.Context, pass engine.Pass, mg common.Managed) error {
-	publishing := mg.GetPublishing()
-	store := publishing.PublishConnectionDetailsTo
-	publishing.PublishConnectionDetailsTo = nil
-	defer func() { publishing.PublishConnectionDetailsTo = store }()
-	return pass.Publish(ctx)
+// look examines a copy of an object. It outwaits throttling, as apply would.
+func (p *planner) look(ctx context.Context, k engine.Kind, object common.Managed) (common.Managed, engine.Pass) {
+	const firstDelay, lastDelay = 250 * time.Millisecond, 8 * time.Second
+	for delay := firstDelay; ; delay *= 2 {
+		mg := engine.Copy(object)
+		pass := k.Examine(ctx, p.state.Env, mg, nil)
+		if kind.ClassOf(pass.Findings().Cause) != kind.Throttled || delay > lastDelay {
+			return mg, pass
+		}
+		select {
+		case <-ctx.Done():
+			return mg, pass
+		case <-time.After(delay):
+		}
+	}
+}
+
+// completeCreate adds what the engine leaves out: the checks that it puts off
+// while a value is unknown, and the password.
+func (e *entry) completeCreate() {
+	if err := e.kind.CheckCreate(e.managed); err != nil {
+		e.step.block(err.Error())
+	} else if e.findings.GeneratedPassword {
+		e.step.Notes = append(e.step.Notes, "its password will be generated")
+	}
 }
 
 // describe translates the reconciler's decision.
@@ -188,20 +210,11 @@ func (e *entry) pendingSource(seen map[*entry]bool) *entry {
 func declaredValues(e *entry) (changes []Change) {
 	values := leaves(e.managed)
 	for _, field := range e.kind.Info().Fields {
-		if value := values["spec.forProvider."+field.Path]; value != nil && field.Class.Compared() && !field.Secret {
+		if value := values[forProvider+field.Path]; value != nil && field.Class.Compared() && !field.Secret {
 			changes = append(changes, Change{Path: field.Path, New: value})
 		}
 	}
 	return changes
-}
-
-// noteStaleMark warns where policies keep the mark from following them.
-func (e *entry) noteStaleMark() {
-	mark, policy := e.findings.Mark, engine.PolicyOf(e.managed)
-	if mark.Owner == e.findings.NewMark.Owner && mark.Set != "" && !mark.Orphan && !policy.Delete && !policy.Update {
-		e.step.Notes = append(e.step.Notes, "its mark still lets a prune with no stored state delete it: "+
-			"apply once with managementPolicies [Observe, Create, Update, LateInitialize] before you remove it from the files")
-	}
 }
 
 // markDrift tells outside changes from edits. A field has drifted if the cloud
@@ -221,7 +234,8 @@ func (p *planner) markDrift(ctx context.Context, e *entry, examined common.Manag
 	}
 	outside := e.findings.Changes
 	if e.edited() {
-		outside = e.kind.Examine(ctx, p.state.Env, engine.Copy(stored), nil).Findings().Changes
+		_, pass := p.look(ctx, e.kind, stored)
+		outside = pass.Findings().Changes
 	}
 	for i, c := range e.step.Changes {
 		e.step.Changes[i].Drift = slices.ContainsFunc(outside, func(o diff.Change) bool {

@@ -13,6 +13,7 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
@@ -23,6 +24,8 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/manifest"
 )
+
+const defaultConfig = "default"
 
 // search is one list of one kind.
 type search struct {
@@ -38,35 +41,54 @@ type sighting struct {
 }
 
 // searches covers each kind with each config and in each region that the files use.
-func (p *planner) searches() (searches []search) {
-	configs, regions := map[binding.ConfigKey]bool{}, map[string]bool{}
-	for _, region := range p.Regions {
-		regions[region] = true
-	}
+func (p *planner) searches(ctx context.Context) (searches []search) {
+	configs, regions := sets.New[binding.ConfigKey](), sets.New(p.Regions...)
 	for _, e := range p.ordered {
 		key := e.source.Key()
 		switch family := binding.FamilyOf(key.Group); {
 		case e.managed != nil:
-			configs[binding.ProviderConfigOf(family.Cloud, e.managed)], regions[e.findings.Location.Region] = true, true
+			configs.Insert(binding.ProviderConfigOf(family.Cloud, e.managed))
+			regions.Insert(e.findings.Location.Region)
 		case key.Kind == binding.KindProviderConfig || key.Kind == binding.KindClusterProviderConfig:
-			configs[family.Key(key.Kind, key.Namespace, key.Name)] = true
+			configs.Insert(family.Key(key.Kind, key.Namespace, key.Name))
 		}
 	}
-	delete(regions, "")
-	for _, k := range catalog.All() {
-		where := []string{""}
-		if k.Info().Regional {
-			where = slices.Sorted(maps.Keys(regions))
+	isAWS := func(config binding.ConfigKey) bool { return config.Cloud == string(engine.CloudAWS) }
+	if len(p.Regions) > 0 && !slices.ContainsFunc(configs.UnsortedList(), isAWS) {
+		configs.Insert(binding.Family{Cloud: string(engine.CloudAWS)}.Key(binding.KindProviderConfig, "", defaultConfig))
+	}
+	regions.Delete("")
+	places := sets.New[string]()
+	for config := range configs {
+		regional := sets.List(regions)
+		if !isAWS(config) {
+			places.Insert(config.Cloud)
+		} else if len(regional) == 0 {
+			regional = p.defaultRegion(ctx, config)
 		}
-		for config := range configs {
-			for _, region := range where {
-				if config.Cloud == string(k.Info().Cloud) {
+		for _, k := range catalog.All() {
+			switch {
+			case config.Cloud != string(k.Info().Cloud):
+			case k.Info().Regional:
+				for _, region := range regional {
 					searches = append(searches, search{k, config, region})
+					places.Insert(config.Cloud + " " + region)
 				}
+			default:
+				searches = append(searches, search{k, config, ""})
 			}
 		}
 	}
+	p.searched = sets.List(places)
 	return searches
+}
+
+// defaultRegion is empty for a config that does not work, which the searches for global kinds report.
+func (p *planner) defaultRegion(ctx context.Context, config binding.ConfigKey) []string {
+	if session, err := p.state.Env.Clouds.AWSWith(ctx, config, ""); err == nil {
+		return []string{session.Region}
+	}
+	return nil
 }
 
 // sightings lists the clouds. A role without the right to list some kind can
@@ -74,14 +96,14 @@ func (p *planner) searches() (searches []search) {
 func (p *planner) sightings(ctx context.Context) (map[resource][]sighting, error) {
 	var mu sync.Mutex
 	seen := map[resource][]sighting{}
-	return seen, each(ctx, p.searches(), func(ctx context.Context, s search) error {
+	return seen, each(ctx, p.searches(ctx), func(ctx context.Context, s search) error {
 		for found, err := range s.kind.Survey(ctx, p.state.Env, importer.Blank(s.kind, s.config, s.config.Namespace), s.region) {
 			if err != nil && kind.ClassOf(err) < kind.Denied {
 				return fmt.Errorf("look for %s resources to prune: %w", s.kind.Info().Cluster.Kind, err)
 			}
 			mu.Lock()
 			if err != nil {
-				p.warnings = append(p.warnings, fmt.Sprintf("%s resources were not searched with %s: %s", s.kind.Info().Cluster.Kind, s.config, err))
+				p.warnings = append(p.warnings, fmt.Sprintf("%s resources were not searched with %s, so none is pruned: %s", s.kind.Info().Cluster.Kind, s.config, err))
 			} else if found.Mark.Installation == p.Installation && found.Mark.Set == p.Set && !found.Mark.Orphan && found.Phase != kind.Deleting {
 				id := resourceOf(s.kind, found.Location.String(), meta.GetExternalName(found.Object))
 				seen[id] = append(seen[id], sighting{s, found})
@@ -105,18 +127,21 @@ func (p *planner) markedMembers(ctx context.Context, stays remaining) (members [
 	maps.DeleteFunc(seen, func(id resource, _ []sighting) bool { return stays.managers[id] != nil || recorded[id] })
 	going := map[kind.Owner]bool{}
 	for id, all := range seen {
-		if mark := all[0].Mark; all[0].ownsMark() && !owners[mark.Object] {
-			going[mark.Owner] = true
-		} else if all[0].ownsMark() {
-			p.warnings = append(p.warnings, fmt.Sprintf("%s %q bears the mark of %s, which now stands for another resource: it is not pruned", id.kind.Kind, id.id, mark.Object))
+		switch s := all[0]; {
+		case !s.ownsMark():
+		case owners[s.Mark.Object]:
+			p.spare(s, "it bears the mark of "+s.Mark.Object+", which now stands for another resource")
 			delete(seen, id)
+		case s.kind.Info().FixedMark:
+			p.spare(s, "its mark cannot be rewritten, so it may have been orphaned or moved to another set since it was made")
+			delete(seen, id)
+		default:
+			going[s.Mark.Owner] = true
 		}
 	}
 	for _, all := range seen {
-		s := all[0]
-		if !going[s.Mark.Owner] {
-			p.warnings = append(p.warnings, fmt.Sprintf("%s %q is on %s and not in the files. It has no mark of its own, so it is not pruned: "+
-				"if it should go, import it with --manage, apply it and delete it", s.kind.Info().Cluster.Kind, meta.GetExternalName(s.Object), s.Mark.Object))
+		if s := all[0]; !going[s.Mark.Owner] {
+			p.spare(s, "it is on "+s.Mark.Object+" and has no mark of its own, so it may be someone else's")
 			continue
 		}
 		mg, err := standIn(all, p.Set)
@@ -126,6 +151,26 @@ func (p *planner) markedMembers(ctx context.Context, stays remaining) (members [
 		members = append(members, mg)
 	}
 	return members, nil
+}
+
+func (p *planner) spare(s sighting, why string) {
+	kindName := s.kind.Info().Cluster.Kind
+	p.warnings = append(p.warnings, fmt.Sprintf("%s %q is not in the files, and is not pruned: %s. To delete it, import it with --manage, apply that and delete it",
+		kindName, meta.GetExternalName(s.Object), why))
+}
+
+// warnOfStaleMarks names the resources whose policies forbid both their deletion and recording that in the mark.
+func (p *planner) warnOfStaleMarks() {
+	for _, e := range p.ordered {
+		mark := e.findings.Mark
+		if !p.ByMarks || !mark.Marked() || mark.Owner != e.findings.NewMark.Owner || mark.Set == "" || mark.Orphan || e.kind.Info().FixedMark {
+			continue
+		}
+		if policy := engine.PolicyOf(e.managed); !policy.Delete && !policy.Update {
+			p.warnings = append(p.warnings, e.step.Object()+": its mark still lets a prune delete it once it has left the files: "+
+				"first apply it with managementPolicies [Observe, Create, Update, LateInitialize]")
+		}
+	}
 }
 
 // ownsMark is false for a resource that only repeats its parent's mark.
@@ -192,7 +237,7 @@ func standIn(all []sighting, set string) (common.Managed, error) {
 // compareConfigs puts the default config first: a published one may be about to go.
 func compareConfigs(a, b binding.ConfigKey) int {
 	rank := func(k binding.ConfigKey) string {
-		if k.Name == "default" {
+		if k.Name == defaultConfig {
 			return ""
 		}
 		return k.String()

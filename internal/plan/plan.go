@@ -63,6 +63,8 @@ type Plan struct {
 	// Summary counts the steps of each action that occurs.
 	Summary  map[Action]int `json:"summary"`
 	Warnings []string       `json:"warnings"`
+	// Searched names where a prune looked for the set's marks.
+	Searched []string `json:"searched,omitempty"`
 }
 
 // Step is what an apply would do about one object.
@@ -94,8 +96,10 @@ type Step struct {
 
 // Change is one field that differs or, in a create, is sent.
 type Change struct {
-	// Path is under spec.forProvider, or is a key of the ownership mark.
+	// Path is under spec.forProvider or is a key of the ownership mark. If Local, it starts at the object's root.
 	Path string `json:"path"`
+	// Local says that the change is to the stored object, and is not sent to a cloud.
+	Local bool `json:"local,omitempty"`
 	// Old and New are absent where there is no value, and when Sensitive.
 	Old json.RawMessage `json:"old,omitempty"`
 	New json.RawMessage `json:"new,omitempty"`
@@ -138,6 +142,7 @@ func Make(ctx context.Context, objects []manifest.Object, o Options) (*Plan, err
 		}
 	}
 	p.blockRivals()
+	p.warnOfStaleMarks()
 
 	plan := &Plan{FormatVersion: FormatVersion, Steps: []Step{}, Summary: map[Action]int{}, Warnings: []string{}}
 	for _, e := range p.ordered {
@@ -151,7 +156,7 @@ func Make(ctx context.Context, objects []manifest.Object, o Options) (*Plan, err
 		if err != nil {
 			return nil, err
 		}
-		plan.Steps = append(plan.Steps, pruned...)
+		plan.Steps, plan.Searched = append(plan.Steps, pruned...), p.searched
 	}
 	slices.SortFunc(plan.Steps, func(a, b Step) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.APIVersion, b.APIVersion))
@@ -168,7 +173,12 @@ func each[T any](ctx context.Context, items []T, do func(context.Context, T) err
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(readsAtOnce)
 	for _, item := range items {
-		group.Go(func() error { return cmp.Or(ctx.Err(), do(ctx, item)) })
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			return do(ctx, item)
+		})
 	}
 	return group.Wait()
 }

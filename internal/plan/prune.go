@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -117,7 +118,24 @@ func (p *planner) remaining(ctx context.Context, members []client.Object) (remai
 			}
 		}
 	}
-	return r, nil
+	return r, p.keepNamespacesOfSecrets(ctx, members, leaving, r)
+}
+
+// keepNamespacesOfSecrets keeps a namespace from taking along Secrets that are not the set's.
+func (p *planner) keepNamespacesOfSecrets(ctx context.Context, members []client.Object, leaving map[manifest.Key]bool, r remaining) error {
+	for _, o := range members {
+		if _, is := o.(*corev1.Namespace); !is || r.namespaces[o.GetName()] {
+			continue
+		}
+		secrets, err := p.state.Select(ctx, corev1.SchemeGroupVersion.WithKind("Secret"), client.InNamespace(o.GetName()))
+		if err != nil {
+			return err
+		}
+		r.namespaces[o.GetName()] = slices.ContainsFunc(secrets, func(s client.Object) bool {
+			return !leaving[manifest.KeyOf(s)] && len(s.GetOwnerReferences()) == 0 && s.GetLabels()[common.LabelKept] == ""
+		})
+	}
+	return nil
 }
 
 func (r remaining) add(o client.Object, k engine.Kind) {
@@ -162,14 +180,15 @@ func (p *planner) examineManagedDeletion(ctx context.Context, stored common.Mana
 		mg.SetDeletionTimestamp(new(metav1.Now()))
 	}
 	s := newStep(mg, Release)
-	s.Cloud = true
+	s.Cloud, s.ExternalName, s.Location = true, meta.GetExternalName(mg), mg.GetAnnotations()[common.AnnotationLocation]
 	if paused(mg) {
 		s.block(reasonPaused)
 	}
 	if paused(mg) || !engine.PolicyOf(mg).Delete {
 		return s
 	}
-	f := k.Examine(ctx, p.state.Env, mg, nil).Findings()
+	_, pass := p.look(ctx, k, mg)
+	f := pass.Findings()
 	s = describe(mg, f)
 	s.Adopts = false
 	if s.Action == Blocked && !f.Unread && kind.ClassOf(f.Cause) != kind.Invalid {

@@ -1,12 +1,10 @@
 package plan
 
 import (
-	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/trimtab-cloud/trimtab/internal/binding"
-	"github.com/trimtab-cloud/trimtab/internal/diff"
 	"github.com/trimtab-cloud/trimtab/internal/manifest"
 )
 
@@ -37,55 +35,54 @@ func (a Action) look() look {
 func (p *Plan) Text(color bool) string {
 	var b strings.Builder
 	for _, s := range p.Steps {
-		if s.Action == None && len(s.Notes) == 0 {
+		if !s.shown() {
 			continue
 		}
 		lines := s.Lines()
 		if color {
 			lines[0] = fmt.Sprintf("\x1b[1;%dm%s\x1b[0m", s.Action.look().color, lines[0])
 		}
-		b.WriteString(strings.Join(lines, "\n") + "\n")
+		b.WriteString(strings.Join(lines, "\n") + "\n\n")
 	}
-	for _, warning := range p.Warnings {
-		b.WriteString("Warning: " + manifest.Printable(warning) + "\n")
+	for _, line := range p.Remarks() {
+		b.WriteString(line + "\n")
 	}
-	return b.String() + p.headline() + "\n"
+	b.WriteString(p.headline() + "\n")
+	if caution := p.caution(); caution != "" {
+		b.WriteString("Caution: " + caution + "\n")
+	}
+	return b.String()
 }
 
 // Markdown returns the plan for a pull request. Users' text is inside one code
 // block, which it cannot end: each of its lines starts with a sign or an indent.
 func (p *Plan) Markdown() string {
 	var block strings.Builder
-	omitted, outages, destroyed := 0, 0, 0
+	omitted := 0
 	add := func(text string) {
 		if block.Len()+len(text) > markdownLimit {
 			omitted++
 		} else {
-			block.WriteString(text)
+			block.WriteString(text + "\n")
 		}
 	}
-	for _, warning := range p.Warnings {
-		add("# Warning: " + manifest.Printable(warning) + "\n")
-	}
-	// What needs a reviewer comes first, so that it is never cut.
-	for _, urgent := range []bool{true, false} {
+	// What needs a reviewer comes first, so that it is the last to be cut.
+	addSteps := func(urgent bool) {
 		for _, s := range p.Steps {
-			if (s.Action != None || len(s.Notes) > 0) && urgent == (s.Action == Blocked || s.Action == Delete || s.outage()) {
-				add(strings.Join(s.Lines(), "\n") + "\n")
+			if s.shown() && urgent == (s.Action == Blocked || s.Action == Delete || s.outage()) {
+				add(strings.Join(s.Lines(), "\n"))
 			}
 		}
 	}
-	for _, s := range p.Steps {
-		if s.outage() {
-			outages++
-		}
-		if s.DestroysData && s.Action == Delete {
-			destroyed++
-		}
+	addSteps(true)
+	for _, line := range p.Remarks() {
+		add("# " + line)
 	}
+	addSteps(false)
+
 	text := "### " + p.headline() + "\n"
-	if outages+destroyed > 0 {
-		text += fmt.Sprintf("\n> [!WARNING]\n> Resources with an outage: %d. Resources whose data is destroyed: %d.\n", outages, destroyed)
+	if caution := p.caution(); caution != "" {
+		text += "\n> [!CAUTION]\n> " + caution + "\n"
 	}
 	if block.Len() > 0 {
 		text += "\n```diff\n" + block.String() + "```\n"
@@ -96,17 +93,28 @@ func (p *Plan) Markdown() string {
 	return text
 }
 
-func (s Step) outage() bool {
-	for _, c := range s.Changes {
-		if c.Outage && s.Action == Update {
-			return true
-		}
+// Remarks returns the lines that are about no single step, safe for a terminal.
+func (p *Plan) Remarks() (lines []string) {
+	for _, warning := range p.Warnings {
+		lines = append(lines, "Warning: "+manifest.Printable(warning))
 	}
-	return false
+	if len(p.Searched) > 0 {
+		lines = append(lines, "Searched for the set's marks in "+manifest.Printable(strings.Join(p.Searched, ", "))+". --prune-region adds a region.")
+	}
+	return lines
+}
+
+func (s Step) shown() bool { return s.Action != None || len(s.Notes) > 0 }
+
+func (s Step) outage() bool {
+	return s.Action == Update && slices.ContainsFunc(s.Changes, func(c Change) bool { return c.Outage })
 }
 
 func (p *Plan) headline() string {
-	if len(p.Steps) == p.Summary[None] {
+	switch adopted := p.Summary[Adopt]; {
+	case p.Empty() && adopted > 0:
+		return fmt.Sprintf("No changes: the cloud matches the manifests. Apply adopts %d.", adopted)
+	case p.Empty():
 		return "No changes: the cloud matches the manifests."
 	}
 	line := fmt.Sprintf("Plan: %d to create, %d to update, %d to delete", p.Summary[Create], p.Summary[Update], p.Summary[Delete])
@@ -119,6 +127,37 @@ func (p *Plan) headline() string {
 		}
 	}
 	return line + "."
+}
+
+// caution sums up what cannot be taken back.
+func (p *Plan) caution() string {
+	outages, destroyed := 0, 0
+	for _, s := range p.Steps {
+		if s.outage() {
+			outages++
+		}
+		if s.DestroysData && s.Action == Delete {
+			destroyed++
+		}
+	}
+	var harms []string
+	if outages > 0 {
+		harms = append(harms, "interrupts "+resources(outages))
+	}
+	if destroyed > 0 {
+		harms = append(harms, "destroys the data of "+resources(destroyed))
+	}
+	if harms == nil {
+		return ""
+	}
+	return "Applying this " + strings.Join(harms, " and ") + "."
+}
+
+func resources(n int) string {
+	if n == 1 {
+		return "1 resource"
+	}
+	return fmt.Sprintf("%d resources", n)
 }
 
 // Lines returns the step as a heading and indented lines, safe for a terminal.
@@ -134,14 +173,16 @@ func (s Step) Lines() []string {
 	add(s.Action == Release, "release: the object goes, and nothing is deleted in the cloud")
 	add(s.Adopts && s.Action != Blocked, "adopts "+s.ExternalName)
 	add(s.Drift, "drift: deleted outside Trimtab")
-	add(s.DestroysData, "DESTROYS DATA: no final snapshot")
-	add(s.FinalSnapshot != "", "final snapshot "+s.FinalSnapshot)
+	add(s.DestroysData && s.Action == Delete, "DESTROYS DATA: no final snapshot")
+	add(s.FinalSnapshot != "" && s.Action == Delete, "final snapshot "+s.FinalSnapshot)
 	lines := []string{s.Action.look().sign + " " + s.Object() + inBrackets(remarks)}
 	if s.Reason != "" {
 		lines = append(lines, "    "+s.Reason)
 	}
 	for _, c := range s.Changes {
-		lines = append(lines, "    "+c.line(s.Action == Create))
+		for _, line := range c.lines(s) {
+			lines = append(lines, "    "+line)
+		}
 	}
 	for _, note := range s.Notes {
 		lines = append(lines, "    note: "+note)
@@ -150,32 +191,6 @@ func (s Step) Lines() []string {
 		lines[i] = manifest.Printable(line)
 	}
 	return lines
-}
-
-func (c Change) line(create bool) string {
-	shown := func(value json.RawMessage) string {
-		return strings.ReplaceAll(diff.Shown(string(value)), `"`+binding.Unknown+`"`, binding.Unknown)
-	}
-	var remarks []string
-	if c.Outage {
-		remarks = append(remarks, "outage")
-	}
-	if c.Deferred {
-		remarks = append(remarks, "waits for the maintenance window")
-	}
-	if c.Drift {
-		remarks = append(remarks, "drift: changed outside Trimtab")
-	}
-	values := shown(c.Old) + " -> " + shown(c.New)
-	switch {
-	case c.Sensitive && create:
-		values = "(sensitive)"
-	case c.Sensitive:
-		values = "(sensitive, changed)"
-	case create && c.Old == nil:
-		values = shown(c.New)
-	}
-	return c.Path + ": " + values + inBrackets(remarks)
 }
 
 func inBrackets(remarks []string) string {

@@ -1,22 +1,13 @@
 package plan
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
@@ -43,6 +34,8 @@ type planner struct {
 	entries  map[manifest.Key]*entry
 	ordered  []*entry
 	warnings []string
+	// searched names the places in which a prune looked for marks.
+	searched []string
 }
 
 // entry is an object of the files.
@@ -94,9 +87,7 @@ func (p *planner) stageOne(ctx context.Context, e *entry) (err error) {
 	e.step, e.uses = newStep(e.applied, Create), usesOf(e.applied, e.kind)
 	if e.step.Cloud = e.managed != nil; e.stored != nil && e.managed == nil {
 		e.step.Action = None
-		if e.step.Changes = localChanges(e.stored, e.applied); e.step.Changes != nil {
-			e.step.Action = Update
-		}
+		e.addLocalChanges()
 	}
 	if refusal != nil {
 		e.step.block(refusal.Error())
@@ -121,147 +112,5 @@ func SetFor(o manifest.Object, stored metav1.Object, set string) (string, error)
 	case mg == nil:
 		return current, nil
 	}
-	return current, fmt.Errorf("it is in set %q: apply it with that --set, or annotate it with %s=true to move it to %q", current, common.AnnotationTakeOwnership, set)
-}
-
-// merge does what a server-side apply does to our schemas, in which every list
-// is replaced whole. It needs no server, and no permission to write.
-func (p *planner) merge(o manifest.Object, stored client.Object) (client.Object, error) {
-	content := map[string]any{}
-	if stored != nil {
-		var err error
-		if content, err = runtime.DefaultUnstructuredConverter.ToUnstructured(stored); err != nil {
-			return nil, err
-		}
-		if err := removeApplied(content, stored.GetManagedFields()); err != nil {
-			return nil, err
-		}
-	}
-	overlay(content, o.DeepCopy().Object)
-	o.Unstructured = &unstructured.Unstructured{Object: content}
-	merged, err := p.state.Scheme().New(o.GroupVersionKind())
-	if err != nil {
-		return nil, err
-	}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(o.Defaulted().Object, merged); err != nil {
-		return nil, err
-	}
-	if secret, is := merged.(*corev1.Secret); is {
-		settle(secret)
-	}
-	return merged.(client.Object), nil
-}
-
-func settle(secret *corev1.Secret) {
-	if secret.Data == nil {
-		secret.Data = map[string][]byte{}
-	}
-	for key, value := range secret.StringData {
-		secret.Data[key] = []byte(value)
-	}
-	secret.StringData = nil
-	if secret.Type == "" {
-		secret.Type = corev1.SecretTypeOpaque
-	}
-}
-
-// removeApplied takes away the fields that only an earlier apply set.
-func removeApplied(content map[string]any, managers []metav1.ManagedFieldsEntry) error {
-	ours, others := &fieldpath.Set{}, &fieldpath.Set{}
-	for _, m := range managers {
-		if m.FieldsV1 == nil || m.Subresource != "" {
-			continue
-		}
-		var fields fieldpath.Set
-		if err := fields.FromJSON(bytes.NewReader(m.FieldsV1.GetRawBytes())); err != nil {
-			return fmt.Errorf("read the fields of manager %q: %w", m.Manager, err)
-		}
-		if m.Manager == FieldManager {
-			ours = &fields
-		} else {
-			others = others.Union(&fields)
-		}
-	}
-	kept := append(Records(), common.LabelSet)
-	for path := range ours.Leaves().Difference(others).All() {
-		if last := path[len(path)-1].FieldName; last != nil && !slices.Contains(kept, *last) {
-			remove(content, path)
-		}
-	}
-	unstructured.RemoveNestedField(content, "metadata", "managedFields")
-	return nil
-}
-
-// remove also removes the parents that it leaves empty.
-func remove(content map[string]any, path fieldpath.Path) {
-	if path[0].FieldName == nil {
-		return
-	}
-	name := *path[0].FieldName
-	child, nested := content[name].(map[string]any)
-	if nested && len(path) > 1 {
-		remove(child, path[1:])
-	}
-	if len(path) == 1 || nested && len(child) == 0 {
-		delete(content, name)
-	}
-}
-
-func overlay(onto, top map[string]any) {
-	for name, value := range top {
-		below, belowIsMap := onto[name].(map[string]any)
-		if above, aboveIsMap := value.(map[string]any); belowIsMap && aboveIsMap {
-			overlay(below, above)
-		} else {
-			onto[name] = value
-		}
-	}
-}
-
-// localChanges compares two forms of a Secret, a Namespace or a config.
-func localChanges(before, after client.Object) (changes []Change) {
-	old, now := leaves(before), leaves(after)
-	both := maps.Clone(old)
-	maps.Copy(both, now)
-	_, secret := after.(*corev1.Secret)
-	for _, path := range slices.Sorted(maps.Keys(both)) {
-		switch {
-		case bytes.Equal(old[path], now[path]):
-		case secret:
-			changes = append(changes, Change{Path: path, Sensitive: true})
-		default:
-			changes = append(changes, Change{Path: path, Old: old[path], New: now[path]})
-		}
-	}
-	return changes
-}
-
-// leaves returns the JSON of what a manifest can declare, by path.
-func leaves(o client.Object) map[string]json.RawMessage {
-	content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(o) // it came from JSON
-	found := map[string]json.RawMessage{}
-	var walk func(path string, value any)
-	walk = func(path string, value any) {
-		if members, nested := value.(map[string]any); nested {
-			for name, member := range members {
-				walk(path+"."+name, member)
-			}
-		} else if value != nil {
-			found[path], _ = json.Marshal(value)
-		}
-	}
-	for _, path := range []string{"spec", "data", "metadata.labels", "metadata.annotations"} {
-		value, _, _ := unstructured.NestedFieldNoCopy(content, strings.Split(path, ".")...)
-		walk(path, value)
-	}
-	return found
-}
-
-// edited reports whether apply would change a stored object's spec.
-func (e *entry) edited() bool {
-	spec := func(o client.Object) any {
-		content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(o) // it came from JSON
-		return content["spec"]
-	}
-	return !equality.Semantic.DeepEqual(spec(e.stored), spec(e.applied))
+	return current, engine.InOtherSet(current, set)
 }

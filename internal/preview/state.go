@@ -11,7 +11,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/uuid"
@@ -49,17 +48,6 @@ type State struct {
 	tables map[schema.GroupVersionKind]*table
 }
 
-// table holds the objects of one kind. They are replaced, never changed.
-type table struct {
-	load sync.Once
-	err  error
-	// listed says that objects holds all that are stored. Otherwise they are read one by one.
-	listed bool
-
-	mu      sync.RWMutex
-	objects map[client.ObjectKey]client.Object
-}
-
 // New returns a state that starts as the stored one.
 func New(o Options) *State {
 	s := &State{stored: o.Stored, scheme: apis.NewScheme(), tables: map[schema.GroupVersionKind]*table{}}
@@ -92,8 +80,10 @@ func (s *State) RESTMapper() meta.RESTMapper {
 // may be many, and are read by name.
 func (s *State) table(ctx context.Context, gvk schema.GroupVersionKind) (*table, error) {
 	s.mu.Lock()
-	t := cmp.Or(s.tables[gvk], &table{objects: map[client.ObjectKey]client.Object{}})
-	s.tables[gvk] = t
+	if s.tables[gvk] == nil {
+		s.tables[gvk] = newTable()
+	}
+	t := s.tables[gvk]
 	s.mu.Unlock()
 	t.load.Do(func() {
 		switch ours := s.scheme.Recognizes(gvk); {
@@ -104,7 +94,7 @@ func (s *State) table(ctx context.Context, gvk schema.GroupVersionKind) (*table,
 		case ours && gvk.Group != "":
 			objects, err := s.listStored(ctx, gvk)
 			for _, o := range objects {
-				t.objects[client.ObjectKeyFromObject(o)] = o
+				t.put(o)
 			}
 			// Someone who may read only one namespace can still read by name.
 			if t.listed = err == nil || meta.IsNoMatchError(err); !t.listed && !apierrors.IsForbidden(err) {
@@ -142,20 +132,15 @@ func (s *State) Get(ctx context.Context, key client.ObjectKey, into client.Objec
 	if err != nil {
 		return err
 	}
-	t.mu.RLock()
-	o, read := t.objects[key]
-	t.mu.RUnlock()
-	if !read && !t.listed {
+	o, known := t.get(key)
+	if !known {
 		if err := s.stored.Get(ctx, key, into); err == nil {
 			into.GetObjectKind().SetGroupVersionKind(gvk)
 			o = into.DeepCopyObject().(client.Object)
 		} else if !apierrors.IsNotFound(err) {
 			return err
 		}
-		t.mu.Lock()
-		o = cmp.Or(t.objects[key], o)
-		t.objects[key] = o // nil records its absence
-		t.mu.Unlock()
+		o = t.learn(key, o)
 	}
 	if o == nil {
 		return apierrors.NewNotFound(schema.GroupResource{Group: gvk.Group, Resource: gvk.Kind}, key.Name)
@@ -178,27 +163,16 @@ func (s *State) Select(ctx context.Context, gvk schema.GroupVersionKind, options
 	if err != nil {
 		return nil, err
 	}
-	var stored []client.Object
 	if !t.listed {
-		if stored, err = s.listStored(ctx, gvk, options...); err != nil {
+		stored, err := s.listStored(ctx, gvk, options...)
+		if err != nil {
 			return nil, err
 		}
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, o := range stored {
-		key := client.ObjectKeyFromObject(o)
-		t.objects[key] = cmp.Or(t.objects[key], o)
-	}
-	o := new(client.ListOptions).ApplyOptions(options)
-	var selected []client.Object
-	for key, object := range t.objects {
-		if object != nil && (o.Namespace == "" || o.Namespace == key.Namespace) &&
-			(o.LabelSelector == nil || o.LabelSelector.Matches(labels.Set(object.GetLabels()))) {
-			selected = append(selected, object)
+		for _, o := range stored {
+			t.learn(client.ObjectKeyFromObject(o), o)
 		}
 	}
-	return selected, nil
+	return t.matching(new(client.ListOptions).ApplyOptions(options)), nil
 }
 
 // List implements client.Reader. The items share memory with the state.
@@ -240,9 +214,7 @@ func (s *State) Update(ctx context.Context, o client.Object, _ ...client.UpdateO
 	}
 	kept := o.DeepCopyObject().(client.Object)
 	kept.GetObjectKind().SetGroupVersionKind(gvk)
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.objects[client.ObjectKeyFromObject(o)] = kept
+	t.put(kept)
 	return nil
 }
 

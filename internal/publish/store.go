@@ -58,6 +58,12 @@ type slot interface {
 	remove(ctx context.Context) error
 }
 
+// A rehearsed slot reads, and drops every write.
+type rehearsed struct{ slot }
+
+func (rehearsed) put(context.Context, entry) error { return nil }
+func (rehearsed) remove(context.Context) error     { return nil }
+
 // Stores reaches the stores that StoreConfigs describe.
 type Stores struct {
 	client client.Client
@@ -101,7 +107,12 @@ func (s *Stores) with(ctx context.Context, key binding.ConfigKey, name string, u
 		lock := &s.locks[maphash.String(s.seed, scope+"/"+name)%uint64(len(s.locks))]
 		lock.Lock()
 		defer lock.Unlock()
-		err = withSlot(ctx, b, name, use)
+		err = withSlot(ctx, b, name, func(at slot) error {
+			if s.clouds.Options().ReadOnly {
+				at = rehearsed{at}
+			}
+			return use(at)
+		})
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", key, err)

@@ -105,11 +105,18 @@ func (c keyClient) keyOf(ctx context.Context, user, id string) (keyRemote, error
 	return keyRemote{}, kind.ErrNotFound
 }
 
+// List gives each key its user's mark, so that a prune by marks sees it.
 func (c keyClient) List(ctx context.Context) iter.Seq2[keyRemote, error] {
 	return expand(ctx, c.users.names, func(user string) (rows []keyRemote, err error) {
 		keys, err := c.users.keys(ctx, user)
+		if len(keys) == 0 || err != nil {
+			return nil, err
+		}
+		mark, err := c.users.mark(ctx, user)
 		for _, k := range keys {
-			rows = append(rows, observeKey(k))
+			row := observeKey(k)
+			row.Mark = mark
+			rows = append(rows, row)
 		}
 		return rows, err
 	})
