@@ -22,6 +22,11 @@ import (
 // search if that fails, since the answer to a create may have been lost.
 func (p *pass[P, O]) observe(ctx context.Context) error {
 	remote, err := p.byName(ctx)
+	if errors.Is(err, kind.ErrNotFound) && p.outlivedItsEnds() {
+		p.disown()
+		p.id = p.def.Name(p.want)
+		remote, err = p.byName(ctx)
+	}
 	if finder, finds := p.cloud.Client.(kind.Finder[P, O]); finds && errors.Is(err, kind.ErrNotFound) {
 		r := p.request()
 		r.ID, r.Mark = "", kind.Mark{Owner: p.owner}
@@ -38,6 +43,12 @@ func (p *pass[P, O]) observe(ctx context.Context) error {
 	}
 	p.read = true
 	return nil
+}
+
+// outlivedItsEnds reports whether a relation that is gone took its name from a
+// spec that has moved on, as an accepter's does when its share is made anew.
+func (p *pass[P, O]) outlivedItsEnds() bool {
+	return p.def.Name != nil && !p.named && !p.deleting && p.underway() == "" && p.def.Name(p.want) != p.id
 }
 
 func (p *pass[P, O]) byName(ctx context.Context) (kind.Remote[P, O], error) {

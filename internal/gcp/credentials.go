@@ -24,6 +24,9 @@ const scope = "https://www.googleapis.com/auth/cloud-platform"
 // bearerToken is RFC 6750's syntax. Text that fails it must not reach a header.
 var bearerToken = regexp.MustCompile(`^[A-Za-z0-9._~+/-]+=*$`)
 
+// accountName is a service account's e-mail address or number, which becomes a part of a URL.
+var accountName = regexp.MustCompile(`^(?:[\w.+-]+@[\w.-]+|\d+)$`)
+
 // identity is what credentials come to.
 type identity struct {
 	// tokens is nil without authentication.
@@ -117,6 +120,11 @@ func identityOf(creds *google.Credentials) identity {
 
 // impersonate returns the identity of s.Impersonate, as borrowed by id.
 func (id identity) impersonate(ctx context.Context, s Settings, root string) (identity, error) {
+	for _, account := range append([]string{s.Impersonate}, s.Delegates...) {
+		if !accountName.MatchString(account) {
+			return identity{}, kind.Blocked.Errorf("impersonateServiceAccount: %q is not a service account's e-mail address", account)
+		}
+	}
 	api, err := iamcredentials.NewService(ctx, option.WithHTTPClient(httpClient(id.authorize(http.DefaultTransport))))
 	if err != nil {
 		return identity{}, err

@@ -9,12 +9,16 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"unicode"
 
 	"golang.org/x/oauth2"
 	"google.golang.org/api/googleapi"
 
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
+
+// maxMessage bounds what a condition quotes of Google's answer.
+const maxMessage = 600
 
 // IsNotFound reports whether err is Compute Engine's own word that something
 // does not exist. A bare 404, as from a proxy, is not.
@@ -50,7 +54,15 @@ func Classify(err error) error {
 // OperationError is the failure of an operation, which arrives with HTTP 200.
 // status is the HTTP status that it stands for.
 func OperationError(status int, code, message string) error {
-	return classOf(status, code).Errorf("%s: %s", cmp.Or(code, "failed"), message)
+	return classOf(status, code).Errorf("%s: %s", cmp.Or(code, "failed"), Quote(message))
+}
+
+// Quote makes Google's text fit for a condition and a terminal: one bounded
+// line, without the help token that differs on every attempt.
+func Quote(message string) string {
+	message, _, _ = strings.Cut(message, "Help Token:")
+	words := strings.FieldsFunc(message, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+	return fmt.Sprintf("%.*s", maxMessage, strings.Join(words, " "))
 }
 
 type reworded struct {
@@ -101,7 +113,7 @@ func reason(e *googleapi.Error) string {
 
 func describe(e *googleapi.Error) string {
 	if code := reason(e); code != "" {
-		return code + ": " + e.Message
+		return Quote(code + ": " + e.Message)
 	}
 	return fmt.Sprintf("HTTP %d with a body that is not Google's: check the endpoint and any proxy", e.Code)
 }
@@ -134,5 +146,5 @@ func classifyToken(e *oauth2.RetrieveError) (kind.Class, string) {
 	if body.Error == "" || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError {
 		return classOf(status, ""), fmt.Sprintf("the token endpoint answered HTTP %d", status)
 	}
-	return kind.Denied, fmt.Sprintf("Google refused the credentials: %s: %s", body.Error, body.Description)
+	return kind.Denied, "Google refused the credentials: " + Quote(body.Error+": "+body.Description)
 }

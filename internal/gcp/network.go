@@ -45,6 +45,19 @@ func ParseNetwork(link string) (Network, error) {
 
 func (n Network) String() string { return "projects/" + n.Project + "/global/networks/" + n.Name }
 
+func (n Network) byNumber() bool {
+	return n.Project != "" && strings.Trim(n.Project, "0123456789") == ""
+}
+
+// NamesProjectByNumber reports whether a link needs SpellNetwork, since RespellNetwork cannot compare it.
+func NamesProjectByNumber(link *string) bool {
+	if link == nil {
+		return false
+	}
+	n, _ := ParseNetwork(*link) // A bad link names no project.
+	return n.byNumber()
+}
+
 // RespellNetwork returns want if it names the same network as have, and otherwise have.
 func RespellNetwork(want, have *string) *string {
 	if want == nil || have == nil {
@@ -65,7 +78,7 @@ func (s *Session) OwnNetwork(ctx context.Context, link string) (Network, error) 
 		return Network{}, err
 	}
 	own := n.Project == "" || n.Project == s.Project
-	if !own && strings.Trim(n.Project, "0123456789") == "" {
+	if n.byNumber() {
 		number, err := s.ProjectNumber(ctx)
 		if err != nil {
 			return Network{}, err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"google.golang.org/api/compute/v1"
+	"google.golang.org/api/googleapi"
 
 	"github.com/trimtab-cloud/trimtab/internal/budget"
 	"github.com/trimtab-cloud/trimtab/internal/gcp"
@@ -107,6 +108,7 @@ func TestBadSettingsAreRefusedBeforeAnyCall(t *testing.T) {
 		{tenant(base64.StdEncoding.EncodeToString([]byte("{\n  \"type\": \"service_account\"}"))), "base64"},
 		{gcp.Settings{ApplicationDefault: true}, "application default credentials"},
 		{gcp.Settings{Credentials: "hunter2"}, "projectID"},
+		{gcp.Settings{Credentials: "hunter2", Project: "shop", Impersonate: "projects/-/serviceAccounts/" + robot}, "e-mail address"},
 		{gcp.Settings{Credentials: "hunter2", Project: "123456"}, "not a project's id"},
 		{gcp.Settings{Credentials: "hunter2", Project: "shop/global"}, "not a project's id"},
 		{gcp.Settings{Credentials: "hunter2", Project: "shop", Endpoint: url + "/x?"}, "clientOptions.endpoint"},
@@ -127,6 +129,15 @@ func TestReadOnlySessionSendsNoWrite(t *testing.T) {
 	_, err := s.Compute.Networks.Insert(s.Project, &compute.Network{Name: "shop"}).Do()
 	if kind.ClassOf(gcp.Classify(err)) != kind.Invalid || cloud.Stats().Total != 0 {
 		t.Errorf("got %v and %d calls", err, cloud.Stats().Total)
+	}
+}
+
+func TestGooglesTextIsOneStableLine(t *testing.T) {
+	err := gcp.Classify(&googleapi.Error{
+		Code: http.StatusForbidden, Message: "Permission denied\r\n\x1bto add peering.\nHelp Token: AbC123", Body: `{"error":{"status":"PERMISSION_DENIED"}}`,
+	})
+	if want := "PERMISSION_DENIED: Permission denied to add peering."; err.Error() != want {
+		t.Errorf("got %q, want %q", err, want)
 	}
 }
 

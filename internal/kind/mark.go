@@ -19,6 +19,10 @@ const FingerprintLength = 7
 // maxTagValue is AWS's limit.
 const maxTagValue = 256
 
+// MaxDeclared is how many entries a mark keeps: 20 of a resource's 50 tags.
+// Only the object remembers the rest.
+const MaxDeclared = 20 * (maxTagValue / FingerprintLength)
+
 const (
 	tagInstallation = MarkPrefix + "installation"
 	tagObject       = MarkPrefix + "object"
@@ -94,7 +98,7 @@ func (m Mark) Tags() map[string]string {
 		tags[tagOnDelete] = "orphan"
 	}
 	n := 0
-	for chunk := range slices.Chunk(m.Declared, maxTagValue/FingerprintLength) {
+	for chunk := range slices.Chunk(m.Declared[:min(len(m.Declared), MaxDeclared)], maxTagValue/FingerprintLength) {
 		tags[declaredTag(n)] = strings.Join(chunk, "")
 		n++
 	}

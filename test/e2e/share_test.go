@@ -212,6 +212,19 @@ func TestShareInvitesAgainWhenAnInvitationLapses(t *testing.T) {
 	e.checkSees(shareOutsider, sharedGateway)
 }
 
+func TestAccepterFollowsAShareThatIsMadeAnew(t *testing.T) {
+	e := newShareEnv(t)
+	e.Settled(e.Apply(receiverConfig(shareOutsider) + accepterManifest +
+		shareManifest("network", "allowExternalPrincipals: true, principals: [%q], resourceARNs: [%q]", shareOutsider, sharedGateway))...)
+	_, err := e.ramAs(sandbox.DefaultAccount).DeleteResourceShare(e.ctx, &ram.DeleteResourceShareInput{ResourceShareArn: e.shareARN()})
+	must(t, err)
+	e.awaitSees(shareOutsider, sharedGateway)
+	e.Settled(shareRef, accepterRef)
+	if got := meta.GetExternalName(e.Get(accepterRef)); got != *e.shareARN() {
+		t.Errorf("the accepter stands for %s, want %s", got, *e.shareARN())
+	}
+}
+
 func TestAccepterThatCannotLeaveStillGoes(t *testing.T) {
 	for name, account := range map[string]string{"within the organization": shareInsider, "a subnet": shareOutsider} {
 		t.Run(name, func(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/ram"
 	"github.com/aws/aws-sdk-go-v2/service/ram/types"
 
@@ -27,13 +26,8 @@ type (
 // can see the share: invitations come late and vanish, so they prove nothing.
 func Accepter() kind.Definition[accepterSpec, accepterStatus] {
 	return kind.Definition[accepterSpec, accepterStatus]{
-		Name: func(want accepterSpec) string { return sdk.ToString(want.ResourceShareARN) },
-		Validate: func(_ string, want accepterSpec) error {
-			if want.ResourceShareARN == nil {
-				return nil // A reference has yet to supply it.
-			}
-			return checkShareARN("spec.forProvider.resourceShareARN", *want.ResourceShareARN, want.Region)
-		},
+		Name:     func(want accepterSpec) string { return sdk.ToString(want.ResourceShareARN) },
+		Validate: validateAccepter,
 		Actions: []string{
 			"ram:AcceptResourceShareInvitation", "ram:DisassociateResourceShare", "ram:GetResourceShareInvitations",
 			"ram:GetResourceShares", "ram:ListResources",
@@ -111,7 +105,7 @@ func received(share types.ResourceShare, resources []string) accepterRemote {
 
 // Create accepts the newest invitation to the share.
 func (c accepterClient) Create(ctx context.Context, r accepterRequest) (kind.Result, error) {
-	if share, _ := arn.Parse(r.ID); share.AccountID == c.account {
+	if ownerOf(r.ID) == c.account {
 		return kind.Result{}, kind.Invalid.Errorf("account %s owns this share: point providerConfigRef at the account that receives it", c.account)
 	}
 	in := &ram.GetResourceShareInvitationsInput{ResourceShareArns: []string{r.ID}, MaxResults: new(pageSize)}
@@ -132,6 +126,10 @@ func (c accepterClient) Create(ctx context.Context, r accepterRequest) (kind.Res
 		if invitation.Status == types.ResourceShareInvitationStatusPending {
 			return kind.Result{ID: r.ID}, c.accept(ctx, invitation, r.Token)
 		}
+	}
+	if invitations[0].Status == types.ResourceShareInvitationStatusAccepted {
+		return kind.Result{}, kind.Blocked.Errorf("account %s accepted its last invitation and cannot see the share: "+
+			"waiting for AWS to grant the access or, if that was revoked, for the owner to invite it again", c.account)
 	}
 	return kind.Result{}, kind.Blocked.Errorf("account %s has no access to the share, and its last invitation is %s: waiting for the owner to invite it again",
 		c.account, invitations[0].Status)
@@ -165,7 +163,7 @@ func (c accepterClient) Delete(ctx context.Context, r accepterRequest, have acce
 	switch {
 	case aws.HasCode(err, codeNotPermitted):
 		return kind.Result{Released: true}, nil
-	case err != nil:
+	case err != nil && !aws.HasCode(err, codeUnknown):
 		return kind.Result{}, fmt.Errorf("leave the share: %w", err)
 	}
 	return kind.Result{}, nil

@@ -1,15 +1,21 @@
 package ram
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/ram"
+	"github.com/aws/aws-sdk-go-v2/service/ram/types"
+	"github.com/aws/smithy-go/middleware"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/aws"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
@@ -120,6 +126,87 @@ func TestRepeatedCreateArrivesAtOneLiveShare(t *testing.T) {
 	}
 }
 
+func TestCreateSeesThroughAWordForWordReplay(t *testing.T) {
+	e := newEnv(t)
+	stillActive := middleware.InitializeMiddlewareFunc("replay", func(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler,
+	) (middleware.InitializeOutput, middleware.Metadata, error) {
+		out, metadata, err := next.HandleInitialize(ctx, in)
+		if created, is := out.Result.(*ram.CreateResourceShareOutput); is {
+			created.ResourceShare.Status = types.ResourceShareStatusActive
+		}
+		return out, metadata, err
+	})
+	e.shares.api = ram.New(e.shares.api.Options(), ram.WithAPIOptions(func(s *middleware.Stack) error { return s.Initialize.Add(stillActive, middleware.After) }))
+	r := request(shareSpec{Name: "a", ClientToken: new("the-users-own")})
+	first := e.create(r)
+	e.cloud.Advance(createSpan)
+	if again := e.create(r); again != first {
+		t.Fatalf("a late repeat made %s beside %s", again, first)
+	}
+	e.delete(first)
+	if e.create(r) == first {
+		t.Error("the create settled for a deleted share")
+	}
+}
+
+func TestAnotherAccountsShareIsNotTakenForAbsent(t *testing.T) {
+	e := newEnv(t)
+	_, err := e.shares.Get(t.Context(), "arn:aws:ram:us-east-1:"+receiver+":resource-share/1-2", shareSpec{})
+	if kind.ClassOf(err) != kind.Blocked || !strings.Contains(err.Error(), "belongs to account "+receiver) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestMarkOfALargeShareFitsItsTags(t *testing.T) {
+	e := newEnv(t)
+	r := request(shareSpec{Name: "a"})
+	for i := range 5000 {
+		r.Mark.Declared = append(r.Mark.Declared, kind.Fingerprint(strconv.Itoa(i)))
+	}
+	if got := e.get(e.create(r), r.Want).Mark; !got.Equal(r.Mark) || len(got.Declared) != kind.MaxDeclared {
+		t.Errorf("the mark came back with %d entries", len(got.Declared))
+	}
+}
+
+func TestShareFromAPolicyIsReadOnly(t *testing.T) {
+	e := newEnv(t)
+	arn := e.create(request(shareSpec{Name: "a"}))
+	e.ok(e.cloud.RAM.MakeFromPolicy(arn))
+	have := e.get(arn, shareSpec{})
+	for _, err := range []error{Share().CheckUpdate(shareSpec{}, have, kind.Delta[shareSpec]{}), Share().CheckDelete(shareSpec{}, have)} {
+		if err == nil || !strings.Contains(err.Error(), "read-only") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestSuspendedAssociationIsShownAndCanBeWithdrawn(t *testing.T) {
+	e := newEnv(t)
+	want := shareSpec{Name: "a", ResourceARNs: []string{cluster}}
+	arn := e.create(request(want))
+	e.ok(e.cloud.RAM.Suspend(arn, cluster))
+	if have := e.get(arn, want); have.Phase != kind.Degraded || !strings.Contains(have.Message, "SUSPENDED") {
+		t.Errorf("it is %s: %s", have.Phase, have.Message)
+	}
+	e.ok(e.update(arn, shareSpec{}, want))
+	if left := e.get(arn, shareSpec{}).Status.Resources; len(left) > 0 {
+		t.Errorf("%v is left", left)
+	}
+}
+
+func TestSlowOrganizationIsNotTakenForInvited(t *testing.T) {
+	e := newEnv(t)
+	e.ok(e.cloud.RAM.JoinOrganization("o-home", sandbox.DefaultAccount))
+	arn := e.create(request(shareSpec{Name: "a"}))
+	e.cloud.SetTransition(time.Hour)
+	want := shareSpec{Principals: []string{"arn:aws:organizations::123456789012:organization/o-home"}}
+	e.ok(e.update(arn, want, shareSpec{}))
+	e.cloud.Advance(2 * invitedAfter)
+	if have := e.get(arn, want); have.Phase != kind.Settling {
+		t.Errorf("it is %s, with %v", have.Phase, have.Notices)
+	}
+}
+
 func TestOnlyTheServicesOwnAnswerProvesAbsence(t *testing.T) {
 	e := newEnv(t)
 	arn := e.create(request(shareSpec{Name: "a"}))
@@ -223,6 +310,43 @@ func TestNewResourceWaitsForALeavingPrincipal(t *testing.T) {
 	}
 }
 
+func TestNewResourceWaitsUntilAWithdrawalHasEnded(t *testing.T) {
+	e := newEnv(t)
+	e.ok(e.cloud.RAM.JoinOrganization("o-home", sandbox.DefaultAccount, colleague))
+	leaving, adding := shareSpec{Name: "a", Principals: []string{colleague}}, shareSpec{ResourceARNs: []string{cluster}}
+	arn := e.create(request(leaving))
+	e.cloud.SetTransition(time.Minute)
+	for _, remove := range []shareSpec{leaving, {}} {
+		if err := e.update(arn, adding, remove); kind.ClassOf(err) != kind.NotYet || e.cloud.Calls("AssociateResourceShare") > 0 {
+			t.Fatalf("got %v, and %d calls to share the resource", err, e.cloud.Calls("AssociateResourceShare"))
+		}
+	}
+	e.cloud.Advance(time.Minute)
+	e.ok(e.update(arn, adding, shareSpec{}))
+}
+
+func TestLastSourceHoldsUpNoRevocation(t *testing.T) {
+	e := newEnv(t)
+	arn := e.create(request(shareSpec{Name: "a", Principals: []string{"a.amazonaws.com", receiver}, Sources: []string{colleague}}))
+	source := shareSpec{Sources: []string{colleague}}
+	err := e.update(arn, shareSpec{}, shareSpec{Principals: []string{receiver}, Sources: source.Sources})
+	if left := e.get(arn, shareSpec{}).Have.Principals; kind.ClassOf(err) != kind.NotYet || slices.Contains(left, receiver) {
+		t.Errorf("got %v, with %v left", err, left)
+	}
+	if err := e.update(arn, shareSpec{}, source); kind.ClassOf(err) != kind.Invalid || !strings.Contains(err.Error(), "one source must remain") {
+		t.Errorf("taking a service principal's last source gave %v", err)
+	}
+}
+
+func TestTwoPermissionsForOneTypeAreRefused(t *testing.T) {
+	e := newEnv(t)
+	arn := e.create(request(shareSpec{Name: "a", ResourceARNs: []string{pool}}))
+	err := e.update(arn, shareSpec{PermissionARNs: []string{poolDefault, poolImport}}, shareSpec{})
+	if kind.ClassOf(err) != kind.Invalid || e.cloud.Calls("AssociateResourceSharePermission") > 0 {
+		t.Errorf("got %v after %d swaps", err, e.cloud.Calls("AssociateResourceSharePermission"))
+	}
+}
+
 func TestRemovedPermissionGivesWayToTheDefault(t *testing.T) {
 	e := newEnv(t)
 	arn := e.create(request(shareSpec{Name: "a", ResourceARNs: []string{pool}, PermissionARNs: []string{poolImport}}))
@@ -266,16 +390,18 @@ func TestMalformedValuesAreRefusedByField(t *testing.T) {
 		t.Fatal(err)
 	}
 	for want, err := range map[string]error{
-		"principals[1]":     validateShare("", shareSpec{Name: "a", Principals: []string{receiver, "12345678901"}}),
-		"principals[0]":     validateShare("", shareSpec{Name: "a", Principals: []string{"*"}}),
-		"resourceARNs[0]":   validateShare("", shareSpec{Name: "a", ResourceARNs: []string{"orders"}}),
-		"sources[0]":        validateShare("", shareSpec{Name: "a", Sources: []string{""}}),
-		"permissionARNs[0]": validateShare("", shareSpec{Name: "a", PermissionARNs: []string{cluster}}),
-		"forProvider.name":  validateShare("", shareSpec{Name: "a\x1b[2J"}),
-		"external name":     validateShare("network", good),
-		"is in eu-west-1":   validateShare("arn:aws:ram:eu-west-1:123456789012:resource-share/1-2", good),
-		"12 digits":         Share().CheckCreate(shareSpec{ResourceARNs: []string{"arn:aws:rds:us-east-1:1234:cluster:a"}}),
-		"resourceShareARN":  Accepter().Validate("", accepterSpec{ResourceShareARN: new(cluster)}),
+		"principals[1]":      validateShare("", shareSpec{Name: "a", Principals: []string{receiver, "12345678901"}}),
+		"principals[0]":      validateShare("", shareSpec{Name: "a", Principals: []string{"*"}}),
+		"resourceARNs[0]":    validateShare("", shareSpec{Name: "a", ResourceARNs: []string{"orders"}}),
+		"sources[0]":         validateShare("", shareSpec{Name: "a", Sources: []string{""}}),
+		"permissionARNs[0]":  validateShare("", shareSpec{Name: "a", PermissionARNs: []string{cluster}}),
+		"name: ":             validateShare("", shareSpec{Name: "a\x1b[2J"}),
+		"external name":      validateShare("network", good),
+		`is in "eu-west-1"`:  validateShare("arn:aws:ram:eu-west-1:123456789012:resource-share/1-2", good),
+		"12 digits":          Share().CheckCreate(shareSpec{ResourceARNs: []string{"arn:aws:rds:us-east-1:1234:cluster:a"}}),
+		"room for 44":        Share().CheckCreate(shareSpec{Tags: make([]common.Tag, 45)}),
+		`external name: "a"`: Accepter().Validate("a", accepterSpec{}),
+		"resourceShareARN":   Accepter().Validate("", accepterSpec{ResourceShareARN: new(cluster)}),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want a refusal with %q", err, want)

@@ -38,7 +38,7 @@ func Share() kind.Definition[shareSpec, shareStatus] {
 	return kind.Definition[shareSpec, shareStatus]{
 		Validate:    validateShare,
 		Warnings:    shareWarnings,
-		CheckCreate: func(want shareSpec) error { return checkOwners(want.ResourceARNs) },
+		CheckCreate: func(want shareSpec) error { return errors.Join(checkOwners(want.ResourceARNs), checkRoomForMark(want)) },
 		CheckUpdate: func(_ shareSpec, have shareRemote, delta kind.Delta[shareSpec]) error {
 			return errors.Join(checkWritable(have), checkOwners(delta.Set.ResourceARNs))
 		},
@@ -60,13 +60,14 @@ func checkWritable(have shareRemote) error {
 }
 
 type shareClient struct {
-	api *ram.Client
-	now func() time.Time
+	api     *ram.Client
+	account string
+	now     func() time.Time
 }
 
 // NewShareClient reaches the shares that the session's account owns.
 func NewShareClient(s *aws.Session) kind.Client[shareSpec, shareStatus] {
-	return shareClient{api: aws.Client(s, ram.NewFromConfig), now: time.Now}
+	return shareClient{api: aws.Client(s, ram.NewFromConfig), account: s.Account, now: time.Now}
 }
 
 // Find looks by mark, and then by name. AWS allows two shares of one name, but
@@ -151,13 +152,26 @@ func (c shareClient) Create(ctx context.Context, r shareRequest) (kind.Result, e
 			return kind.Result{}, fmt.Errorf("create resource share %q: %w", r.Want.Name, explain(err, in.AllowExternalPrincipals, in.Principals))
 		case out.ResourceShare == nil:
 			return kind.Result{}, fmt.Errorf("create resource share %q: the answer names no share", r.Want.Name)
-		case out.ResourceShare.Status == types.ResourceShareStatusDeleted, out.ResourceShare.Status == types.ResourceShareStatusDeleting:
+		case c.isGone(ctx, *out.ResourceShare):
 			in.ClientToken = stepToken(r.Token, sdk.ToString(out.ResourceShare.ResourceShareArn))
 		default:
 			return kind.Result{ID: sdk.ToString(out.ResourceShare.ResourceShareArn)}, nil
 		}
 	}
 	return kind.Result{}, kind.NotYet.Errorf("create resource share %q: AWS keeps answering with a deleted share", r.Want.Name)
+}
+
+// isGone reports whether a create answered with a share that was deleted since.
+// AWS may repeat its first answer word for word, so an old share is looked up.
+func (c shareClient) isGone(ctx context.Context, s types.ResourceShare) bool {
+	if s.Status == types.ResourceShareStatusDeleted || s.Status == types.ResourceShareStatusDeleting {
+		return true
+	}
+	if s.CreationTime == nil || c.now().Sub(*s.CreationTime) < createSpan {
+		return false
+	}
+	_, err := getShare(ctx, c.api, types.ResourceOwnerSelf, sdk.ToString(s.ResourceShareArn))
+	return errors.Is(err, kind.ErrNotFound)
 }
 
 // explain adds the likely cure to a refusal of principals.

@@ -29,6 +29,11 @@ const (
 )
 
 func (c shareClient) Get(ctx context.Context, id string, want shareSpec) (shareRemote, error) {
+	// Another account's share would be "unknown" here, which proves nothing.
+	if owner := ownerOf(id); owner != "" && owner != c.account {
+		return shareRemote{}, kind.Blocked.Errorf("the share %s belongs to account %s, but the provider config leads to %s: "+
+			"use a config for the owner, or a ResourceShareAccepter to receive it", id, owner, c.account)
+	}
 	share, err := getShare(ctx, c.api, types.ResourceOwnerSelf, id)
 	if err != nil {
 		return shareRemote{}, err
@@ -215,7 +220,7 @@ func observeAssociation(a types.ResourceShareAssociation, age time.Duration) v1a
 	o := v1alpha1.Association{
 		ID: sdk.ToString(a.AssociatedEntity), Status: string(a.Status), Message: sdk.ToString(a.StatusMessage), External: sdk.ToBool(a.External),
 	}
-	o.InvitationPending = a.AssociationType == types.ResourceShareAssociationTypePrincipal &&
+	o.InvitationPending = a.AssociationType == types.ResourceShareAssociationTypePrincipal && invitable.MatchString(o.ID) &&
 		a.Status == types.ResourceShareAssociationStatusAssociating && (o.External || age > invitedAfter)
 	return o
 }

@@ -1,11 +1,11 @@
 package ram
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
-	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ram"
 	"github.com/aws/aws-sdk-go-v2/service/ram/types"
 
@@ -18,51 +18,84 @@ import (
 // access open, and sets permissions before it grants, so that nobody gets the
 // old ones for a moment.
 func (c shareClient) Update(ctx context.Context, r shareRequest, have shareRemote, delta kind.Delta[shareSpec]) (kind.Result, error) {
-	arn := have.ID
-	settled, inFlight := splitInFlight(delta.Remove, have.Status)
-	if err := c.disassociate(ctx, arn, stepToken(r.Token, "settled"), settled); err != nil {
+	leaving := withDeparting(delta.Remove, have.Status)
+	remove, lastSources := splitLastSources(delta.Remove, have.Status)
+	settled, inFlight := splitInFlight(remove, have.Status)
+	if err := c.disassociate(ctx, have.ID, stepToken(r.Token, "settled"), settled); err != nil {
 		return kind.Result{}, err
 	}
-	// AWS may refuse these until their association has ended. That holds up no
-	// other change, except one that would give them more.
-	refused := c.disassociate(ctx, arn, stepToken(r.Token, "in flight"), inFlight)
-	if refused != nil && (!aws.HasCode(refused, codeWrongState) || widens(inFlight, delta.Set)) {
+	// AWS may refuse these until their association has ended, which holds up no other change.
+	refused := c.disassociate(ctx, have.ID, stepToken(r.Token, "in flight"), inFlight)
+	if refused != nil && !aws.HasCode(refused, codeWrongState) {
 		return kind.Result{}, refused
 	}
-	if err := c.updateSettings(ctx, arn, r.Token, delta.Set); err != nil {
+	if err := c.updateSettings(ctx, have.ID, r.Token, delta.Set); err != nil {
 		return kind.Result{}, err
 	}
 	var untag []string
 	for _, t := range delta.Remove.Tags {
 		untag = append(untag, t.Key)
 	}
-	if err := c.retag(ctx, arn, aws.TagMap(delta.Set.Tags, kind.Mark{}), untag); err != nil {
+	if err := c.retag(ctx, have.ID, aws.TagMap(delta.Set.Tags, kind.Mark{}), untag); err != nil {
 		return kind.Result{}, err
 	}
-	if err := c.updatePermissions(ctx, arn, r.Token, delta); err != nil {
+	if err := c.updatePermissions(ctx, r, have.ID, delta); err != nil {
 		return kind.Result{}, err
 	}
-	if add := delta.Set; hasEntities(add) {
-		_, err := c.api.AssociateResourceShare(ctx, &ram.AssociateResourceShareInput{
-			ResourceShareArn: &arn, ClientToken: stepToken(r.Token, "associate"),
-			Principals: distinct(add.Principals), ResourceArns: distinct(add.ResourceARNs), Sources: distinct(add.Sources),
-		})
-		if err != nil {
-			allowed := have.Have.AllowExternalPrincipals
-			if r.Want.AllowExternalPrincipals != nil {
-				allowed = r.Want.AllowExternalPrincipals
-			}
-			return kind.Result{}, fmt.Errorf("add to the share: %w", explain(err, allowed, add.Principals))
-		}
+	if names := wouldGain(leaving, delta.Set); len(names) > 0 {
+		return kind.Result{}, cmp.Or(refused, kind.NotYet.Errorf("nothing is added until AWS has withdrawn %s", someOf(names)))
 	}
-	return kind.Result{}, refused
+	if err := c.associate(ctx, r, have, delta.Set); err != nil {
+		return kind.Result{}, err
+	}
+	if refused != nil || len(lastSources) == 0 {
+		return kind.Result{}, refused
+	}
+	if len(r.Want.Sources) > 0 || len(leaving.Principals) > 0 {
+		return kind.Result{}, kind.NotYet.Errorf("the sources %s are withdrawn once AWS has made the other changes", someOf(lastSources))
+	}
+	return kind.Result{}, c.disassociate(ctx, have.ID, stepToken(r.Token, "last sources"), shareSpec{Sources: lastSources})
 }
 
 func hasEntities(s shareSpec) bool { return len(s.Principals)+len(s.ResourceARNs)+len(s.Sources) > 0 }
 
-// widens reports whether adding would join a principal and a resource that no spec has had together.
-func widens(leaving, adding shareSpec) bool {
-	return len(leaving.Principals) > 0 && len(adding.ResourceARNs) > 0 || len(leaving.ResourceARNs) > 0 && len(adding.Principals) > 0
+// withDeparting adds the principals and resources that AWS is withdrawing already.
+func withDeparting(remove shareSpec, status shareStatus) shareSpec {
+	const departing = types.ResourceShareAssociationStatusDisassociating
+	return shareSpec{
+		Principals:   slices.Concat(remove.Principals, inStatus(status.Principals, departing)),
+		ResourceARNs: slices.Concat(remove.ResourceARNs, inStatus(status.Resources, departing)),
+	}
+}
+
+func inStatus(all []v1alpha1.Association, status types.ResourceShareAssociationStatus) (ids []string) {
+	for _, a := range all {
+		if a.Status == string(status) {
+			ids = append(ids, a.ID)
+		}
+	}
+	return ids
+}
+
+// wouldGain returns what has to be gone before adding. Both steps are
+// asynchronous, and must not join a principal and a resource that no spec has had together.
+func wouldGain(leaving, adding shareSpec) (names []string) {
+	if len(adding.ResourceARNs) > 0 {
+		names = leaving.Principals
+	}
+	if len(adding.Principals) > 0 {
+		names = slices.Concat(names, leaving.ResourceARNs)
+	}
+	return distinct(names)
+}
+
+// splitLastSources sets the sources apart if none would be left in force, which
+// AWS refuses while the share has a service principal.
+func splitLastSources(remove shareSpec, status shareStatus) (rest shareSpec, last []string) {
+	if within(inStatus(status.Sources, types.ResourceShareAssociationStatusAssociated), remove.Sources) {
+		last, remove.Sources = remove.Sources, nil
+	}
+	return remove, last
 }
 
 // splitInFlight sets apart the entities that AWS is still working on. An
@@ -85,6 +118,21 @@ func splitInFlight(remove shareSpec, status shareStatus) (settled, inFlight shar
 	settled.ResourceARNs, inFlight.ResourceARNs = split(remove.ResourceARNs, status.Resources)
 	settled.Sources, inFlight.Sources = split(remove.Sources, status.Sources)
 	return settled, inFlight
+}
+
+func (c shareClient) associate(ctx context.Context, r shareRequest, have shareRemote, add shareSpec) error {
+	if !hasEntities(add) {
+		return nil
+	}
+	_, err := c.api.AssociateResourceShare(ctx, &ram.AssociateResourceShareInput{
+		ResourceShareArn: &have.ID, ClientToken: stepToken(r.Token, "associate"),
+		Principals: distinct(add.Principals), ResourceArns: distinct(add.ResourceARNs), Sources: distinct(add.Sources),
+	})
+	if err != nil {
+		allowed := cmp.Or(r.Want.AllowExternalPrincipals, have.Have.AllowExternalPrincipals)
+		return fmt.Errorf("add to the share: %w", explain(err, allowed, add.Principals))
+	}
+	return nil
 }
 
 func (c shareClient) disassociate(ctx context.Context, arn string, token *string, s shareSpec) error {
@@ -126,64 +174,4 @@ func (c shareClient) retag(ctx context.Context, arn string, set map[string]strin
 		}
 	}
 	return nil
-}
-
-func (c shareClient) updatePermissions(ctx context.Context, arn, token string, delta kind.Delta[shareSpec]) error {
-	for _, permission := range distinct(delta.Set.PermissionARNs) {
-		if err := c.attach(ctx, arn, token, permission); err != nil {
-			return err
-		}
-	}
-	if len(delta.Remove.PermissionARNs) == 0 {
-		return nil
-	}
-	// Those that were just replaced are gone already.
-	attached, err := c.permissions(ctx, arn)
-	if err != nil {
-		return err
-	}
-	for _, p := range attached {
-		if slices.Contains(delta.Remove.PermissionARNs, sdk.ToString(p.Arn)) {
-			if err := c.detach(ctx, arn, token, p); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// attach takes the place of the permission for the same type of resource, if there is one.
-func (c shareClient) attach(ctx context.Context, arn, token, permission string) error {
-	_, err := c.api.AssociateResourceSharePermission(ctx, &ram.AssociateResourceSharePermissionInput{
-		ResourceShareArn: &arn, PermissionArn: &permission, Replace: new(true), ClientToken: stepToken(token, "attach", permission),
-	})
-	if err != nil {
-		return fmt.Errorf("attach permission %s: %w", permission, err)
-	}
-	return nil
-}
-
-// detach removes a permission. A type of resource that is still shared needs
-// one, and gets AWS's default, as it would in a new share with this spec.
-func (c shareClient) detach(ctx context.Context, arn, token string, p types.ResourceSharePermissionSummary) error {
-	_, refused := c.api.DisassociateResourceSharePermission(ctx, &ram.DisassociateResourceSharePermissionInput{
-		ResourceShareArn: &arn, PermissionArn: p.Arn, ClientToken: stepToken(token, "detach", *p.Arn),
-	})
-	if refused == nil {
-		return nil
-	}
-	if aws.HasCode(refused, codeNotPermitted, codeWrongState) {
-		in := &ram.ListPermissionsInput{ResourceType: p.ResourceType, MaxResults: new(pageSize)}
-		choices, err := collect(ctx, "permissions", ram.NewListPermissionsPaginator(c.api, in),
-			func(p *ram.ListPermissionsOutput) []types.ResourceSharePermissionSummary { return p.Permissions })
-		if err != nil {
-			return err
-		}
-		for _, choice := range choices {
-			if sdk.ToBool(choice.IsResourceTypeDefault) {
-				return c.attach(ctx, arn, token, sdk.ToString(choice.Arn))
-			}
-		}
-	}
-	return fmt.Errorf("remove permission %s: %w", *p.Arn, refused)
 }

@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
+
+	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
 // format is the shape of one sort of value.
@@ -17,7 +19,10 @@ type format struct {
 	wanted  string
 }
 
-const partition = `arn:aws[a-z-]*`
+const (
+	partition = `arn:aws[a-z-]*`
+	maxTags   = 50
+)
 
 var (
 	shareARN = format{
@@ -43,6 +48,15 @@ var (
 	}
 )
 
+// invitable matches the principals that lie in one account. No others get invitations.
+var invitable = regexp.MustCompile(`^(\d{12}$|` + partition + `:iam:)`)
+
+// ownerOf returns the account in an ARN, if it is one and has one.
+func ownerOf(value string) string {
+	parsed, _ := arn.Parse(value)
+	return parsed.AccountID
+}
+
 func (f format) check(field, value string) error {
 	if f.pattern.MatchString(value) {
 		return nil
@@ -52,7 +66,7 @@ func (f format) check(field, value string) error {
 
 func (f format) checkAll(field string, values []string) error {
 	for i, value := range values {
-		if err := f.check(fmt.Sprintf("spec.forProvider.%s[%d]", field, i), value); err != nil {
+		if err := f.check(fmt.Sprintf("%s[%d]", field, i), value); err != nil {
 			return err
 		}
 	}
@@ -66,7 +80,7 @@ func checkShareARN(field, value, region string) error {
 		return err
 	}
 	if parsed, _ := arn.Parse(value); region != "" && parsed.Region != region {
-		return fmt.Errorf("%s: the share is in %s, but spec.forProvider.region is %s", field, parsed.Region, region)
+		return fmt.Errorf("region: the share in %s is in %q, not %q, and cannot change from one region to another", field, parsed.Region, region)
 	}
 	return nil
 }
@@ -79,7 +93,7 @@ func validateShare(id string, want shareSpec) error {
 		permissionARN.checkAll("permissionARNs", want.PermissionARNs),
 	}
 	if strings.TrimSpace(want.Name) == "" || strings.ContainsFunc(want.Name, unicode.IsControl) {
-		errs = append(errs, fmt.Errorf("spec.forProvider.name: %q is blank or holds a control character", want.Name))
+		errs = append(errs, fmt.Errorf("name: %q is blank or holds a control character", want.Name))
 	}
 	if id != "" {
 		errs = append(errs, checkShareARN("the external name", id, want.Region))
@@ -87,18 +101,51 @@ func validateShare(id string, want shareSpec) error {
 	return errors.Join(errs...)
 }
 
+func validateAccepter(id string, want accepterSpec) error {
+	if want.ResourceShareARN != nil {
+		if err := checkShareARN("resourceShareARN", *want.ResourceShareARN, want.Region); err != nil {
+			return err
+		}
+	}
+	if id == "" {
+		return nil // A reference has yet to supply it.
+	}
+	return shareARN.check("the external name", id)
+}
+
 // checkOwners refuses to share a resource of an account that cannot exist.
 func checkOwners(resources []string) error {
 	for _, value := range resources {
-		if parsed, _ := arn.Parse(value); parsed.AccountID != "" && len(parsed.AccountID) != 12 {
-			return fmt.Errorf("spec.forProvider.resourceARNs: the account id in %q does not have 12 digits", value)
+		if owner := ownerOf(value); owner != "" && len(owner) != 12 {
+			return fmt.Errorf("resourceARNs: the account id in %q does not have 12 digits", value)
 		}
+	}
+	return nil
+}
+
+func entries(want shareSpec) int {
+	return len(want.Principals) + len(want.ResourceARNs) + len(want.Sources) + len(want.PermissionARNs) + len(want.Tags)
+}
+
+// checkRoomForMark refuses tags that would leave none for the ownership mark,
+// which grows with the lists.
+func checkRoomForMark(want shareSpec) error {
+	fullest := kind.Mark{
+		Owner: kind.Owner{Installation: "-", Object: "-"}, Set: "-", Orphan: true,
+		Declared: slices.Repeat([]string{kind.Fingerprint()}, entries(want)),
+	}
+	if room := maxTags - len(fullest.Tags()); len(want.Tags) > room {
+		return fmt.Errorf("tags: a share has at most %d, and the ownership mark of this one leaves room for %d: remove some", maxTags, room)
 	}
 	return nil
 }
 
 func shareWarnings(want shareSpec) []string {
 	var warnings []string
+	if entries(want) > kind.MaxDeclared {
+		warnings = append(warnings, fmt.Sprintf("the ownership mark remembers only %d list entries: "+
+			"in a run without stored state, empty a list with [] before you take it out of the spec", kind.MaxDeclared))
+	}
 	if err := checkOwners(want.ResourceARNs); err != nil {
 		warnings = append(warnings, err.Error())
 	}
@@ -106,7 +153,7 @@ func shareWarnings(want shareSpec) []string {
 		parsed, _ := arn.Parse(value)
 		return parsed.Region != "" && parsed.Region != want.Region
 	}); i >= 0 {
-		warnings = append(warnings, fmt.Sprintf("spec.forProvider.resourceARNs: %q is outside %s, and a share holds only resources of its own region", want.ResourceARNs[i], want.Region))
+		warnings = append(warnings, fmt.Sprintf("resourceARNs: %q is outside %s, and a share holds only resources of its own region", want.ResourceARNs[i], want.Region))
 	}
 	return warnings
 }

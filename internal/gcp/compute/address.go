@@ -49,7 +49,15 @@ func (c addressClient) Get(ctx context.Context, id string, want addressSpec) (re
 
 func (c addressClient) List(ctx context.Context) iter.Seq2[remoteAddress, error] {
 	return rows(ctx, "global addresses", c.Compute.GlobalAddresses.List(c.Project).Pages,
-		func(page *compute.AddressList) []*compute.Address { return page.Items }, observeAddress)
+		func(page *compute.AddressList) []*compute.Address { return page.Items }, addressRow)
+}
+
+func addressRow(a *compute.Address) remoteAddress {
+	r := observeAddress(a)
+	if a.Network != "" {
+		r.Covers = func(want addressSpec) bool { return !gcp.NamesProjectByNumber(want.Network) }
+	}
+	return r
 }
 
 // observeAddress reads the mark from the labels if SetMark has put one there,
@@ -119,6 +127,10 @@ func (c addressClient) Create(ctx context.Context, r kind.Request[addressSpec]) 
 		Purpose:      value(r.Want.Purpose),
 		Subnetwork:   value(r.Want.Subnetwork),
 	}
+	if a.AddressType != internal {
+		// Left out, this is the project's default tier, and Google refuses any but Premium.
+		a.NetworkTier = "PREMIUM"
+	}
 	if link := value(r.Want.Network); link != "" {
 		network, err := c.OwnNetwork(ctx, link)
 		if err != nil {
@@ -127,6 +139,10 @@ func (c addressClient) Create(ctx context.Context, r kind.Request[addressSpec]) 
 		a.Network = network.String()
 	}
 	op, err := c.Compute.GlobalAddresses.Insert(c.Project, a).RequestId(r.Token).Context(ctx).Do()
+	if a.Address != "" && a.AddressType != internal && kind.ClassOf(gcp.Classify(err)) == kind.Invalid {
+		// The spec may hold an address that Google chose, and has taken back since.
+		err = fmt.Errorf(`%w (an external address that was released cannot be reserved again: set address: "" to get a new one)`, err)
+	}
 	return started(fmt.Sprintf("reserve global address %q", r.ID), op, err)
 }
 

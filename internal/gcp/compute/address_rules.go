@@ -136,7 +136,9 @@ func checkAddressCreate(want addressSpec) error {
 		return kind.Invalid.Errorf("network: the purpose %s needs network, networkRef or networkSelector", purpose)
 	case hasNetwork && !isInternal:
 		return kind.Invalid.Errorf("network: an external address is in no network: set addressType to INTERNAL, or remove it")
-	case isInternal && value(want.IPVersion) == ipv6:
+	case isInternal && purpose == "":
+		return kind.Invalid.Errorf("purpose: an INTERNAL address needs one: %s or %s", ForPeering, forServiceConnect)
+	case isInternal && (value(want.IPVersion) == ipv6 || strings.Contains(value(want.Address), ":")):
 		return kind.Invalid.Errorf("ipVersion: a global IPV6 address must be EXTERNAL")
 	case purpose == ForPeering && value(want.PrefixLength) == 0:
 		return kind.Invalid.Errorf("prefixLength: the purpose %s needs one, such as 16", purpose)

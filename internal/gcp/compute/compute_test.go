@@ -6,9 +6,12 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"google.golang.org/api/compute/v1"
 
 	"github.com/trimtab-cloud/trimtab/apis/gcp/compute/v1beta1"
 	"github.com/trimtab-cloud/trimtab/internal/gcp"
@@ -110,6 +113,41 @@ func TestEverySortOfAddressReadsBackAsDeclared(t *testing.T) {
 	}
 }
 
+func TestRowDoesNotCoverANetworkSpeltByNumber(t *testing.T) {
+	p, ctx := newProject(t), t.Context()
+	p.do(p.networks.Create(ctx, request("main", networkSpec{})))
+	p.do(p.addresses.Create(ctx, request("range", peeringRange("main"))))
+	var covers []bool
+	for row, err := range p.addresses.List(ctx) {
+		for _, project := range []string{"shop", google.ProjectNumber("shop")} {
+			covers = append(covers, must(row, err).Covers(peeringRange("projects/"+project+"/global/networks/main")))
+		}
+	}
+	if !slices.Equal(covers, []bool{true, false}) {
+		t.Errorf("by id and by number: %v", covers)
+	}
+}
+
+func TestExternalAddressIsPremiumWhateverTheProjectsDefault(t *testing.T) {
+	p := newProject(t)
+	if err := p.Google.SetDefaultTier("shop", "STANDARD"); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := p.addresses.Compute.GlobalAddresses.Insert("shop", &compute.Address{Name: "bare"}).Do(); err == nil {
+		t.Error("the sandbox made a global address in the Standard tier")
+	}
+	p.do(p.addresses.Create(t.Context(), request("front", addressSpec{})))
+}
+
+func TestRefusedExternalAddressNamesTheWayOn(t *testing.T) {
+	p := newProject(t)
+	p.Inject(sim.Fault{Code: "invalid"})
+	err := p.finish(p.addresses.Create(t.Context(), request("front", addressSpec{Address: new("203.0.113.7")})))
+	if kind.ClassOf(err) != kind.Invalid || !strings.Contains(err.Error(), `set address: ""`) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestBadAddressesAreRefusedByField(t *testing.T) {
 	edit := func(f func(*addressSpec)) addressSpec {
 		spec := peeringRange("main")
@@ -126,6 +164,8 @@ func TestBadAddressesAreRefusedByField(t *testing.T) {
 		"network: \"a/b\"":            peeringRange("a/b"),
 		"addressType":                 edit(func(s *addressSpec) { s.AddressType = nil }),
 		"address: the purpose":        edit(func(s *addressSpec) { s.Purpose = new(forServiceConnect) }),
+		"purpose: an INTERNAL":        edit(func(s *addressSpec) { s.Purpose = nil }),
+		"must be EXTERNAL":            edit(func(s *addressSpec) { s.Address = new("fd00::") }),
 		"not a Google label":          {Labels: map[string]string{"team": "Shop"}},
 		"reserved":                    {Labels: map[string]string{"trimtab-mark-0": "a"}},
 	} {
@@ -217,16 +257,20 @@ func TestNetworkChangesInSteps(t *testing.T) {
 
 	p.do(p.networks.Create(ctx, request("main", networkSpec{AutoCreateSubnetworks: new(true)})))
 	want := networkSpec{AutoCreateSubnetworks: new(false), MTU: new(int64(1500)), RoutingConfig: &v1beta1.NetworkRoutingConfig{RoutingMode: "GLOBAL"}}
-	result, err := p.networks.Update(ctx, request("main", want), remoteNetwork{}, kind.Delta[networkSpec]{Set: want})
-	p.do(result, err)
-	p.do(p.networks.Update(ctx, request("main", want), remoteNetwork{}, kind.Delta[networkSpec]{Set: networkSpec{AutoCreateSubnetworks: new(false)}}))
+	steps := []networkSpec{want, {AutoCreateSubnetworks: new(false), MTU: want.MTU}, {AutoCreateSubnetworks: new(false)}}
+	for i, left := range steps {
+		result, err := p.networks.Update(ctx, request("main", want), remoteNetwork{}, kind.Delta[networkSpec]{Set: left})
+		if p.do(result, err); result.Partial != (i < len(steps)-1) {
+			t.Errorf("step %d: partial = %t", i, result.Partial)
+		}
+	}
 	have := must(p.networks.Get(ctx, "main", want)).Have
-	if !result.Partial || *have.AutoCreateSubnetworks || *have.MTU != 1500 || *have.RoutingConfig != *want.RoutingConfig {
-		t.Errorf("partial = %t; auto = %t, MTU %d, %v", result.Partial, *have.AutoCreateSubnetworks, *have.MTU, *have.RoutingConfig)
+	if *have.AutoCreateSubnetworks || *have.MTU != 1500 || *have.RoutingConfig != *want.RoutingConfig {
+		t.Errorf("auto = %t, MTU %d, %v", *have.AutoCreateSubnetworks, *have.MTU, *have.RoutingConfig)
 	}
 
 	p.do(p.addresses.Create(ctx, request("range", peeringRange("main"))))
-	err = p.finish(p.networks.Delete(ctx, request("main", want), remoteNetwork{}))
+	err := p.finish(p.networks.Delete(ctx, request("main", want), remoteNetwork{}))
 	if kind.ClassOf(err) != kind.Blocked || !strings.Contains(err.Error(), "addresses/range") {
 		t.Errorf("deleting a network with a range gave %v", err)
 	}

@@ -122,17 +122,24 @@ func (c networkClient) Create(ctx context.Context, r kind.Request[networkSpec]) 
 	return started(fmt.Sprintf("create network %q", r.ID), op, err)
 }
 
+// Update changes one field at a time: a network takes one operation at once,
+// and Google promises no patch that combines them.
 func (c networkClient) Update(ctx context.Context, r kind.Request[networkSpec], _ remoteNetwork, delta kind.Delta[networkSpec]) (kind.Result, error) {
-	if delta.Set.MTU == nil && delta.Set.RoutingConfig == nil {
-		if delta.Set.AutoCreateSubnetworks == nil { // The switch cannot be undone.
-			return kind.Result{}, nil
-		}
+	var step networkSpec
+	switch set := delta.Set; {
+	case set.RoutingConfig != nil:
+		step.RoutingConfig = set.RoutingConfig
+	case set.MTU != nil:
+		step.MTU = set.MTU
+	case set.AutoCreateSubnetworks != nil: // The switch cannot be undone, so it comes last.
 		op, err := c.Compute.Networks.SwitchToCustomMode(c.Project, r.ID).RequestId(r.Token).Context(ctx).Do()
 		return started(fmt.Sprintf("switch network %q to custom mode", r.ID), op, err)
+	default:
+		return kind.Result{}, nil
 	}
-	op, err := c.Compute.Networks.Patch(c.Project, r.ID, patchable(delta.Set)).RequestId(r.Token).Context(ctx).Do()
+	op, err := c.Compute.Networks.Patch(c.Project, r.ID, patchable(step)).RequestId(r.Token).Context(ctx).Do()
 	result, err := started(fmt.Sprintf("patch network %q", r.ID), op, err)
-	result.Partial = delta.Set.AutoCreateSubnetworks != nil
+	result.Partial = step != delta.Set
 	return result, err
 }
 

@@ -65,7 +65,9 @@ func (c client) List(ctx context.Context) iter.Seq2[remote, error] {
 				return
 			}
 			for _, connection := range connections {
-				if !yield(observe(network, strings.TrimPrefix(connection.Service, servicePrefix), connection), nil) {
+				row := observe(network, strings.TrimPrefix(connection.Service, servicePrefix), connection)
+				row.Covers = func(want spec) bool { return !gcp.NamesProjectByNumber(want.Network) }
+				if !yield(row, nil) {
 					return
 				}
 			}
@@ -225,7 +227,5 @@ func failure(op *servicenetworking.Operation) error {
 		resourceExhausted:  kind.Blocked,
 		failedPrecondition: kind.Blocked, // Above all, a producer that still holds the connection.
 	}[op.Error.Code]
-	// What follows this differs on every attempt.
-	message, _, _ := strings.Cut(op.Error.Message, "\nHelp Token:")
-	return class.Errorf("%s", message)
+	return class.Errorf("%s", gcp.Quote(op.Error.Message))
 }

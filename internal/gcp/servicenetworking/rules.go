@@ -1,6 +1,7 @@
 package servicenetworking
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +17,8 @@ type (
 )
 
 const servicePrefix = "services/"
+
+var serviceName = regexp.MustCompile(`^[a-z0-9][-a-z0-9.]*$`)
 
 // Connection defines the kind. Its external name is NETWORK:SERVICE.
 func Connection() kind.Definition[spec, status] {
@@ -72,12 +75,20 @@ func identify(id string, want spec) (ends, error) {
 	if e.network == "" || e.service == "" {
 		return e, kind.Invalid.Errorf("network: set network, networkRef or networkSelector, or name the connection as NETWORK:SERVICE")
 	}
+	if !serviceName.MatchString(e.service) {
+		return e, kind.Invalid.Errorf("%q is not a service's name, such as servicenetworking.googleapis.com", e.service)
+	}
 	return e, gcp.CheckName("network", e.network)
 }
 
-func validate(_ string, want spec) error {
+func validate(id string, want spec) error {
 	if want.Network != nil {
 		if _, err := gcp.ParseNetwork(*want.Network); err != nil {
+			return err
+		}
+	}
+	if awaited := want.NetworkRef != nil || want.NetworkSelector != nil; !awaited || strings.Contains(id, ":") {
+		if _, err := identify(id, want); err != nil {
 			return err
 		}
 	}

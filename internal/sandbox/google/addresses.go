@@ -20,6 +20,7 @@ import (
 const (
 	forPeering        = "VPC_PEERING"
 	forServiceConnect = "PRIVATE_SERVICE_CONNECT"
+	premium           = "PREMIUM"
 	maxLabels         = 64
 	maxDescription    = 2048
 )
@@ -83,6 +84,12 @@ func (s *Service) insertAddress(c call) sim.Response {
 	if s.addresses.Get(c.scope(), a.Name) != nil {
 		return alreadyExists(c.path("addresses", a.Name)).compute()
 	}
+	if tier := s.tiers.Get(c.scope(), ""); tier != nil && a.AddressType != "INTERNAL" {
+		a.NetworkTier = cmp.Or(a.NetworkTier, *tier)
+	}
+	if cmp.Or(a.NetworkTier, premium) != premium {
+		return invalid("resource.networkTier", a.NetworkTier, "A global address is in the Premium tier.").compute()
+	}
 	if a.Network != "" {
 		m := networkLink.FindStringSubmatch(a.Network)
 		if m == nil || ProjectNumber(cmp.Or(m[1], c.project)) != c.scope() {
@@ -98,7 +105,7 @@ func (s *Service) insertAddress(c call) sim.Response {
 		return p.compute()
 	}
 	a.Kind, a.ID, a.CreationTimestamp = "compute#address", rand.Int64(), s.world.Now()
-	a.NetworkTier, a.Status, a.Users = "PREMIUM", "RESERVING", nil
+	a.NetworkTier, a.Status, a.Users = premium, "RESERVING", nil
 	a.SelfLink = linkRoot + c.path("addresses", a.Name)
 	a.setLabels(nil) // Only setLabels sets them.
 	s.addresses.Put(c.scope(), a.Name, &a)

@@ -63,6 +63,14 @@ func (s *Service) EditAddress(project, name string, edit func(*Address)) error {
 	})
 }
 
+// SetDefaultTier sets the network tier of a project's external addresses that name none.
+func (s *Service) SetDefaultTier(project, tier string) error {
+	return s.control(project, func(scope string) error {
+		s.tiers.Put(scope, "", &tier)
+		return nil
+	})
+}
+
 // Hold says whether a producer has instances behind a network's connection to PeeringService.
 func (s *Service) Hold(project, network string, held bool) error {
 	return s.control(project, func(scope string) error {

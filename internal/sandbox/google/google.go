@@ -33,6 +33,7 @@ type Service struct {
 	networks    *sim.Table[Network]
 	connections *sim.Table[Connection]
 	requests    *sim.Table[string] // request id to operation name
+	tiers       *sim.Table[string] // the default network tier, under the empty id
 
 	// These have one scope, everywhere.
 	operations *sim.Table[operation]
@@ -53,6 +54,7 @@ func New(w *sim.World) *Service {
 		networks:    sim.NewTable[Network](w, "google/networks"),
 		connections: sim.NewTable[Connection](w, "google/connections"),
 		requests:    sim.NewTable[string](w, "google/requests"),
+		tiers:       sim.NewTable[string](w, "google/tiers"),
 		operations:  sim.NewTable[operation](w, "google/operations"),
 		running:     sim.NewTable[struct{}](w, "google/running"),
 		failures:    sim.NewTable[plannedFailure](w, "google/failures"),

@@ -105,7 +105,7 @@ func (s *Service) vet(r *sim.Request, sh *share, a *association) error {
 		if p.organization != "" && p.organization != home {
 			return fail("OperationNotPermittedException", "The account is not in organization %s.", p.organization)
 		}
-		a.External = p.account != "" && p.account != sh.Owner && (home == "" || s.organization(p.account) != home)
+		a.External = p.account != "" && !s.together(sh.Owner, p.account)
 		if a.External && home != "" && !sh.AllowExternal {
 			return fail("OperationNotPermittedException", "%s is outside the organization, and the share does not allow external principals.", a.Entity)
 		}
@@ -156,12 +156,27 @@ func (s *Service) disassociate(r *sim.Request, in associateInput) (out associati
 			rows = append(rows, a)
 		}
 	}
+	if len(in.Sources) > 0 && sh.leavesServiceUnconstrained(rows) {
+		return out, fail("InvalidParameterException", "At least one source must remain while the resource share has a service principal.")
+	}
 	for _, a := range rows {
 		s.withdraw(sh, a)
 		out.Associations = append(out.Associations, a.view(sh))
 	}
 	s.save(sh)
 	return out, nil
+}
+
+// leavesServiceUnconstrained reports whether a service principal, and no source, would outlast these rows.
+func (sh *share) leavesServiceUnconstrained(going []*association) bool {
+	var service, constraint bool
+	for _, a := range sh.Associations {
+		if a.held() && !slices.Contains(going, a) {
+			service = service || a.Type == principal && servicePrincipal.MatchString(a.Entity)
+			constraint = constraint || a.Type == source && a.Status == associated
+		}
+	}
+	return service && !constraint
 }
 
 // mayLeave says why a receiver cannot disassociate these entities, if it cannot.
@@ -221,40 +236,6 @@ func (s *Service) getAssociations(r *sim.Request, in getAssociationsInput) (out 
 func sortedBy[T any](items []T, key func(T) string) []T {
 	slices.SortFunc(items, func(a, b T) int { return strings.Compare(key(a), key(b)) })
 	return items
-}
-
-type listResourcesInput struct {
-	paging
-	ResourceOwner, ResourceType     string
-	ResourceArns, ResourceShareArns []string
-}
-
-type resourceView struct {
-	Arn              string `json:"arn"`
-	Type             string `json:"type"`
-	ResourceShareArn string `json:"resourceShareArn"`
-}
-
-type listResourcesOutput struct {
-	Resources []resourceView `json:"resources"`
-	NextToken string         `json:"nextToken,omitempty"`
-}
-
-func (s *Service) listResources(r *sim.Request, in listResourcesInput) (out listResourcesOutput, err error) {
-	shares, err := s.selected(r, in.ResourceOwner, in.ResourceShareArns)
-	if err != nil {
-		return out, err
-	}
-	var views []resourceView
-	for _, sh := range shares {
-		for _, arn := range sh.entities(resource) {
-			if typ := resourceType(arn); passes(in.ResourceType, typ) && (len(in.ResourceArns) == 0 || slices.Contains(in.ResourceArns, arn)) {
-				views = append(views, resourceView{arn, typ, sh.ARN})
-			}
-		}
-	}
-	out.Resources, out.NextToken, err = page(r, in.paging, views, func(v resourceView) string { return v.ResourceShareArn + v.Arn })
-	return out, err
 }
 
 // entities returns, in order, what is ASSOCIATED with the share.

@@ -54,12 +54,32 @@ func (s *Service) FailAssociations(entity, message string) error {
 
 // FailShare gives a share the status FAILED.
 func (s *Service) FailShare(arn, message string) error {
+	return s.edit(arn, func(sh *share) { sh.Status, sh.Message = failed, message })
+}
+
+// MakeFromPolicy turns a share into one that AWS made from a resource policy, which is read-only.
+func (s *Service) MakeFromPolicy(arn string) error {
+	return s.edit(arn, func(sh *share) { sh.FromPolicy = true })
+}
+
+// Suspend gives a share's association with an entity the status SUSPENDED, in which it grants nothing.
+func (s *Service) Suspend(arn, entity string) error {
+	return s.edit(arn, func(sh *share) {
+		for _, a := range sh.Associations {
+			if a.Entity == entity {
+				a.Status = suspended
+			}
+		}
+	})
+}
+
+func (s *Service) edit(arn string, change func(*share)) error {
 	return s.world.Try(func() error {
 		sh := s.byARN(arn)
 		if sh == nil {
 			return fmt.Errorf("no share %s", arn)
 		}
-		sh.Status, sh.Message = failed, message
+		change(sh)
 		s.save(sh)
 		return nil
 	})

@@ -60,12 +60,16 @@ type permissionInput struct {
 	paging
 	ResourceShareArn, PermissionArn, ResourceType string
 	Replace                                       bool
+	PermissionVersion                             *int
 }
 
 func (s *Service) attachPermission(r *sim.Request, in permissionInput) (out returnValue, err error) {
 	sh, err := s.changeable(r, in.ResourceShareArn)
 	if err != nil {
 		return out, err
+	}
+	if v := in.PermissionVersion; v != nil && *v != 1 {
+		return out, fail("InvalidParameterException", "Only the default version of a permission, 1, can be attached.")
 	}
 	if err := sh.attach(in.PermissionArn, in.Replace); err != nil {
 		return out, err

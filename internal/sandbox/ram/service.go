@@ -55,6 +55,7 @@ func New(w *sim.World) *Service {
 		read("GetResourceShareAssociations", s.getAssociations),
 		read("GetResourceShareInvitations", s.getInvitations),
 		read("ListResources", s.listResources),
+		read("ListPrincipals", s.listPrincipals),
 		read("ListPermissions", listPermissions),
 		read("ListResourceSharePermissions", s.listSharePermissions),
 		read("ListPermissionAssociations", s.listPermissionAssociations),

@@ -38,6 +38,9 @@ func (sh *share) view(account string) shareView {
 		Arn: sh.ARN, Name: sh.Name, Owner: sh.Owner, AllowExternal: sh.AllowExternal, Status: sh.Status, StatusMessage: sh.Message,
 		CreationTime: epoch(sh.Created), LastUpdatedTime: epoch(sh.Updated), FeatureSet: "STANDARD",
 	}
+	if sh.FromPolicy {
+		v.FeatureSet = "CREATED_FROM_POLICY"
+	}
 	if account == sh.Owner {
 		for _, key := range slices.Sorted(maps.Keys(sh.Tags)) {
 			v.Tags = append(v.Tags, tag{key, sh.Tags[key]})
@@ -63,6 +66,10 @@ func unknownShare(arn string) error {
 	return fail("UnknownResourceException", "ResourceShare %s could not be found.", arn)
 }
 
+func readOnly(sh *share) error {
+	return fail("OperationNotPermittedException", "Resource share %s was created from a policy and cannot be changed.", sh.ARN)
+}
+
 // changeable returns a share that the caller may change.
 func (s *Service) changeable(r *sim.Request, arn string) (*share, error) {
 	sh, err := s.lookUp(r, arn)
@@ -71,6 +78,8 @@ func (s *Service) changeable(r *sim.Request, arn string) (*share, error) {
 		return nil, err
 	case sh.Owner != r.Account:
 		return nil, fail("OperationNotPermittedException", "Only the owner can change resource share %s.", arn)
+	case sh.FromPolicy:
+		return nil, readOnly(sh)
 	case sh.Status != active:
 		return nil, fail("InvalidStateTransitionException", "Resource share %s is %s.", arn, sh.Status)
 	}
@@ -160,6 +169,9 @@ func (s *Service) deleteShare(r *sim.Request, in envelope) (returnValue, error) 
 	found, err := s.selected(r, "SELF", []string{in.ResourceShareArn})
 	if err != nil {
 		return returnValue{}, err
+	}
+	if found[0].FromPolicy {
+		return returnValue{}, readOnly(found[0])
 	}
 	s.remove(found[0])
 	return returnValue{true}, nil

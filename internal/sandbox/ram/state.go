@@ -25,6 +25,7 @@ const (
 	associated     = "ASSOCIATED"
 	disassociating = "DISASSOCIATING"
 	disassociated  = "DISASSOCIATED"
+	suspended      = "SUSPENDED"
 
 	accepted = "ACCEPTED"
 	rejected = "REJECTED"
@@ -39,14 +40,14 @@ const (
 )
 
 type share struct {
-	ARN, Name, Owner, Scope string
-	AllowExternal           bool
-	Status, Message         string
-	Created, Updated, Due   time.Time
-	Tags                    map[string]string
-	Permissions             map[string]string // ARNs, by resource type
-	Associations            []*association
-	Invitations             []*invitation
+	ARN, Name, Owner, Scope   string
+	AllowExternal, FromPolicy bool
+	Status, Message           string
+	Created, Updated, Due     time.Time
+	Tags                      map[string]string
+	Permissions               map[string]string // ARNs, by resource type
+	Associations              []*association
+	Invitations               []*invitation
 }
 
 type association struct {
@@ -151,6 +152,11 @@ func (s *Service) organization(account string) string {
 		return m.Organization
 	}
 	return ""
+}
+
+// together reports whether two accounts are one, or in one organization.
+func (s *Service) together(a, b string) bool {
+	return a == b || s.organization(a) != "" && s.organization(a) == s.organization(b)
 }
 
 // reaches reports whether an account can use a share. The sandbox keeps no

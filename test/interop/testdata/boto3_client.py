@@ -25,6 +25,10 @@ def visible(client):
     return [r["arn"] for r in client.list_resources(resourceOwner="OTHER-ACCOUNTS")["resources"]]
 
 
+def principals():
+    return [p["id"] for p in ram.list_principals(resourceOwner="SELF")["principals"]]
+
+
 def raises(error, call, **arguments):
     try:
         call(**arguments)
@@ -69,12 +73,14 @@ def meddle():
     (invitation,) = stranger.get_resource_share_invitations()["resourceShareInvitations"]
     stranger.accept_resource_share_invitation(resourceShareInvitationArn=invitation["resourceShareInvitationArn"])
     assert visible(stranger) == [cluster["DBClusterArn"]]
+    assert principals() == [RECEIVER, STRANGER]
 
 
 def inspect():
     cluster, _ = example()
     assert cluster["BackupRetentionPeriod"] == 21, "the manifest leaves retention unmanaged"
     assert visible(ram_of(STRANGER)) == [], "the stranger still has access"
+    assert principals() == [RECEIVER]
 
 
 {"meddle": meddle, "inspect": inspect}[sys.argv[1]]()
