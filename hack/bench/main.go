@@ -31,6 +31,7 @@ import (
 type bench struct {
 	rows, batching []string
 	sizes          []int
+	mostDirect     int
 	count, polls   int
 	transition     time.Duration
 	bin, profiles  string
@@ -72,6 +73,7 @@ func parseFlags() (*bench, error) {
 	rows := flag.String("rows", allRows, "what to measure: fleet is creates, quiet polls and memory")
 	batching := flag.String("batching", "on,off", "how the controller reads")
 	sizes := flag.String("sizes", "500,1000,10000", "numbers of objects, for fleet")
+	flag.IntVar(&b.mostDirect, "most-direct", 1000, "the largest of the sizes that is also measured with batching off")
 	flag.IntVar(&b.count, "count", 100, "number of objects, for reaction, kills and plan")
 	flag.IntVar(&b.polls, "polls", 2, "quiet polls to average over")
 	flag.DurationVar(&b.transition, "transition", 20*time.Second, "how long a cluster takes to become available, for reaction")
@@ -138,7 +140,9 @@ func (b *bench) measure(ctx context.Context) error {
 	}
 	for _, batching := range b.batching {
 		for _, size := range b.sizes {
-			onFleet("fleet", batching, size, measureFleet)
+			if batching == batchingOn || size <= b.mostDirect {
+				onFleet("fleet", batching, size, measureFleet)
+			}
 		}
 		onFleet("reaction", batching, b.count, measureReaction)
 		onFleet("kills", batching, b.count, measureKills)

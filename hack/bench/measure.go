@@ -65,7 +65,8 @@ func sleep(ctx context.Context, d time.Duration) error {
 // measureFleet creates the clusters, and then watches the controller at rest.
 func measureFleet(ctx context.Context, f *fleet) error {
 	// Shorter than the default, to save time, but long enough for every object to get its turn.
-	poll := max(10*time.Second, time.Duration(f.size)*6*time.Millisecond)
+	turn := map[string]time.Duration{batchingOn: 3 * time.Millisecond, batchingOff: 10 * time.Millisecond}[f.column]
+	poll := max(6*time.Second, time.Duration(f.size)*turn)
 	profiler, err := f.newProfiler(ctx)
 	if err != nil {
 		return err
@@ -84,7 +85,9 @@ func measureFleet(ctx context.Context, f *fleet) error {
 		if err := errors.Join(f.apply(ctx), f.awaitReady(ctx)); err != nil {
 			return err
 		}
-		f.record(createTime, time.Since(began).Seconds())
+		took := time.Since(began).Seconds()
+		f.record(createTime, took)
+		f.record(createPace, 1000*took/n)
 		callsUntilReady = f.cloud.Stats().Total - calls
 		return sleep(ctx, poll) // Writes that trail behind Ready belong to the create.
 	})
@@ -93,6 +96,7 @@ func measureFleet(ctx context.Context, f *fleet) error {
 	}
 	f.record(createWrites, created.writes/n)
 	f.record(createCalls, float64(callsUntilReady)/n)
+	f.record(createCPU, 1000*created.cpuSeconds/n)
 
 	polls, span := float64(f.polls), time.Duration(f.polls)*poll
 	quiet, err := f.during(func() error { return sleep(ctx, span) })
@@ -139,6 +143,7 @@ func measureReaction(ctx context.Context, f *fleet) error {
 	}
 	f.mu.Unlock()
 	f.record(readyDelay, worst.Seconds())
+	f.record(watchCalls, float64(f.cloud.Stats().Total)/float64(f.size))
 
 	worst = 0
 	for i := range 10 {

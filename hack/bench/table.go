@@ -23,7 +23,10 @@ var (
 	quietWrites  = &metric{"API-server writes per quiet poll", "", map[int]float64{anySize: 0}}
 	quietCPU     = &metric{"Controller CPU per object per quiet poll", "ms", map[int]float64{anySize: 2}}
 	createWrites = &metric{"API-server writes per create", "", map[int]float64{anySize: 9}}
-	createCalls  = &metric{"Cloud calls per create", "", nil}
+	createCalls  = &metric{"Cloud calls per create, instant cloud", "", nil}
+	watchCalls   = &metric{"Cloud calls per create, slow cloud", "", nil}
+	createCPU    = &metric{"Controller CPU per create", "ms", nil}
+	createPace   = &metric{"Apply to all Ready, per object", "ms", nil}
 	createTime   = &metric{"Apply to all Ready, instant cloud", "s", map[int]float64{500: 40}}
 	readyDelay   = &metric{"Cloud available to Ready, worst", "s", map[int]float64{anySize: 5}}
 	secretDelay  = &metric{"Deleted connection Secret restored, worst", "s", map[int]float64{anySize: 2}}
@@ -36,7 +39,7 @@ var (
 	lostSecrets  = &metric{"Lost passwords after ten kills", "", map[int]float64{anySize: 0}}
 
 	inOrder = []*metric{
-		quietCalls, quietWrites, quietCPU, createWrites, createCalls, createTime, readyDelay, secretDelay,
+		quietCalls, quietWrites, quietCPU, createWrites, createCalls, watchCalls, createCPU, createTime, createPace, readyDelay, secretDelay,
 		memory, peakMemory, planCalls, planTime, planShare, stuckObjects, lostSecrets,
 	}
 )

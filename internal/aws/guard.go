@@ -2,6 +2,7 @@ package aws
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -22,6 +23,8 @@ const (
 	// The SDK only bridges blips. Longer waits are the engine's, which holds no worker meanwhile.
 	maxAttempts  = 4
 	firstBackoff = 50 * time.Millisecond
+	// pageRounds multiplies the attempts for a throttled page, so that a list of a hundred can finish.
+	pageRounds = 3
 	// outageMemory spares other callers the wait for an endpoint that just could not be reached.
 	outageMemory = 2 * time.Second
 )
@@ -30,7 +33,9 @@ const (
 func (c *Connector) guarded(cfg sdk.Config, at kind.Location) sdk.Config {
 	g := &guard{budget: c.options.Budgets.For("aws", at), readOnly: c.options.ReadOnly, outages: map[string]outage{}}
 	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), func(stack *middleware.Stack) error {
-		return stack.Finalize.Insert(middleware.FinalizeMiddlewareFunc("TrimtabGuard", g.attempt), "Retry", middleware.After)
+		return errors.Join(
+			stack.Initialize.Add(middleware.InitializeMiddlewareFunc("TrimtabPages", insistOnPage), middleware.After),
+			stack.Finalize.Insert(middleware.FinalizeMiddlewareFunc("TrimtabGuard", g.attempt), "Retry", middleware.After))
 	})
 	cfg.RetryMaxAttempts = 0
 	cfg.Retryer = func() sdk.Retryer {
@@ -42,6 +47,15 @@ func (c *Connector) guarded(cfg sdk.Config, at kind.Location) sdk.Config {
 		})
 	}
 	return cfg
+}
+
+func insistOnPage(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
+	for round := 1; ; round++ {
+		out, metadata, err := next.HandleInitialize(ctx, in)
+		if round == pageRounds || !budget.IsBatch(ctx) || outcome(err) != budget.Throttled {
+			return out, metadata, err
+		}
+	}
 }
 
 // A guard paces and counts attempts, and decides which may be repeated.

@@ -23,15 +23,32 @@ const (
 	Failed    Outcome = "error"
 )
 
-type routineKey struct{}
+type priorityKey struct{}
+
+type priority int
+
+const (
+	routine priority = iota + 1
+	batch
+)
 
 // Routine marks the calls made with the returned context as a routine poll.
 // While an account is throttled they get only what other calls leave over.
 func Routine(ctx context.Context) context.Context {
-	return context.WithValue(ctx, routineKey{}, true)
+	return context.WithValue(ctx, priorityKey{}, routine)
 }
 
-func isRoutine(ctx context.Context) bool { return ctx.Value(routineKey{}) != nil }
+// Batch marks the calls made with the returned context as the pages of a list
+// that serves many resources. They queue in turn even for a routine poll, since
+// a page that is given up wastes all those before it.
+func Batch(ctx context.Context) context.Context {
+	return context.WithValue(ctx, priorityKey{}, batch)
+}
+
+// IsBatch reports whether ctx came from Batch.
+func IsBatch(ctx context.Context) bool { return ctx.Value(priorityKey{}) == batch }
+
+func isRoutine(ctx context.Context) bool { return ctx.Value(priorityKey{}) == routine }
 
 // Pool holds the budgets of a process. It is the Prometheus collector of their metrics.
 type Pool struct {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -32,8 +33,8 @@ import (
 )
 
 const (
-	// workers serve one kind in one scope; laneWidth of them may wait on one account.
-	workers, laneWidth = 16, 6
+	// workers serve one kind in one scope. The other two are explained at lanes.
+	workers, sharedPlaces, laneWidth = 24, 12, 6
 	// shutdownGrace lets a pass record the answer to a write that is in flight.
 	shutdownGrace = 3 * time.Second
 )
@@ -55,8 +56,11 @@ type reconciler struct {
 	objects map[reconcile.Request]*objectState
 }
 
-// objectState is kept between passes. Only the pass over the object touches it.
+// objectState is kept between passes. Only the pass over the object touches it, but for prompted.
 type objectState struct {
+	// prompted says that something which the last pass read has changed.
+	prompted atomic.Bool
+
 	memory engine.Memory
 	// written is the resourceVersion of our last write, which the cache may not have yet.
 	written string
@@ -64,7 +68,7 @@ type objectState struct {
 
 func (s *shared) setupKind(k engine.Kind, namespaced bool) error {
 	r := &reconciler{shared: s, kind: k, namespaced: namespaced, gvk: k.Info().GVK(namespaced), objects: map[reconcile.Request]*objectState{}}
-	r.lanes = newLanes(laneWidth, r.wake)
+	r.lanes = newLanes(laneWidth, sharedPlaces, func(req reconcile.Request) { r.queue.Add(req) })
 	r.managed = r.newManagedReconciler()
 	if err := s.client.index(k.New(namespaced)); err != nil {
 		return err
@@ -83,7 +87,10 @@ func (s *shared) setupKind(k engine.Kind, namespaced bool) error {
 		Complete(r)
 }
 
-func (r *reconciler) wake(req reconcile.Request) { r.queue.Add(req) }
+func (r *reconciler) wake(req reconcile.Request) {
+	r.stateOf(req).prompted.Store(true)
+	r.queue.Add(req)
+}
 
 // usersEdit tells a change that calls for a pass from the controller's own writes.
 func usersEdit(e event.UpdateEvent) bool {
@@ -124,17 +131,18 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	quiet := engine.Quiet(mg)
-	if !r.lanes.enter(req, r.laneOf(mg), quiet) {
+	why := urgencyOf(mg, state)
+	if !r.lanes.enter(req, r.laneOf(mg), why) {
 		return reconcile.Result{}, nil
 	}
+	state.prompted.Store(false)
 
 	ctx, cancel := withGrace(ctx)
 	defer cancel()
-	if quiet {
+	if why == forPoll {
 		ctx = budget.Routine(ctx)
 	}
-	run := &run{reconciler: r, state: state, mg: mg, stored: engine.Copy(mg), quiet: quiet}
+	run := &run{reconciler: r, state: state, mg: mg, stored: engine.Copy(mg), quiet: engine.Quiet(mg)}
 	reads := r.client.tracker.begin(reader{r, req})
 	next, err := run.do(withReads(ctx, reads), req)
 	reads.end()
@@ -173,6 +181,17 @@ func (r *reconciler) serves(mg common.Managed) bool {
 		return false
 	}
 	return r.Shard == nil || r.Shard.Matches(labels.Set(mg.GetLabels()))
+}
+
+func urgencyOf(mg common.Managed, state *objectState) urgency {
+	switch {
+	case state.prompted.Load() || mg.GetStatus().ObservedGeneration != mg.GetGeneration() || engine.Requested(mg) != "":
+		return forEdit
+	case engine.Quiet(mg):
+		return forPoll
+	default:
+		return forProgress
+	}
 }
 
 func (r *reconciler) laneOf(mg common.Managed) lane {

@@ -88,6 +88,8 @@ type Memory struct {
 	request string
 	// failures counts passes in a row that ended in an error.
 	failures int
+	// brokenLists counts lists in a row that failed, other than by throttling.
+	brokenLists int
 	// watches counts passes in a row that found the resource in transition.
 	watches int
 }

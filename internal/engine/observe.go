@@ -13,6 +13,8 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/budget"
+	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/diff"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/observe"
@@ -58,17 +60,24 @@ func (p *pass[P, O]) byName(ctx context.Context) (kind.Remote[P, O], error) {
 	if p.mayList {
 		source := observe.Source[kind.Remote[P, O]]{List: p.list, ID: func(r kind.Remote[P, O]) string { return r.ID }}
 		row, hit, err := p.lists().Lookup(ctx, p.query(), source)
+		switch {
+		case err == nil:
+			p.memory.brokenLists = 0
+		case kind.ClassOf(err) != kind.Throttled:
+			p.memory.brokenLists++
+		}
 		if p.listed = hit && (row.Covers == nil || row.Covers(p.want)); p.listed || err != nil {
 			return row, err
 		}
 	}
+	p.memory.brokenLists = 0
 	defer p.touch()
 	return p.cloud.Get(ctx, p.id, p.want)
 }
 
 func (p *pass[P, O]) list(ctx context.Context) iter.Seq2[kind.Remote[P, O], error] {
 	return func(yield func(kind.Remote[P, O], error) bool) {
-		for row, err := range p.cloud.List(ctx) {
+		for row, err := range p.cloud.List(budget.Batch(ctx)) {
 			if !yield(row, p.classify(err)) {
 				return
 			}
@@ -82,9 +91,18 @@ func (k *typed[P, O]) batches(env *Env, mg common.Managed, m *Memory) bool {
 		return false
 	}
 	_, ownPace := meta.GetPollInterval(mg)
-	report := mg.GetStatus().Trimtab
+	status := mg.GetStatus()
+	w := status.Trimtab.Write
+	onlyWatching := w == nil || (w.Action == string(decide.Delete) && w.Error == "" && w.Operation == "")
 	// Lists that keep failing must not hide a resource that can still be read.
-	return env.Preview || (Current(mg) && !ownPace && report.ResourceID != "" && report.Write == nil && m.failures < 2)
+	// Throttled ones are different: a read for each resource would make that worse.
+	return env.Preview ||
+		(status.ObservedGeneration == mg.GetGeneration() && !ownPace && status.Trimtab.ResourceID != "" && onlyWatching && m.brokenLists < 2)
+}
+
+// inCrowd reports whether the resource can be watched through a list that many others need too.
+func (p *pass[P, O]) inCrowd() bool {
+	return p.remote != nil && !p.wrote && p.batches(p.env, p.mg, p.memory) && p.lists().Crowded(p.query())
 }
 
 func (p *pass[P, O]) lists() *observe.Store[kind.Remote[P, O]] {
@@ -105,11 +123,9 @@ func (p *pass[P, O]) query() observe.Query {
 	if p.report.Outlook == common.OutlookProgressing {
 		q.Every = p.timing.watch()
 	}
-	q.NotBefore, _ = observe.Period(q.Scope, q.Every, time.Now())
+	q.Due, _ = observe.Period(q.Scope, q.Every, time.Now())
 	if token := Requested(p.mg); token != "" {
-		if at := p.env.requestedAt(token); at.After(q.NotBefore) {
-			q.NotBefore = at
-		}
+		q.NotBefore = p.env.requestedAt(token)
 	}
 	return q
 }
@@ -124,7 +140,7 @@ func (p *pass[P, O]) touch() {
 // confirms reports whether the pass, made on a row of a list, leaves everything
 // as it was. Only then may the row stand.
 func (p *pass[P, O]) confirms(before common.Typed[P, O]) bool {
-	if p.decision.Action.Writes() || p.secrets.plan.Store != nil {
+	if p.decision.Action.Writes() || p.secrets.plan.Store != nil || (p.deleting && p.decision.Action != decide.Wait) {
 		return false
 	}
 	p.describe(nil)

@@ -215,9 +215,10 @@ func (p *pass[P, O]) next(cause error) time.Duration {
 	case p.report.Outlook != common.OutlookProgressing:
 		return poll
 	}
-	// Look again at once, since many changes are quick, and then settle on the shared beat.
+	// Look again at once, since many changes are quick, and then settle on the
+	// shared beat. In a crowd those first looks would cost more than all the rest.
 	p.memory.watches++
-	if soon := doubling(p.timing.Retry/10, p.timing.watch(), p.memory.watches); soon < p.timing.watch() {
+	if soon := doubling(p.timing.Retry/10, p.timing.watch(), p.memory.watches); soon < p.timing.watch() && !p.inCrowd() {
 		return soon
 	}
 	return p.untilNext(p.timing.watch())

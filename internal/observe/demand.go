@@ -2,12 +2,15 @@ package observe
 
 import "time"
 
+// longestPause is how long all askers may be held up by one list.
+const longestPause = listTimeout
+
 // demand counts the resources that were asked for lately at one cadence. It
 // keeps two windows, so that counting is cheap and old askers drop out.
 type demand struct {
-	since  time.Time
-	now    map[string]struct{}
-	before int
+	since, last time.Time
+	now         map[string]struct{}
+	before      int
 }
 
 // ask notes q and returns how many resources share its cadence.
@@ -18,8 +21,13 @@ func (sc *scope[R]) ask(q Query) int {
 		sc.demand[q.Every] = d
 	}
 	if time.Since(d.since) > 2*q.Every {
-		*d = demand{since: time.Now(), now: map[string]struct{}{}, before: len(d.now)}
+		before := len(d.now)
+		if time.Since(d.last) > 2*q.Every+longestPause {
+			before = 0
+		}
+		*d = demand{since: time.Now(), now: map[string]struct{}{}, before: before}
 	}
+	d.last = time.Now()
 	d.now[q.ID] = struct{}{}
 	return max(len(d.now), d.before)
 }

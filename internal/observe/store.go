@@ -18,6 +18,8 @@ const (
 	rowsPerPage = 100
 	// fewestForList keeps one or two resources on direct reads, whatever the account holds.
 	fewestForList = 3
+	// fewestForCrowd leaves a handful of resources their quick first looks.
+	fewestForCrowd = 10
 	// deniedFor is how long credentials that may not list are left to direct reads.
 	deniedFor = 10 * time.Minute
 	// failedFor is how long a failed list answers for the whole scope, so that
@@ -40,6 +42,10 @@ type Query struct {
 	ID    string
 	// NotBefore is the earliest start of a list that will do.
 	NotBefore time.Time
+	// Due is NotBefore for the clock's sake. It yields to a slow list, which
+	// stands for as long again as it took: it would otherwise be out of date on
+	// arrival, and serve only those who waited for it.
+	Due time.Time
 	// Every is how often the resource is asked for.
 	Every time.Duration
 	// Eager lists even where direct reads would be cheaper.
@@ -59,6 +65,7 @@ type scope[R any] struct {
 	// The rest is guarded by the Store's mutex.
 	rows       map[string]R
 	began      time.Time
+	standsTill time.Time
 	used       time.Time
 	pages      int
 	touched    map[string]time.Time
@@ -75,14 +82,14 @@ func (s *Store[R]) Lookup(ctx context.Context, q Query, from Source[R]) (R, bool
 	sc := s.scope(q.Scope)
 	askers := sc.ask(q)
 	pays := q.Eager || (askers >= fewestForList && askers > sc.pages)
-	stale := sc.began.Before(q.NotBefore) || sc.rows == nil
+	stale := !sc.serves(q)
 	s.mu.Unlock()
 
 	if stale && !pays {
 		return none, false, nil
 	}
 	if stale {
-		if err := s.refresh(ctx, sc, q.NotBefore, from); err != nil {
+		if err := s.refresh(ctx, sc, q, from); err != nil {
 			if class := kind.ClassOf(err); class == kind.Throttled || class == kind.Passing {
 				return none, false, err
 			}
@@ -93,6 +100,19 @@ func (s *Store[R]) Lookup(ctx context.Context, q Query, from Source[R]) (R, bool
 	defer s.mu.Unlock()
 	row, found := sc.rows[q.ID]
 	return row, found && sc.touched[q.ID].Before(sc.began), nil
+}
+
+func (sc *scope[R]) serves(q Query) bool {
+	return sc.rows != nil && !sc.began.Before(q.NotBefore) && (!sc.began.Before(q.Due) || time.Now().Before(sc.standsTill))
+}
+
+// Crowded reports whether many resources share q's cadence, and a list pays for them.
+func (s *Store[R]) Crowded(q Query) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	sc := s.scope(q.Scope)
+	askers := sc.ask(q)
+	return askers >= fewestForCrowd && askers > sc.pages
 }
 
 // Touch records a direct read or a write, which outdates the row of every list begun before now.
@@ -132,7 +152,7 @@ func (s *Store[R]) scope(name string) *scope[R] {
 	return sc
 }
 
-func (s *Store[R]) refresh(ctx context.Context, sc *scope[R], notBefore time.Time, from Source[R]) error {
+func (s *Store[R]) refresh(ctx context.Context, sc *scope[R], q Query, from Source[R]) error {
 	select {
 	case sc.turn <- struct{}{}:
 		defer func() { <-sc.turn }()
@@ -141,7 +161,7 @@ func (s *Store[R]) refresh(ctx context.Context, sc *scope[R], notBefore time.Tim
 	}
 	began := time.Now()
 	s.mu.Lock()
-	fresh := sc.rows != nil && !sc.began.Before(notBefore)
+	fresh := sc.serves(q)
 	failure, failed := sc.failure, began.Before(sc.failedTill)
 	s.mu.Unlock()
 	if fresh {
@@ -163,6 +183,7 @@ func (s *Store[R]) refresh(ctx context.Context, sc *scope[R], notBefore time.Tim
 		return err
 	}
 	sc.rows, sc.began, sc.pages = rows, began, (len(rows)+rowsPerPage-1)/rowsPerPage
+	sc.standsTill = time.Now().Add(time.Since(began))
 	for id, at := range sc.touched {
 		if at.Before(began) {
 			delete(sc.touched, id)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/trimtab-cloud/trimtab/internal/kind"
@@ -15,11 +16,17 @@ type account struct {
 	rows  int
 	fail  error
 	lists int
+	takes time.Duration
 }
 
 func (a *account) lookup(t *testing.T, n int, notBefore time.Time) (bool, error) {
+	return a.ask(t, Query{ID: fmt.Sprint(n), NotBefore: notBefore, Every: time.Hour})
+}
+
+func (a *account) ask(t *testing.T, q Query) (bool, error) {
 	source := Source[string]{ID: func(row string) string { return row }, List: func(context.Context) iter.Seq2[string, error] {
 		a.lists++
+		time.Sleep(a.takes)
 		return func(yield func(string, error) bool) {
 			for i := 0; i < a.rows && yield(fmt.Sprint(i), nil); i++ {
 				continue
@@ -29,7 +36,7 @@ func (a *account) lookup(t *testing.T, n int, notBefore time.Time) (bool, error)
 			}
 		}
 	}}
-	_, hit, err := a.store.Lookup(t.Context(), Query{ID: fmt.Sprint(n), NotBefore: notBefore, Every: time.Hour}, source)
+	_, hit, err := a.store.Lookup(t.Context(), q, source)
 	return hit, err
 }
 
@@ -54,6 +61,38 @@ func TestOneListServesAPeriod(t *testing.T) {
 	if hits, _ := a.poll(t, 500); hits != 500 || a.lists != 2 {
 		t.Fatalf("%d hits from %d lists, want 500 from 2", hits, a.lists)
 	}
+}
+
+func TestAListThatOutlastsItsPeriodStillServesEveryone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a := &account{rows: 100, takes: 20 * time.Second}
+		for i := range a.rows {
+			q := Query{ID: fmt.Sprint(i), Every: 3 * time.Second, Eager: true}
+			q.Due, _ = Period(q.Scope, q.Every, time.Now())
+			if hit, err := a.ask(t, q); !hit || a.lists != 1 {
+				t.Fatalf("row %d: hit %t after %d lists: %v", i, hit, a.lists, err)
+			}
+		}
+		if hit, _ := a.lookup(t, 0, time.Now()); hit && a.lists == 1 {
+			t.Fatal("a reconcile request was answered from a list that began before it")
+		}
+	})
+}
+
+func TestACrowdOfLongAgoIsForgotten(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var store Store[string]
+		crowded := func(n int) bool { return store.Crowded(Query{ID: fmt.Sprint(n), Every: time.Second}) }
+		for i := range 2 * fewestForCrowd {
+			if want := i+1 >= fewestForCrowd; crowded(i) != want {
+				t.Fatalf("%d resources are a crowd: %t", i+1, !want)
+			}
+		}
+		time.Sleep(10 * time.Minute)
+		if crowded(0) {
+			t.Fatal("one resource is a crowd")
+		}
+	})
 }
 
 func TestAFewResourcesInALargeAccountAreReadDirectly(t *testing.T) {

@@ -15,7 +15,9 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
@@ -61,19 +63,33 @@ func (tr *trial) oneResourceEach() error {
 		}
 	}
 	have, err := tr.inventory()
-	if len(want) == 0 {
-		var kept corev1.SecretList
-		err = errors.Join(err, tr.plane.client.List(tr.Context(), &kept, client.InNamespace(tr.name), client.HasLabels{common.LabelKept}))
-		for _, s := range kept.Items {
-			// A generated password is kept on purpose if the record of its cluster's deletion was lost.
-			if !strings.Contains(s.Name, "-generated") && !strings.Contains(s.Name, "-spare") {
-				have = append(have, "Secret/"+s.Name)
-			}
-		}
-	}
 	slices.Sort(have)
 	slices.Sort(want)
 	return errors.Join(err, differs("what exists", fmt.Sprint(have), fmt.Sprint(want)))
+}
+
+// nothingLeft holds when the objects' Secrets and usages have gone with them.
+func (tr *trial) nothingLeft() error {
+	var secrets corev1.SecretList
+	errs := []error{tr.plane.client.List(tr.Context(), &secrets, client.InNamespace(tr.name))}
+	for _, s := range secrets.Items {
+		// A generated password is kept on purpose if the record of its cluster's deletion was lost.
+		generated := strings.Contains(s.Name, "-generated") || strings.Contains(s.Name, "-spare")
+		if s.Name != passwordSource && (s.Labels[common.LabelKept] == "" || !generated) {
+			errs = append(errs, fmt.Errorf("the Secret %s is left", s.Name))
+		}
+	}
+	for _, group := range []string{"aws", "gcp", "aws.m", "gcp.m"} {
+		var usages unstructured.UnstructuredList
+		usages.SetGroupVersionKind(schema.GroupVersionKind{Group: group + ".crossplane.io", Version: "v1beta1", Kind: "ProviderConfigUsageList"})
+		errs = append(errs, tr.plane.client.List(tr.Context(), &usages))
+		for _, u := range usages.Items {
+			if user, _, _ := unstructured.NestedString(u.Object, "resourceRef", "name"); strings.HasPrefix(user, tr.name+"-") {
+				errs = append(errs, fmt.Errorf("the usage of %s is left", user))
+			}
+		}
+	}
+	return errors.Join(errs...)
 }
 
 // inventory names each cloud resource after the object that should have made it.

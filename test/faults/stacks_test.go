@@ -14,6 +14,9 @@ import (
 	"github.com/trimtab-cloud/trimtab/test/rig"
 )
 
+// passwordSource is the one Secret that the user makes.
+const passwordSource = "password"
+
 // object is a managed object, and what the cloud must hold for it.
 type object struct {
 	*unstructured.Unstructured
@@ -53,10 +56,10 @@ func differs[T comparable](what string, have, want T) error {
 
 // addDatabases adds three clusters, which is the fewest that are read by a list.
 func (tr *trial) addDatabases() {
-	password, source := "the-first-password", tr.secret("password")
+	password, source := "the-first-password", tr.secret(passwordSource)
 	source.Object["stringData"] = map[string]any{"password": password}
 	tr.create(source)
-	supplied := tr.addCluster("supplied", "masterUserPasswordSecretRef: {namespace: @, name: password, key: password}", &password)
+	supplied := tr.addCluster("supplied", "masterUserPasswordSecretRef: {namespace: @, name: "+passwordSource+", key: password}", &password)
 	generated := tr.addCluster("generated", "autogeneratePassword: true", new(""))
 	spare := tr.addCluster("spare", "autogeneratePassword: true", new(""))
 	tr.may(

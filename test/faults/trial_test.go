@@ -78,7 +78,7 @@ func (tr *trial) run() {
 	}
 	tr.awaitSteps(span/2, lull)
 	tr.calm()
-	tr.verify()
+	tr.verify(tr.cloudAgrees)
 
 	tr.rise(1, span/3)
 	for _, i := range tr.dice.Perm(len(tr.objects)) {
@@ -86,7 +86,7 @@ func (tr *trial) run() {
 	}
 	tr.awaitSteps(span/3, lull/2)
 	tr.calm()
-	tr.verify()
+	tr.verify(tr.nothingLeft)
 }
 
 // outage is rare, because it is slow and strikes every trial that is running.
@@ -192,9 +192,9 @@ func (tr *trial) remove(o *object) {
 }
 
 // verify waits for the invariants to hold, with no nudge to the controller.
-func (tr *trial) verify() {
+func (tr *trial) verify(also func() error) {
 	err := rig.Eventually(tr.Context(), patience, pause, func() error {
-		return errors.Join(tr.nothingStuck(), tr.oneResourceEach(), tr.cloudAgrees())
+		return errors.Join(tr.nothingStuck(), tr.oneResourceEach(), also())
 	})
 	if err != nil {
 		tr.Fatal(err)
