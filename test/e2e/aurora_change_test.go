@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/rds/types"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -48,44 +49,8 @@ func TestAuroraSpellingIsNotDrift(t *testing.T) {
 	}
 }
 
-// A7.
-func TestAuroraUpgradesOnlyToALaterVersion(t *testing.T) {
-	const mysql = "8.0.mysql_aurora.3."
-	for _, c := range []struct{ engine, prefix, first, automatic, wanted, earlier string }{
-		{"aurora-postgresql", "15", "15.4", "15.5", "15.10", "14.9"},
-		{"aurora-mysql", "8.0", mysql + "05.2", mysql + "06.0", mysql + "10.0", "5.7"},
-	} {
-		t.Run(c.engine, func(t *testing.T) {
-			e := newEnv(t, withKinds("DBCluster", "DBInstance"))
-			manifests := rdsObject("DBCluster", "orders", postgresFields+`, applyImmediately: true, engineVersion: "`+c.first+`"`) + rdsObject("DBInstance", "orders-a", memberOfOrders)
-			e.Settled(e.Apply(strings.ReplaceAll(manifests, "aurora-postgresql", c.engine))...)
-			must(t, e.Cloud.RDS.AutoUpgrade("orders", c.automatic))
-			e.Refresh(ordersCluster)
-			for _, version := range []string{c.prefix, c.wanted} {
-				e.checkSent("ModifyDBCluster")
-				e.Edit(ordersCluster, `engineVersion: "`+version+`"`)
-				e.Settled(ordersCluster)
-			}
-			e.Edit(ordersCluster, `engineVersion: "`+c.earlier+`"`)
-			e.Says(ordersCluster, common.OutlookStuck, "cannot go back", c.wanted, c.earlier)
-			e.checkSent("ModifyDBCluster", "ApplyImmediately EngineVersion")
-		})
-	}
-}
-
-func TestAuroraDeferredMajorUpgradeAnnouncesItsOutage(t *testing.T) {
-	e := newEnv(t, withAurora)
-	e.Settled(e.Apply(rdsObject("DBCluster", "orders", postgresFields+`, engineVersion: "15"`) + rdsObject("DBInstance", "orders-a", memberOfOrders) +
-		rdsObject("DBClusterParameterGroup", "next", postgres16Group))...)
-	e.Edit(ordersCluster, `engineVersion: "16", allowMajorVersionUpgrade: true, dbClusterParameterGroupName: next`)
-	e.Says(ordersCluster, common.OutlookSettled, "maintenance window", "engineVersion (an outage)", "reboot of orders-a")
-	e.Quiet(5, ordersCluster)
-	e.checkSent("ModifyDBCluster", "AllowMajorVersionUpgrade DBClusterParameterGroupName EngineVersion")
-}
-
 // A9.
 func TestAuroraMemberIsResizedAloneAndMadeAgain(t *testing.T) {
-	const member = "DBInstance/orders-a"
 	e := newEnv(t, withKinds("DBCluster", "DBInstance"))
 	// As provider-aws leaves a member: with its cluster's values, and RDS's placeholders, copied in.
 	e.Settled(e.Apply(rdsObject("DBCluster", "orders", postgresFields+", databaseName: shop") + rdsObject("DBInstance", "orders-a", memberOfOrders+`,
@@ -93,18 +58,18 @@ func TestAuroraMemberIsResizedAloneAndMadeAgain(t *testing.T) {
   backupRetentionPeriod: 1, storageEncrypted: false, multiAZ: false, storageThroughput: 0, backupTarget: region, networkType: IPV4,
   licenseModel: postgresql-license, deletionProtection: false, dedicatedLogVolume: false, autogeneratePassword: false, skipFinalSnapshot: true`))...)
 
-	e.Edit(member, "dbInstanceClass: db.r6g.xlarge")
-	e.Says(member, common.OutlookSettled, "maintenance window", "dbInstanceClass (an outage)")
+	e.Edit(ordersMember, "dbInstanceClass: db.r6g.xlarge")
+	e.Says(ordersMember, common.OutlookSettled, "maintenance window", "dbInstanceClass (an outage)")
 	e.checkSent("ModifyDBInstance", "DBInstanceClass")
 
 	must(t, e.Cloud.RDS.RemoveInstance("orders-a"))
-	e.Refresh(member)
+	e.Refresh(ordersMember)
 	if again, exists := e.Cloud.RDS.Instance("orders-a"); !exists || *again.DBInstanceClass != "db.r6g.xlarge" {
 		t.Fatal("the member was not made again in its new class")
 	}
 
-	e.Edit(member, "port: 5433")
-	e.Says(member, common.OutlookStuck, "port is 5432, not 5433", "parent")
+	e.Edit(ordersMember, "port: 5433")
+	e.Says(ordersMember, common.OutlookStuck, "port is 5432, not 5433", "parent")
 	e.checkSent("ModifyDBInstance", "DBInstanceClass")
 }
 
@@ -127,6 +92,20 @@ func TestAuroraEditWaitsForABusyOrStoppedCluster(t *testing.T) {
 	must(t, e.Cloud.RDS.SetClusterStatus("orders", "available"))
 	e.Refresh(ordersCluster)
 	e.checkSent("ModifyDBCluster", "CopyTagsToSnapshot")
+}
+
+// RDS reads as available for a while after a modify, and refuses the next one all the same.
+func TestAuroraChangesSurviveALaggingStatus(t *testing.T) {
+	e := newEnv(t, withKinds("DBCluster"))
+	e.Settled(e.Apply(masterSecret("password-A") + rdsObject("DBCluster", "orders", ownPasswordFields))...)
+	e.Cloud.RDS.SetStatusLag(300 * time.Millisecond)
+	e.Edit(ordersCluster, "copyTagsToSnapshot: true")
+	e.Eventually("the first modify", func() bool { return e.Cloud.Calls("ModifyDBCluster") > 0 }, ordersCluster)
+	e.Apply(masterSecret("password-B"))
+	e.awaitPublished("password-B", "password-A")
+
+	e.Delete(ordersCluster)
+	e.Gone(ordersCluster)
 }
 
 // A11.

@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/rds"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
 
 // A12.
@@ -101,4 +102,24 @@ func TestAuroraWriterDeletedAloneDoesNotWaitForItsReader(t *testing.T) {
 	if left := e.Cloud.RDS.Instances(); len(left) != 1 {
 		t.Errorf("%d members are left, want the reader", len(left))
 	}
+}
+
+func TestAuroraDeletionNamesAStateThatWillNotPass(t *testing.T) {
+	e := newEnv(t, withAurora)
+	e.Settled(e.Apply(rdsObject("DBCluster", "orders", postgresFields) + rdsObject("DBInstance", "orders-a", memberOfOrders))...)
+	_, err := e.rdsAPI().StopDBCluster(e.ctx, &rds.StopDBClusterInput{DBClusterIdentifier: new("orders")})
+	must(t, err)
+	e.Edit(ordersCluster, "skipFinalSnapshot: false")
+	e.Delete(ordersMember, ordersCluster)
+	e.Says(ordersMember, common.OutlookWaiting, "stopped")
+	e.Says(ordersCluster, common.OutlookStuck, "stopped", "start it")
+
+	e.Cloud.Inject(sim.Fault{Operation: "DeleteDBCluster", Code: "InvalidDBClusterStateFault", Match: func(c sim.Call) bool {
+		return c.Params.Has("FinalDBSnapshotIdentifier")
+	}})
+	must(t, e.Cloud.RDS.RemoveInstance("orders-a"))
+	must(t, e.Cloud.RDS.SetClusterStatus("orders", "inaccessible-encryption-credentials"))
+	e.Says(ordersCluster, common.OutlookStuck, "inaccessible-encryption-credentials", "skipFinalSnapshot: true")
+	e.Edit(ordersCluster, "skipFinalSnapshot: true")
+	e.Gone(ordersMember, ordersCluster)
 }

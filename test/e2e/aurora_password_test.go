@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/rds"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -31,6 +32,20 @@ func (e *env) outsideCluster(id, password string) {
 	})
 	must(e.t, err)
 	e.Eventually(id+" to be available", func() bool { return *e.dbCluster(id).Status == "available" })
+}
+
+// awaitPublished waits for the password of orders to change, and checks that it is never ahead of the cloud.
+func (e *env) awaitPublished(next, before string) {
+	e.t.Helper()
+	e.Eventually(next+" to be published", func() bool {
+		published := e.Secret("default", "orders")["password"]
+		if published != before && published != e.Cloud.RDS.Password("orders") {
+			e.t.Fatalf("published %q before the cloud took it", published)
+		}
+		return published == next
+	}, ordersCluster)
+	e.Settled(ordersCluster)
+	e.Quiet(5, ordersCluster)
 }
 
 // A1.
@@ -71,24 +86,28 @@ func TestAuroraRestoreSetsThePasswordOnceAndPublishesItAfter(t *testing.T) {
   preferredMaintenanceWindow: "sun:05:00-sun:06:00", restoreFrom: {source: Snapshot, snapshot: {snapshotIdentifier: nightly}}`))
 	e.AwaitKill()
 
-	awaitPublished := func(next, before string) {
-		e.Eventually(next+" to be published", func() bool {
-			published := e.Secret("default", "orders")["password"]
-			if published != before && published != e.Cloud.RDS.Password("orders") {
-				t.Fatalf("published %q before the cloud took it", published)
-			}
-			return published == next
-		}, ordersCluster)
-		e.Settled(ordersCluster)
-		e.Quiet(5, ordersCluster)
-	}
-	awaitPublished("password-B", "")
+	e.awaitPublished("password-B", "")
 	e.Apply(masterSecret("password-C"))
-	awaitPublished("password-C", "password-B")
+	e.awaitPublished("password-C", "password-B")
 
 	e.checkSent("ModifyDBCluster", "MasterUserPassword PreferredMaintenanceWindow", "MasterUserPassword")
 	if restores, days := e.Cloud.Calls("RestoreDBClusterFromSnapshot"), *e.dbCluster("orders").BackupRetentionPeriod; restores != 1 || days != 14 {
 		t.Errorf("%d restores gave a retention of %d, want one and 14", restores, days)
+	}
+}
+
+func TestAuroraSecretEditRotatesWithoutAPoll(t *testing.T) {
+	e := newEnv(t, withKinds("DBCluster"), func(e *env) { e.Options.Poll = time.Hour })
+	e.Settled(e.Apply(masterSecret("password-A") + rdsObject("DBCluster", "orders", ownPasswordFields+", applyImmediately: true"))...)
+	e.Apply(masterSecret("password-B"))
+	e.awaitPassword("orders", "orders", "password-A")
+	e.Refresh(ordersCluster)
+	e.checkSent("ModifyDBCluster", "MasterUserPassword")
+
+	e.Apply(masterSecret("short"))
+	e.Says(ordersCluster, common.OutlookStuck, "8 to 99 characters")
+	if published := e.Secret("default", "orders")["password"]; published != "password-B" {
+		t.Errorf("an illegal password replaced the published one with %q", published)
 	}
 }
 

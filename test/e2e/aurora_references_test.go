@@ -1,17 +1,53 @@
 package e2e
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 )
 
-func TestAuroraReferenceToAnUninstalledKindAsksForTheID(t *testing.T) {
-	e := newEnv(t, withKinds("DBCluster", "DBSubnetGroup"))
+// foreignKind is the CRD of a kind that another provider serves.
+func foreignKind(service, kind string) string {
+	return fmt.Sprintf(`---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: %[1]ss.%[2]s.aws.crossplane.io}
+spec:
+  group: %[2]s.aws.crossplane.io
+  scope: Cluster
+  names: {kind: %[3]s, plural: %[1]ss}
+  versions:
+    - {name: v1beta1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}
+`, strings.ToLower(kind), service, kind)
+}
+
+func foreignObject(service, kind, name, id string) string {
+	return fmt.Sprintf("---\napiVersion: %s.aws.crossplane.io/v1beta1\nkind: %s\n"+
+		"metadata: {name: %s, labels: {app: shop}, annotations: {crossplane.io/external-name: %s}}\n", service, kind, name, id)
+}
+
+func TestAuroraReferencesReachAnotherProvidersKinds(t *testing.T) {
+	const group = "DBSubnetGroup/private"
+	e := newEnv(t, withKinds("DBCluster", "DBSubnetGroup"), withPrivatePlane)
 	e.Apply(rdsObject("DBSubnetGroup", "private", "description: x, subnetIdRefs: [{name: a}, {name: b}]") +
 		rdsObject("DBCluster", "grouped", postgresFields+", vpcSecurityGroupIDSelector: {matchLabels: {app: shop}}") +
 		rdsObject("DBCluster", "keyed", postgresFields+", storageEncrypted: true, kmsKeyIDRef: {name: db}"))
-	e.Says("DBSubnetGroup/private", common.OutlookStuck, "Subnet", "subnetIds")
-	e.Says("DBCluster/grouped", common.OutlookStuck, "SecurityGroup", "vpcSecurityGroupIDs")
-	e.Says("DBCluster/keyed", common.OutlookStuck, "Key", "kmsKeyID")
+	e.Says(group, common.OutlookWaiting, "Subnet", "not installed", "give the id in subnetIds")
+	e.Says("DBCluster/grouped", common.OutlookWaiting, "SecurityGroup", "give the id in vpcSecurityGroupIDs")
+	e.Says("DBCluster/keyed", common.OutlookWaiting, "Key", "give the id in kmsKeyID")
+
+	e.Apply(foreignKind("ec2", "Subnet") + foreignKind("ec2", "SecurityGroup") + foreignKind("kms", "Key"))
+	objects := foreignObject("ec2", "Subnet", "a", "subnet-a") + foreignObject("ec2", "Subnet", "b", "subnet-b") +
+		foreignObject("ec2", "SecurityGroup", "db", "sg-db") + foreignObject("kms", "Key", "db", "abcd-1234")
+	e.Eventually("the kinds to be served", func() bool { return e.TryApply(objects) == nil })
+	e.Settled(group, "DBCluster/grouped", "DBCluster/keyed")
+
+	groups, err := e.rdsAPI().DescribeDBSubnetGroups(e.ctx, nil)
+	must(t, err)
+	subnet, firewall, key := groups.DBSubnetGroups[0].Subnets[1], e.dbCluster("grouped").VpcSecurityGroups[0], e.dbCluster("keyed").KmsKeyId
+	if *subnet.SubnetIdentifier != "subnet-b" || *firewall.VpcSecurityGroupId != "sg-db" || !strings.HasSuffix(*key, ":key/abcd-1234") {
+		t.Errorf("the cloud was given %s, %s and %s", *subnet.SubnetIdentifier, *firewall.VpcSecurityGroupId, *key)
+	}
 }

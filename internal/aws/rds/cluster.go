@@ -11,6 +11,8 @@ import (
 
 const clusterNoun = "DB cluster"
 
+var errNoMonitoringRole = kind.Invalid.Errorf("monitoringInterval needs monitoringRoleARN, or a reference to its Role")
+
 type (
 	clusterSpec   = v1alpha1.DBClusterParameters
 	clusterStatus = v1alpha1.DBClusterObservation
@@ -39,6 +41,7 @@ func Cluster() kind.Definition[clusterSpec, clusterStatus] {
 }
 
 func validateCluster(id string, want clusterSpec) error {
+	// The CRD says the same, but not of an object that was stored under provider-aws's.
 	if isAurora(want.Engine) {
 		var field string
 		switch {
@@ -55,10 +58,7 @@ func validateCluster(id string, want clusterSpec) error {
 			return kind.Invalid.Errorf("%s is for Multi-AZ clusters: Aurora's storage grows by itself, and each DBInstance sets its own class and access", field)
 		}
 	}
-	return cmp.Or(
-		checkIdentifier(clusterNoun, id, maxIdentifier),
-		kind.Invalid.Wrap(checkWindows(want.PreferredBackupWindow, want.PreferredMaintenanceWindow)),
-	)
+	return checkIdentifier(clusterNoun, id, maxIdentifier)
 }
 
 func clusterWarnings(want clusterSpec) []string {
@@ -68,6 +68,9 @@ func clusterWarnings(want clusterSpec) []string {
 	}
 	if follows(want) && (want.MasterUserPasswordSecretRef != nil || value(want.AutogeneratePassword)) {
 		warnings = append(warnings, "a replica or secondary cluster has its source's password: none is sent or published")
+	}
+	if (want.SourceRegion != nil || want.PreSignedURL != nil) && want.ReplicationSourceIdentifier == nil && want.GlobalClusterIdentifier == nil {
+		warnings = append(warnings, "sourceRegion and preSignedURL have an effect only on a replica or secondary cluster")
 	}
 	if noGroups(want) && len(want.VPCSecurityGroupIDRefs) == 0 && want.VPCSecurityGroupIDSelector == nil {
 		warnings = append(warnings, "a cluster cannot be without a security group: an empty vpcSecurityGroupIDs leaves them as they are")
@@ -145,8 +148,14 @@ func checkClusterCreate(want clusterSpec) error {
 	switch {
 	case want.RestoreFrom != nil && want.GlobalClusterIdentifier != nil:
 		return kind.Invalid.Errorf("a restore cannot join a global database: remove globalClusterIdentifier, and make the global database from the restored cluster")
+	case follows(want) && value(want.ManageMasterUserPassword):
+		return kind.Invalid.Errorf("a replica or secondary cluster has its source's password: remove manageMasterUserPassword")
+	case value(want.MonitoringInterval) > 0 && want.MonitoringRoleARN == nil:
+		return errNoMonitoringRole
 	case follows(want) || restoresUsers(want):
 		return nil
+	case want.KMSKeyID != nil && !value(want.StorageEncrypted):
+		return kind.Invalid.Errorf("kmsKeyID needs storageEncrypted: true")
 	case want.MasterUsername == nil:
 		return kind.Invalid.Errorf("a new cluster needs masterUsername")
 	case !clusterPassword(want).Managed() && !value(want.ManageMasterUserPassword):
@@ -168,7 +177,7 @@ func checkClusterUpdate(want clusterSpec, have cluster, delta kind.Delta[cluster
 	case set.EngineVersion == nil:
 		return nil
 	}
-	from, to := value(have.Have.EngineVersion), *set.EngineVersion
+	from, to := have.Status.EngineVersion, *set.EngineVersion
 	switch step := majorStep(have, from, to); {
 	case step < 0:
 		return kind.Invalid.Errorf("engineVersion cannot go back from %q to %q: set it to %q, or restore an older snapshot as a new cluster", from, to, from)

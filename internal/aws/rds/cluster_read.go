@@ -18,7 +18,10 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
-const clusterNotFound = "DBClusterNotFoundFault"
+const (
+	clusterNotFound = "DBClusterNotFoundFault"
+	clusterBusy     = "InvalidDBClusterStateFault"
+)
 
 type clusterClient struct{ service }
 
@@ -68,6 +71,7 @@ func readCluster(row types.DBCluster) (cluster, error) {
 	c.PasswordPending = c.Status.Status == statusNewPassword || value(row.PendingModifiedValues).MasterUserPassword != nil
 	c.Details = clusterDetails(c)
 	c.Notices = clusterNotices(c)
+	awaitEndpoint(&c)
 	return c, nil
 }
 

@@ -3,7 +3,6 @@ package rds
 import (
 	"context"
 	"slices"
-	"strings"
 
 	sdk "github.com/aws/aws-sdk-go-v2/service/rds"
 	"github.com/aws/aws-sdk-go-v2/service/rds/types"
@@ -20,6 +19,17 @@ func (c clusterClient) Update(ctx context.Context, r kind.Request[clusterSpec], 
 		return kind.Result{}, err
 	}
 	held := holdForUpgrade(have, &delta.Set)
+	result, err := c.step(ctx, r, have, delta, held)
+	if delta.Set.EngineVersion != nil && len(have.Status.DBClusterMembers) == 0 && aws.HasCode(err, clusterBusy) {
+		// The rest must not wait: a restored cluster gets members only once it has its password.
+		held = holdForWriter(have, &delta.Set)
+		return c.step(ctx, r, have, delta, held)
+	}
+	return result, err
+}
+
+// step makes the first call that delta needs. held explains what was taken out of delta.
+func (c clusterClient) step(ctx context.Context, r kind.Request[clusterSpec], have cluster, delta kind.Delta[clusterSpec], held error) (kind.Result, error) {
 	in, err := modifyClusterInput(r, have, delta.Set)
 	if err != nil {
 		return kind.Result{}, err
@@ -61,12 +71,25 @@ func holdForUpgrade(have cluster, set *clusterSpec) error {
 	return kind.Blocked.Errorf("dbClusterParameterGroupName waits for the upgrade to %s in the maintenance window", value(have.Have.EngineVersion))
 }
 
+// holdForWriter takes an upgrade out of set, with the parameter group that goes with it.
+func holdForWriter(have cluster, set *clusterSpec) error {
+	to := *set.EngineVersion
+	if set.EngineVersion = nil; majorStep(have, have.Status.EngineVersion, to) > 0 {
+		set.DBClusterParameterGroupName = nil
+	}
+	return kind.Blocked.Errorf("engineVersion %q waits for a DBInstance: RDS upgrades only a cluster that has a writer", to)
+}
+
 // modifyClusterInput returns nil if nothing is for ModifyDBCluster to change.
 func modifyClusterInput(r kind.Request[clusterSpec], have cluster, set clusterSpec) (*sdk.ModifyDBClusterInput, error) {
 	want := sendable(r.Want)
 	addClusterCompanions(&set, want)
 	if !serverlessV1(have) {
 		set.EnableHTTPEndpoint = nil
+	}
+	if running := have.Status.EngineVersion; set.EngineVersion != nil && sameVersion(have.Have.Engine)(*set.EngineVersion, running) {
+		// Only a queued upgrade differs, and asking for the running version withdraws it.
+		set.EngineVersion = &running
 	}
 	in := &sdk.ModifyDBClusterInput{MasterUserPassword: secret(r.Password)}
 	if err := transfer(sendable(set), in); err != nil {
@@ -102,6 +125,9 @@ func addClusterCompanions(set *clusterSpec, want clusterSpec) {
 	}
 	if set.PerformanceInsightsKMSKeyID != nil || set.PerformanceInsightsRetentionPeriod != nil || set.DatabaseInsightsMode != "" {
 		set.EnablePerformanceInsights, set.PerformanceInsightsRetentionPeriod = want.EnablePerformanceInsights, want.PerformanceInsightsRetentionPeriod
+	}
+	if set.StorageType != nil || set.AllocatedStorage != nil {
+		set.IOPS = want.IOPS
 	}
 	if set.Domain != nil || set.DomainIAMRoleName != nil {
 		set.Domain, set.DomainIAMRoleName = want.Domain, want.DomainIAMRoleName
@@ -148,44 +174,4 @@ func (c clusterClient) roleSteps(ctx context.Context, have cluster, delta kind.D
 		})
 	}
 	return steps
-}
-
-func (c clusterClient) Delete(ctx context.Context, r kind.Request[clusterSpec], have cluster) (kind.Result, error) {
-	// A Multi-AZ cluster's instances are part of it.
-	if isAurora(have.Have.Engine) && len(have.Status.DBClusterMembers) > 0 {
-		members, err := c.stayingMembers(ctx, have.ID)
-		if err != nil {
-			return kind.Result{}, err
-		}
-		if members != nil {
-			return kind.Result{}, kind.Blocked.Errorf("waiting for its members to be deleted: %s", strings.Join(members, ", "))
-		}
-	}
-	in := &sdk.DeleteDBClusterInput{DBClusterIdentifier: &r.ID, DeleteAutomatedBackups: r.Want.DeleteAutomatedBackups}
-	snapshot := finalSnapshot(r.Want, have)
-	if snapshot == "" {
-		in.SkipFinalSnapshot = new(true)
-	} else {
-		in.FinalDBSnapshotIdentifier = &snapshot
-	}
-	_, err := c.api.DeleteDBCluster(ctx, in)
-	switch global := value(have.Have.GlobalClusterIdentifier); {
-	case aws.HasCode(err, "DBClusterSnapshotAlreadyExistsFault"):
-		err = kind.Invalid.Errorf("the snapshot %q exists already: change finalDBSnapshotIdentifier, or remove it to get a unique name", snapshot)
-	case global != "" && aws.HasCode(err, "InvalidDBClusterStateFault", "InvalidGlobalClusterStateFault"):
-		err = kind.Blocked.Errorf("waiting for it to leave the global database %q: %w", global, err)
-	}
-	return deleted(err, clusterNoun, r.ID, clusterNotFound)
-}
-
-// stayingMembers names a cluster's instances whose deletion has not begun.
-func (s service) stayingMembers(ctx context.Context, id string) ([]string, error) {
-	in := &sdk.DescribeDBInstancesInput{Filters: []types.Filter{{Name: new("db-cluster-id"), Values: []string{id}}}}
-	members, err := names(s.instances(ctx, in), func(row types.DBInstance) string {
-		if leaving(row.DBInstanceStatus) {
-			return ""
-		}
-		return value(row.DBInstanceIdentifier)
-	})
-	return members, wrap(err, "list the members of %s %q", clusterNoun, id)
 }

@@ -24,11 +24,12 @@ func Instance() kind.Definition[instanceSpec, instanceStatus] {
 		Validate:    validateInstance,
 		Warnings:    instanceWarnings,
 		Respell:     respellInstance,
+		CheckCreate: checkInstanceCreate,
 		CheckUpdate: func(_ instanceSpec, have instance, _ kind.Delta[instanceSpec]) error { return checkMember(have) },
 		CheckDelete: func(_ instanceSpec, have instance) error { return checkMember(have) },
 		Deferred:    func(want instanceSpec) bool { return !value(want.ApplyImmediately) },
 		Actions: withTagActions("rds:DescribeDBInstances", "rds:DescribeDBClusters", "rds:CreateDBInstance",
-			"rds:ModifyDBInstance", "rds:DeleteDBInstance", "iam:PassRole"),
+			"rds:DescribeDBParameterGroups", "rds:ModifyDBInstance", "rds:DeleteDBInstance", "iam:PassRole"),
 	}
 }
 
@@ -37,6 +38,13 @@ func validateInstance(id string, want instanceSpec) error {
 		return kind.Invalid.Errorf("engine %q makes a stand-alone instance, which is not supported: a DBInstance is a member of an Aurora cluster", want.Engine)
 	}
 	return checkIdentifier(instanceNoun, id, maxIdentifier)
+}
+
+func checkInstanceCreate(want instanceSpec) error {
+	if value(want.MonitoringInterval) > 0 && want.MonitoringRoleARN == nil {
+		return errNoMonitoringRole
+	}
+	return nil
 }
 
 // checkMember guards an adopted instance that turns out to hold data of its own,

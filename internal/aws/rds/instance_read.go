@@ -79,6 +79,7 @@ func readInstance(row types.DBInstance) (instance, error) {
 	if at := value(i.Status.Endpoint); at.Address != "" && value(at.Port) != 0 {
 		i.Details = map[string]string{"endpoint": at.Address, "port": strconv.Itoa(int(*at.Port)), "username": value(i.Have.MasterUsername)}
 	}
+	awaitEndpoint(&i)
 	return i, nil
 }
 

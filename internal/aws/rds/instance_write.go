@@ -1,6 +1,7 @@
 package rds
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -49,7 +50,7 @@ func (c instanceClient) Create(ctx context.Context, r kind.Request[instanceSpec]
 		err = waitingFor(err, clusterNoun, in.DBClusterIdentifier)
 	case aws.HasCode(err, parameterGroupNotFound):
 		err = waitingFor(err, instanceGroupNoun, in.DBParameterGroupName)
-	case aws.HasCode(err, "InvalidDBClusterStateFault"):
+	case aws.HasCode(err, clusterBusy):
 		err = c.clusterInTheWay(ctx, err, value(in.DBClusterIdentifier))
 	}
 	return kind.Result{}, wrap(err, "create %s %q", instanceNoun, r.ID)
@@ -93,21 +94,43 @@ func (c instanceClient) Update(ctx context.Context, r kind.Request[instanceSpec]
 	if err := c.updateTags(ctx, have.Status.DBInstanceARN, delta.Set.Tags, delta.Remove.Tags); err != nil {
 		return kind.Result{}, err
 	}
+	// The other changes do not wait with the group: an upgrade may need the new class first.
+	held := c.checkFamily(ctx, have, delta.Set.DBParameterGroupName)
+	if held != nil {
+		delta.Set.DBParameterGroupName = nil
+	}
 	in, err := modifyInstanceInput(r, delta.Set)
 	if in == nil {
-		return kind.Result{}, err
+		return kind.Result{}, cmp.Or(err, held)
 	}
 	_, err = c.api.ModifyDBInstance(ctx, in)
 	switch {
 	case aws.HasCode(err, parameterGroupNotFound):
 		err = waitingFor(err, instanceGroupNoun, in.DBParameterGroupName)
-	case aws.HasCode(err, "InvalidDBClusterStateFault"):
+	case aws.HasCode(err, clusterBusy):
 		err = c.clusterInTheWay(ctx, err, have.Status.DBClusterIdentifier)
-	case in.DBParameterGroupName != nil && aws.HasCode(err, "InvalidParameterCombination"):
-		// One commit may move the cluster's version and its members' groups.
-		err = kind.Blocked.Errorf("if dbParameterGroupName is for a later major version, it waits for the cluster's upgrade: %w", err)
 	}
-	return kind.Result{}, wrap(err, "modify %s %q", instanceNoun, r.ID)
+	return kind.Result{Partial: held != nil}, wrap(err, "modify %s %q", instanceNoun, r.ID)
+}
+
+// checkFamily says why a member cannot move to a parameter group of another major
+// version. One commit may move the cluster's version and its members' groups.
+func (c instanceClient) checkFamily(ctx context.Context, have instance, name *string) error {
+	if name == nil {
+		return nil
+	}
+	// A group that cannot be read has no family here, and is left to the modify to judge.
+	group, _ := only(instanceGroups(c.service).describe(ctx, name), instanceGroupNoun, *name)
+	engine, running := have.Have.Engine, have.Status.EngineVersion
+	major, ofEngine := strings.CutPrefix(group.family, engine)
+	switch step := parseVersion(engine, running).majorStep(parseVersion(engine, major)); {
+	case !ofEngine || step == 0:
+		return nil
+	case step > 0:
+		return kind.Blocked.Errorf("dbParameterGroupName %q is of the family %s, so it waits for the cluster's upgrade from %s", *name, group.family, running)
+	default:
+		return kind.Invalid.Errorf("dbParameterGroupName %q is of the family %s, and the cluster runs %s: name a group for that version", *name, group.family, running)
+	}
 }
 
 func (c instanceClient) SetMark(ctx context.Context, have instance, m kind.Mark) (kind.Result, error) {
@@ -120,8 +143,11 @@ func (c instanceClient) Delete(ctx context.Context, r kind.Request[instanceSpec]
 	}
 	// The data is the cluster's, so a member has nothing to snapshot.
 	_, err := c.api.DeleteDBInstance(ctx, &sdk.DeleteDBInstanceInput{DBInstanceIdentifier: &r.ID, SkipFinalSnapshot: new(true)})
-	if aws.HasCode(err, "InvalidDBClusterStateFault") {
+	switch {
+	case aws.HasCode(err, clusterBusy):
 		err = c.clusterInTheWay(ctx, err, have.Status.DBClusterIdentifier)
+	case have.Phase == kind.Stopped && aws.HasCode(err, "InvalidDBInstanceState"):
+		err = kind.Blocked.Errorf("%s: %w", have.Message, err)
 	}
 	return deleted(err, instanceNoun, r.ID, instanceNotFound)
 }

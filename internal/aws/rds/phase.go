@@ -47,6 +47,17 @@ func phaseOf(noun, status string) (kind.Phase, string) {
 	return kind.Interrupted, has
 }
 
+// awaitEndpoint keeps a resource from being Ready while there is nothing to connect to.
+func awaitEndpoint[P, O any](r *kind.Remote[P, O]) {
+	switch {
+	case r.Details != nil:
+	case r.Phase == kind.Available:
+		r.Phase, r.Message = kind.Settling, "RDS has yet to report the endpoint"
+	case r.Phase == kind.Busy:
+		r.Phase = kind.Creating
+	}
+}
+
 func leaving(status *string) bool {
 	phase, _ := phaseOf("", value(status))
 	return phase == kind.Deleting

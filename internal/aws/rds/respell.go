@@ -11,6 +11,21 @@ func agree[T any](have **T, want *T, same func(want, have T) bool) {
 
 func sameWindow[W ~string](want, have W) bool { return *spellWindow(&want) == *spellWindow(&have) }
 
+// spellWindow writes a window as RDS does: in lower case, with two-digit hours.
+func spellWindow[W ~string](w *W) *W {
+	if w == nil {
+		return nil
+	}
+	ends := strings.Split(strings.ToLower(string(*w)), "-")
+	for i, end := range ends {
+		if len(end) == len("5:00") || len(end) == len("sun:5:00") {
+			hour := len(end) - len("5:00")
+			ends[i] = end[:hour] + "0" + end[hour:]
+		}
+	}
+	return new(W(strings.Join(ends, "-")))
+}
+
 // sameKey matches a KMS key's id or alias with the ARN that RDS reports. Only KMS
 // could tell where an alias leads, so an alias matches any key.
 func sameKey(want, have string) bool {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/rds/types"
 
-	"github.com/trimtab-cloud/trimtab/apis/aws/rds/v1alpha1"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
@@ -45,28 +44,9 @@ func TestVersionsMatchByWholePartsAndNeverGoBack(t *testing.T) {
 		}
 		if !c.meets {
 			want := clusterSpec{EngineVersion: &c.want}
-			have := cluster{Have: clusterSpec{Engine: c.engine, EngineVersion: &c.have}}
+			have := cluster{Have: clusterSpec{Engine: c.engine, EngineVersion: &c.have}, Status: clusterStatus{EngineVersion: c.have}}
 			checkError(t, subject, checkClusterUpdate(want, have, kind.Delta[clusterSpec]{Set: want}), c.refusal)
 		}
-	}
-}
-
-func TestOverlappingWindowsAreRefused(t *testing.T) {
-	for _, c := range []struct {
-		backup      v1alpha1.BackupWindow
-		maintenance v1alpha1.MaintenanceWindow
-		refusal     string
-	}{
-		{"02:00-03:00", "sun:03:00-sun:04:00", ""},
-		{"7:00-8:00", "Sat:8:00-Sat:11:00", ""},
-		{"23:00-23:30", "sun:23:30-mon:00:30", ""},
-		{"02:00-03:00", "sun:02:59-sun:04:00", "overlaps"},
-		{"23:45-00:15", "wed:00:00-wed:01:00", "overlaps"},
-		{"00:00-01:00", "sun:23:30-mon:00:30", "overlaps"},
-		{"12:00-13:00", "mon:14:00-wed:01:00", "overlaps"},
-		{"noon", "sun:03:00-sun:04:00", "not a window"},
-	} {
-		checkError(t, string(c.backup)+" "+string(c.maintenance), checkWindows(&c.backup, &c.maintenance), c.refusal)
 	}
 }
 

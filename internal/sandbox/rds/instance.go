@@ -283,6 +283,7 @@ func (s *Service) showInstance(m *instance, c *cluster) *types.DBInstance {
 	db.StorageEncrypted, db.KmsKeyId, db.StorageType, db.AllocatedStorage = from.StorageEncrypted, from.KmsKeyId, from.StorageType, from.AllocatedStorage
 	db.BackupRetentionPeriod, db.PreferredBackupWindow = from.BackupRetentionPeriod, from.PreferredBackupWindow
 	db.VpcSecurityGroups, db.NetworkType = from.VpcSecurityGroups, from.NetworkType
+	db.DomainMemberships, db.CharacterSetName = from.DomainMemberships, from.CharacterSetName
 	db.IAMDatabaseAuthenticationEnabled, db.EnabledCloudwatchLogsExports = from.IAMDatabaseAuthenticationEnabled, from.EnabledCloudwatchLogsExports
 	db.DBSubnetGroup = &types.DBSubnetGroup{DBSubnetGroupName: from.DBSubnetGroup}
 	if g := s.subnetGroups.Get(m.Owner.Scope(), *from.DBSubnetGroup); g != nil {

@@ -18,6 +18,8 @@ import (
 // +kubebuilder:validation:XValidation:rule="!has(self.scalingConfiguration) || !has(self.serverlessV2ScalingConfiguration)",message="scalingConfiguration (Serverless v1) excludes serverlessV2ScalingConfiguration: keep one"
 // +kubebuilder:validation:XValidation:rule="!has(self.restoreFrom) || !has(self.replicationSourceIdentifier)",message="restoreFrom excludes replicationSourceIdentifier: keep one source of the data"
 // +kubebuilder:validation:XValidation:rule="!has(self.destinationRegion) || self.destinationRegion == self.region",message="destinationRegion must equal region: a replica is made in its own region"
+// +kubebuilder:validation:XValidation:rule="!self.engine.lowerAscii().startsWith('aurora') || (self.?allocatedStorage.orValue(1) <= 1 && !has(self.dbClusterInstanceClass) && self.?iops.orValue(0) == 0 && !self.?publiclyAccessible.orValue(false))",message="allocatedStorage, iops, dbClusterInstanceClass and publiclyAccessible are for Multi-AZ clusters: Aurora's storage grows by itself, and each DBInstance sets its own class and access"
+// +kubebuilder:validation:XValidation:rule="!has(self.preferredBackupWindow) || !has(self.preferredMaintenanceWindow) || !self.preferredBackupWindow.matches('^[0-9]+:[0-9]+-[0-9]+:[0-9]+$') || !self.preferredMaintenanceWindow.matches('^[A-Za-z]+:[0-9]+:[0-9]+-[A-Za-z]+:[0-9]+:[0-9]+$') || [self.preferredBackupWindow.replace('-', ':').split(':')].all(b, [self.preferredMaintenanceWindow.lowerAscii().replace('-', ':').split(':')].all(m, [(int(b[0]) - int(m[1])) * 60 + int(b[1]) - int(m[2])].all(lead, (1440 - lead) % 1440 >= ((int(b[2]) - int(b[0])) * 60 + int(b[3]) - int(b[1]) + 1440) % 1440 && (1440 + lead) % 1440 >= (('montuewedthufrisatsun'.indexOf(m[3]) - 'montuewedthufrisatsun'.indexOf(m[0])) / 3 * 1440 + (int(m[4]) - int(m[1])) * 60 + int(m[5]) - int(m[2]) + 10080) % 10080)))",message="preferredBackupWindow overlaps preferredMaintenanceWindow: move one of them"
 type DBClusterParameters struct {
 	// Region holds the cluster.
 	// +kubebuilder:validation:MinLength=1
@@ -26,11 +28,13 @@ type DBClusterParameters struct {
 
 	// Engine is aurora-postgresql or aurora-mysql; postgres or mysql makes a Multi-AZ cluster.
 	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
 	Engine string `json:"engine" field:"immutable,fold"`
 
 	// EngineVersion is the lowest version to run, or a prefix such as "15". A later release of
 	// the same major version counts as a match, so nothing is ever downgraded.
 	// +optional
+	// +kubebuilder:validation:MinLength=1
 	EngineVersion *string `json:"engineVersion,omitempty" field:"mutable,deferrable,outage"`
 
 	// AllowMajorVersionUpgrade lets engineVersion move to a later major version.
@@ -49,6 +53,7 @@ type DBClusterParameters struct {
 	// EngineMode is provisioned by default, also for Serverless v2. It can only change from
 	// serverless to provisioned.
 	// +optional
+	// +kubebuilder:validation:MinLength=1
 	EngineMode *string `json:"engineMode,omitempty" field:"mutable,outage"`
 
 	// ApplyImmediately makes deferrable changes at once, not in the maintenance window. Such a
@@ -80,6 +85,7 @@ type DBClusterParameters struct {
 	// MasterUserSecretKMSKeyID encrypts that secret. It is fixed while RDS manages the
 	// password.
 	// +optional
+	// +kubebuilder:validation:MinLength=1
 	MasterUserSecretKMSKeyID *string `json:"masterUserSecretKMSKeyID,omitempty" field:"mutable"`
 
 	// EnableIAMDatabaseAuthentication lets IAM principals log in.
@@ -94,11 +100,13 @@ type DBClusterParameters struct {
 
 	// CharacterSetName is the cluster's character set.
 	// +optional
+	// +kubebuilder:validation:MinLength=1
 	CharacterSetName *string `json:"characterSetName,omitempty" field:"immutable"`
 
 	// DBClusterParameterGroupName names the cluster's parameter group. Members take up a new
 	// one when they reboot.
 	// +optional
+	// +kubebuilder:validation:MinLength=1
 	DBClusterParameterGroupName *string `json:"dbClusterParameterGroupName,omitempty" field:"mutable,fold" ref:"DBClusterParameterGroup.rds.aws.crossplane.io"`
 
 	// DBClusterParameterGroupNameRef names the DBClusterParameterGroup that gives
@@ -113,6 +121,7 @@ type DBClusterParameters struct {
 	// DBInstanceParameterGroupName is the parameter group that all members move to in a major
 	// upgrade. It is sent with such an upgrade only.
 	// +optional
+	// +kubebuilder:validation:MinLength=1
 	DBInstanceParameterGroupName *string `json:"dbInstanceParameterGroupName,omitempty" field:"writeOnly" ref:"DBParameterGroup.rds.aws.crossplane.io"`
 
 	// DBInstanceParameterGroupNameRef names the DBParameterGroup that gives
@@ -133,6 +142,7 @@ type DBClusterParameters struct {
 
 	// DBSubnetGroupName names the subnet group, and so the VPC.
 	// +optional
+	// +kubebuilder:validation:MinLength=1
 	DBSubnetGroupName *string `json:"dbSubnetGroupName,omitempty" field:"immutable,fold" ref:"DBSubnetGroup.database.aws.crossplane.io"`
 
 	// DBSubnetGroupNameRef names the DBSubnetGroup that gives dbSubnetGroupName.
@@ -172,10 +182,12 @@ type DBClusterParameters struct {
 
 	// Domain is the id of an Active Directory for Kerberos logins, or "none" to leave it.
 	// +optional
+	// +kubebuilder:validation:MinLength=1
 	Domain *string `json:"domain,omitempty" field:"mutable"`
 
 	// DomainIAMRoleName names the role with which RDS calls that directory.
 	// +optional
+	// +kubebuilder:validation:MinLength=1
 	DomainIAMRoleName *string `json:"domainIAMRoleName,omitempty" field:"mutable" ref:"Role.iam.aws.crossplane.io"`
 
 	// DomainIAMRoleNameRef names the Role that gives domainIAMRoleName.
@@ -203,6 +215,7 @@ type DBClusterParameters struct {
 	// StorageType is aurora, the default, or aurora-iopt1. A Multi-AZ cluster takes io1, io2
 	// or gp3.
 	// +optional
+	// +kubebuilder:validation:MinLength=1
 	StorageType *string `json:"storageType,omitempty" field:"mutable,deferrable"`
 
 	// StorageEncrypted encrypts the storage.
@@ -211,6 +224,7 @@ type DBClusterParameters struct {
 
 	// KMSKeyID is the id, alias or ARN of the key that encrypts it.
 	// +optional
+	// +kubebuilder:validation:MinLength=1
 	KMSKeyID *string `json:"kmsKeyID,omitempty" field:"immutable" ref:"Key.kms.aws.crossplane.io"`
 
 	// KMSKeyIDRef names the Key that gives kmsKeyID.
@@ -284,6 +298,7 @@ type DBClusterParameters struct {
 
 	// MonitoringRoleARN is the role with which RDS sends those samples.
 	// +optional
+	// +kubebuilder:validation:MinLength=1
 	MonitoringRoleARN *string `json:"monitoringRoleARN,omitempty" field:"mutable" ref:"Role.iam.aws.crossplane.io,from=status.atProvider.arn"`
 
 	// MonitoringRoleARNRef names the Role that gives monitoringRoleARN.
@@ -300,6 +315,7 @@ type DBClusterParameters struct {
 
 	// PerformanceInsightsKMSKeyID encrypts its data. RDS fixes the key once it is set.
 	// +optional
+	// +kubebuilder:validation:MinLength=1
 	PerformanceInsightsKMSKeyID *string `json:"performanceInsightsKMSKeyID,omitempty" field:"mutable"`
 
 	// PerformanceInsightsRetentionPeriod is how many days that data is kept: 7, 731 or a
@@ -317,6 +333,7 @@ type DBClusterParameters struct {
 	// GlobalClusterIdentifier names a global database to join. Leave masterUsername out for a
 	// secondary cluster.
 	// +optional
+	// +kubebuilder:validation:MinLength=1
 	GlobalClusterIdentifier *string `json:"globalClusterIdentifier,omitempty" field:"immutable,fold"`
 
 	// EnableGlobalWriteForwarding lets a secondary cluster pass writes to the primary.
@@ -329,6 +346,7 @@ type DBClusterParameters struct {
 
 	// ReplicationSourceIdentifier is the ARN of a cluster or instance to replicate.
 	// +optional
+	// +kubebuilder:validation:MinLength=1
 	ReplicationSourceIdentifier *string `json:"replicationSourceIdentifier,omitempty" field:"immutable"`
 
 	// SourceRegion holds that source, if it is encrypted and in another region.
@@ -346,6 +364,7 @@ type DBClusterParameters struct {
 
 	// DBClusterInstanceClass is the size of a Multi-AZ cluster's instances.
 	// +optional
+	// +kubebuilder:validation:MinLength=1
 	DBClusterInstanceClass *string `json:"dbClusterInstanceClass,omitempty" field:"mutable,outage"`
 
 	// AllocatedStorage is a Multi-AZ cluster's storage in GiB. Aurora's grows by itself and

@@ -22,6 +22,8 @@ type DBClusterObservation struct {
 	PercentProgress string `json:"percentProgress,omitempty" field:"volatile"`
 	// AutomaticRestartTime is when a stopped cluster starts by itself.
 	AutomaticRestartTime string `json:"automaticRestartTime,omitempty"`
+	// DeletionProtection says whether RDS refuses to delete the cluster.
+	DeletionProtection *bool `json:"deletionProtection,omitempty"`
 
 	// Endpoint is the writer's host name.
 	Endpoint string `json:"endpoint,omitempty"`

@@ -20,6 +20,7 @@ type DBInstanceParameters struct {
 
 	// DBClusterIdentifier names the cluster.
 	// +optional
+	// +kubebuilder:validation:MinLength=1
 	DBClusterIdentifier *string `json:"dbClusterIdentifier,omitempty" field:"immutable,fold" ref:"DBCluster.rds.aws.crossplane.io"`
 
 	// DBClusterIdentifierRef names the DBCluster that gives dbClusterIdentifier.
@@ -32,6 +33,8 @@ type DBInstanceParameters struct {
 
 	// Engine is the cluster's engine.
 	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:XValidation:rule="self.lowerAscii().startsWith('aurora')",message="this engine makes a stand-alone instance, which is not supported: a DBInstance is a member of an Aurora cluster, so use aurora-postgresql or aurora-mysql"
 	Engine string `json:"engine" field:"immutable,fold"`
 
 	// DBInstanceClass is the size, such as db.r6g.large, or db.serverless.
@@ -45,6 +48,7 @@ type DBInstanceParameters struct {
 
 	// AvailabilityZone holds the instance. RDS chooses one by default.
 	// +optional
+	// +kubebuilder:validation:MinLength=1
 	AvailabilityZone *string `json:"availabilityZone,omitempty" field:"immutable"`
 
 	// PromotionTier orders readers for a failover, lowest first; 1 by default.
@@ -60,6 +64,7 @@ type DBInstanceParameters struct {
 	// DBParameterGroupName names the instance's parameter group. A new one takes effect at the
 	// next reboot.
 	// +optional
+	// +kubebuilder:validation:MinLength=1
 	DBParameterGroupName *string `json:"dbParameterGroupName,omitempty" field:"mutable,fold" ref:"DBParameterGroup.rds.aws.crossplane.io"`
 
 	// DBParameterGroupNameRef names the DBParameterGroup that gives dbParameterGroupName.
@@ -72,6 +77,7 @@ type DBInstanceParameters struct {
 
 	// CACertificateIdentifier names the authority that signs the server's certificate.
 	// +optional
+	// +kubebuilder:validation:MinLength=1
 	CACertificateIdentifier *string `json:"caCertificateIdentifier,omitempty" field:"mutable,deferrable,outage"`
 
 	// AutoMinorVersionUpgrade lets RDS upgrade the cluster. One member with false stops that
@@ -91,6 +97,7 @@ type DBInstanceParameters struct {
 
 	// MonitoringRoleARN is the role with which RDS sends those samples.
 	// +optional
+	// +kubebuilder:validation:MinLength=1
 	MonitoringRoleARN *string `json:"monitoringRoleARN,omitempty" field:"mutable" ref:"Role.iam.aws.crossplane.io,from=status.atProvider.arn"`
 
 	// MonitoringRoleARNRef names the Role that gives monitoringRoleARN.
@@ -107,6 +114,7 @@ type DBInstanceParameters struct {
 
 	// PerformanceInsightsKMSKeyID encrypts its data. RDS fixes the key once it is set.
 	// +optional
+	// +kubebuilder:validation:MinLength=1
 	PerformanceInsightsKMSKeyID *string `json:"performanceInsightsKMSKeyID,omitempty" field:"mutable"`
 
 	// PerformanceInsightsRetentionPeriod is how many days that data is kept: 7, 731 or a
@@ -176,7 +184,8 @@ type DBInstanceParameters struct {
 	// +optional
 	CharacterSetName *string `json:"characterSetName,omitempty" field:"inherited"`
 
-	// CopyTagsToSnapshot can only repeat the cluster's value.
+	// CopyTagsToSnapshot can only repeat what Aurora reports: snapshots follow the cluster's
+	// setting.
 	// +optional
 	CopyTagsToSnapshot *bool `json:"copyTagsToSnapshot,omitempty" field:"inherited"`
 

@@ -63,8 +63,8 @@ type Parameter struct {
 	// ParameterValue is its value; quote a number.
 	ParameterValue string `json:"parameterValue"`
 
-	// ApplyMethod is when a new value takes effect. A static parameter takes only pending-
-	// reboot.
+	// ApplyMethod is when a new value takes effect. A static parameter takes only
+	// pending-reboot.
 	// +kubebuilder:validation:Enum=immediate;pending-reboot
 	ApplyMethod string `json:"applyMethod" field:"writeOnly"`
 }

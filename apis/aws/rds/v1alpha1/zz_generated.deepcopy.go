@@ -262,6 +262,11 @@ func (in *DBClusterObservation) DeepCopyInto(out *DBClusterObservation) {
 		*out = new(ClusterPendingValues)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.DeletionProtection != nil {
+		in, out := &in.DeletionProtection, &out.DeletionProtection
+		*out = new(bool)
+		**out = **in
+	}
 	if in.CustomEndpoints != nil {
 		in, out := &in.CustomEndpoints, &out.CustomEndpoints
 		*out = make([]string, len(*in))
