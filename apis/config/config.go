@@ -76,16 +76,16 @@ type Selectors struct {
 	// +optional
 	Env *xpv2.EnvSelector `json:"env,omitempty"`
 
-	// Fs is a file of the controller's, read again on each use. A namespaced config cannot use it.
+	// Fs is a file of the controller's, read again on each use. ~/ is the home directory. A namespaced config cannot use it.
 	// +optional
 	Fs *xpv2.FsSelector `json:"fs,omitempty"`
 }
 
 // Source is a value kept outside the config.
 //
-// +kubebuilder:validation:XValidation:rule="self.source != 'Secret' || has(self.secretRef)",message="source Secret needs secretRef"
-// +kubebuilder:validation:XValidation:rule="self.source != 'Environment' || has(self.env)",message="source Environment needs env"
-// +kubebuilder:validation:XValidation:rule="self.source != 'Filesystem' || has(self.fs)",message="source Filesystem needs fs"
+// +kubebuilder:validation:XValidation:rule="(self.source == 'Secret') == has(self.secretRef)",message="source Secret and secretRef go together: set both or neither"
+// +kubebuilder:validation:XValidation:rule="(self.source == 'Environment') == has(self.env)",message="source Environment and env go together: set both or neither"
+// +kubebuilder:validation:XValidation:rule="(self.source == 'Filesystem') == has(self.fs)",message="source Filesystem and fs go together: set both or neither"
 type Source struct {
 	// Source is None, Secret, Environment or Filesystem.
 	// +kubebuilder:validation:Enum=None;Secret;Environment;Filesystem

@@ -29,6 +29,10 @@ const (
 	maxFailureMemory = 8 * time.Second
 	// keyLifetime is how long credentials without an expiry go unchecked.
 	keyLifetime = 15 * time.Minute
+	// renewEarly leaves a session that was just handed out time for its calls.
+	renewEarly = 2 * time.Minute
+	// rejectedLifetime bounds the sign-ins while STS accepts a key that another service has yet to hear of.
+	rejectedLifetime = 2 * time.Second
 	// unusedLifetime drops the sessions of edited or deleted configs.
 	unusedLifetime = time.Hour
 )
@@ -49,6 +53,7 @@ type Options struct {
 type Connector struct {
 	options Options
 	http    *awshttp.BuildableClient
+	now     func() time.Time
 
 	mu     sync.Mutex
 	logins map[loginKey]*login
@@ -60,9 +65,16 @@ type loginKey struct{ settings, region string }
 type login struct {
 	session  *Session
 	err      error
-	until    time.Time     // when session or err goes stale
+	retryAt  time.Time     // no attempt is made before, after a failure
 	memory   time.Duration // how long the last failure was remembered
+	used     time.Time
 	inFlight chan struct{} // closed when the attempt under way ends
+}
+
+// current reports whether the login's session or error can be handed out.
+func (l *login) current(now time.Time) bool {
+	// While a failure is tried again the others do not queue behind it.
+	return now.Before(l.retryAt) || (l.inFlight != nil && l.memory > 0) || (l.session != nil && !l.session.due(now))
 }
 
 // NewConnector returns a Connector without sessions.
@@ -72,6 +84,7 @@ func NewConnector(o Options) *Connector {
 	}
 	return &Connector{
 		options: o,
+		now:     func() time.Time { return time.Now().Round(0) },
 		logins:  map[loginKey]*login{},
 		http: awshttp.NewBuildableClient().WithTimeout(callTimeout).
 			WithDialerOptions(func(d *net.Dialer) { d.Timeout = dialTimeout }).
@@ -89,9 +102,8 @@ func (c *Connector) Session(ctx context.Context, s Settings, region string) (*Se
 	for {
 		c.mu.Lock()
 		l := c.login(key)
-		seen := *l
-		// While a failure is tried again the others do not queue behind it.
-		current := time.Now().Before(l.until) || (l.inFlight != nil && l.err != nil)
+		l.used = c.now()
+		seen, current := *l, l.current(l.used)
 		if !current && l.inFlight == nil {
 			l.inFlight = make(chan struct{})
 		}
@@ -114,7 +126,7 @@ func (c *Connector) Session(ctx context.Context, s Settings, region string) (*Se
 func (c *Connector) login(key loginKey) *login {
 	if c.logins[key] == nil {
 		maps.DeleteFunc(c.logins, func(_ loginKey, l *login) bool {
-			return l.inFlight == nil && time.Since(l.until) > unusedLifetime
+			return l.inFlight == nil && c.now().Sub(l.used) > unusedLifetime
 		})
 		c.logins[key] = &login{}
 	}
@@ -124,18 +136,25 @@ func (c *Connector) login(key loginKey) *login {
 func (c *Connector) renew(ctx context.Context, l *login, s Settings, key loginKey) (*Session, error) {
 	attempt, cancel := context.WithTimeout(ctx, signInTimeout)
 	defer cancel()
-	session, until, err := c.signIn(attempt, s, key)
+	session, err := c.signIn(attempt, s, key)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	close(l.inFlight)
 	l.inFlight = nil
+	now := c.now()
 	switch {
 	case err == nil:
-		*l = login{session: session, until: until}
-	case ctx.Err() == nil: // A caller that gave up says nothing about the credentials.
-		memory := min(max(2*l.memory, minFailureMemory), maxFailureMemory)
-		*l = login{err: err, until: time.Now().Add(memory), memory: memory}
+		*l = login{session: session, used: now}
+		return session, nil
+	case ctx.Err() != nil: // A caller that gave up says nothing about the credentials.
+		return nil, err
 	}
-	return session, err
+	l.memory = min(max(2*l.memory, minFailureMemory), maxFailureMemory)
+	l.retryAt = now.Add(l.memory)
+	// A bad moment of STS is no reason to give up credentials that work.
+	if l.session == nil || !l.session.works(l.retryAt) || kind.ClassOf(err) > kind.Throttled {
+		l.session, l.err = nil, err
+	}
+	return l.session, l.err
 }

@@ -117,7 +117,9 @@ func cause(err error) string {
 		return classed.Error()
 	}
 	if api, ok := errors.AsType[smithy.APIError](err); ok && code(err) != "" {
-		return strings.TrimSuffix(api.ErrorCode()+": "+oneLine(api.ErrorMessage()), ": ")
+		// Of a wrong signature AWS quotes the whole request, session token included.
+		message, _, _ := strings.Cut(api.ErrorMessage(), "The Canonical String")
+		return strings.TrimSuffix(api.ErrorCode()+": "+oneLine(message), ": ")
 	}
 	if request, ok := errors.AsType[*url.Error](err); ok {
 		return transportCause(request)

@@ -29,9 +29,10 @@ const (
 	outageMemory = 2 * time.Second
 )
 
-// guarded returns cfg with every attempt passing through a guard.
-func (c *Connector) guarded(cfg sdk.Config, at kind.Location) sdk.Config {
-	g := &guard{budget: c.options.Budgets.For("aws", at), readOnly: c.options.ReadOnly, outages: map[string]outage{}}
+// guarded returns cfg with every attempt passing through a guard. It calls
+// rejected when AWS does not know the credentials.
+func (c *Connector) guarded(cfg sdk.Config, at kind.Location, rejected func()) sdk.Config {
+	g := &guard{budget: c.options.Budgets.For("aws", at), readOnly: c.options.ReadOnly, rejected: rejected, outages: map[string]outage{}}
 	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), func(stack *middleware.Stack) error {
 		return errors.Join(
 			stack.Initialize.Add(middleware.InitializeMiddlewareFunc("TrimtabPages", insistOnPage), middleware.After),
@@ -62,6 +63,7 @@ func insistOnPage(ctx context.Context, in middleware.InitializeInput, next middl
 type guard struct {
 	budget   *budget.Budget
 	readOnly bool
+	rejected func()
 
 	mu      sync.Mutex
 	outages map[string]outage // by service
@@ -85,6 +87,9 @@ func (g *guard) attempt(ctx context.Context, in middleware.FinalizeInput, next m
 	}
 	out, metadata, err := next.HandleFinalize(ctx, in)
 	g.budget.Record(service, operation, outcome(err))
+	if HasCode(err, "InvalidClientTokenId", "UnrecognizedClientException", "ExpiredToken", "ExpiredTokenException") {
+		g.rejected()
+	}
 	switch {
 	case err == nil || outcome(err) == budget.Throttled:
 	case unreachable(err) && ctx.Err() == nil:

@@ -5,6 +5,8 @@ package aws
 import (
 	"reflect"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 
@@ -25,6 +27,29 @@ type Session struct {
 	key     string
 	global  bool
 	clients sync.Map
+
+	// began and expires are wall-clock times, since the monotonic clock stands
+	// still while a laptop sleeps. expires is zero for a long-lived key.
+	began, expires time.Time
+	// rejected says that AWS no longer knows the credentials, as after a role was made anew.
+	rejected atomic.Bool
+}
+
+// due reports whether it is time to sign in again.
+func (s *Session) due(now time.Time) bool {
+	lifetime := keyLifetime
+	switch whole := s.expires.Sub(s.began); {
+	case s.rejected.Load():
+		lifetime = rejectedLifetime
+	case !s.expires.IsZero():
+		lifetime = max(whole-renewEarly, whole/2, maxFailureMemory)
+	}
+	return now.Sub(s.began) >= lifetime
+}
+
+// works reports whether the credentials are still good, as far as is known.
+func (s *Session) works(now time.Time) bool {
+	return !s.rejected.Load() && (s.expires.IsZero() || now.Before(s.expires))
 }
 
 // Location returns the account, and the region unless none was asked for.

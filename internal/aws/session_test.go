@@ -9,9 +9,11 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/rds"
+	"github.com/aws/smithy-go"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/trimtab-cloud/trimtab/internal/kind"
@@ -87,6 +89,62 @@ func TestAChangedSecretMakesANewSession(t *testing.T) {
 	settings.Keys = &Keys{ID: settings.Keys.ID, Secret: "rotated"}
 	if connect(t, c, settings, "").Key() == before.Key() {
 		t.Error("the session's key did not change")
+	}
+}
+
+// newRoleConnector returns a Connector that lives by the sandbox's clock, and settings that assume a role.
+func newRoleConnector(t *testing.T) (*sandbox.Cloud, *Connector, Settings) {
+	cloud, settings := newCloud(t)
+	settings.Roles = []Role{{ARN: accessRole("222222222222")}}
+	c := NewConnector(Options{})
+	c.now = cloud.Now
+	return cloud, c, settings
+}
+
+func TestARoleIsRenewedBeforeItExpiresAndOutlastsAnOutageOfSTS(t *testing.T) {
+	cloud, c, settings := newRoleConnector(t)
+	first := connect(t, c, settings, "us-east-1")
+	cloud.Advance(50 * time.Minute)
+	if connect(t, c, settings, "us-east-1") != first || cloud.Calls("AssumeRole") != 1 {
+		t.Fatal("renewed too early")
+	}
+	mend := cloud.Inject(sim.Fault{Service: "sts", Failure: sim.ServerError})
+	cloud.Advance(8*time.Minute + 10*time.Second)
+	if connect(t, c, settings, "us-east-1") != first || cloud.Calls("AssumeRole") == 1 {
+		t.Fatal("no renewal was tried, or its failure ended a session that works")
+	}
+	cloud.Advance(2 * time.Minute)
+	if _, err := c.Session(t.Context(), settings, "us-east-1"); err == nil {
+		t.Fatal("an expired session was handed out")
+	}
+	mend()
+	cloud.Advance(maxFailureMemory)
+	if err := listClusters(t, connect(t, c, settings, "us-east-1")); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestASessionThatAWSRejectsIsReplaced(t *testing.T) {
+	for failure, replaced := range map[sim.Failure]bool{sim.BadCredentials: true, sim.ExpiredCredentials: true, sim.Deny: false} {
+		cloud, c, settings := newRoleConnector(t)
+		first := connect(t, c, settings, "us-east-1")
+		cloud.Inject(sim.Fault{Service: "rds", Failure: failure})
+		if listClusters(t, first) == nil {
+			t.Fatal("the call succeeded")
+		}
+		cloud.Advance(rejectedLifetime)
+		if got := connect(t, c, settings, "us-east-1") != first; got != replaced {
+			t.Errorf("after %s: replaced is %t", failure, got)
+		}
+	}
+}
+
+func TestAQuotedRequestIsLeftOutOfTheError(t *testing.T) {
+	err := Classify(&smithy.OperationError{Err: &smithy.GenericAPIError{
+		Code: "InvalidSignatureException", Message: "No match.\n\nThe Canonical String for this request should have been\n'POST\nx-amz-security-token:hunter2'",
+	}})
+	if err.Error() != "InvalidSignatureException: No match" {
+		t.Errorf("got %q", err)
 	}
 }
 

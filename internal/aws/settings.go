@@ -42,6 +42,8 @@ type Role struct {
 	ExternalID        string
 	Tags              map[string]string
 	TransitiveTagKeys []string
+	// MarkedBy, if set, is the object whose mark the role has to bear.
+	MarkedBy string
 }
 
 // Endpoint is either one URL for all services, or a Protocol and a Host under

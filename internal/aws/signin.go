@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	ststypes "github.com/aws/aws-sdk-go-v2/service/sts/types"
 	"github.com/aws/smithy-go/logging"
@@ -25,38 +27,35 @@ const (
 	sessionName = "trimtab"
 	// roleLifetime is the most that AWS grants along a chain, and the least that a role can allow.
 	roleLifetime = time.Hour
-	// renewEarly leaves a session that was just handed out time for its calls.
-	renewEarly = 2 * time.Minute
 )
 
-// signIn returns a session and the time at which to replace it. The session
-// holds fixed credentials, so that its account cannot change under its user.
-func (c *Connector) signIn(ctx context.Context, s Settings, key loginKey) (*Session, time.Time, error) {
+// signIn returns a session. It holds fixed credentials, so that its account
+// cannot change under its user.
+func (c *Connector) signIn(ctx context.Context, s Settings, key loginKey) (*Session, error) {
 	cfg, err := c.baseConfig(ctx, s, key.region)
 	if err != nil {
-		return nil, time.Time{}, err
+		return nil, err
 	}
 	// The account is not known yet, so the calls to STS have a budget of their own.
-	signer := c.guarded(cfg, kind.Location{Account: "sign-in", Region: cfg.Region})
+	signer := c.guarded(cfg, kind.Location{Account: "sign-in", Region: cfg.Region}, func() {})
 	creds, err := retrieve(ctx, signer, s)
 	if err != nil {
-		return nil, time.Time{}, err
+		return nil, err
 	}
 	cfg.Credentials = credentials.StaticCredentialsProvider{Value: creds}
 	signer.Credentials = cfg.Credentials
 	caller, err := identify(ctx, signer, s)
 	if err != nil {
-		return nil, time.Time{}, err
+		return nil, err
 	}
 
-	session := &Session{Account: caller.AccountID, Partition: caller.Partition, Region: cfg.Region, global: key.region == ""}
+	session := &Session{Account: caller.AccountID, Partition: caller.Partition, Region: cfg.Region, global: key.region == "", began: c.now()}
 	session.key = key.settings + "/" + session.Account + "/" + session.Region
-	session.Config = c.guarded(cfg, session.Location())
-	if !creds.CanExpire {
-		return session, time.Now().Add(keyLifetime), nil
+	session.Config = c.guarded(cfg, session.Location(), func() { session.rejected.Store(true) })
+	if creds.CanExpire {
+		session.expires = creds.Expires
 	}
-	left := time.Until(creds.Expires)
-	return session, time.Now().Add(max(left-renewEarly, left/2, maxFailureMemory)), nil
+	return session, nil
 }
 
 // baseConfig has the region, the endpoint and the first identity's keys.
@@ -106,11 +105,33 @@ func retrieve(ctx context.Context, cfg sdk.Config, s Settings) (creds sdk.Creden
 
 	for _, role := range s.Roles {
 		cfg.Credentials = credentials.StaticCredentialsProvider{Value: creds}
+		if err := role.checkMark(ctx, cfg); err != nil {
+			return creds, err
+		}
 		if creds, err = stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), role.ARN, role.options).Retrieve(ctx); err != nil {
 			return creds, signInError("cannot assume role "+role.ARN, err)
 		}
 	}
 	return creds, nil
+}
+
+// checkMark asks IAM itself, since whoever can edit an object can also choose what its status says.
+func (r Role) checkMark(ctx context.Context, cfg sdk.Config) error {
+	if r.MarkedBy == "" {
+		return nil
+	}
+	out, err := iam.NewFromConfig(cfg).GetRole(ctx, &iam.GetRoleInput{RoleName: new(path.Base(r.ARN))})
+	if err != nil {
+		return signInError("cannot see who owns role "+r.ARN, err)
+	}
+	tags := map[string]string{}
+	for _, tag := range out.Role.Tags {
+		tags[sdk.ToString(tag.Key)] = sdk.ToString(tag.Value)
+	}
+	if sdk.ToString(out.Role.Arn) != r.ARN || kind.MarkFromTags(tags).Object != r.MarkedBy {
+		return kind.Blocked.Errorf("a namespaced config may assume only a role that its own Role created or has changed, and %s lacks the mark of %s", r.ARN, r.MarkedBy)
+	}
+	return nil
 }
 
 func (r Role) options(o *stscreds.AssumeRoleOptions) {

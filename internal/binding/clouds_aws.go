@@ -70,17 +70,33 @@ func (c *Clouds) awsSettings(ctx context.Context, key ConfigKey, above []ConfigK
 		return aws.Settings{}, fmt.Errorf("%s changed while it was being read", key)
 	}
 
-	cfg := object.(awsv1beta1.Config)
-	settings, err := c.firstIdentity(ctx, key, cfg, above)
+	settings, err := c.settingsOf(ctx, key, object.(awsv1beta1.Config), above)
 	if err != nil {
 		return settings, fmt.Errorf("%s: %w", key, err)
 	}
-	settings.Config = key.String() + "/" + string(cfg.GetUID())
-	settings.Roles = append(settings.Roles, roles(cfg.GetSpec())...)
-	if e := cfg.GetSpec().Endpoint; e != nil {
-		settings.Endpoint = endpoint(e)
-	}
 	return settings, nil
+}
+
+// settingsOf lays a config's roles and endpoint over its first identity.
+func (c *Clouds) settingsOf(ctx context.Context, key ConfigKey, cfg awsv1beta1.Config, above []ConfigKey) (aws.Settings, error) {
+	mark, err := c.requiredMark(ctx, key, cfg)
+	if err != nil {
+		return aws.Settings{}, err
+	}
+	s, err := c.firstIdentity(ctx, key, cfg, above)
+	if err != nil {
+		return s, err
+	}
+	if e := cfg.GetSpec().Endpoint; e != nil {
+		// The endpoint takes the whole sign-in, the ClusterProviderConfig's own token and signature included.
+		if slices.ContainsFunc(s.Roles, func(r aws.Role) bool { return r.MarkedBy != "" }) {
+			return s, kind.Invalid.Errorf("endpoint is refused: a namespaced config cannot redirect credentials that come from a ClusterProviderConfig")
+		}
+		s.Endpoint = endpoint(e)
+	}
+	s.Config = key.String() + "/" + string(cfg.GetUID())
+	s.Roles = append(s.Roles, roles(cfg.GetSpec(), mark)...)
+	return s, nil
 }
 
 func (c *Clouds) firstIdentity(ctx context.Context, key ConfigKey, cfg awsv1beta1.Config, above []ConfigKey) (s aws.Settings, err error) {
@@ -89,11 +105,6 @@ func (c *Clouds) firstIdentity(ctx context.Context, key ConfigKey, cfg awsv1beta
 		return s, err
 	}
 	if base, ok := BaseOf(key, cfg); ok {
-		if key.Namespace != "" && base.Namespace == "" {
-			if err := c.checkPublishedByRole(ctx, key, cfg, base); err != nil {
-				return s, err
-			}
-		}
 		return c.awsSettings(ctx, base, append(above, key))
 	}
 	switch source := spec.Credentials.Source; {
@@ -145,7 +156,7 @@ func (c *Clouds) webIdentity(ctx context.Context, cfg awsv1beta1.Config) (*aws.W
 	return &aws.WebIdentity{RoleARN: role, SessionName: spec.RoleSessionName, Token: kind.Secret(strings.TrimSpace(string(token)))}, nil
 }
 
-func roles(spec *awsv1beta1.ProviderConfigSpec) []aws.Role {
+func roles(spec *awsv1beta1.ProviderConfigSpec, markedBy string) []aws.Role {
 	last := ptr.Deref(spec.AssumeRole, awsv1beta1.AssumeRole{})
 	last.RoleARN, last.ExternalID = cmp.Or(last.RoleARN, spec.AssumeRoleARN), cmp.Or(last.ExternalID, spec.ExternalID)
 	var chain []aws.Role
@@ -153,7 +164,7 @@ func roles(spec *awsv1beta1.ProviderConfigSpec) []aws.Role {
 		if r.RoleARN == "" {
 			continue
 		}
-		role := aws.Role{ARN: string(r.RoleARN), ExternalID: r.ExternalID, Tags: map[string]string{}, TransitiveTagKeys: r.TransitiveTagKeys}
+		role := aws.Role{ARN: string(r.RoleARN), ExternalID: r.ExternalID, Tags: map[string]string{}, TransitiveTagKeys: r.TransitiveTagKeys, MarkedBy: markedBy}
 		for _, tag := range r.Tags {
 			role.Tags[tag.Key] = tag.Value
 		}

@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/fieldpath"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -110,22 +108,21 @@ func RoleConfig(role common.Managed, arn string) awsv1beta1.ProviderConfigSpec {
 	}
 }
 
-// checkPublishedByRole allows the one way in which a namespaced config builds on
-// a ClusterProviderConfig: to assume a role that the namespace manages with that
-// config, and whose trust policy it can therefore write anyway.
-func (c *Clouds) checkPublishedByRole(ctx context.Context, key ConfigKey, cfg awsv1beta1.Config, base ConfigKey) error {
-	role, ok := c.sourceOf(ctx, key, cfg)
-	if ok && role.Kind == KindRole && mayUpdate(role) &&
-		equality.Semantic.DeepEqual(*cfg.GetSpec(), RoleConfig(role.Managed, StringField(role.Managed, "status.atProvider.arn"))) {
-		return nil
+// requiredMark allows the one way in which a namespaced config builds on a
+// ClusterProviderConfig: to assume a role that the namespace manages with that
+// config, and whose trust policy it can therefore write anyway. It returns the
+// object whose mark the role has to bear, or "" if the config borrows nothing.
+func (c *Clouds) requiredMark(ctx context.Context, key ConfigKey, cfg awsv1beta1.Config) (string, error) {
+	base, builds := BaseOf(key, cfg)
+	if !builds || key.Namespace == "" || base.Namespace != "" {
+		return "", nil
 	}
-	return kind.Blocked.Errorf("a namespaced config cannot build on %s, unless a Role that its namespace manages published it: use a Secret in namespace %s", base, key.Namespace)
-}
-
-func mayUpdate(mg resource.Managed) bool {
-	return slices.ContainsFunc(mg.GetManagementPolicies(), func(a xpv2.ManagementAction) bool {
-		return a == xpv2.ManagementActionAll || a == xpv2.ManagementActionUpdate
-	})
+	role, ok := c.sourceOf(ctx, key, cfg)
+	if spec := cfg.GetSpec(); ok && role.Kind == KindRole && spec.AssumeRole != nil && spec.AssumeRole.RoleARN != "" &&
+		equality.Semantic.DeepEqual(*spec, RoleConfig(role.Managed, string(spec.AssumeRole.RoleARN))) {
+		return kind.NewOwner("", KindRole, role.GetNamespace(), role.GetName()).Object, nil
+	}
+	return "", kind.Blocked.Errorf("a namespaced config cannot build on %s, unless a Role that its namespace manages published it: use a Secret in namespace %s", base, key.Namespace)
 }
 
 // StringField returns the string at a path of an object of any kind, or "".

@@ -21,8 +21,10 @@ import (
 const (
 	// KindUsage is the kind that records the use of a config.
 	KindUsage = "ProviderConfigUsage"
-	// KeyStore is the annotation and the label with which a usage names its object's StoreConfig.
-	KeyStore = "trimtab.io/store-config"
+	// AnnotationStores lists, with commas, the StoreConfigs that a usage's object needs.
+	AnnotationStores = "trimtab.io/store-configs"
+	// LabelPrefixStore starts a usage's label for each of them.
+	LabelPrefixStore = "trimtab.io/store-"
 
 	// namedUsers is how many users a message names.
 	namedUsers = 5
@@ -36,7 +38,7 @@ func UsageLabels(key ConfigKey) map[string]string {
 	}
 	switch {
 	case key.Kind == KindStoreConfig:
-		return map[string]string{KeyStore: name}
+		return map[string]string{LabelPrefixStore + kind.Fingerprint(key.Name): name}
 	case key.Namespaced:
 		return map[string]string{xpv2.LabelKeyProviderName: name, xpv2.LabelKeyProviderKind: key.Kind}
 	}

@@ -7,8 +7,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"strings"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -55,8 +59,18 @@ func Secret(ctx context.Context, r client.Reader, namespace string, sel common.S
 	return kind.Secret(value), nil
 }
 
-// Value reads what a config of the given namespace names. Source None is empty.
+// Value reads the text that a config of the given namespace names. Source None
+// is empty. A byte order mark is obeyed and dropped: PowerShell writes UTF-16.
 func Value(ctx context.Context, r client.Reader, namespace string, s *config.Source) (kind.Secret, error) {
+	raw, err := rawValue(ctx, r, namespace, s)
+	if err != nil {
+		return "", err
+	}
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(raw))
+	return kind.Secret(text), kind.Blocked.Wrap(err)
+}
+
+func rawValue(ctx context.Context, r client.Reader, namespace string, s *config.Source) (kind.Secret, error) {
 	if err := checkTenancy(namespace, s.Source); err != nil {
 		return "", err
 	}
@@ -78,6 +92,13 @@ func Value(ctx context.Context, r client.Reader, namespace string, s *config.Sou
 }
 
 func readFile(path string) (kind.Secret, error) {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("find %s: %w", path, err)
+		}
+		path = filepath.Join(home, rest)
+	}
 	f, err := os.Open(path)
 	if err != nil {
 		return "", err

@@ -2,6 +2,7 @@ package publish
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -16,7 +17,7 @@ const labelOwnerUID = "secret.crossplane.io/owner-uid"
 
 func (s source) owns(e entry) bool {
 	if e.owner != (kind.Owner{}) {
-		return e.owner == s.owner
+		return e.owner == s.entryOwner
 	}
 	return s.GetUID() != "" && e.labels[labelOwnerUID] == string(s.GetUID())
 }
@@ -36,6 +37,12 @@ func (s source) formerEntry() common.StoreEntry {
 		return last
 	}
 	return common.StoreEntry{}
+}
+
+// mayHaveEntry is false for an object that never reached the cloud, which must
+// not need a working store to go.
+func (s source) mayHaveEntry() bool {
+	return s.GetStatus().Trimtab.Entry != common.StoreEntry{} || s.GetAnnotations()[common.AnnotationLocation] != ""
 }
 
 // store returns the StoreConfig of a name. No name gives a store in which nothing happens.
@@ -60,21 +67,24 @@ func (p *Publisher) readEntry(ctx context.Context, s source) (d kind.Details, er
 
 // writeEntry records the entry in the object's status, for the caller to save.
 func (p *Publisher) writeEntry(ctx context.Context, s source, d kind.Details) error {
-	// The old one goes first, since two StoreConfigs may lead to one place.
-	if err := p.removeEntry(ctx, s, s.formerEntry()); err != nil {
-		return err
-	}
-	target := s.entry()
-	s.GetStatus().Trimtab.Entry = target
-	return p.store(s, target.Store)(ctx, target.Name, func(at slot) error {
-		if e, ok := at.entry(); ok && !s.owns(e) {
-			holder := "was not made by this object"
-			if e.owner != (kind.Owner{}) {
-				holder = "belongs to " + e.owner.String()
-			}
-			return kind.Blocked.Errorf("entry %q exists and %s, so it is left alone: delete it, or give another name in publishConnectionDetailsTo", target.Name, holder)
+	target, former := s.entry(), s.formerEntry()
+	store := p.store(s, target.Store)
+	if former != (common.StoreEntry{}) {
+		// The old entry stays until the new name is known to be free. It then goes
+		// first, since two StoreConfigs may lead to one place.
+		if err := store(ctx, target.Name, s.checkFree); err != nil {
+			return err
 		}
-		want := entry{details: d, owner: s.owner}
+		if err := p.removeEntry(ctx, s, former); err != nil {
+			return fmt.Errorf("remove the entry from before the edit: %w", err)
+		}
+	}
+	s.GetStatus().Trimtab.Entry = target
+	return store(ctx, target.Name, func(at slot) error {
+		if err := s.checkFree(at); err != nil {
+			return err
+		}
+		want := entry{details: d, owner: s.entryOwner}
 		if m := s.GetPublishing().PublishConnectionDetailsTo.Metadata; m != nil {
 			want.labels, want.annotations, want.secretType = m.Labels, m.Annotations, m.Type
 		}
@@ -85,6 +95,19 @@ func (p *Publisher) writeEntry(ctx context.Context, s source, d kind.Details) er
 		}
 		return at.put(ctx, want)
 	})
+}
+
+// checkFree refuses a name that holds another's entry.
+func (s source) checkFree(at slot) error {
+	e, exists := at.entry()
+	if !exists || s.owns(e) {
+		return nil
+	}
+	holder := "was not made by this object"
+	if e.owner != (kind.Owner{}) {
+		holder = "belongs to " + e.owner.String()
+	}
+	return kind.Blocked.Errorf("entry %q exists and %s, so it is left alone: delete it, or give another name in publishConnectionDetailsTo", s.entry().Name, holder)
 }
 
 func (p *Publisher) removeEntry(ctx context.Context, s source, target common.StoreEntry) error {

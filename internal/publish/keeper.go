@@ -35,7 +35,22 @@ func (p *Publisher) Keeper(_ context.Context, mg common.Managed, owner kind.Owne
 	if _, hasSecret := s.secretKey(); hasSecret || s.entry().Store == "" {
 		return moving{secrets, []place{store, formerStore}, p.clouds.Options().ReadOnly}, nil
 	}
-	return moving{store, []place{secrets, formerStore}, p.clouds.Options().ReadOnly}, nil
+	return noting{moving{store, []place{secrets, formerStore}, p.clouds.Options().ReadOnly}, s}, nil
+}
+
+// noting records the store in the object's status with the first record. The
+// entry comes later, and an edit of the spec meanwhile must not lose the way.
+type noting struct {
+	Keeper
+
+	source source
+}
+
+func (n noting) Save(ctx context.Context, name string, d kind.Details) error {
+	if report := &n.source.GetStatus().Trimtab; report.Entry == (common.StoreEntry{}) {
+		report.Entry = n.source.entry()
+	}
+	return n.Keeper.Save(ctx, name, d)
 }
 
 // A place reads one name, and gives it to use. It is a Keeper.

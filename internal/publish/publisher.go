@@ -41,11 +41,18 @@ type source struct {
 
 	gvk   schema.GroupVersionKind
 	owner kind.Owner
+	// entryOwner is the owner as a store's entry names it.
+	entryOwner kind.Owner
 }
 
 func (p *Publisher) source(mg common.Managed, owner kind.Owner) (source, error) {
 	gvk, err := p.client.GroupVersionKindFor(mg)
-	return source{mg, gvk, owner}, err
+	s := source{mg, gvk, owner, owner}
+	// Vault and other clusters are real even then, so a trial must not pass for the installation of the same name.
+	if p.clouds.Options().SandboxURL != "" {
+		s.entryOwner.Installation += "+sandbox"
+	}
+	return s, err
 }
 
 func (s source) family() binding.Family { return binding.FamilyOf(s.gvk.Group) }
@@ -82,7 +89,7 @@ func (p *Publisher) Published(ctx context.Context, mg common.Managed, owner kind
 // garbage collector removes the Secret and the ProviderConfig.
 func (p *Publisher) Unpublish(ctx context.Context, mg common.Managed, owner kind.Owner, orphan bool) error {
 	s, err := p.source(mg, owner)
-	if err != nil || orphan {
+	if err != nil || orphan || !s.mayHaveEntry() {
 		return err
 	}
 	if err := p.removeEntry(ctx, s, s.formerEntry()); err != nil {

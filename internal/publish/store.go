@@ -93,16 +93,22 @@ func (s *Stores) Check(ctx context.Context, key binding.ConfigKey) error {
 
 // with reads one name of a store, and gives it to use.
 func (s *Stores) with(ctx context.Context, key binding.ConfigKey, name string, use func(slot) error) error {
-	cfg, err := s.clouds.Config(ctx, key)
-	if err != nil {
+	object, err := s.clouds.Config(ctx, key)
+	if errors.Is(err, binding.ErrNoConfig) {
+		s.connections.Delete(key)
+		return unusable{fmt.Errorf("%w: apply it, or name another in publishConnectionDetailsTo.configRef", err)}
+	} else if err != nil {
 		return err
 	}
-	spec := cfg.(config.Store).GetSpec()
-	scope := strings.TrimSuffix(spec.DefaultScope, "/")
+	cfg := object.(config.Store)
+	scope := strings.TrimSuffix(cfg.GetSpec().DefaultScope, "/")
 	if err := checkPath(scope, name); err != nil {
-		return fmt.Errorf("%s: %w", key, err)
+		return unusable{fmt.Errorf("%s: %w", key, err)}
 	}
-	b, err := s.connect(ctx, key, cfg.(config.Store), scope)
+	b, err := s.connect(ctx, key, cfg, scope)
+	if kind.ClassOf(err) == kind.Invalid {
+		return unusable{fmt.Errorf("%s: %w", key, err)}
+	}
 	if err == nil {
 		lock := &s.locks[maphash.String(s.seed, scope+"/"+name)%uint64(len(s.locks))]
 		lock.Lock()
@@ -163,10 +169,16 @@ func (s *Stores) cached(key binding.ConfigKey, settings string, dial func() (bac
 	return b, err
 }
 
-// unlessUnusable lets a deletion go on when its store is missing or refused,
-// since nothing can be removed through such a config.
+// unusable is the error of a StoreConfig that is missing or refused. No answer
+// of the store itself is one: that would prove nothing about what it holds.
+type unusable struct{ error }
+
+func (u unusable) Unwrap() error { return u.error }
+
+// unlessUnusable lets a deletion or a move go on, since nothing can be read or
+// removed through such a config.
 func unlessUnusable(err error) error {
-	if errors.Is(err, binding.ErrNoConfig) || kind.ClassOf(err) == kind.Invalid {
+	if _, ok := errors.AsType[unusable](err); ok {
 		return nil
 	}
 	return err

@@ -1,12 +1,16 @@
 package publish
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"path"
 	"strings"
 
+	"github.com/hashicorp/vault/api"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/trimtab-cloud/trimtab/internal/kind"
@@ -31,11 +35,59 @@ func (s vaultSlot) path(part string) string {
 }
 
 func (v *vault) open(ctx context.Context, name string) (slot, error) {
+	if err := v.checkEngine(ctx); err != nil {
+		return nil, err
+	}
 	s := vaultSlot{vault: v, name: name}
 	if v.spec.Version == "v1" {
 		return openVaultV1(ctx, s)
 	}
 	return openVaultV2(ctx, s)
+}
+
+// checkEngine asks Vault what is mounted, as its own command line does. A version
+// 1 engine would take a version 2 write, and put the password where no read finds it.
+func (v *vault) checkEngine(ctx context.Context) error {
+	if v.engineChecked.Load() {
+		return nil
+	}
+	mountPath := strings.Trim(v.spec.MountPath, "/") + "/"
+	return v.call(ctx, "look at", mountPath, func() error {
+		response, err := v.api.Logical().ReadRawWithContext(ctx, "sys/internal/ui/mounts/"+mountPath)
+		if response != nil {
+			defer func() { _ = response.Body.Close() }()
+		}
+		refusal, refused := errors.AsType[*api.ResponseError](err)
+		if refused && (refusal.StatusCode == http.StatusForbidden || refusal.StatusCode == http.StatusNotFound) {
+			return nil // The read that follows says more.
+		} else if err != nil {
+			return err
+		}
+		var answer vaultAnswer[vaultMount]
+		if response.DecodeJSON(&answer) != nil || answer.Data == nil {
+			return v.wrongEngine()
+		}
+		err = answer.Data.check(mountPath, cmp.Or(v.spec.Version, "v2"))
+		v.engineChecked.Store(err == nil)
+		return err
+	})
+}
+
+type vaultMount struct {
+	Path, Type string
+	Options    struct{ Version string }
+}
+
+func (m vaultMount) check(mountPath, version string) error {
+	switch actual := "v" + cmp.Or(m.Options.Version, "1"); {
+	case m.Type != "kv" && m.Type != "generic":
+		return kind.Blocked.Errorf("it is an engine of type %.40q: give a key-value engine in vault.mountPath", m.Type)
+	case actual != version:
+		return kind.Blocked.Errorf("it is a key-value engine %.4s: set vault.version to that", actual)
+	case actual == "v2" && !strings.HasSuffix("/"+mountPath, "/"+m.Path):
+		return kind.Blocked.Errorf("the engine is mounted at %.100q: give that in vault.mountPath, and the rest in defaultScope", m.Path)
+	}
+	return nil
 }
 
 // vaultDetails reads values of any JSON type, which someone else may have written.

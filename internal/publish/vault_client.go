@@ -14,6 +14,7 @@ import (
 	"path"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/vault/api"
@@ -35,7 +36,8 @@ type vault struct {
 	spec  config.VaultStore
 	scope string
 	// jwt is the service account's token, for Kubernetes auth.
-	jwt kind.Secret
+	jwt           kind.Secret
+	engineChecked atomic.Bool
 
 	mu          sync.Mutex
 	renewAt     time.Time
@@ -162,16 +164,16 @@ func (v *vault) failed(ctx context.Context, err error) error {
 	if !answer.RawError {
 		text = fmt.Sprintf("%.300q", strings.Join(strings.Fields(strings.Join(answer.Errors, "; ")), " "))
 	}
-	class := kind.Blocked
+	class, advice := kind.Blocked, ""
 	switch code := answer.StatusCode; {
 	case code == http.StatusForbidden:
-		class, v.renewAt = kind.Denied, time.Time{}
+		class, advice, v.renewAt = kind.Denied, "; check vault.auth and its policy", time.Time{}
 	case code == http.StatusTooManyRequests:
 		class = kind.Throttled
 	case code >= 500 || code == http.StatusPreconditionFailed:
 		class = kind.Passing
 	}
-	return class.Errorf("Vault answered HTTP %d %s", answer.StatusCode, text)
+	return class.Errorf("Vault answered HTTP %d %s%s", answer.StatusCode, text, advice)
 }
 
 // vaultAnswer is the envelope of a read. A deleted version has Data and status 404.

@@ -22,7 +22,7 @@ func TestSecretsReachNoLogEventStatusOrMetric(t *testing.T) {
 	refs := e.Apply(secretDoc("default", "root", "[default]\naws_access_key_id=A\naws_secret_access_key=planted-key") +
 		secretDoc("default", "password", "planted-password") + secretDoc("default", "garbage", "{planted-garbage: [") +
 		awsConfigDoc("default", "credentials: "+fromSecret("default", "root")+endpoint) + awsConfigDoc("garbage", "credentials: "+garbage+endpoint) +
-		document("gcp", "v1beta1", "ProviderConfig", "garbage", "projectID: shop, credentials: "+garbage) +
+		document("gcp", "v1beta1", "ProviderConfig", "garbage", "projectID: shop, clientOptions: {endpoint: '"+e.URL+"'}, credentials: "+garbage) +
 		storeDoc("garbage", "defaultScope: a, kubernetes: {auth: "+garbage+"}") + vault.Config("default", "planted-token") +
 		iamDoc("User", "app", "forProvider: {}") +
 		iamDoc("AccessKey", "team", "forProvider: {userNameRef: {name: app}}, publishProviderConfigTo: {}, "+secretTarget("", "key")) +

@@ -27,14 +27,14 @@ func secretTarget(scope, name string) string {
 	return "writeConnectionSecretToRef: {namespace: default, name: " + name + "}"
 }
 
-// bootstrap returns the config named default, and a policy that allows sharing.
+// bootstrap returns the config named default, and a policy that allows shares and databases.
 func bootstrap(scope, spec string) string {
 	kind := binding.KindProviderConfig
 	if scope != "" {
 		kind = binding.KindClusterProviderConfig
 	}
 	return document("aws", "v1beta1", kind, "default", "credentials: "+fromSecret("default", "root")+spec) + iamDoc("Policy", scope+"rights",
-		`forProvider: {name: rights, document: '{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"ram:*","Resource":"*"}]}'}`)
+		`forProvider: {name: rights, document: '{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":["ram:*","rds:*"],"Resource":"*"}]}'}`)
 }
 
 // C6, and C1 for a published config.
@@ -54,16 +54,18 @@ func TestPublishedConfigWorksInOneApplyAndGoesInReverse(t *testing.T) {
 		for _, scope := range []string{"", "default/"} {
 			t.Run(kind+" in "+scope, func(t *testing.T) {
 				e := newEnv(t, withSandbox(sandbox.Options{Transition: new(time.Duration(0)), Propagation: 300 * time.Millisecond}),
-					withKinds("User", "Role", "Policy", "AccessKey", "UserPolicyAttachment", "RolePolicyAttachment", "ResourceShare"))
+					withKinds("User", "Role", "Policy", "AccessKey", "UserPolicyAttachment", "RolePolicyAttachment", "ResourceShare", "DBCluster"))
 				e.Cloud.IAM.EnforcePolicies(true)
 				manifests, role, deleteCall := identity(scope)
-				share, config, source := e.Apply(shareDoc(scope+"shared", "team"))[0], "ProviderConfig/"+scope+"team", kind+"/"+scope+"team"
+				users := e.Apply(databaseDoc(scope+"db", usingConfig(scope, "team")) + shareDoc(scope+"shared", "team"))
+				config, source := "ProviderConfig/"+scope+"team", kind+"/"+scope+"team"
 				refs := e.Apply(secretDoc("default", "root", e.keysFor(teamAccount)) + bootstrap(scope, role+e.withoutSandboxMode()) + manifests)
-				e.Settled(append(refs, share)...)
-				creates := e.Cloud.Log("CreateResourceShare")
+				e.Settled(slices.Concat(refs, users)...)
 				want := map[string]string{"AccessKey": teamAccount + ":user/app", "Role": otherAccount + ":assumed-role/team/"}[kind]
-				if signer := creates[len(creates)-1].ARN; !strings.Contains(signer, want) {
-					t.Fatalf("the share was made by %s, want %s", signer, want)
+				for _, operation := range []string{"CreateDBCluster", "CreateResourceShare"} {
+					if calls := e.Cloud.Log(operation); !strings.Contains(calls[len(calls)-1].ARN, want) {
+						t.Fatalf("%s was signed by %s, want %s", operation, calls[len(calls)-1].ARN, want)
+					}
 				}
 				if !metav1.IsControlledBy(e.Object(config), e.Object(source)) {
 					t.Errorf("%s does not control its config", source)
@@ -73,7 +75,7 @@ func TestPublishedConfigWorksInOneApplyAndGoesInReverse(t *testing.T) {
 						t.Errorf("the Secret's owners are %v", owners)
 					}
 				}
-				e.statusHolds(config, "users: 1")
+				e.statusHolds(config, "users: 2")
 				e.Quiet(3, source)
 
 				writes := len(e.CloudWrites())
@@ -83,14 +85,15 @@ func TestPublishedConfigWorksInOneApplyAndGoesInReverse(t *testing.T) {
 				}
 				for _, ref := range refs {
 					if ref == source || strings.Contains(ref, "Attachment") {
-						e.Says(ref, common.OutlookWaiting, "still used by "+share)
+						e.Says(ref, common.OutlookWaiting, "still used by "+strings.Join(users, ", "))
 					}
 				}
-				e.Polls(10, share)
-				e.Settled(share)
-				e.Delete(share)
-				e.Gone(append(refs, share, config, "Secret/default/key")...)
-				if order := e.CloudWrites()[writes:]; order[0] != "DeleteResourceShare" || !slices.Contains(order, deleteCall) {
+				e.Polls(10, users...)
+				e.Settled(users...)
+				e.Delete(users...)
+				e.Gone(slices.Concat(refs, users, []string{config, "Secret/default/key"})...)
+				order := e.CloudWrites()[writes:]
+				if !slices.Equal(slices.Sorted(slices.Values(order[:2])), []string{"DeleteDBCluster", "DeleteResourceShare"}) || !slices.Contains(order, deleteCall) {
 					t.Errorf("deleted in the order %v", order)
 				}
 				if left, _ := e.Cloud.IAM.Inventory(); len(slices.Concat(left.Users, left.Roles, left.Policies, left.Keys)) > 0 {

@@ -1,9 +1,11 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox"
 )
 
 func TestTenantsCannotBorrowTheControllersCredentials(t *testing.T) {
@@ -73,5 +75,35 @@ func TestTenantsCannotBorrowTheControllersCredentials(t *testing.T) {
 	e.statusHolds("ResourceShare/neighbour/stray", "ProviderConfig/neighbour/process of aws.m.crossplane.io does not exist")
 	if writes, held := e.CloudWrites(), e.Object("Secret/default/keys").GetFinalizers(); len(writes) > 0 || len(held) > 0 || e.Cloud.Calls("AssumeRole") > 0 {
 		t.Errorf("refused configs wrote %v, held %v and assumed %d roles", writes, held, e.Cloud.Calls("AssumeRole"))
+	}
+}
+
+func TestTenantsPublishedRoleLeadsNoFurther(t *testing.T) {
+	e := newEnv(t, withKinds("Role"))
+	role := func(name, spec string) string { return iamDoc("Role", name, "forProvider: {"+trustEveryone+"}, "+spec) }
+	e.Settled(e.Apply(role("admin", "") + role("tenant/own", "publishProviderConfigTo: {}"))...)
+	e.statusHolds("ProviderConfig/tenant/own", "reason: Available", sandbox.DefaultAccount)
+	assumed := e.Cloud.Calls("AssumeRole")
+
+	// Anyone may observe a role, but that gives no right to act as it.
+	e.Apply(role("tenant/admin", "managementPolicies: [Observe], publishProviderConfigTo: {}"))
+	e.statusHolds("ProviderConfig/tenant/admin", "lacks the mark of Role/tenant/admin")
+
+	// An endpoint would receive the ClusterProviderConfig's own sign-in.
+	e.Apply(awsConfigDoc("tenant/redirected",
+		"credentials: {source: ProviderConfig, providerConfigRef: {name: own}}, endpoint: {url: {type: Static, static: '"+e.URL+"'}}"))
+	e.statusHolds("ProviderConfig/tenant/redirected", "endpoint is refused")
+
+	// A paused Role no longer undoes edits of its config.
+	e.Annotate("Role/tenant/own", "crossplane.io/paused", "true")
+	e.statusHolds("Role/tenant/own", "ReconcilePaused")
+	arn := binding.StringField(e.Get("Role/admin"), "status.atProvider.arn")
+	e.Patch("ProviderConfig/tenant/own", "spec: {assumeRole: {roleARN: '"+arn+"'}}")
+	e.statusHolds("ProviderConfig/tenant/own", "lacks the mark of Role/tenant/own")
+
+	for _, call := range e.Cloud.Log("AssumeRole")[assumed:] {
+		if !strings.HasSuffix(call.Params.Get("RoleArn"), "/own") {
+			t.Errorf("assumed %s", call.Params.Get("RoleArn"))
+		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"golang.org/x/text/encoding/unicode"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -107,6 +108,11 @@ func TestCredentialsComeFromEverySource(t *testing.T) {
 	endpoint, dir := e.withoutSandboxMode(), t.TempDir()
 	must(t, os.WriteFile(dir+"/keys", []byte(e.keysFor(teamAccount)), 0o600))
 	must(t, os.WriteFile(dir+"/token", []byte("a.b.c\n"), 0o600))
+	saved, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(e.keysFor(otherAccount), "\n", "\r\n"))
+	must(t, err)
+	must(t, os.WriteFile(dir+"/utf16", []byte(saved), 0o600))
+	// t.Setenv refuses a parallel test, and no other test reads this name.
+	must(t, os.Setenv("EVERY_SOURCE_KEYS", e.keysFor(otherAccount)))
 	e.Apply(secretDoc("default", "keys", e.keysFor(teamAccount)))
 	secret := "credentials: " + fromSecret("default", "keys")
 	role := func(account string) string {
@@ -115,6 +121,8 @@ func TestCredentialsComeFromEverySource(t *testing.T) {
 	configs := map[string]struct{ spec, account string }{
 		"secret": {secret + endpoint, teamAccount},
 		"file":   {"credentials: {source: Filesystem, fs: {path: " + dir + "/keys}}" + endpoint, teamAccount},
+		"utf16":  {"credentials: {source: Filesystem, fs: {path: " + dir + "/utf16}}" + endpoint, otherAccount},
+		"env":    {"credentials: {source: Environment, env: {name: EVERY_SOURCE_KEYS}}" + endpoint, otherAccount},
 		"older":  {secret + ", externalID: ticket, assumeRoleARN: " + role(otherAccount) + endpoint, otherAccount},
 		"chain":  {secret + ", assumeRoleChain: [{roleARN: " + role(otherAccount) + "}], " + assuming("444444444444") + endpoint, "444444444444"},
 		"built":  {"credentials: {source: ProviderConfig, providerConfigRef: {name: older}}, " + assuming("555555555555"), "555555555555"},
@@ -167,6 +175,25 @@ func TestConfigsSayWhyTheyDoNotWork(t *testing.T) {
 	e.Says("ResourceShare/circular", common.OutlookWaiting, "cycle, ProviderConfig/a needs ProviderConfig/b needs ProviderConfig/a")
 	e.Cloud.ClearFaults()
 	e.statusHolds("ProviderConfig/wrong", "reason: Available", teamAccount)
+}
+
+func TestConfigFieldsThatWouldDoNothingAreRefused(t *testing.T) {
+	e := newEnv(t)
+	const identity, role = "credentials: {source: InjectedIdentity}, ", "roleARN: 'arn:aws:iam::222222222222:role/a'"
+	url := "url: {type: Static, static: '" + e.URL + "'"
+	for spec, want := range map[string]string{
+		"credentials: {source: InjectedIdentity, secretRef: {name: a, key: a}}":                 "source Secret and secretRef go together",
+		"credentials: {source: Environment, env: {name: A}, fs: {path: a}}":                     "source Filesystem and fs go together",
+		identity + "externalID: ticket":                                                         "externalID needs a role",
+		identity + "assumeRole: {" + role + ", tags: [{key: a, value: b}, {key: a, value: c}]}": "duplicate",
+		identity + "endpoint: {" + url + ", dynamic: {protocol: http, host: localhost}}}":       "only static for type Static",
+		identity + "endpoint: {" + url + "}, partitionId: china}":                               "spec.endpoint.partitionId",
+		identity + "endpoint: {" + url + "}, signingMethod: s3v4}":                              "can only be v4",
+	} {
+		if err := e.TryApply(awsConfigDoc("a", spec)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", spec, err, want)
+		}
+	}
 }
 
 func TestGoogleConfigShowsItsProject(t *testing.T) {

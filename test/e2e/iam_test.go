@@ -144,7 +144,8 @@ func TestRoleWaitsForTheNewUserThatItTrusts(t *testing.T) {
 	e := newEnv(t, withKinds("User", "Role"), withSandbox(sandbox.Options{Propagation: time.Hour}))
 	refs := e.Apply(iamObject("Role", "deploy", trusting("arn:aws:iam::"+sandbox.DefaultAccount+":user/app")) + iamObject("User", "app", ""))
 	e.Settled("User/app")
-	e.Says("Role/deploy", common.OutlookProgressing, "Invalid principal")
+	// The user's name could as well be misspelt, so a command must not wait for ever.
+	e.Says("Role/deploy", common.OutlookStuck, "Invalid principal")
 	e.Cloud.Advance(time.Hour)
 	e.Settled(refs...)
 }

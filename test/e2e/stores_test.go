@@ -108,6 +108,65 @@ func TestPasswordFollowsEditsOfWhereItIsPublished(t *testing.T) {
 	e.Quiet(3, cluster)
 }
 
+func TestFormerStoreStaysUntilThePasswordHasMovedOut(t *testing.T) {
+	e, vault := newEnv(t, withKinds("DBCluster")), newFakeVault(t)
+	const cluster = "DBCluster/db"
+	e.Settled(e.Apply(vault.Config("default", "token") + storeDoc("local", "defaultScope: default") + databaseDoc("db", toEntry))...)
+	e.statusHolds("StoreConfig/default", "users: 1")
+	vault.Down.Store(true)
+	e.Patch(cluster, "spec: {publishConnectionDetailsTo: {configRef: {name: local}}}")
+	e.statusHolds("StoreConfig/local", "users: 1")
+	e.Delete("StoreConfig/default")
+	e.statusHolds("StoreConfig/default", "still used by "+cluster)
+
+	vault.Down.Store(false)
+	e.Settled(cluster)
+	e.Gone("StoreConfig/default")
+	if got := e.Secret("default", "db")["password"]; got != e.Cloud.RDS.Password("db") || len(vault.Entries()) > 0 {
+		t.Errorf("the new entry holds %q, and Vault %v", got, vault.Entries())
+	}
+}
+
+func TestEntryStaysWhileItsNewNameIsTaken(t *testing.T) {
+	e := newEnv(t, withKinds("User"))
+	user := e.Apply(storeDoc("default", "defaultScope: default") + secretDoc("default", "taken", "theirs") + iamDoc("User", "app", "forProvider: {}, "+toEntry))[0]
+	e.Settled(user)
+	e.Patch(user, "spec: {publishConnectionDetailsTo: {name: taken}}")
+	e.Says(user, common.OutlookWaiting, `entry "taken" exists`)
+	if e.Secret("default", "db")["arn"] == "" {
+		t.Error("the old entry went with no new one in its place")
+	}
+	e.Delete(user)
+	e.Gone(user, "Secret/default/db")
+}
+
+func TestObjectThatNeverReachedTheCloudGoesWithoutItsStore(t *testing.T) {
+	e, vault := newEnv(t, withKinds("DBCluster")), newFakeVault(t)
+	vault.Down.Store(true)
+	cluster := e.Apply(vault.Config("default", "token") + databaseDoc("db", toEntry))[0]
+	e.statusHolds(cluster, "Vault is sealed")
+	e.Delete(cluster)
+	e.Gone(cluster)
+}
+
+func TestSandboxLeavesTheEntryOfItsRealNamesakeAlone(t *testing.T) {
+	e, vault := newEnv(t, withKinds("User")), newFakeVault(t)
+	manifests := vault.Config("default", "token") + iamDoc("User", "app", "forProvider: {}, "+toEntry)
+	e.Settled(e.Apply(awsConfigDoc("default", "credentials: {source: None}"+e.withoutSandboxMode()) + manifests)...)
+	before := toText(vault.Entries())
+	e.Stop()
+	must(t, e.wipe())
+
+	e.Options.Clouds.SandboxURL = e.URL
+	user := e.Apply(manifests)[0]
+	e.Says(user, common.OutlookWaiting, "so it is left alone")
+	e.Delete(user)
+	e.Gone(user)
+	if after := toText(vault.Entries()); after != before {
+		t.Errorf("changed from %s to %s", before, after)
+	}
+}
+
 func TestEntryInAnotherCluster(t *testing.T) {
 	e := newEnv(t, withKinds("DBCluster"))
 	other := &env{plane: takePlane(t, false), t: t, ctx: e.ctx}
@@ -157,7 +216,12 @@ func TestSecretsManagerEntryIsOwnedAndComesBack(t *testing.T) {
 	e.Eventually("the entry to be restored", func() bool {
 		return strings.Contains(valueOf("shop/db"), `"password":"`+e.Cloud.RDS.Password("db")+`"`)
 	}, refs[0])
+
+	// A refusal by the store does not show that there is nothing to remove.
+	mend := e.Cloud.Inject(sim.Fault{Operation: "GetSecretValue", Code: "DecryptionFailure"})
 	e.Delete(refs...)
+	e.statusHolds(refs[0], "DecryptionFailure", "reason: Deleting")
+	mend()
 	e.Gone(refs...)
 	if ours, theirs := valueOf("shop/db"), valueOf("shop/taken"); ours != "" || theirs != "theirs" {
 		t.Errorf("left %q of ours and %q of theirs", ours, theirs)
@@ -167,7 +231,7 @@ func TestSecretsManagerEntryIsOwnedAndComesBack(t *testing.T) {
 func TestBadStoresAndNamesAreRefused(t *testing.T) {
 	e := newEnv(t)
 	vault := func(mount string) string {
-		return storeDoc("a", "type: Vault, defaultScope: a, vault: {server: 'http://127.0.0.1', mountPath: '"+mount+"', auth: {method: Token, token: {source: None}}}")
+		return storeDoc("a", "type: Vault, defaultScope: a, vault: {server: '"+e.URL+"', mountPath: '"+mount+"', auth: {method: Token, token: {source: None}}}")
 	}
 	for manifest, want := range map[string]string{
 		storeDoc("a", "defaultScope: a, type: Plugin, plugin: {endpoint: a}"): "built-in types Kubernetes, Vault and SecretsManager",

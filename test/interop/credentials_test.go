@@ -37,6 +37,7 @@ func checkSignatures(t *testing.T, server *moto.Server) []string {
 }
 
 func TestTeamAccountOnMotoWithSignaturesChecked(t *testing.T) {
+	t.Parallel()
 	server := moto.Start(t)
 	admin, example := checkSignatures(t, server), binary.Root("examples/team-account")
 	binary.NewUser(t, append(admin, "AWS_SECRET_ACCESS_KEY=wrong")...).Run("plan", "-f", example).Exits(1).Prints("SignatureDoesNotMatch")

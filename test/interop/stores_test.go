@@ -3,23 +3,30 @@
 package interop
 
 import (
+	"context"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	vault "github.com/hashicorp/vault/api"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
 	"github.com/trimtab-cloud/trimtab/test/internal/binary"
@@ -74,10 +81,47 @@ path "secret/metadata/shop/*" { capabilities = ["create", "read", "update", "del
 		encode(`{"iss":"test","sub":"trimtab","kubernetes.io":{"namespace":"ops","serviceaccount":{"name":"trimtab","uid":"1"}}}`) + "." + encode("unchecked"), reviews
 }
 
+// A vaultFront counts the requests that pass through it, by method and path.
+type vaultFront struct {
+	URL string
+
+	mu    sync.Mutex
+	calls map[string]int
+}
+
+func newVaultFront(t *testing.T, v *vault.Client) *vaultFront {
+	target, err := url.Parse(v.Address())
+	succeeds(t, err)
+	f, proxy := &vaultFront{calls: map[string]int{}}, httputil.NewSingleHostReverseProxy(target)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		f.mu.Lock()
+		f.calls[r.Method+" "+r.URL.Path]++
+		f.mu.Unlock()
+		proxy.ServeHTTP(w, r)
+	}))
+	t.Cleanup(server.Close)
+	f.URL = server.URL
+	return f
+}
+
+// count sums the requests that begin with a prefix.
+func (f *vaultFront) count(prefix string) (n int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for call, times := range f.calls {
+		if strings.HasPrefix(call, prefix) {
+			n += times
+		}
+	}
+	return n
+}
+
 // A storeUnderTest is a StoreConfig, and a look at the entry that a cluster of the same name has in it.
 type storeUnderTest struct {
 	name, spec string
-	read       func() (password string, versions int)
+	// polls counts Trimtab's reads of the entry.
+	polls func() int
+	read  func() (password string, versions int)
 }
 
 func (s storeUnderTest) manifest(revision string) string {
@@ -96,9 +140,12 @@ spec:
 `, s.name, s.spec, revision)
 }
 
-func realStores(t *testing.T, v *vault.Client, server *moto.Server) []storeUnderTest {
+func realStores(t *testing.T, v *vault.Client, front *vaultFront, server *moto.Server) []storeUnderTest {
+	reads := func(path string) func() int {
+		return func() int { return front.count("GET /v1/" + path) }
+	}
 	inVault := func(settings string) string {
-		return "type: Vault, vault: {server: '" + v.Address() + "', " + settings + "}"
+		return "type: Vault, vault: {server: '" + front.URL + "', " + settings + "}"
 	}
 	version2 := func(name string) func() (string, int) {
 		return func() (string, int) {
@@ -110,15 +157,17 @@ func realStores(t *testing.T, v *vault.Client, server *moto.Server) []storeUnder
 	}
 	const tokenFile = "auth: {method: Token, token: {source: Filesystem, fs: {path: token}}}"
 	return []storeUnderTest{
-		{"current", inVault("mountPath: secret/, " + tokenFile), version2("current")},
-		{"pod", inVault("mountPath: secret, auth: {method: Kubernetes, kubernetes: {role: trimtab, serviceAccountTokenSource: {source: Filesystem, fs: {path: jwt}}}}"), version2("pod")},
-		{"older", inVault("mountPath: older, version: v1, " + tokenFile), func() (string, int) {
+		{"current", inVault("mountPath: secret/, " + tokenFile), reads("secret/data/shop/current"), version2("current")},
+		{"pod", inVault("mountPath: secret, auth: {method: Kubernetes, kubernetes: {role: trimtab, serviceAccountTokenSource: {source: Filesystem, fs: {path: jwt}}}}"), reads("secret/data/shop/pod"), version2("pod")},
+		{"older", inVault("mountPath: older, version: v1, " + tokenFile), reads("older/shop/older"), func() (string, int) {
 			if entry, err := v.KVv1("older").Get(t.Context(), "shop/older"); err == nil {
 				return fmt.Sprint(entry.Data["password"]), 0
 			}
 			return "", 0
 		}},
-		{"aws", "type: SecretsManager, secretsManager: {region: us-east-1, providerConfigRef: {name: moto}}", func() (string, int) {
+		{"aws", "type: SecretsManager, secretsManager: {region: us-east-1, providerConfigRef: {name: moto}}", func() int {
+			return server.Count("GetSecretValue") / 2 // The entry, and the record.
+		}, func() (string, int) {
 			api := secretsmanager.NewFromConfig(server.Config)
 			value, err := api.GetSecretValue(t.Context(), &secretsmanager.GetSecretValueInput{SecretId: new("shop/aws")})
 			if err != nil {
@@ -135,7 +184,9 @@ func realStores(t *testing.T, v *vault.Client, server *moto.Server) []storeUnder
 
 // The clusters are the sandbox's, which can say what their passwords are.
 func TestRealStoresPublishRotateAndRemove(t *testing.T) {
+	t.Parallel()
 	v, server := startVault(t), moto.Start(t)
+	toVault := newVaultFront(t, v)
 	succeeds(t, v.Sys().Mount("older", &vault.MountInput{Type: "kv"}))
 	jwt, reviews := enableKubernetesAuth(t, v)
 	cloud, err := sandbox.New(sandbox.Options{Transition: new(time.Duration(0))})
@@ -146,7 +197,7 @@ func TestRealStoresPublishRotateAndRemove(t *testing.T) {
 	u := binary.NewUser(t, append(binary.AWSEnv(front.URL), "TRIMTAB_LOG_LEVEL=debug")...)
 	u.Write("jwt", jwt)
 	u.Write("token", "expired\n")
-	stores := realStores(t, v, server)
+	stores := realStores(t, v, toVault, server)
 	manifests := func(revision string) string {
 		text := "apiVersion: aws.crossplane.io/v1beta1\nkind: ProviderConfig\nmetadata: {name: moto}\n" +
 			"spec: {credentials: {source: None}, endpoint: {url: {type: Static, static: '" + server.URL + "'}}}\n"
@@ -177,11 +228,10 @@ func TestRealStoresPublishRotateAndRemove(t *testing.T) {
 	output += apply.Wait().Exits(0).Stderr
 	check(1)
 	server.TakeWrites()
-	for range 20 {
-		run("apply", "-f", "stack.yaml")
-	}
-	if writes := server.TakeWrites(); len(writes) > 0 || reviews.Load() != 1 {
-		t.Errorf("quiet passes wrote %v; signed in %d times", writes, reviews.Load())
+	written, signIns := toVault.count("P"), reviews.Load() // PUT, POST and PATCH.
+	awaitPolls(t, stores, 20)
+	if writes := server.TakeWrites(); len(writes) > 0 || toVault.count("P") != written || signIns == 0 {
+		t.Errorf("quiet polls wrote %v to Secrets Manager and %d times to Vault, after %d sign-ins", writes, toVault.count("P")-written, signIns)
 	}
 	check(1)
 	run("apply", "-f", manifests("2"))
@@ -204,6 +254,22 @@ func TestRealStoresPublishRotateAndRemove(t *testing.T) {
 	checkNoLeak(t, u, output, secrets)
 }
 
+func awaitPolls(t *testing.T, stores []storeUnderTest, n int) {
+	t.Helper()
+	until := make([]int, len(stores))
+	for i, s := range stores {
+		until[i] = s.polls() + n
+	}
+	succeeds(t, wait.PollUntilContextTimeout(t.Context(), 200*time.Millisecond, 5*time.Minute, false, func(context.Context) (bool, error) {
+		for i, s := range stores {
+			if s.polls() < until[i] {
+				return false, nil
+			}
+		}
+		return true, nil
+	}))
+}
+
 // checkNoLeak searches the commands' output and the log files.
 func checkNoLeak(t *testing.T, u *binary.User, output string, secrets []string) {
 	t.Helper()
@@ -224,16 +290,37 @@ func checkNoLeak(t *testing.T, u *binary.User, output string, secrets []string) 
 }
 
 func TestVaultExampleAndItsMistakes(t *testing.T) {
+	t.Parallel()
 	v := startVault(t)
+	succeeds(t, v.Sys().Mount("older", &vault.MountInput{Type: "kv"}))
 	example, err := os.ReadFile(binary.Root("examples/vault/vault.yaml"))
 	succeeds(t, err)
 	u := binary.NewUser(t, "VAULT_TOKEN="+vaultRootToken)
-	apply := func(edits ...string) binary.Result {
-		edits = append(edits, "http://127.0.0.1:8200", v.Address())
-		return u.Run("apply", "--sandbox", "-f", u.Write("vault.yaml", strings.NewReplacer(edits...).Replace(string(example))))
+	const exampleServer = "http://127.0.0.1:8200"
+	if !strings.Contains(string(example), "server: "+exampleServer) {
+		t.Fatal("the example names another server, which this test would not replace")
 	}
-	apply("mountPath: secret/", "mountPath: absent/").Exits(1).Prints("no handler for route")
-	apply("mountPath: secret/", "mountPath: secret/\n    version: v1").Exits(1).Prints("vault.version")
+	u.Write("vault.yaml", strings.ReplaceAll(string(example), exampleServer, v.Address()))
+	apply := func() binary.Result { return u.Run("apply", "--sandbox", "-f", "vault.yaml") }
+
+	var mistakes strings.Builder
+	explanations := map[string]string{
+		"absent/":                  "no handler for route",
+		"secret/\n    version: v1": "it is a key-value engine v2: set vault.version",
+		"older/":                   "it is a key-value engine v1: set vault.version",
+		"secret/teams/":            `the engine is mounted at "secret/"`,
+		"cubbyhole/":               "give a key-value engine",
+	}
+	for mount := range explanations {
+		name := fmt.Sprint("name: n", mistakes.Len())
+		mistakes.WriteString("---\n" + strings.NewReplacer("mountPath: secret/", "mountPath: "+mount, "name: vault", name, "name: invoices", name,
+			exampleServer, v.Address()).Replace(string(example)))
+	}
+	u.Run("apply", "--sandbox", "-f", u.Write("mistakes.yaml", mistakes.String())).Exits(1).Prints(slices.Collect(maps.Values(explanations))...)
+	u.OK("delete", "--yes", "--sandbox", "-f", "mistakes.yaml")
+	if written, err := v.Logical().List("older"); err != nil || written != nil {
+		t.Errorf("a wrong version wrote %v, %v", written, err)
+	}
 
 	kv := v.KVv2("secret")
 	_, err = kv.Put(t.Context(), "shop/invoices", map[string]any{"password": "theirs"})

@@ -71,9 +71,9 @@ func (s *ProviderConfigSpec) Secrets() []common.SecretKeySelector {
 
 // Credentials are a config's first identity.
 //
-// +kubebuilder:validation:XValidation:rule="self.source != 'Secret' || has(self.secretRef)",message="source Secret needs secretRef"
-// +kubebuilder:validation:XValidation:rule="self.source != 'Environment' || has(self.env)",message="source Environment needs env"
-// +kubebuilder:validation:XValidation:rule="self.source != 'Filesystem' || has(self.fs)",message="source Filesystem needs fs"
+// +kubebuilder:validation:XValidation:rule="(self.source == 'Secret') == has(self.secretRef)",message="source Secret and secretRef go together: set both or neither"
+// +kubebuilder:validation:XValidation:rule="(self.source == 'Environment') == has(self.env)",message="source Environment and env go together: set both or neither"
+// +kubebuilder:validation:XValidation:rule="(self.source == 'Filesystem') == has(self.fs)",message="source Filesystem and fs go together: set both or neither"
 // +kubebuilder:validation:XValidation:rule="(self.source == 'ProviderConfig') == has(self.providerConfigRef)",message="source ProviderConfig and providerConfigRef go together: set both or neither"
 type Credentials struct {
 	// Source is Secret, Environment or Filesystem for the text of a credentials
@@ -114,6 +114,8 @@ type AssumeRole struct {
 	// Tags are the session's tags.
 	// +optional
 	// +kubebuilder:validation:MaxItems=50
+	// +listType=map
+	// +listMapKey=key
 	Tags []SessionTag `json:"tags,omitempty"`
 
 	// TransitiveTagKeys name the tags that pass on to later roles.
@@ -156,6 +158,7 @@ type Endpoint struct {
 
 	// PartitionID is the partition, such as aws-cn. It chooses the region for IAM.
 	// +optional
+	// +kubebuilder:validation:Enum=aws;aws-cn;aws-us-gov;aws-iso;aws-iso-b;aws-iso-e;aws-iso-f;aws-eusc
 	PartitionID string `json:"partitionId,omitempty"`
 
 	// SigningName replaces the service's name in signatures.
@@ -179,7 +182,7 @@ type Endpoint struct {
 
 // EndpointURL is one URL, or a pattern for one per service and region.
 //
-// +kubebuilder:validation:XValidation:rule="self.type == 'Static' ? has(self.static) : has(self.dynamic)",message="give static for type Static, or dynamic for type Dynamic"
+// +kubebuilder:validation:XValidation:rule="(self.type == 'Static') == has(self.static) && (self.type == 'Dynamic') == has(self.dynamic)",message="give only static for type Static, or only dynamic for type Dynamic"
 type EndpointURL struct {
 	// Type is Static or Dynamic.
 	// +kubebuilder:validation:Enum=Static;Dynamic

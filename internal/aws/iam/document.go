@@ -2,6 +2,7 @@ package iam
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -102,11 +103,14 @@ func decodeDocument(encoded *string) (string, error) {
 func respellDocument(want, have string) string {
 	a, errA := parseDocument(want)
 	b, errB := parseDocument(have)
-	if errA == nil && errB == nil && a.Version == b.Version && a.ID == b.ID && slices.Equal(a.meaning(), b.meaning()) {
+	if errA == nil && errB == nil && a.version() == b.version() && a.ID == b.ID && slices.Equal(a.meaning(), b.meaning()) {
 		return want
 	}
 	return have
 }
+
+// version fills in the default, as IAM does in a trust policy.
+func (d document) version() string { return cmp.Or(d.Version, "2008-10-17") }
 
 // meaning is the set of a document's statements, each in one fixed spelling.
 func (d document) meaning() []string {

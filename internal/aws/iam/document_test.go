@@ -42,6 +42,14 @@ func TestDocumentsCompareByMeaning(t *testing.T) {
 	}
 }
 
+func TestAMissingVersionIsTheOlderOne(t *testing.T) {
+	const bare = `{"Statement": {"Action": "*"}}`
+	current := policyOf(`{"Action": "*"}`)
+	if respellDocument(bare, strings.Replace(current, "2012", "2008", 1)) != bare || respellDocument(bare, current) == bare {
+		t.Error("a document without a Version must equal one of 2008-10-17, and no other")
+	}
+}
+
 func TestDocumentAsAnEditorSavesItIsTheSame(t *testing.T) {
 	clean := policyOf(`{"Action": "*"}`)
 	saved := "\uFEFF\r\n" + strings.ReplaceAll(clean, ", ", ",\r\n") + "\r\n"

@@ -100,10 +100,11 @@ func (c roleClient) Create(ctx context.Context, r roleRequest) (kind.Result, err
 }
 
 // awaitPrincipal makes a refused trust policy worth a retry if it names a role
-// or a user: IAM calls a policy malformed until it has heard of them.
+// or a user: IAM calls a policy malformed until it has heard of them. Like a new
+// key's denial, it counts as stuck if it lasts, since the name may be misspelt.
 func awaitPrincipal(err error, document string) error {
 	if aws.HasCode(err, "MalformedPolicyDocument") && namesEntity(document) {
-		return kind.NotYet.Errorf("%w (retrying, in case a role or user that it names is new)", err)
+		return kind.Denied.Errorf("%w (retrying, in case a role or user that it names is new)", err)
 	}
 	return err
 }

@@ -69,7 +69,7 @@ func Setup(mgr manager.Manager, c client.Client, clouds *binding.Clouds, o Optio
 func usedBy(f binding.Family, u config.Usage) []binding.ConfigKey {
 	ref := u.GetUse().ProviderConfigReference
 	keys := []binding.ConfigKey{f.Key(ref.Kind, u.GetNamespace(), ref.Name)}
-	if store := u.GetAnnotations()[binding.KeyStore]; store != "" {
+	for store := range strings.FieldsFuncSeq(u.GetAnnotations()[binding.AnnotationStores], func(r rune) bool { return r == ',' }) {
 		keys = append(keys, f.Key(binding.KindStoreConfig, u.GetNamespace(), store))
 	}
 	return keys

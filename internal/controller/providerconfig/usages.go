@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
+	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
@@ -100,15 +102,8 @@ func describeUse(usage config.Usage, mg common.Managed, gvk schema.GroupVersionK
 		ProviderConfigReference: xpv2.ProviderConfigReference{Kind: key.Kind, Name: key.Name},
 		ResourceReference:       *user,
 	})
-	labels := binding.UsageLabels(key)
-	if store, ok := binding.StoreConfigOf(key.Family, mg); ok {
-		maps.Copy(labels, binding.UsageLabels(store))
-		meta.AddAnnotations(usage, map[string]string{binding.KeyStore: store.Name})
-	} else {
-		meta.RemoveLabels(usage, binding.KeyStore)
-		meta.RemoveAnnotations(usage, binding.KeyStore)
-	}
-	meta.AddLabels(usage, labels)
+	meta.AddLabels(usage, binding.UsageLabels(key))
+	describeStores(usage, mg, key.Family)
 	if meta.WasDeleted(usage) {
 		return
 	}
@@ -118,6 +113,21 @@ func describeUse(usage config.Usage, mg common.Managed, gvk schema.GroupVersionK
 		owner := meta.AsController(user)
 		owner.BlockOwnerDeletion = nil
 		usage.SetOwnerReferences([]metav1.OwnerReference{owner})
+	}
+}
+
+// describeStores names the store of the spec, and the one before it until the
+// entry and the password have moved out.
+func describeStores(usage config.Usage, mg common.Managed, f binding.Family) {
+	maps.DeleteFunc(usage.GetLabels(), func(label, _ string) bool { return strings.HasPrefix(label, binding.LabelPrefixStore) })
+	meta.RemoveAnnotations(usage, binding.AnnotationStores)
+	wanted, _ := binding.StoreConfigOf(f, mg)
+	names := slices.DeleteFunc(slices.Compact([]string{wanted.Name, mg.GetStatus().Trimtab.Entry.Store}), func(name string) bool { return name == "" })
+	for _, name := range names {
+		meta.AddLabels(usage, binding.UsageLabels(f.Key(binding.KindStoreConfig, mg.GetNamespace(), name)))
+	}
+	if len(names) > 0 {
+		meta.AddAnnotations(usage, map[string]string{binding.AnnotationStores: strings.Join(names, ",")})
 	}
 }
 

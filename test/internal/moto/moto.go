@@ -95,3 +95,10 @@ func (s *Server) TakeWrites() []Call {
 	s.calls = nil
 	return writes
 }
+
+// Count counts the calls of an operation since the last TakeWrites.
+func (s *Server) Count(operation string) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(slices.DeleteFunc(slices.Clone(s.calls), func(c Call) bool { return c.Operation != operation }))
+}

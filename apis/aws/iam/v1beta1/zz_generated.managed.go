@@ -28,6 +28,7 @@ func AddToScheme(s *runtime.Scheme) error {
 }
 
 // AccessKeySpec is the wanted state.
+// +kubebuilder:validation:XValidation:rule="!has(self.publishProviderConfigTo) || has(self.writeConnectionSecretToRef)",fieldPath=".publishProviderConfigTo",message="publishProviderConfigTo needs writeConnectionSecretToRef, since the config reads that Secret"
 type AccessKeySpec struct {
 	xpv2.ClusterManagedResourceSpec `json:",inline"`
 	common.Publishing               `json:",inline"`
