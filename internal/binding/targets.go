@@ -85,8 +85,15 @@ func (r Resolver) named(ctx context.Context, t target) (common.ResolvedReference
 	if err == nil {
 		return r.read(t, obj)
 	}
-	if last, known := r.last(t); known && kind.ClassOf(err) == kind.Blocked && !t.policy.IsResolvePolicyAlways() {
+	last, known := r.last(t)
+	if !known || kind.ClassOf(err) != kind.Blocked {
+		return common.ResolvedReference{}, err
+	}
+	if !t.policy.IsResolvePolicyAlways() {
 		return last, nil
+	}
+	if gone, failure := r.uninstalled(ctx, t); gone || failure != nil {
+		return last, failure
 	}
 	return common.ResolvedReference{}, err
 }
@@ -96,10 +103,18 @@ func (r Resolver) named(ctx context.Context, t target) (common.ResolvedReference
 func (r Resolver) selected(ctx context.Context, link Link, selector *xpv2.Selector, many bool) ([]common.ResolvedReference, error) {
 	t := r.target(link, xpv2.Reference{})
 	matches, err := r.list(ctx, &t, selector)
+	last := recorded(r.Object, link)
+	lost := func(ref common.ResolvedReference) bool {
+		return !slices.ContainsFunc(matches, func(o client.Object) bool { return o.GetName() == ref.Name })
+	}
+	if slices.ContainsFunc(last, lost) {
+		if gone, failure := r.uninstalled(ctx, t); gone || failure != nil {
+			return last, failure
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
-	last := recorded(r.Object, link)
 	if len(matches) == 0 {
 		if len(last) > 0 && !selector.Policy.IsResolvePolicyAlways() {
 			return last, nil

@@ -85,6 +85,10 @@ func (p *pass[P, O]) Prepare(ctx context.Context) error {
 		p.prepareCreate()
 		return nil
 	}
+	if p.secrets.unkept && !p.policy.OnlyObserves() {
+		// What is published goes with the object, even if the resource stays.
+		return p.save(ctx, p.keptName(), p.secrets.issued)
+	}
 	return p.storePassword(ctx)
 }
 

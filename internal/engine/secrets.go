@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
@@ -27,6 +28,8 @@ type secrets struct {
 	plan        decide.PasswordPlan
 	// issued are the details that the cloud gave once, on create.
 	issued kind.Details
+	// unkept says that the only copy of issued is the one that another provider published.
+	unkept bool
 	// useless says that issued was lost with the answer to our own create.
 	useless bool
 	// problem keeps a password from being set, though what is known is still published.
@@ -183,6 +186,11 @@ func (p *pass[P, O]) recoverPassword(ctx context.Context, facts decide.PasswordF
 }
 
 func (p *pass[P, O]) examineIssued(ctx context.Context) error {
+	if p.remote == nil && p.inherited && meta.ExternalCreateIncomplete(p.mg) && !switchedOn(p.mg, common.AnnotationAcknowledge) {
+		p.secrets.problem = kind.Invalid.Errorf("taken over from another provider, which began a create at %s and never recorded its outcome: "+
+			"delete anything that it made then, since that secret is lost, and annotate with %s=true for a new one",
+			annotation(p.mg, meta.AnnotationKeyExternalCreatePending), common.AnnotationAcknowledge)
+	}
 	kept, err := p.load(ctx)
 	if err != nil || p.remote == nil {
 		return err
@@ -195,6 +203,7 @@ func (p *pass[P, O]) examineIssued(ctx context.Context) error {
 		if user := xpv2.CredentialsSecretUserKey; string(kept[user]) != p.remote.Details[user] || kept[xpv2.CredentialsSecretPasswordKey] == "" {
 			kept = nil
 		}
+		p.secrets.unkept = kept != nil
 	}
 	p.secrets.issued = kept
 	p.secrets.useless = kept == nil && p.found && p.remote.Claimed

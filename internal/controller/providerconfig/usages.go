@@ -135,7 +135,8 @@ func describeStores(usage config.Usage, mg common.Managed, f binding.Family) {
 func removeUsage(ctx context.Context, c client.Client, usage config.Usage) error {
 	err := c.Patch(ctx, usage, client.RawPatch(client.Merge.Type(), []byte(`{"metadata":{"finalizers":null}}`)))
 	if err == nil && !meta.WasDeleted(usage) {
-		err = c.Delete(ctx, usage)
+		// Crossplane lets no provider delete. The garbage collector then does, once the object is gone.
+		err = resource.Ignore(apierrors.IsForbidden, c.Delete(ctx, usage))
 	}
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("remove usage %s: %w", usage.GetName(), err)

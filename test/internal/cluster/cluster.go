@@ -32,7 +32,7 @@ import (
 )
 
 // patience bounds every wait. It is for hangs, not for speed.
-const patience = 2 * time.Minute
+const patience = time.Minute
 
 const auditPolicy = `
 apiVersion: audit.k8s.io/v1

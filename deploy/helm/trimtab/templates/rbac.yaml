@@ -31,8 +31,10 @@ rules:
     resources: [{{ .plural }}]
     {{- if has .plural (list "storeconfigs" "clusterproviderconfigs") }}
     verbs: [get, list, watch, update, patch]
+    {{- else if eq .plural "providerconfigs" }}
+    verbs: [get, list, watch, create, update, patch]
     {{- else }}
-    verbs: [get, list, watch, create, update, patch, delete]
+    verbs: [get, list, watch, create, patch, delete]
     {{- end }}
   {{- if ne .plural "providerconfigusages" }}
   - apiGroups: [{{ .group }}]
@@ -48,7 +50,7 @@ rules:
       - postgresql.sql.crossplane.io
       {{- end }}
     resources: [providerconfigs]
-    verbs: [get, create, update, patch, delete]
+    verbs: [get, create, update, patch]
   # What references may name.
   {{- range $kinds.others }}
   - apiGroups: [{{ .group }}]
@@ -67,7 +69,7 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
-  # To orphan objects that go because their CRD does.
+  # To tell an uninstall from a deletion.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [get]
