@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/smithy-go/middleware"
+	"github.com/go-logr/logr"
 
 	"github.com/trimtab-cloud/trimtab/internal/budget"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
@@ -87,6 +88,9 @@ func (g *guard) attempt(ctx context.Context, in middleware.FinalizeInput, next m
 	}
 	out, metadata, err := next.HandleFinalize(ctx, in)
 	g.budget.Record(service, operation, outcome(err))
+	if log := logr.FromContextOrDiscard(ctx).V(1); log.Enabled() {
+		log.Info("called AWS", "service", service, "operation", operation, "outcome", outcome(err), "code", code(err))
+	}
 	if HasCode(err, "InvalidClientTokenId", "UnrecognizedClientException", "ExpiredToken", "ExpiredTokenException") {
 		g.rejected()
 	}

@@ -2,10 +2,12 @@ package binding
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -122,6 +124,19 @@ func StoreConfigOf(f Family, mg common.Managed) (ConfigKey, bool) {
 		name = target.ConfigRef.Name
 	}
 	return f.Key(KindStoreConfig, mg.GetNamespace(), name), true
+}
+
+// CheckConfigReferences refuses the one policy of Crossplane's reference type that a config's cannot honour.
+func CheckConfigReferences(mg common.Managed) error {
+	optional := func(ref *xpv2.Reference) bool { return ref != nil && ref.Policy.IsResolutionPolicyOptional() }
+	const refusal = "%s.policy.resolution cannot be Optional, since the object needs that config: remove it"
+	if legacy, ok := mg.(resource.ProviderConfigReferencer); ok && optional(legacy.GetProviderConfigReference()) {
+		return fmt.Errorf(refusal, "spec.providerConfigRef")
+	}
+	if target := mg.GetPublishing().PublishConnectionDetailsTo; target != nil && optional(target.ConfigRef) {
+		return fmt.Errorf(refusal, "spec.publishConnectionDetailsTo.configRef")
+	}
+	return nil
 }
 
 // PublishedName returns the name of the ProviderConfig that mg publishes, or "".

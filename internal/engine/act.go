@@ -79,11 +79,15 @@ func (p *pass[P, O]) create(ctx context.Context) (kind.Result, error) {
 	if err != nil || !p.cloudNamed {
 		return result, err
 	}
+	replaced, replacedRecord := p.id, p.keptName()
 	p.id = result.ID
 	if len(result.Issued) > 0 {
 		// Until this is stored the name stays unrecorded, so the next pass finds the resource useless.
 		if err := p.save(ctx, p.keptName(), result.Issued); err != nil {
 			return result, kind.Passing.Errorf("store the new secret: %w", err)
+		}
+		if keeper, err := p.env.Publisher.Keeper(ctx, p.mg, p.owner); err == nil && replaced != "" && replaced != p.id {
+			_ = keeper.Remove(ctx, replacedRecord) // Its secret opens nothing any more, so a failure loses nothing.
 		}
 	}
 	p.claim()

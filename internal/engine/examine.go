@@ -193,6 +193,9 @@ func (k *typed[P, O]) validate(mg common.Managed, id string, want P) error {
 	if err := checkRevision(mg); err != nil {
 		return err
 	}
+	if err := binding.CheckConfigReferences(mg); err != nil {
+		return err
+	}
 	if k.def.Validate == nil {
 		return nil
 	}

@@ -178,11 +178,11 @@ func TestConfigsSayWhyTheyDoNotWork(t *testing.T) {
 }
 
 func TestConfigFieldsThatWouldDoNothingAreRefused(t *testing.T) {
-	e := newEnv(t)
+	e := newEnv(t, withKinds("DBCluster"))
 	const identity, role = "credentials: {source: InjectedIdentity}, ", "roleARN: 'arn:aws:iam::222222222222:role/a'"
 	url := "url: {type: Static, static: '" + e.URL + "'"
 	for spec, want := range map[string]string{
-		"credentials: {source: InjectedIdentity, secretRef: {name: a, key: a}}":                 "source Secret and secretRef go together",
+		"credentials: {source: InjectedIdentity, secretRef: {namespace: a, name: a, key: a}}":   "source Secret and secretRef go together",
 		"credentials: {source: Environment, env: {name: A}, fs: {path: a}}":                     "source Filesystem and fs go together",
 		identity + "externalID: ticket":                                                         "externalID needs a role",
 		identity + "assumeRole: {" + role + ", tags: [{key: a, value: b}, {key: a, value: c}]}": "duplicate",
@@ -194,6 +194,10 @@ func TestConfigFieldsThatWouldDoNothingAreRefused(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", spec, err, want)
 		}
 	}
+	const optional = "{name: a, policy: {resolution: Optional}}"
+	e.Apply(databaseDoc("config", "providerConfigRef: "+optional) + databaseDoc("store", "publishConnectionDetailsTo: {name: a, configRef: "+optional+"}"))
+	e.Says("DBCluster/config", common.OutlookStuck, "spec.providerConfigRef.policy.resolution cannot be Optional")
+	e.Says("DBCluster/store", common.OutlookStuck, "configRef.policy.resolution cannot be Optional")
 }
 
 func TestGoogleConfigShowsItsProject(t *testing.T) {

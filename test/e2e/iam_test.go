@@ -122,6 +122,19 @@ func TestKeyOfALostAnswerIsReplacedByOneThatWorks(t *testing.T) {
 	}
 }
 
+func TestKeyThatWasDeletedInIAMIsReplacedAndForgotten(t *testing.T) {
+	e := newEnv(t, withKinds("User", "AccessKey"))
+	refs := e.Apply(iamObject("User", "app", "") + iamObject("AccessKey", "key", "userNameRef: {name: app}"))
+	e.Settled(refs...)
+	old := e.Secret("default", "key")
+	_, err := iam.NewFromConfig(iamSigner(e, "any", "any")).DeleteAccessKey(e.ctx, &iam.DeleteAccessKeyInput{UserName: new("app"), AccessKeyId: new(old["username"])})
+	must(t, err)
+	e.Eventually("a new key", func() bool { return e.Secret("default", "key")["username"] != old["username"] }, refs...)
+	if keys, copies := iamInventory(e).Keys, e.secretsHolding(old["password"]); len(keys) != 1 || len(copies) > 0 {
+		t.Errorf("IAM holds %v, and the old secret is still in %v", keys, copies)
+	}
+}
+
 func TestKeyWhoseSecretIsGoneIsNeverMintedAgain(t *testing.T) {
 	e := newEnv(t, withKinds("User", "AccessKey"))
 	manifests := iamObject("User", "app", "") + iamObject("AccessKey", "key", "userName: app")
