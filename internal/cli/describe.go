@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -55,6 +56,7 @@ func (s *session) describe(ctx context.Context, args []string, namespace string)
 	}
 	status := o.status()
 	var conditions, differences, notices []string
+	slices.SortFunc(status.Conditions, func(a, b xpv2.Condition) int { return cmp.Compare(a.Type, b.Type) })
 	for _, c := range status.Conditions {
 		conditions = append(conditions, row(string(c.Type), string(c.Status), string(c.Reason), age(c.LastTransitionTime.Time), c.Message))
 	}

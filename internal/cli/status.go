@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -62,10 +61,8 @@ func summary(status common.Status) string {
 		return synced.Message
 	case secret.Reason == common.ReasonLost:
 		return secret.Message
-	case ready.Status == corev1.ConditionFalse && ready.Message != "":
-		return fmt.Sprintf("%s: %s", ready.Reason, ready.Message)
 	case ready.Status == corev1.ConditionFalse:
-		return string(ready.Reason)
+		return cmp.Or(ready.Message, string(ready.Reason))
 	}
 	return cmp.Or(ready.Message, string(synced.Reason), notYetSeen)
 }

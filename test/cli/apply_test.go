@@ -147,7 +147,7 @@ func TestNextApplyCarriesOnAfterInterruptKillOrTimeout(t *testing.T) {
 	apply := u.Start("apply", "-f", file)
 	eventually(t, "the cluster is being created", func() bool { return len(cloud.RDS.Clusters()) > 0 })
 	apply.Stop(os.Kill)
-	u.Start("apply", "-f", file).Await("Creating").Stop(os.Interrupt).Exits(1).Prints("Interrupted")
+	u.Start("apply", "-f", file).Await("is creating").Stop(os.Interrupt).Exits(1).Prints("Interrupted")
 	u.Run("apply", "-f", file, "--timeout", "1ms").Exits(1).Prints("timed out after 1ms")
 
 	cloud.SetTransition(0)

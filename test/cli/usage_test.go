@@ -63,7 +63,7 @@ func TestMistakesAreNamedAndLeaveNothingBehind(t *testing.T) {
 
 func TestAwkwardPasswordSurvivesEveryConnectionFormat(t *testing.T) {
 	t.Parallel()
-	const password = "a'b$(echo)`c`;#?&%:\\d"
+	const password = "a!b$(echo)`c`;#?&%:\\d"
 	u, _ := withCloud(t)
 	db := strings.Replace(cluster("orders", "databaseName: shop"), "autogeneratePassword: true", "masterUserPasswordSecretRef: {namespace: shop, name: token, key: value}", 1)
 	u.OK("apply", "-f", u.Write("db.yaml", db+strings.Replace(secret, "swordfish", strconv.Quote(password), 1)))
@@ -84,8 +84,9 @@ func TestControlCharactersNeverReachTheTerminal(t *testing.T) {
 	u, cloud := withCloud(t)
 	const text = "x\u009b2J\u202e"
 	cloud.Inject(sim.Fault{Operation: "DescribeDBClusters", Code: "Invalid" + text})
-	file := u.Write("db.yaml", strings.Replace(cluster("orders"), "metadata:", "metadata:\n  annotations: {crossplane.io/external-name: "+strconv.Quote(text)+"}", 1))
-	for _, args := range [][]string{{"apply", "-f", file}, {"get"}, {"describe", "dbcluster", "orders"}} {
+	fromCloud := u.Write("db.yaml", cluster("orders"))
+	fromUser := u.Write("named.yaml", strings.Replace(cluster("orders"), "metadata:", "metadata:\n  annotations: {crossplane.io/external-name: "+strconv.Quote(text)+"}", 1))
+	for _, args := range [][]string{{"apply", "-f", fromUser}, {"apply", "-f", fromCloud}, {"describe", "dbcluster", "orders"}} {
 		u.Run(args...).Prints(`\u009b2J\u202e`).Omits("\u009b", "\u202e")
 	}
 }

@@ -18,7 +18,7 @@ import (
 )
 
 // patience bounds every wait. It is for hangs, not for speed.
-const patience = 5 * time.Minute
+const patience = 3 * time.Minute
 
 // User runs programs in a directory of their own, with none of the machine's
 // credentials or settings.
