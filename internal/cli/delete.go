@@ -73,6 +73,9 @@ func (a *app) runDelete(cmd *cobra.Command, args []string, o deleteOptions) (err
 			s.result("Nothing to delete.")
 			return nil
 		}
+		if err := checkProtection(targets); err != nil {
+			return err
+		}
 		if err := s.confirmRemoval(ctx, targets, o.yes); err != nil {
 			return err
 		}

@@ -60,9 +60,7 @@ func TestAuroraStackIsDeletedInEveryOrder(t *testing.T) {
 			e.Delete(map[rune][]string{'g': {"DBSubnetGroup/private"}, 'c': {ordersCluster}, 'm': {writer, reader}}[part]...)
 		}
 		e.Gone(all...)
-		groups, err := e.rdsAPI().DescribeDBSubnetGroups(e.ctx, nil)
-		must(t, err)
-		if len(e.Cloud.RDS.Clusters())+len(e.Cloud.RDS.Instances())+len(groups.DBSubnetGroups) > 0 {
+		if len(e.Cloud.RDS.Clusters())+len(e.Cloud.RDS.Instances())+e.Cloud.RDS.SubnetGroups() > 0 {
 			t.Fatalf("order %s left something in the cloud: %v", order, e.CloudWrites())
 		}
 		if first := e.Cloud.Log("DeleteDBInstance")[0].Params.Get("DBInstanceIdentifier"); !strings.HasSuffix(reader, first) {

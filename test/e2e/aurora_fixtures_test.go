@@ -38,16 +38,8 @@ func (e *env) rdsAPI() *rds.Client {
 
 func auroraFixtures() []fixture {
 	return append(clusterFixtures(), memberFixture(), subnetGroupFixture(),
-		parameterGroupFixture("DBClusterParameterGroup", func(e *env) int {
-			out, err := e.rdsAPI().DescribeDBClusterParameterGroups(e.ctx, nil)
-			must(e.t, err)
-			return len(out.DBClusterParameterGroups)
-		}),
-		parameterGroupFixture("DBParameterGroup", func(e *env) int {
-			out, err := e.rdsAPI().DescribeDBParameterGroups(e.ctx, nil)
-			must(e.t, err)
-			return len(out.DBParameterGroups)
-		}))
+		parameterGroupFixture("DBClusterParameterGroup", func(e *env) int { return e.Cloud.RDS.ClusterParameterGroups() }),
+		parameterGroupFixture("DBParameterGroup", func(e *env) int { return e.Cloud.RDS.ParameterGroups() }))
 }
 
 func clusterFixtures() []fixture {
@@ -125,11 +117,7 @@ func subnetGroupFixture() fixture {
 		Manifest: rdsObject("DBSubnetGroup", "private", "description: old, subnetIds: [subnet-b, subnet-a], "+rdsTagsBefore),
 		Edits:    []edit{{To: "description: new"}, {To: "subnetIds: [subnet-c, subnet-a], " + rdsTagsAfter}},
 		Fixed:    "region: eu-west-1",
-		Count: func(e *env) int {
-			out, err := e.rdsAPI().DescribeDBSubnetGroups(e.ctx, nil)
-			must(e.t, err)
-			return len(out.DBSubnetGroups)
-		},
+		Count:    func(e *env) int { return e.Cloud.RDS.SubnetGroups() },
 	}
 }
 

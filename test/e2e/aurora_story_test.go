@@ -134,6 +134,9 @@ func TestAuroraStory(t *testing.T) {
 	if len(e.Cloud.RDS.Clusters()) > 0 || len(snapshots) != 1 || !strings.HasPrefix(*snapshots[0].DBClusterSnapshotIdentifier, "orders-final-") {
 		t.Fatalf("retirement left %d clusters and the snapshots %v", len(e.Cloud.RDS.Clusters()), snapshots)
 	}
+	if groups := e.Cloud.RDS.SubnetGroups() + e.Cloud.RDS.ClusterParameterGroups() + e.Cloud.RDS.ParameterGroups(); groups > 0 {
+		t.Errorf("retirement left %d groups", groups)
+	}
 	if events := e.Events(ordersCluster); !strings.Contains(strings.Join(events, "\n"), *snapshots[0].DBClusterSnapshotIdentifier) {
 		t.Errorf("no event names the final snapshot: %q", events)
 	}

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"net/http/httptest"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -14,17 +15,18 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/diff"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
 
 const roleARN = "arn:aws:iam::111111111111:role/"
 
-func newSession(t *testing.T) *aws.Session {
+func newSession(t *testing.T) (*aws.Session, *sandbox.Cloud) {
 	t.Helper()
 	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	cloud := must(sandbox.New(sandbox.Options{Transition: new(time.Duration(0))}))
 	server := httptest.NewServer(cloud)
 	t.Cleanup(server.Close)
-	return must(aws.NewConnector(aws.Options{SandboxURL: server.URL}).Session(t.Context(), aws.Settings{}, "us-east-1"))
+	return must(aws.NewConnector(aws.Options{SandboxURL: server.URL}).Session(t.Context(), aws.Settings{}, "us-east-1")), cloud
 }
 
 func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
@@ -115,10 +117,12 @@ func randomSubnetGroup(r *rand.Rand) subnetGroupSpec {
 }
 
 // checkConverges creates random specs and expects no difference at once; then it
-// moves each to another random spec, at once or field by field (A4).
-func checkConverges[P, O any](t *testing.T, name string, def kind.Definition[P, O], client kind.Client[P, O], random func(*rand.Rand) P) {
+// moves each to another random spec, at once or field by field (A4). The kind
+// has to declare a permission for every call that this takes.
+func checkConverges[P, O any](t *testing.T, cloud *sandbox.Cloud, name string, def kind.Definition[P, O], client kind.Client[P, O], random func(*rand.Rand) P) {
 	const seeds, mostUpdates = 20, 6
 	schema := diff.For[P]()
+	cloud.ResetCalls()
 	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint(name, "/seed ", seed), func(t *testing.T) {
 			ctx, source := t.Context(), rand.New(rand.NewPCG(seed, 1))
@@ -161,19 +165,43 @@ func checkConverges[P, O any](t *testing.T, name string, def kind.Definition[P, 
 			converge()
 		})
 	}
+	for _, call := range cloud.Log() {
+		if call.Service == "rds" && !slices.Contains(def.Actions, "rds:"+call.Operation) {
+			t.Fatalf("%s: rds:%s is not among its permissions", name, call.Operation)
+		}
+	}
 }
 
 func TestRandomSpecsConverge(t *testing.T) {
-	s := newSession(t)
+	s, cloud := newSession(t)
 	for _, engine := range []string{"aurora-postgresql", "aurora-mysql"} {
-		checkConverges(t, engine, Cluster(), NewClusterClient(s), func(r *rand.Rand) clusterSpec { return randomCluster(r, engine) })
+		checkConverges(t, cloud, engine, Cluster(), NewClusterClient(s), func(r *rand.Rand) clusterSpec { return randomCluster(r, engine) })
 	}
 	must(NewClusterClient(s).Create(t.Context(), kind.Request[clusterSpec]{
 		ID: "parent", Password: "password", Want: clusterSpec{Engine: "aurora-postgresql", MasterUsername: new("app")},
 	}))
-	checkConverges(t, "member", Instance(), NewInstanceClient(s), randomInstance)
-	checkConverges(t, "subnets", SubnetGroup(), NewSubnetGroupClient(s), randomSubnetGroup)
-	checkConverges(t, "cluster-group", ClusterParameterGroup(), NewClusterParameterGroupClient(s), randomGroup)
-	checkConverges(t, "member-group", InstanceParameterGroup(), NewInstanceParameterGroupClient(s),
+	checkConverges(t, cloud, "member", Instance(), NewInstanceClient(s), randomInstance)
+	checkConverges(t, cloud, "subnets", SubnetGroup(), NewSubnetGroupClient(s), randomSubnetGroup)
+	checkConverges(t, cloud, "cluster-group", ClusterParameterGroup(), NewClusterParameterGroupClient(s), randomGroup)
+	checkConverges(t, cloud, "member-group", InstanceParameterGroup(), NewInstanceParameterGroupClient(s),
 		func(r *rand.Rand) instanceGroupSpec { return instanceGroupSpec(randomGroup(r)) })
+}
+
+func TestListsFollowEveryPage(t *testing.T) {
+	const made = 101
+	s, cloud := newSession(t)
+	client := NewClusterClient(s)
+	for i := range made {
+		must(client.Create(t.Context(), kind.Request[clusterSpec]{
+			ID: fmt.Sprint("db", i), Password: "password", Want: clusterSpec{Engine: "aurora-mysql", MasterUsername: new("app")},
+		}))
+	}
+	cloud.Inject(sim.Fault{Operation: "DescribeDBClusters", Failure: sim.EmptyFirstPage, Times: 1})
+	listed := map[string]bool{}
+	for row, err := range client.List(t.Context()) {
+		listed[must(row, err).ID] = true
+	}
+	if pages := cloud.Calls("DescribeDBClusters"); len(listed) != made || pages != 3 {
+		t.Errorf("listed %d clusters in %d pages, want %d in three", len(listed), pages, made)
+	}
 }

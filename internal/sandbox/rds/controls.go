@@ -99,6 +99,24 @@ func (s *Service) Snapshots() (all []types.DBClusterSnapshot) {
 	return all
 }
 
+// SubnetGroups counts the subnet groups of every account and region.
+func (s *Service) SubnetGroups() int { return countRows(s, s.subnetGroups) }
+
+// ClusterParameterGroups is SubnetGroups for cluster parameter groups.
+func (s *Service) ClusterParameterGroups() int { return countRows(s, s.clusterGroups.Table) }
+
+// ParameterGroups is SubnetGroups for instance parameter groups.
+func (s *Service) ParameterGroups() int { return countRows(s, s.instanceGroups.Table) }
+
+func countRows[T any](s *Service, t *sim.Table[T]) (n int) {
+	s.inspect(func() {
+		for _, scope := range t.Scopes() {
+			n += len(t.IDs(scope))
+		}
+	})
+	return n
+}
+
 // Password returns the master password that works now, or "" if there is no such cluster.
 func (s *Service) Password(id string) (password string) {
 	if err := s.withCluster(id, func(c *cluster) { password = c.Password }); err != nil {
