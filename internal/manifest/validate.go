@@ -73,7 +73,7 @@ func explain(e *field.Error) string {
 		return "is required: add it"
 	}
 	e.Detail = regexNote.ReplaceAllString(repeatedPath.ReplaceAllString(e.Detail, ""), "")
-	return e.ErrorBody()
+	return strings.TrimPrefix(e.ErrorBody(), "Invalid value: ")
 }
 
 // validateSecret never quotes a value.
@@ -86,7 +86,7 @@ func validateSecret(u *unstructured.Unstructured) (errs field.ErrorList) {
 			if member == "data" {
 				decoded, err := base64.StdEncoding.DecodeString(value)
 				if err != nil {
-					errs = append(errs, field.Invalid(path, field.OmitValueType{}, "not base64: encode it, or put it under stringData"))
+					errs = append(errs, field.Invalid(path, field.OmitValueType{}, "not base64: fill in any placeholder, and encode the value or put it under stringData"))
 				}
 				value = string(decoded)
 			}

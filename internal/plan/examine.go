@@ -136,9 +136,16 @@ func describeChange(c diff.Change, f engine.Findings) Change {
 		change.Outage, change.Deferred = c.Field.Outage, c.Field.Deferrable && f.Deferred
 	}
 	if !change.Sensitive {
-		change.Old, change.New = json.RawMessage(c.Have), json.RawMessage(c.Want)
+		change.Old, change.New = raw(c.Have), raw(c.Want)
 	}
 	return change
+}
+
+func raw(value string) json.RawMessage {
+	if value == "" {
+		return nil
+	}
+	return json.RawMessage(value)
 }
 
 // markChanges lists what matters to a reader of a mark that is rewritten. Its
