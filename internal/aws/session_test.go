@@ -186,7 +186,8 @@ func TestAFailedSignInIsExplainedAndRemembered(t *testing.T) {
 }
 
 func TestSignInFailuresNameTheCause(t *testing.T) {
-	newCloud(t)
+	_, working := newCloud(t)
+	working.Roles = []Role{{ARN: "arn:aws:iam::222222222222:role/absent"}}
 	closed := httptest.NewServer(nil)
 	closed.Close()
 	page := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "<html>", http.StatusNotFound) }))
@@ -194,7 +195,9 @@ func TestSignInFailuresNameTheCause(t *testing.T) {
 	for want, s := range map[string]Settings{
 		"cannot reach " + closed.Listener.Addr().String() + ": connect: connection refused; check": {Keys: PlaceholderKeys(), Endpoint: &Endpoint{URL: closed.URL}},
 		"HTTP 404 with something other than an AWS response":                                       {Keys: PlaceholderKeys(), Endpoint: &Endpoint{URL: page.URL}},
-		"no AWS credentials found": {Endpoint: &Endpoint{URL: page.URL}},
+		"role/absent: AccessDenied: ":                                                              working,
+		"check that the role exists":                                                               working,
+		"no AWS credentials found":                                                                 {Endpoint: &Endpoint{URL: page.URL}},
 	} {
 		if _, err := NewConnector(Options{}).Session(t.Context(), s, "us-east-1"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

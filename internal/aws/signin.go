@@ -18,6 +18,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	ststypes "github.com/aws/aws-sdk-go-v2/service/sts/types"
+	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
 
 	"github.com/trimtab-cloud/trimtab/internal/kind"
@@ -167,10 +168,15 @@ func identify(ctx context.Context, cfg sdk.Config, s Settings) (arn.ARN, error) 
 // signInError classes an endpoint that does not answer as Blocked: before a
 // first success that is more likely a wrong setting than a passing fault.
 func signInError(action string, err error) error {
+	if op, ok := errors.AsType[*smithy.OperationError](err); ok {
+		err = op // The SDK's providers only repeat the action around it.
+	}
 	classed := Classify(err)
 	switch {
 	case unreachable(err), errors.Is(err, context.DeadlineExceeded):
 		return kind.Blocked.Errorf("%s: %w; check the endpoint, the region and the network", action, classed)
+	case HasCode(err, "AccessDenied") && failedService(err) == sts.ServiceID:
+		return fmt.Errorf("%s: %w; check that the role exists and that its trust policy admits this identity and external id", action, classed)
 	case kind.ClassOf(classed) == kind.Denied:
 		return fmt.Errorf("%s: %w; check the credentials", action, classed)
 	}

@@ -69,6 +69,7 @@ func serveSandbox(ctx context.Context, o sandbox.Options, address string) (url s
 	if err != nil {
 		return "", nil, err
 	}
+	cloud.IAM.ImplyRoles()
 	if url, err = cloud.Listen(ctx, address); err != nil {
 		return "", nil, errors.Join(err, cloud.Close())
 	}

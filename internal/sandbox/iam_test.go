@@ -77,6 +77,17 @@ func TestRolesFollowTheirTrustPolicies(t *testing.T) {
 	equal(t, "one that is", code(unsigned.AssumeRoleWithWebIdentity(ctx, web)), "")
 }
 
+func TestAMissingRoleIsDeniedUnlessRolesAreImplied(t *testing.T) {
+	for want, imply := range map[string]bool{"AccessDenied": false, "": true} {
+		f := start(t, sandbox.Options{})
+		if imply {
+			f.IAM.ImplyRoles()
+		}
+		assume := &sts.AssumeRoleInput{RoleArn: new("arn:aws:iam::210987654321:role/teams/deployer"), RoleSessionName: new("test")}
+		equal(t, "assuming it", code(sts.NewFromConfig(f.config).AssumeRole(t.Context(), assume)), want)
+	}
+}
+
 func TestPolicyHoldsFiveVersions(t *testing.T) {
 	f, ctx := start(t, sandbox.Options{}), t.Context()
 	api := iam.NewFromConfig(f.config)

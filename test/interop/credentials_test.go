@@ -3,8 +3,11 @@
 package interop
 
 import (
+	"bytes"
 	"encoding/json"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -36,10 +39,23 @@ func checkSignatures(t *testing.T, server *moto.Server) []string {
 	return append(binary.AWSEnv(server.URL), "AWS_ACCESS_KEY_ID="+*key.AccessKey.AccessKeyId, "AWS_SECRET_ACCESS_KEY="+*key.AccessKey.SecretAccessKey)
 }
 
+// teamAccountForMoto returns the example with one change: moto knows no resource
+// of an RDS call, so only a statement about every resource can allow one.
+func teamAccountForMoto(t *testing.T) string {
+	t.Helper()
+	dir := t.TempDir()
+	succeeds(t, os.CopyFS(dir, os.DirFS(binary.Root("examples/team-account"))))
+	identity := filepath.Join(dir, "identity.yaml")
+	text, err := os.ReadFile(identity)
+	succeeds(t, err)
+	succeeds(t, os.WriteFile(identity, bytes.ReplaceAll(text, []byte("arn:aws:rds:*:*:cluster:payments*"), []byte("*")), 0o600))
+	return dir
+}
+
 func TestTeamAccountOnMotoWithSignaturesChecked(t *testing.T) {
 	t.Parallel()
 	server := moto.Start(t)
-	admin, example := checkSignatures(t, server), binary.Root("examples/team-account")
+	admin, example := checkSignatures(t, server), teamAccountForMoto(t)
 	binary.NewUser(t, append(admin, "AWS_SECRET_ACCESS_KEY=wrong")...).Run("plan", "-f", example).Exits(1).Prints("SignatureDoesNotMatch")
 
 	u := binary.NewUser(t, append(admin, "TRIMTAB_LOG_LEVEL=debug")...)

@@ -16,6 +16,15 @@ func (s *Service) EnforcePolicies(on bool) {
 	}
 }
 
+// ImplyRoles makes every role that IAM does not hold act as AccessRole does, so
+// that configs written for real accounts work unchanged. Call it before serving.
+func (s *Service) ImplyRoles() { s.implyRoles = true }
+
+// isImplied reports whether a role of this ARN can be assumed although IAM does not hold it.
+func (s *Service) isImplied(roleARN string) bool {
+	return strings.HasSuffix(roleARN, ":role/"+AccessRole) || (s.implyRoles && strings.Contains(roleARN, ":role/"))
+}
+
 func (s *Service) authorize(c sim.Call) bool {
 	key := s.signer(c.Caller)
 	if key.ARN == "" || c.Service == "sts" {
@@ -26,7 +35,7 @@ func (s *Service) authorize(c sim.Call) bool {
 		p = s.roles.Get(c.Account, baseName(key.RoleARN))
 	}
 	if p == nil {
-		return strings.HasSuffix(key.RoleARN, ":role/"+AccessRole)
+		return s.isImplied(key.RoleARN)
 	}
 	var statements []statement
 	for _, arn := range p.Attached {

@@ -32,6 +32,8 @@ type Service struct {
 	roles    principals
 	users    principals
 	policies *sim.Table[policy]
+
+	implyRoles bool
 }
 
 // New adds IAM and STS to a world.

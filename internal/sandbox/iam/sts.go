@@ -3,6 +3,7 @@ package iam
 import (
 	"cmp"
 	"net/http"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -92,8 +93,8 @@ func (s *Service) assumeRoleWithWebIdentity(r *sim.Request, in *sts.AssumeRoleWi
 // trustingRole returns the role that an ARN names, if its trust policy allows all the actions.
 func (s *Service) trustingRole(target arn.ARN, actions []string, applies func(statement) bool) *principal {
 	role := s.roles.Get(target.AccountID, baseName(target.Resource))
-	if role == nil && target.Resource == "role/"+AccessRole {
-		role = &principal{Name: AccessRole, ID: "AROA" + target.AccountID, ARN: target.String(), Trust: trustEveryone, MaxSession: maxSession}
+	if role == nil && s.isImplied(target.String()) {
+		role = &principal{Name: path.Base(target.Resource), ID: "AROA" + target.AccountID, ARN: target.String(), Trust: trustEveryone, MaxSession: maxSession}
 	}
 	if role == nil || !strings.EqualFold(role.ARN, target.String()) || !s.world.Reached(role.Usable) {
 		return nil
