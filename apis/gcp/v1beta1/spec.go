@@ -22,9 +22,9 @@ type ProviderConfigSpec struct {
 	// Credentials are the first identity.
 	Credentials Credentials `json:"credentials"`
 
-	// ProjectID is the project that holds the resources.
-	// +kubebuilder:validation:MinLength=1
-	ProjectID string `json:"projectID"`
+	// ProjectID is the project that holds the resources. By default it is that of the credentials.
+	// +optional
+	ProjectID string `json:"projectID,omitempty"`
 
 	// ImpersonateServiceAccount is a service account to act as.
 	// +optional

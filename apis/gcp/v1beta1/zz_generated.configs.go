@@ -33,7 +33,7 @@ func AddToScheme(s *runtime.Scheme) error {
 // +kubebuilder:resource:scope=Cluster,categories=crossplane;provider;gcp
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="SOURCE",type="string",JSONPath=".spec.credentials.source"
-// +kubebuilder:printcolumn:name="PROJECT",type="string",JSONPath=".spec.projectID"
+// +kubebuilder:printcolumn:name="PROJECT",type="string",JSONPath=".status.project"
 // +kubebuilder:printcolumn:name="USERS",type="integer",JSONPath=".status.users"
 // +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
 type ProviderConfig struct {
