@@ -23,7 +23,7 @@ const (
 // usage is what the controller has used so far.
 type usage struct {
 	calls, writes, cpuSeconds float64
-	resident, peak            float64
+	resident, private, peak   float64
 }
 
 func (f *fleet) usage() (usage, error) {
@@ -35,7 +35,7 @@ func (f *fleet) usage() (usage, error) {
 	status, statusErr := proc.NewStatus()
 	return usage{
 		calls: float64(f.cloud.Stats().Total), writes: float64(f.writes.Load()), cpuSeconds: stat.CPUTime(),
-		resident: float64(status.VmRSS) / mebibyte, peak: float64(status.VmHWM) / mebibyte,
+		resident: float64(status.VmRSS) / mebibyte, private: float64(status.RssAnon) / mebibyte, peak: float64(status.VmHWM) / mebibyte,
 	}, errors.Join(statErr, statusErr)
 }
 
@@ -107,9 +107,10 @@ func measureFleet(ctx context.Context, f *fleet) error {
 	f.record(quietWrites, quiet.writes/polls)
 	f.record(quietCPU, 1000*quiet.cpuSeconds/polls/n)
 	f.record(memory, quiet.resident)
+	f.record(privateMemory, quiet.private)
 	f.record(peakMemory, quiet.peak)
 	profiler.cpu(ctx, "quiet", poll)()
-	profiler.save(ctx, "heap", "heap")
+	profiler.save(ctx, "heap", "heap?gc=1")
 	return f.checkDriftRepair(ctx, 3*poll)
 }
 

@@ -19,28 +19,29 @@ type metric struct {
 const anySize = 0
 
 var (
-	quietCalls   = &metric{"Cloud calls per quiet poll", "", map[int]float64{1000: 12}}
-	quietWrites  = &metric{"API-server writes per quiet poll", "", map[int]float64{anySize: 0}}
-	quietCPU     = &metric{"Controller CPU per object per quiet poll", "ms", map[int]float64{anySize: 2}}
-	createWrites = &metric{"API-server writes per create", "", map[int]float64{anySize: 9}}
-	createCalls  = &metric{"Cloud calls per create, instant cloud", "", nil}
-	watchCalls   = &metric{"Cloud calls per create, slow cloud", "", nil}
-	createCPU    = &metric{"Controller CPU per create", "ms", nil}
-	createPace   = &metric{"Apply to all Ready, per object", "ms", nil}
-	createTime   = &metric{"Apply to all Ready, instant cloud", "s", map[int]float64{500: 40}}
-	readyDelay   = &metric{"Cloud available to Ready, worst", "s", map[int]float64{anySize: 5}}
-	secretDelay  = &metric{"Deleted connection Secret restored, worst", "s", map[int]float64{anySize: 2}}
-	memory       = &metric{"Controller memory, after the quiet polls", "MiB", map[int]float64{500: 78, 10000: 400}}
-	peakMemory   = &metric{"Controller memory, peak", "MiB", nil}
-	planCalls    = &metric{"No-op plan: cloud calls", "", map[int]float64{100: 5}}
-	planTime     = &metric{"No-op plan: time", "s", nil}
-	planShare    = &metric{"No-op plan: share of OpenTofu's time", "%", map[int]float64{100: 5}}
-	stuckObjects = &metric{"Stuck objects after ten kills", "", map[int]float64{anySize: 0}}
-	lostSecrets  = &metric{"Lost passwords after ten kills", "", map[int]float64{anySize: 0}}
+	quietCalls    = &metric{"Cloud calls per quiet poll", "", map[int]float64{1000: 12}}
+	quietWrites   = &metric{"API-server writes per quiet poll", "", map[int]float64{anySize: 0}}
+	quietCPU      = &metric{"Controller CPU per object per quiet poll", "ms", map[int]float64{anySize: 2}}
+	createWrites  = &metric{"API-server writes per create", "", map[int]float64{anySize: 9}}
+	createCalls   = &metric{"Cloud calls per create, instant cloud", "", nil}
+	watchCalls    = &metric{"Cloud calls per create, slow cloud", "", nil}
+	createCPU     = &metric{"Controller CPU per create", "ms", nil}
+	createPace    = &metric{"Apply to all Ready, per object", "ms", nil}
+	createTime    = &metric{"Apply to all Ready, instant cloud", "s", map[int]float64{500: 40}}
+	readyDelay    = &metric{"Cloud available to Ready, worst", "s", map[int]float64{anySize: 5}}
+	secretDelay   = &metric{"Deleted connection Secret restored, worst", "s", map[int]float64{anySize: 2}}
+	memory        = &metric{"Controller memory, after the quiet polls", "MiB", map[int]float64{500: 78, 10000: 400}}
+	privateMemory = &metric{"Controller memory, less the pages of the binary", "MiB", nil}
+	peakMemory    = &metric{"Controller memory, peak", "MiB", nil}
+	planCalls     = &metric{"No-op plan: cloud calls", "", map[int]float64{100: 5}}
+	planTime      = &metric{"No-op plan: time", "s", nil}
+	planShare     = &metric{"No-op plan: share of OpenTofu's time", "%", map[int]float64{100: 5}}
+	stuckObjects  = &metric{"Stuck objects after ten kills", "", map[int]float64{anySize: 0}}
+	lostSecrets   = &metric{"Lost passwords after ten kills", "", map[int]float64{anySize: 0}}
 
 	inOrder = []*metric{
 		quietCalls, quietWrites, quietCPU, createWrites, createCalls, watchCalls, createCPU, createTime, createPace, readyDelay, secretDelay,
-		memory, peakMemory, planCalls, planTime, planShare, stuckObjects, lostSecrets,
+		memory, privateMemory, peakMemory, planCalls, planTime, planShare, stuckObjects, lostSecrets,
 	}
 )
 

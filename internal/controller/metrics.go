@@ -1,14 +1,18 @@
 package controller
 
 import (
+	"context"
 	"fmt"
-	"time"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/logging"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/statemetrics"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 )
 
@@ -41,14 +45,42 @@ func newMetrics(registry prometheus.Registerer, cloudCalls prometheus.Collector)
 
 func (m *metrics) drifted(gvk schema.GroupVersionKind) { m.drift.WithLabelValues(gvk.String()).Inc() }
 
-// watchStates counts a kind's objects that exist, are Ready and are Synced.
-func (m *metrics) watchStates(mgr manager.Manager, gvk schema.GroupVersionKind, every time.Duration) error {
+// watchStates has the leader count a kind's objects that exist, are Ready and are
+// Synced. Crossplane's own recorder would hold a second copy of every object.
+func (m *metrics) watchStates(mgr manager.Manager, gvk schema.GroupVersionKind) error {
 	if m.states == nil {
 		return nil
 	}
-	list, err := newList(mgr, gvk)
-	if err != nil {
+	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+		label := gvk.String()
+		exists := m.states.Exists.WithLabelValues(label)
+		holds := map[xpv2.ConditionType]prometheus.Gauge{
+			xpv2.TypeReady: m.states.Ready.WithLabelValues(label), xpv2.TypeSynced: m.states.Synced.WithLabelValues(label),
+		}
+		count := func(obj any, by float64) {
+			if last, missed := obj.(toolscache.DeletedFinalStateUnknown); missed {
+				obj = last.Obj
+			}
+			mg, _ := obj.(resource.Managed)
+			exists.Add(by)
+			for condition, gauge := range holds {
+				if mg.GetCondition(condition).Status == corev1.ConditionTrue {
+					gauge.Add(by)
+				}
+			}
+		}
+		informer, err := mgr.GetCache().GetInformerForKind(ctx, gvk, cache.BlockUntilSynced(false))
+		if err != nil {
+			return err
+		}
+		_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+			AddFunc:    func(obj any) { count(obj, 1) },
+			UpdateFunc: func(old, obj any) { count(old, -1); count(obj, 1) },
+			DeleteFunc: func(obj any) { count(obj, -1) },
+		})
+		if ctx.Err() != nil {
+			return nil //nolint:nilerr // A stopped informer takes no handler, and needs none.
+		}
 		return err
-	}
-	return mgr.Add(statemetrics.NewMRStateRecorder(mgr.GetClient(), logging.NewLogrLogger(mgr.GetLogger()), m.states, list, every))
+	}))
 }

@@ -73,7 +73,7 @@ func (s *shared) setupKind(k engine.Kind, namespaced bool) error {
 	if err := s.client.index(k.New(namespaced)); err != nil {
 		return err
 	}
-	if err := s.metrics.watchStates(s.mgr, r.gvk, s.env.Timing.Poll); err != nil {
+	if err := s.metrics.watchStates(s.mgr, r.gvk); err != nil {
 		return err
 	}
 	return builder.ControllerManagedBy(s.mgr).

@@ -36,8 +36,10 @@ type secretCache struct {
 
 type secretEntry struct {
 	// known says that secret is what the server holds; nil then means none.
-	known  bool
-	secret *corev1.Secret
+	known bool
+	// secret is in protobuf, a third of the size of the struct.
+	secret  []byte
+	version string
 	// calls counts requests in flight. The watch can overtake their answers, so
 	// its news waits in missed until they are done.
 	calls  int
@@ -84,8 +86,8 @@ func (c *secretCache) get(ctx context.Context, key client.ObjectKey, into *corev
 	if e.secret == nil {
 		return kerrors.NewNotFound(corev1.Resource("secrets"), key.Name)
 	}
-	e.secret.DeepCopyInto(into)
-	return nil
+	*into = corev1.Secret{}
+	return into.Unmarshal(e.secret)
 }
 
 func (c *secretCache) write(ctx context.Context, secret *corev1.Secret, send func() error) error {
@@ -118,9 +120,11 @@ func (c *secretCache) call(key client.ObjectKey, answer *corev1.Secret, send fun
 	switch {
 	case err != nil:
 		e.known, e.secret = kerrors.IsNotFound(err), nil
-	case !e.known || e.secret == nil || !newer(e.secret.ResourceVersion, answer.ResourceVersion):
-		e.known, e.secret = true, answer.DeepCopy()
-		e.secret.ManagedFields = nil
+	case !e.known || e.secret == nil || !newer(e.version, answer.ResourceVersion):
+		kept := *answer
+		kept.ManagedFields = nil
+		e.secret, err = kept.Marshal()
+		e.known, e.version = err == nil, answer.ResourceVersion
 	}
 	var missed []secretChange
 	if e.calls--; e.calls == 0 {
@@ -146,7 +150,7 @@ func (c *secretCache) learn(key client.ObjectKey, change secretChange) {
 	case e.secret == nil:
 		news = !change.deleted
 	default:
-		news = newer(change.version, e.secret.ResourceVersion)
+		news = newer(change.version, e.version)
 	}
 	if news {
 		delete(c.entries, key)

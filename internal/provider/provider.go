@@ -9,6 +9,8 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -32,6 +34,8 @@ const (
 	shutdownGrace = 30 * time.Second
 	// startTimeout turns an API server that never answers into an error.
 	startTimeout = time.Minute
+	// garbagePercent trades CPU, of which a controller at rest uses little, for memory.
+	garbagePercent = 40
 	// probeTimeout is below the probes' own.
 	probeTimeout = time.Second
 )
@@ -47,11 +51,16 @@ func Run(ctx context.Context, o Options, logs io.Writer) error {
 	klog.SetLogger(co.Log)
 	ctrllog.SetLogger(co.Log)
 
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(garbagePercent)
+	}
+
 	config, err := o.restConfig()
 	if err != nil {
 		return err
 	}
-	config.QPS = -1 // The server's priority and fairness does the limiting.
+	config.QPS = -1                  // The server's priority and fairness does the limiting.
+	config.DisableCompression = true // Each watch would hold a decompressor for life.
 	direct := rest.CopyConfig(config)
 	direct.Timeout = startTimeout
 	if co.Installation == "" {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/trimtab-cloud/trimtab/apis/gcp/compute/v1beta1"
 	"github.com/trimtab-cloud/trimtab/internal/gcp"
@@ -34,9 +35,12 @@ const (
 // ForPeering is the purpose of a range that a private connection can use.
 const ForPeering = "VPC_PEERING"
 
+// longestLabel is checked apart: a counted repeat of these classes compiles to megabytes.
+const longestLabel = 63
+
 var (
-	labelKey   = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]{0,62}$`)
-	labelValue = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]{0,63}$`)
+	labelKey   = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]*$`)
+	labelValue = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]*$`)
 )
 
 // GlobalAddress defines the kind.
@@ -87,7 +91,8 @@ func validateLabels(labels map[string]string) error {
 		if _, free := others[key]; !free {
 			return kind.Invalid.Errorf("labels: the key %q is reserved for the ownership mark: choose another", key)
 		}
-		if !labelKey.MatchString(key) || !labelValue.MatchString(labels[key]) {
+		long := max(utf8.RuneCountInString(key), utf8.RuneCountInString(labels[key])) > longestLabel
+		if long || !labelKey.MatchString(key) || !labelValue.MatchString(labels[key]) {
 			return kind.Invalid.Errorf("labels: %q=%q is not a Google label: use up to 63 lower-case letters, digits, '_' and '-', "+
 				"and start the key with a letter", key, labels[key])
 		}
