@@ -48,7 +48,7 @@ func UsageLabels(key ConfigKey) map[string]string {
 // Users returns the usages of a config and of all that builds on it, sorted by
 // their objects. They share memory with r's cache: copy one before changing it.
 func (t Types) Users(ctx context.Context, r client.Reader, key ConfigKey) ([]config.Usage, error) {
-	keys, err := t.withDependants(ctx, r, key)
+	keys, err := t.WithDependants(ctx, r, key)
 	if err != nil {
 		return nil, err
 	}
@@ -73,8 +73,8 @@ func (t Types) Users(ctx context.Context, r client.Reader, key ConfigKey) ([]con
 	return users, nil
 }
 
-// withDependants returns key, and the configs and stores that lead to it.
-func (t Types) withDependants(ctx context.Context, r client.Reader, key ConfigKey) ([]ConfigKey, error) {
+// WithDependants returns key, and the configs and stores that lead to it.
+func (t Types) WithDependants(ctx context.Context, r client.Reader, key ConfigKey) ([]ConfigKey, error) {
 	keys := []ConfigKey{key}
 	if key.Cloud != "aws" || key.Kind == KindStoreConfig {
 		return keys, nil

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
 )
@@ -105,5 +106,21 @@ func TestTenantsPublishedRoleLeadsNoFurther(t *testing.T) {
 		if !strings.HasSuffix(call.Params.Get("RoleArn"), "/own") {
 			t.Errorf("assumed %s", call.Params.Get("RoleArn"))
 		}
+	}
+}
+
+func TestTenantCannotAddToAnotherTenantsUser(t *testing.T) {
+	e := newEnv(t, withKinds("User", "AccessKey", "UserPolicyAttachment"))
+	e.Settled(e.Apply(iamDoc("User", "tenant/app", "forProvider: {}"))...)
+	writes := len(e.CloudWrites())
+	refs := e.Apply(iamDoc("AccessKey", "neighbour/key", "forProvider: {userName: app}") +
+		iamDoc("UserPolicyAttachment", "neighbour/rights", "forProvider: {userName: app, policyArn: '"+awsPolicies+"ReadOnlyAccess'}"))
+	for _, ref := range refs {
+		e.Says(ref, common.OutlookStuck, "belongs to User/tenant/app")
+	}
+	e.Delete(refs...)
+	e.Gone(refs...)
+	if got := e.CloudWrites()[writes:]; len(got) > 0 {
+		t.Errorf("wrote %v", got)
 	}
 }

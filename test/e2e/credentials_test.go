@@ -177,6 +177,15 @@ func TestConfigsSayWhyTheyDoNotWork(t *testing.T) {
 	e.statusHolds("ProviderConfig/wrong", "reason: Available", teamAccount)
 }
 
+func TestConfigFollowsTheOneThatItBuildsOn(t *testing.T) {
+	e := newEnv(t, withKinds("User"))
+	const identity = "credentials: {source: InjectedIdentity}, "
+	e.Apply(awsConfigDoc("base", identity+assuming(teamAccount)) + awsConfigDoc("built", "credentials: {source: ProviderConfig, providerConfigRef: {name: base}}"))
+	e.statusHolds("ProviderConfig/built", teamAccount)
+	e.Apply(awsConfigDoc("base", identity+assuming(otherAccount)))
+	e.statusHolds("ProviderConfig/built", otherAccount)
+}
+
 func TestConfigFieldsThatWouldDoNothingAreRefused(t *testing.T) {
 	e := newEnv(t, withKinds("DBCluster"))
 	const identity, role = "credentials: {source: InjectedIdentity}, ", "roleARN: 'arn:aws:iam::222222222222:role/a'"

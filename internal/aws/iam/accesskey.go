@@ -125,6 +125,9 @@ func (c keyClient) List(ctx context.Context) iter.Seq2[keyRemote, error] {
 // Create notes on the user that it is about to mint a key, and then which key it was.
 func (c keyClient) Create(ctx context.Context, r keyRequest) (kind.Result, error) {
 	user, tag := r.Want.UserName, noteTag(r.Mark.Owner)
+	if err := checkTenant(ctx, c.users, user, r.Mark.Owner); err != nil {
+		return kind.Result{}, err
+	}
 	keys, err := c.users.keys(ctx, user)
 	switch {
 	case errors.Is(err, kind.ErrNotFound):

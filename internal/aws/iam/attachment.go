@@ -2,6 +2,7 @@ package iam
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"slices"
 	"strings"
@@ -83,6 +84,22 @@ type holders interface {
 	detach(ctx context.Context, name, arn string) error
 }
 
+// checkTenant keeps a namespace from giving rights or keys to another namespace's role or user.
+func checkTenant(ctx context.Context, h holders, name string, asker kind.Owner) error {
+	_, ours, _ := asker.Split()
+	if ours == "" {
+		return nil
+	}
+	mark, err := h.mark(ctx, name)
+	if errors.Is(err, kind.ErrNotFound) {
+		return kind.Blocked.Errorf("%q does not exist in IAM", name)
+	}
+	if _, theirs, _ := mark.Split(); theirs != "" && theirs != ours {
+		return kind.Invalid.Errorf("%q belongs to %s: a namespaced object cannot add to the role or user of another namespace", name, mark.Object)
+	}
+	return err
+}
+
 func policyARNs(policies []types.AttachedPolicy) []string {
 	arns := make([]string, len(policies))
 	for i, p := range policies {
@@ -148,6 +165,9 @@ func (c attachmentClient[P, O]) Create(ctx context.Context, r kind.Request[P]) (
 	a, wanted := c.named(r.ID, r.Want), c.wanted(r.Want)
 	if !strings.EqualFold(a.id(), wanted.id()) {
 		return kind.Result{}, kind.Invalid.Errorf("the attachment cannot change from %q to %q: restore the old values or create a new object", a.id(), wanted.id())
+	}
+	if err := checkTenant(ctx, c.holders, a.name, r.Mark.Owner); err != nil {
+		return kind.Result{}, err
 	}
 	return kind.Result{}, failed(c.holders.attach(ctx, a.name, a.policy), "attach %s to %q", a.policy, a.name)
 }

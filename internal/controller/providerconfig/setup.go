@@ -53,10 +53,10 @@ func Setup(mgr manager.Manager, c client.Client, clouds *binding.Clouds, o Optio
 		b := builder.TypedControllerManagedBy[binding.ConfigKey](mgr).
 			Named("configs_"+strings.ReplaceAll(f.Group(), ".", "_")).
 			WithOptions(controller.TypedOptions[binding.ConfigKey]{MaxConcurrentReconciles: workers, SkipNameValidation: new(true)}).
-			Watches(clouds.NewUsage(f), r.onChange(func(o client.Object) []binding.ConfigKey { return usedBy(f, o.(config.Usage)) }, countDelay))
+			Watches(clouds.NewUsage(f), r.onChange(func(_ context.Context, o client.Object) []binding.ConfigKey { return usedBy(f, o.(config.Usage)) }, countDelay))
 		for _, kind := range f.Kinds() {
-			b = b.Watches(clouds.NewConfig(f, kind), r.onChange(func(o client.Object) []binding.ConfigKey {
-				return []binding.ConfigKey{f.Key(kind, o.GetNamespace(), o.GetName())}
+			b = b.Watches(clouds.NewConfig(f, kind), r.onChange(func(ctx context.Context, o client.Object) []binding.ConfigKey {
+				return r.withDependants(ctx, f.Key(kind, o.GetNamespace(), o.GetName()))
 			}, 0))
 		}
 		if err := b.Complete(r); err != nil {
@@ -75,11 +75,20 @@ func usedBy(f binding.Family, u config.Usage) []binding.ConfigKey {
 	return keys
 }
 
+// withDependants returns a config, and those of its family that work only if it does.
+func (r *reconciler) withDependants(ctx context.Context, key binding.ConfigKey) []binding.ConfigKey {
+	keys, err := r.clouds.WithDependants(ctx, r.client, key)
+	if err != nil {
+		return []binding.ConfigKey{key} // The others have their poll.
+	}
+	return slices.DeleteFunc(keys, func(k binding.ConfigKey) bool { return k.Family != key.Family })
+}
+
 // onChange wakes the configs that an object concerns, before and after its change.
-func (r *reconciler) onChange(keys func(client.Object) []binding.ConfigKey, delay time.Duration) handler.TypedEventHandler[client.Object, binding.ConfigKey] {
+func (r *reconciler) onChange(keys func(context.Context, client.Object) []binding.ConfigKey, delay time.Duration) handler.TypedEventHandler[client.Object, binding.ConfigKey] {
 	wake := func(ctx context.Context, q queue, objects ...client.Object) {
 		for _, o := range objects {
-			for _, key := range keys(o) {
+			for _, key := range keys(ctx, o) {
 				r.wake(ctx, q, key, delay)
 			}
 		}
