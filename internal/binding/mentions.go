@@ -43,6 +43,19 @@ func Mentions(mg common.Managed, links []Link) []Mention {
 	return mentions
 }
 
+// Choices returns, as references, the objects that mg's selectors for a single
+// one have settled on. Only the status records them.
+func Choices(mg common.Managed, links []Link) (choices []Mention) {
+	params := parameters(mg)
+	for _, link := range links {
+		_, selector := Resolver{Object: mg}.targets(link, params)
+		if last := recorded(mg, link); selector != nil && len(last) > 0 && params.FieldByIndex(link.value).Kind() != reflect.Slice {
+			choices = append(choices, Mention{Field: diff.JSONName(params.Type().FieldByIndex(link.ref)), Kind: link.Target, Name: last[0].Name})
+		}
+	}
+	return choices
+}
+
 // Assume gives Unknown to each of want's fields that a reference or a selector
 // would fill, and reports whether there is any.
 func Assume[P any](links []Link, want *P) (refers bool) {

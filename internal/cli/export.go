@@ -11,11 +11,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
 	"github.com/trimtab-cloud/trimtab/internal/manifest"
 )
@@ -62,6 +64,9 @@ func (s *session) export(ctx context.Context) error {
 		if meta.WasDeleted(o) && o.resource.managed() {
 			s.say("Warning: %s is left out, because it is being deleted.", o)
 			continue
+		}
+		if err := pinChoices(o); err != nil {
+			return fmt.Errorf("%s: %w", o, err)
 		}
 		secret, _ := o.connectionSecret()
 		namespaces.Insert(o.GetNamespace(), secret.Namespace)
@@ -110,6 +115,24 @@ func (s *session) secretsOf(ctx context.Context, objects []object) ([]object, er
 		}
 	}
 	return secrets, nil
+}
+
+// pinChoices adds a reference beside each selector, which without the status could choose another object.
+func pinChoices(o object) error {
+	k, managed := catalog.For(idOf(o).GroupKind)
+	if !managed {
+		return nil
+	}
+	mg := k.New(o.resource.Namespaced)
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, mg); err != nil {
+		return err
+	}
+	for _, choice := range binding.Choices(mg, k.Info().Links) {
+		if err := unstructured.SetNestedField(o.Object, choice.Name, "spec", "forProvider", choice.Field, "name"); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // portable keeps of the metadata what means the same on another server. The

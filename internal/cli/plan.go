@@ -52,7 +52,7 @@ func (a *app) runPlan(ctx context.Context, o planOptions) error {
 	a.warnOfOnlyCopies(manifests)
 	var p *plan.Plan
 	err = a.withPreview(ctx, func(against preview.Options) (err error) {
-		p, err = plan.Make(ctx, manifests, a.planOptions(o.setOptions, against))
+		p, err = a.makePlan(ctx, manifests, o.setOptions, against)
 		return err
 	})
 	if err == nil {

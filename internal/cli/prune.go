@@ -53,8 +53,11 @@ func (o setOptions) check() error {
 // mayLoseState reports whether this looks like a job that starts with no stored state.
 func (a *app) mayLoseState() bool { return a.installation != "" && !a.inCluster() }
 
-func (a *app) planOptions(o setOptions, against preview.Options) plan.Options {
-	return plan.Options{Options: against, Set: o.set, Prune: o.prune, ByMarks: a.mayLoseState(), Regions: o.regions}
+func (a *app) makePlan(ctx context.Context, manifests []manifest.Object, o setOptions, against preview.Options) (*plan.Plan, error) {
+	if len(o.regions) > 0 && !a.mayLoseState() {
+		return nil, errors.New("--prune-region is for a prune by marks, which needs --installation and no cluster")
+	}
+	return plan.Make(ctx, manifests, plan.Options{Options: against, Set: o.set, Prune: o.prune, ByMarks: a.mayLoseState(), Regions: o.regions})
 }
 
 // warnOfOnlyCopies names the secrets that would go with the state directory.
@@ -91,7 +94,7 @@ func (s *session) confirmPrune(ctx context.Context, manifests []manifest.Object,
 	}
 	var p *plan.Plan
 	if err := s.withPreview(ctx, func(against preview.Options) (err error) {
-		p, err = plan.Make(ctx, manifests, s.planOptions(o.setOptions, against))
+		p, err = s.makePlan(ctx, manifests, o.setOptions, against)
 		return err
 	}); err != nil {
 		return nil, err

@@ -36,7 +36,7 @@ type loader struct {
 }
 
 func newLoader(stdin io.Reader) *loader {
-	return &loader{stdin: stdin, schemas: newSchemas(), documents: map[string]int{}}
+	return &loader{stdin: stdin, schemas: servedSchemas(), documents: map[string]int{}}
 }
 
 func (l *loader) readPath(path string) {

@@ -98,6 +98,34 @@ func TestFaultsAreNamedWithTheirLine(t *testing.T) {
 	}
 }
 
+func TestValidateRefusesWhatCannotBeCreatedUnlessItIsNamed(t *testing.T) {
+	const address = "apiVersion: compute.gcp.crossplane.io/v1beta1\nkind: GlobalAddress\nmetadata: {name: a, %s}\n" +
+		"spec: {forProvider: {addressType: INTERNAL, purpose: VPC_PEERING, prefixLength: 16, %s}}\n"
+	const group = "apiVersion: database.aws.crossplane.io/v1beta1\nkind: DBSubnetGroup\nmetadata: {name: a}\n" +
+		"spec: {forProvider: {region: us-east-1, description: a, %s}}\n"
+	for text, want := range map[string]string{
+		fmt.Sprintf(address, "", ""):                                                "needs network",
+		fmt.Sprintf(address, "", "networkRef: {name: main}"):                        "",
+		fmt.Sprintf(address, "annotations: {crossplane.io/external-name: old}", ""): "",
+		fmt.Sprintf(group, "subnetIds: [subnet-a]"):                                 "at least two",
+		fmt.Sprintf(group, "subnetIdSelector: {matchLabels: {a: b}}"):               "",
+		cluster + "    preferredBackupWindow: 02:00-02:10\n":                        "30 minutes",
+	} {
+		_, _, err := manifest.Validate([]string{"-"}, strings.NewReader(text))
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%sgot %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestReferenceOutsideTheFilesIsAWarning(t *testing.T) {
+	_, warnings, err := load(cluster + "    masterUserPasswordSecretRef: {namespace: shop, name: dv, key: a}\n---\n" + secret)
+	if want := "<stdin>:10: DBCluster/orders: spec.forProvider.masterUserPasswordSecretRef: Secret/shop/dv is not in these files, " +
+		"so it has to exist already: did you mean db?"; err != nil || warnings.Error() != want {
+		t.Errorf("got %v and the warnings %v", err, warnings)
+	}
+}
+
 func TestAllFaultsAreReportedAtOnce(t *testing.T) {
 	_, _, err := load(cluster + "    prot: 1\n  deletionPolicy: Keep\n---\n" + secret + "data: {a: '%'}\n")
 	problems, _ := errors.AsType[manifest.Problems](err)

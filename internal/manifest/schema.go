@@ -36,34 +36,31 @@ type kindSchema struct {
 // would take longer than most commands do.
 type schemas struct {
 	kinds    []schema.GroupVersionKind
-	prepared map[schema.GroupVersionKind]*kindSchema
+	prepared map[schema.GroupVersionKind]func() *kindSchema
 }
 
-func newSchemas() *schemas {
+var servedSchemas = sync.OnceValue(func() *schemas {
 	secret, namespace := corev1.SchemeGroupVersion.WithKind("Secret"), corev1.SchemeGroupVersion.WithKind("Namespace")
-	return &schemas{
-		kinds: append(crds.Kinds(), secret, namespace),
-		prepared: map[schema.GroupVersionKind]*kindSchema{
-			secret: {namespaced: true, secret: true, written: withMetadata(fields{
-				"data": textMap(), "stringData": textMap(), "type": ofType("string"), "immutable": ofType("boolean"),
-			})},
-			namespace: {written: withMetadata(fields{"spec": ofType(leftOut)})},
-		},
+	s := &schemas{kinds: append(crds.Kinds(), secret, namespace), prepared: map[schema.GroupVersionKind]func() *kindSchema{}}
+	for _, gvk := range crds.Kinds() {
+		s.prepared[gvk] = sync.OnceValue(func() *kindSchema { return prepare(crds.For(gvk)) })
 	}
-}
+	s.prepared[secret] = sync.OnceValue(func() *kindSchema {
+		return &kindSchema{namespaced: true, secret: true, written: withMetadata(fields{
+			"data": textMap(), "stringData": textMap(), "type": ofType("string"), "immutable": ofType("boolean"),
+		})}
+	})
+	s.prepared[namespace] = sync.OnceValue(func() *kindSchema { return &kindSchema{written: withMetadata(fields{"spec": ofType(leftOut)})} })
+	return s
+})
 
 // find returns nil for a kind that is not served.
 func (s *schemas) find(apiVersion, kind string) *kindSchema {
 	gvk := schema.FromAPIVersionAndKind(apiVersion, kind)
-	if gvk.GroupVersion().String() != apiVersion {
-		return nil
+	if prepared := s.prepared[gvk]; prepared != nil && gvk.GroupVersion().String() == apiVersion {
+		return prepared()
 	}
-	if s.prepared[gvk] == nil {
-		if crd := crds.For(gvk); crd != nil {
-			s.prepared[gvk] = prepare(crd)
-		}
-	}
-	return s.prepared[gvk]
+	return nil
 }
 
 // prepare panics on a faulty CRD, because the CRDs are part of the program.

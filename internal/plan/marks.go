@@ -124,7 +124,16 @@ func (p *planner) markedMembers(ctx context.Context, stays remaining) (members [
 	if err != nil {
 		return nil, err
 	}
-	maps.DeleteFunc(seen, func(id resource, _ []sighting) bool { return stays.managers[id] != nil || recorded[id] })
+	// Which resource a blocked object stands for may not be known.
+	blocked := sets.New[string]()
+	for _, e := range p.ordered {
+		if e.step.Action == Blocked {
+			blocked.Insert(kind.NewOwner("", e.step.Kind, e.step.Namespace, e.step.Name).Object)
+		}
+	}
+	maps.DeleteFunc(seen, func(id resource, all []sighting) bool {
+		return stays.managers[id] != nil || recorded[id] || blocked.Has(all[0].Mark.Object)
+	})
 	going := map[kind.Owner]bool{}
 	for id, all := range seen {
 		switch s := all[0]; {

@@ -8,6 +8,16 @@ import (
 	"github.com/trimtab-cloud/trimtab/test/internal/binary"
 )
 
+func labelledGroup(name string) string {
+	return `---
+apiVersion: rds.aws.crossplane.io/v1alpha1
+kind: DBClusterParameterGroup
+metadata: {name: ` + name + `, labels: {use: me}}
+spec:
+  forProvider: {region: us-east-1, description: settings, dbParameterGroupFamily: aurora-postgresql16}
+`
+}
+
 func TestExportRestoresWithNoCloudWrite(t *testing.T) {
 	t.Parallel()
 	u, cloud := withCloud(t)
@@ -15,16 +25,19 @@ func TestExportRestoresWithNoCloudWrite(t *testing.T) {
 		"-f", filepath.Join(quickstart(), "database.yaml"), "-f", filepath.Join(quickstart(), "share.yaml"),
 		"-f", binary.Root("examples", "team-account"), "-f", u.Write("secret.yaml", secret),
 	}
+	// The selector chooses "second" while that is the only match, and stays with it.
+	files = append(files, "-f", u.Write("selector.yaml", cluster("tuned", "dbClusterParameterGroupNameSelector: {matchLabels: {use: me}}")+labelledGroup("second")))
 	u.OK(append([]string{"apply", "--set", "prod"}, files...)...)
+	u.OK("apply", "-f", u.Write("first.yaml", labelledGroup("first")))
 	backup := u.Write("backup.yaml", u.OK("export").Prints("not encrypted").Omits("resourceVersion", "status:").Stdout)
 
 	cloud.ResetCalls()
 	u.Env = append(u.Env, "TRIMTAB_STATE=restored")
 	u.Start("up").Await("KUBECONFIG")
-	u.OK("apply", "-f", backup).Prints("7 resources Ready and Synced").Omits("unverified", "no copy")
+	u.OK("apply", "-f", backup).Prints("10 resources Ready and Synced").Omits("unverified", "no copy")
 	// The original files take over again, and nothing of the backup looks like theirs to prune.
+	u.OK(append([]string{"apply", "--set", "prod", "--prune"}, files...)...)
 	u.OK(append([]string{"plan", "--set", "prod", "--prune", "--detailed-exitcode"}, files...)...)
-	u.OK(append([]string{"apply", "--set", "prod"}, files...)...)
 	if cloud.Writes() > 0 {
 		t.Errorf("the restore made %d writes: %v", cloud.Writes(), cloud.Stats().Operations)
 	}

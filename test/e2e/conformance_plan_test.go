@@ -27,10 +27,12 @@ func TestConformancePlanAndImport(t *testing.T) {
 	eachKind(t, bothScopes, func(s *subject) {
 		s.plansCreate()
 		s.imports()
-		for _, edit := range s.Edits {
-			s.plansEdit(edit.To)
+		if !s.namespaced { // The scopes share all that an edit touches.
+			for _, edit := range s.Edits {
+				s.plansEdit(edit.To)
+			}
+			s.imports()
 		}
-		s.imports()
 		if s.Fixed != "" {
 			files := append(s.inScope(s.Needs), s.edited(s.Fixed))
 			if step := s.StepFor(s.Plan(files, s.withState()), s.ref, plan.Blocked); !strings.Contains(step.Reason, "cannot change from") {
