@@ -101,6 +101,9 @@ func (s *session) converge(ctx context.Context, manifests []manifest.Object, set
 		return err
 	}
 	last, err := s.await(ctx, managed, converged())
+	if err == nil {
+		last, err = s.refreshNotices(ctx, managed, last)
+	}
 	for _, seen := range last {
 		for _, notice := range seen.report.Notices {
 			s.say("Note: %s: %s", seen.id, oneLine(notice))

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -40,7 +41,10 @@ func (o *Object) checkManaged(defaulted *unstructured.Unstructured, f *findings)
 	}
 	warnings, err := k.Check(mg)
 	if err != nil {
-		f.fail(o.placeMessage(err.Error()))
+		// A kind joins its errors, one to a line.
+		for message := range strings.SplitSeq(err.Error(), "\n") {
+			f.fail(o.placeMessage(message))
+		}
 	}
 	for _, warning := range warnings {
 		f.warn(o.placeMessage(warning))
@@ -63,9 +67,10 @@ func (o Object) checkCreate(f *findings) {
 func (o Object) placeMessage(message string) Problem {
 	p := o.problem("", "%s", message)
 	message = strings.ReplaceAll(message, "spec.forProvider.", "")
-	for word := range strings.FieldsFuncSeq(message, func(r rune) bool { return strings.ContainsRune(" :,.[", r) }) {
-		if line, written := o.lines["spec.forProvider."+word]; written {
-			p.Line = line
+	for word := range strings.FieldsFuncSeq(message, func(r rune) bool { return strings.ContainsRune(" :,.", r) }) {
+		field, _, _ := strings.Cut(word, "[")
+		if line, written := o.lines["spec.forProvider."+field]; written {
+			p.Line = cmp.Or(o.lines["spec.forProvider."+word], line)
 			break
 		}
 	}

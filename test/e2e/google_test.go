@@ -170,6 +170,22 @@ func TestGoogleAddressSharesItsLabelsAndNamesItsUser(t *testing.T) {
 	e.Gone(ref)
 }
 
+func TestGoogleMalformedObjectsMakeNoCloudCall(t *testing.T) {
+	e := newGoogleEnv(t)
+	for field, manifest := range map[string]string{
+		"metadata.name":          googleAddress("has.dot", ""),
+		"address: 10.0.1.0":      googleAddress("range", "address: 10.0.1.0, prefixLength: 16"),
+		"network: ":              googleAddress("link", "network: networks/main"),
+		"reservedPeeringRanges ": googleConnection("cidr", "network: main, reservedPeeringRanges: [10.0.0.0/16]"),
+		"set network":            googleConnection("nowhere", "reservedPeeringRanges: [one]"),
+	} {
+		e.Says(e.Apply(manifest)[0], common.OutlookStuck, field)
+	}
+	if calls := e.Cloud.Stats(); calls.Total > 0 {
+		t.Errorf("called %v", calls.Operations)
+	}
+}
+
 // provider-gcp gave a Connection its object's name as the external name.
 func TestGoogleConnectionWithAMeaninglessExternalNameIsFound(t *testing.T) {
 	e := newGoogleEnv(t)

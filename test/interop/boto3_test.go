@@ -12,6 +12,7 @@ import (
 // The script uses another SDK than ours, so it shows that the sandbox speaks
 // the services' protocols and not one client's dialect.
 func TestBoto3ReadsAndChangesWhatTrimtabMade(t *testing.T) {
+	t.Parallel()
 	u := binary.NewUser(t)
 	u.OK("apply", "--sandbox", "-f", binary.Root("examples/share"))
 	served := u.Start("sandbox", "--sandbox", "--listen", "127.0.0.1:0", "--transition", "0s").Await("The sandbox is running")

@@ -38,9 +38,9 @@ func Share() kind.Definition[shareSpec, shareStatus] {
 	return kind.Definition[shareSpec, shareStatus]{
 		Validate:    validateShare,
 		Warnings:    shareWarnings,
-		CheckCreate: func(want shareSpec) error { return errors.Join(checkOwners(want.ResourceARNs), checkRoomForMark(want)) },
+		CheckCreate: func(want shareSpec) error { return cmp.Or(checkOwners(want.ResourceARNs), checkRoomForMark(want)) },
 		CheckUpdate: func(_ shareSpec, have shareRemote, delta kind.Delta[shareSpec]) error {
-			return errors.Join(checkWritable(have), checkOwners(delta.Set.ResourceARNs))
+			return cmp.Or(checkWritable(have), checkOwners(delta.Set.ResourceARNs))
 		},
 		CheckDelete: func(_ shareSpec, have shareRemote) error { return checkWritable(have) },
 		Actions: []string{

@@ -1,19 +1,28 @@
 """Works on the sandbox with boto3, after examples/share has been applied."""
 
+import os
 import sys
 
 import boto3
 
 RECEIVER, STRANGER = "444455556666", "777788889999"
+ENDPOINT = os.environ["AWS_ENDPOINT_URL"]
+if not ENDPOINT.startswith("http://127.0.0.1:"):
+    sys.exit(f"{ENDPOINT!r} is not a sandbox on loopback")
 
-aws = boto3.Session(region_name="us-east-1")
-rds, ram = aws.client("rds"), aws.client("ram")
+
+def connect(service, **keys):
+    # Older versions of boto3 ignore the variable, and would call AWS itself.
+    return boto3.client(service, region_name="us-east-1", endpoint_url=ENDPOINT, **keys)
+
+
+rds, ram = connect("rds"), connect("ram")
 
 
 def ram_of(account):
     role = f"arn:aws:iam::{account}:role/OrganizationAccountAccessRole"
-    keys = aws.client("sts").assume_role(RoleArn=role, RoleSessionName="boto3")["Credentials"]
-    return aws.client(
+    keys = connect("sts").assume_role(RoleArn=role, RoleSessionName="boto3")["Credentials"]
+    return connect(
         "ram",
         aws_access_key_id=keys["AccessKeyId"],
         aws_secret_access_key=keys["SecretAccessKey"],
