@@ -66,6 +66,10 @@ type Report struct {
 	// References are the objects that the spec's references and selectors led to.
 	References []ResolvedReference `json:"references,omitempty"`
 
+	// ExternalName names the resource that the object manages. While that exists,
+	// the annotation crossplane.io/external-name cannot name another.
+	ExternalName string `json:"externalName,omitempty"`
+
 	// ResourceID is the cloud's id for this incarnation of the resource.
 	ResourceID string `json:"resourceID,omitempty"`
 

@@ -18,7 +18,7 @@ func (p *pass[P, O]) examine(ctx context.Context) *pass[P, O] {
 	if !p.inherited {
 		annotate(p.mg, common.AnnotationInstallation, p.owner.Installation)
 	}
-	steps := []func(context.Context) error{p.bind, p.connect, p.followOperation, p.observe, p.own, p.compare, p.decide}
+	steps := []func(context.Context) error{p.bind, p.connect, p.stayWithResource, p.followOperation, p.observe, p.own, p.compare, p.decide}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			p.decision = p.blockedBy(err)

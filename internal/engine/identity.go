@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -59,6 +60,29 @@ func (p *pass[P, O]) connect(ctx context.Context) error {
 	return nil
 }
 
+// stayWithResource refuses an external name that would leave a live resource
+// with no object. One that is gone, as after a rename in the cloud, can be left.
+func (p *pass[P, O]) stayWithResource(ctx context.Context) error {
+	last := p.report.ExternalName
+	if p.id == "" {
+		p.id = last
+	}
+	if last == "" || strings.EqualFold(last, p.id) || p.policy.OnlyObserves() {
+		return nil
+	}
+	left, err := p.cloud.Get(ctx, last, p.want)
+	switch {
+	case errors.Is(err, kind.ErrNotFound):
+		return nil
+	case err != nil:
+		return p.classify(err)
+	case left.Phase == kind.Deleting || (p.marked && left.Mark.Marked() && left.Mark.Owner != p.owner):
+		return nil
+	}
+	return kind.Invalid.Errorf("%s cannot change from %q to %q while the first exists: restore the annotation, "+
+		"or orphan and delete this object and apply it anew", meta.AnnotationKeyExternalName, last, p.id)
+}
+
 // nameOf returns the external name, and whether the user gave it.
 func (k *typed[P, O]) nameOf(mg common.Managed, want P) (id string, named bool) {
 	id = meta.GetExternalName(mg)
@@ -102,6 +126,7 @@ func (p *pass[P, O]) claim() {
 	if p.policy.OnlyObserves() {
 		return
 	}
+	p.report.ExternalName = p.id
 	annotate(p.mg, common.AnnotationInstallation, p.owner.Installation)
 	annotate(p.mg, common.AnnotationLocation, p.cloud.location.String())
 	annotate(p.mg, common.AnnotationDeclared, strings.Join(p.comparison.Declared, ""))

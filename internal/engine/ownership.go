@@ -90,7 +90,7 @@ func (p *pass[P, O]) disown() {
 	p.forgetDefaultedName()
 	meta.RemoveAnnotations(p.mg, common.AnnotationLocation, common.AnnotationDeclared, common.AnnotationCreatedWith,
 		meta.AnnotationKeyExternalCreatePending, meta.AnnotationKeyExternalCreateSucceeded, meta.AnnotationKeyExternalCreateFailed)
-	p.report.ResourceID, p.report.Write = "", nil
+	p.report.ExternalName, p.report.ResourceID, p.report.Write = "", "", nil
 }
 
 // wantedMark is the mark that the resource should bear now. A password's id

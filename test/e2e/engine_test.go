@@ -169,6 +169,22 @@ func TestAClashOfNamesIsRefusedUntilTheUserNamesTheResource(t *testing.T) {
 	}
 }
 
+func TestAnEditedExternalNameLeavesNoResourceBehind(t *testing.T) {
+	e := withPlainCluster(t)
+	e.Cloud.ResetCalls()
+	e.Annotate(plainRef, meta.AnnotationKeyExternalName, "other")
+	e.Says(plainRef, common.OutlookStuck, `cannot change from "db" to "other"`)
+	e.Delete(plainRef)
+	e.Polls(3, plainRef)
+	e.checkNoCloudWrites()
+
+	e.Annotate(plainRef, meta.AnnotationKeyExternalName, "db")
+	e.Gone(plainRef)
+	if left := e.Cloud.RDS.Clusters(); len(left) > 0 {
+		t.Fatalf("%d clusters are left", len(left))
+	}
+}
+
 func TestOnlyTheServicesOwnAnswerProvesAbsence(t *testing.T) {
 	e := withPlainCluster(t)
 	for _, failure := range []sim.Failure{sim.Deny, sim.HTML} {
