@@ -78,7 +78,7 @@ func parseFlags() (*bench, error) {
 	flag.IntVar(&b.polls, "polls", 2, "quiet polls to average over")
 	flag.DurationVar(&b.transition, "transition", 20*time.Second, "how long a cluster takes to become available, for reaction")
 	flag.StringVar(&b.bin, "bin", "", "`directory` with the trimtab and provider binaries (default: build them)")
-	flag.StringVar(&b.profiles, "profiles", "", "`directory` for the controller's CPU and heap profiles, for fleet")
+	flag.StringVar(&b.profiles, "profiles", "", "`directory` for CPU and heap profiles, for fleet")
 	flag.StringVar(&b.tofu, "tofu", "tofu", "OpenTofu's `program`; empty leaves it out")
 	flag.StringVar(&b.plugins, "tofu-plugins", "", "`directory` with terraform-provider-aws (default: conda-forge's, beside tofu)")
 	flag.Parse()

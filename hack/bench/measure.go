@@ -24,6 +24,8 @@ const (
 type usage struct {
 	calls, writes, cpuSeconds float64
 	resident, private, peak   float64
+	// serverSeconds is this process's CPU: the API server's, its front's and the sandbox's.
+	serverSeconds float64
 }
 
 func (f *fleet) usage() (usage, error) {
@@ -31,12 +33,17 @@ func (f *fleet) usage() (usage, error) {
 	if err != nil {
 		return usage{}, err
 	}
+	self, err := procfs.Self()
+	if err != nil {
+		return usage{}, err
+	}
+	own, ownErr := self.Stat()
 	stat, statErr := proc.Stat()
 	status, statusErr := proc.NewStatus()
 	return usage{
-		calls: float64(f.cloud.Stats().Total), writes: float64(f.writes.Load()), cpuSeconds: stat.CPUTime(),
+		calls: float64(f.cloud.Stats().Total), writes: float64(f.writes.Load()), cpuSeconds: stat.CPUTime(), serverSeconds: own.CPUTime(),
 		resident: float64(status.VmRSS) / mebibyte, private: float64(status.RssAnon) / mebibyte, peak: float64(status.VmHWM) / mebibyte,
-	}, errors.Join(statErr, statusErr)
+	}, errors.Join(ownErr, statErr, statusErr)
 }
 
 // during runs phase, and returns what the controller used meanwhile and its memory at the end.
@@ -50,6 +57,7 @@ func (f *fleet) during(phase func() error) (usage, error) {
 	}
 	u, err := f.usage()
 	u.calls, u.writes, u.cpuSeconds = u.calls-before.calls, u.writes-before.writes, u.cpuSeconds-before.cpuSeconds
+	u.serverSeconds -= before.serverSeconds
 	return u, err
 }
 
@@ -81,6 +89,7 @@ func measureFleet(ctx context.Context, f *fleet) error {
 	var callsUntilReady int
 	created, err := f.during(func() error {
 		defer profiler.cpu(ctx, "create", poll)()
+		defer profiler.servers()()
 		began, calls := time.Now(), f.cloud.Stats().Total
 		if err := errors.Join(f.apply(ctx), f.awaitReady(ctx)); err != nil {
 			return err
@@ -97,6 +106,7 @@ func measureFleet(ctx context.Context, f *fleet) error {
 	f.record(createWrites, created.writes/n)
 	f.record(createCalls, float64(callsUntilReady)/n)
 	f.record(createCPU, 1000*created.cpuSeconds/n)
+	f.record(serverCPU, 1000*created.serverSeconds/n)
 
 	polls, span := float64(f.polls), time.Duration(f.polls)*poll
 	quiet, err := f.during(func() error { return sleep(ctx, span) })

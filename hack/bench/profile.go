@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime/pprof"
 	"sync"
 	"time"
 )
@@ -35,6 +37,20 @@ func (p profiler) cpu(ctx context.Context, name string, length time.Duration) (w
 	var saving sync.WaitGroup
 	saving.Go(func() { p.save(ctx, name, fmt.Sprintf("profile?seconds=%.0f", length.Seconds())) })
 	return saving.Wait
+}
+
+// servers profiles this process, until the returned function is called.
+func (p profiler) servers() (stop func()) {
+	var profile bytes.Buffer
+	if p.address == "" || pprof.StartCPUProfile(&profile) != nil {
+		return func() {}
+	}
+	return func() {
+		pprof.StopCPUProfile()
+		if err := os.WriteFile(p.prefix+"servers.pprof", profile.Bytes(), 0o600); err != nil {
+			progress("no profile of the servers: %v", err)
+		}
+	}
 }
 
 // save only reports a failure, since the measurement stands without its profile.

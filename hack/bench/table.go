@@ -26,6 +26,7 @@ var (
 	createCalls   = &metric{"Cloud calls per create, instant cloud", "", nil}
 	watchCalls    = &metric{"Cloud calls per create, slow cloud", "", nil}
 	createCPU     = &metric{"Controller CPU per create", "ms", nil}
+	serverCPU     = &metric{"API-server and sandbox CPU per create", "ms", nil}
 	createPace    = &metric{"Apply to all Ready, per object", "ms", nil}
 	createTime    = &metric{"Apply to all Ready, instant cloud", "s", map[int]float64{500: 40}}
 	readyDelay    = &metric{"Cloud available to Ready, worst", "s", map[int]float64{anySize: 5}}
@@ -40,7 +41,7 @@ var (
 	lostSecrets   = &metric{"Lost passwords after ten kills", "", map[int]float64{anySize: 0}}
 
 	inOrder = []*metric{
-		quietCalls, quietWrites, quietCPU, createWrites, createCalls, watchCalls, createCPU, createTime, createPace, readyDelay, secretDelay,
+		quietCalls, quietWrites, quietCPU, createWrites, createCalls, watchCalls, createCPU, serverCPU, createTime, createPace, readyDelay, secretDelay,
 		memory, privateMemory, peakMemory, planCalls, planTime, planShare, stuckObjects, lostSecrets,
 	}
 )

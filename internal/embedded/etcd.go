@@ -65,6 +65,7 @@ func startEtcd(ctx context.Context, dir string, o Options) (db *database, err er
 	}
 	db = &database{etcd: etcd, client: &etcdkube.Client{Client: v3client.New(etcd.Server)}}
 	db.client.Kubernetes = db.client
+	separateTheWatches(db.client.Client, etcd.Server)
 	select {
 	case <-etcd.Server.ReadyNotify():
 		err = db.compact(ctx)

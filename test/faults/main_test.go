@@ -22,6 +22,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -43,8 +44,11 @@ import (
 var (
 	seeds    = flag.Int("seeds", 4, "how many seeds to run")
 	first    = flag.Int("first", 1, "the first seed")
-	together = flag.Int("together", 4, "how many seeds run at once")
+	together = flag.Int("together", 6, "how many seeds run at once")
 )
+
+// mostFailures ends a run early.
+const mostFailures = 10
 
 func TestNothingIsLostUnderFaults(t *testing.T) {
 	if testing.Short() {
@@ -52,10 +56,17 @@ func TestNothingIsLostUnderFaults(t *testing.T) {
 	}
 	plane := startPlane(t)
 	var running errgroup.Group
+	var failures atomic.Int32
 	running.SetLimit(*together)
 	for seed := *first; seed < *first+*seeds; seed++ {
 		running.Go(func() error {
-			t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) { newTrial(t, plane, seed).run() })
+			// Each failure waits out its patience, and one fault may fail them all.
+			if failures.Load() >= mostFailures {
+				return nil
+			}
+			if !t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) { newTrial(t, plane, seed).run() }) {
+				failures.Add(1)
+			}
 			return nil
 		})
 	}

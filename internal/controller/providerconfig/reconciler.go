@@ -57,7 +57,10 @@ func (r *reconciler) Reconcile(ctx context.Context, key binding.ConfigKey) (reco
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 		return reconcile.Result{RequeueAfter: countDelay}, nil
 	}
-	return reconcile.Result{RequeueAfter: wait}, err
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: wait}, nil
 }
 
 func (r *reconciler) reconcile(ctx context.Context, key binding.ConfigKey) (time.Duration, error) {

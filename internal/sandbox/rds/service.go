@@ -61,6 +61,7 @@ func New(w *sim.World, store *secrets.Service) *Service {
 	s.handleParameterGroups()
 	s.handleTags()
 	query.Handle(&s.API, describeEngineVersions)
+	query.Handle(&s.API, describeGlobalClusters)
 	return s
 }
 
