@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -150,6 +151,8 @@ func (p *pass[P, O]) pace() {
 	w, action := p.report.Write, p.decision.Action
 	switch {
 	case w == nil || w.Operation != "":
+	case p.ours() && action == decide.None && p.imminent(w):
+		p.decision = decide.Waiting(cmp.Or(p.remote.Message, "waiting for the cloud to begin the change that it accepted"))
 	case p.ours() && (action == decide.None || (w.Action == string(decide.Create) && !p.secrets.useless)):
 		p.report.Write = nil
 	case w.Action != string(action):
@@ -165,6 +168,13 @@ func (p *pass[P, O]) pace() {
 		p.failWrite(kind.Invalid.Errorf("the cloud accepted a change and did not make it%s", p.summary()))
 		p.backOff()
 	}
+}
+
+// imminent reports whether w asked for a change at once, and the cloud has yet to
+// make it. Its pending value counts as made, but an outage may be seconds away.
+func (p *pass[P, O]) imminent(w *common.Write) bool {
+	immediate := w.Action == string(decide.Update) && w.Error == "" && p.def.Deferred != nil && !p.def.Deferred(p.want)
+	return immediate && p.remote.Queued && (p.remote.Phase.Passing() || time.Since(w.At.Time) < p.timing.Lag)
 }
 
 // repeats reports whether the decided update holds nothing that w did not send.

@@ -20,6 +20,8 @@ type Remote[P, O any] struct {
 	Phase Phase
 	// Message explains a Phase other than Available.
 	Message string
+	// Queued says that Have holds a pending value.
+	Queued bool
 	// Notices are worth knowing but hold nothing up: a change that waits for the
 	// window or a reboot, an open invitation.
 	Notices []string

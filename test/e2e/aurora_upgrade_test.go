@@ -3,6 +3,7 @@ package e2e
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 )
@@ -83,4 +84,21 @@ func TestAuroraCloneOnALaterVersionGetsItsPasswordFirst(t *testing.T) {
 	e.Apply(rdsObject("DBInstance", "orders-a", "engine: aurora-postgresql, dbClusterIdentifierRef: {name: orders}, dbInstanceClass: db.r6g.large"))
 	e.Settled(ordersMember, ordersCluster)
 	e.Eventually("the upgrade", func() bool { return *e.dbCluster("orders").EngineVersion == "16.6" }, ordersCluster)
+}
+
+// Otherwise apply would end in success just before the outage.
+func TestAuroraImmediateChangeIsNotSettledWhileStillPending(t *testing.T) {
+	e := newEnv(t, withKinds("DBCluster", "DBInstance"), func(e *env) { e.Options.Lag = time.Hour })
+	e.Settled(e.Apply(rdsObject("DBCluster", "orders", postgresFields+", applyImmediately: true") +
+		rdsObject("DBInstance", "orders-a", memberOfOrders+", applyImmediately: true"))...)
+	e.Cloud.RDS.SetStatusLag(time.Hour)
+	e.Edit(ordersMember, "dbInstanceClass: db.r6g.xlarge")
+	e.Edit(ordersCluster, "storageType: aurora-iopt1")
+	for _, ref := range []string{ordersMember, ordersCluster} {
+		e.Says(ref, common.OutlookProgressing, "to begin the change")
+	}
+	e.Cloud.Advance(2 * time.Hour)
+	e.Settled(ordersMember, ordersCluster)
+	e.checkSent("ModifyDBInstance", "ApplyImmediately DBInstanceClass")
+	e.checkSent("ModifyDBCluster", "ApplyImmediately StorageType")
 }

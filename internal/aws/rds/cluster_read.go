@@ -69,6 +69,7 @@ func readCluster(row types.DBCluster) (cluster, error) {
 	c.Have.Tags, c.Mark = splitTags(row.TagList)
 	c.Phase, c.Message = phaseOf("cluster", c.Status.Status)
 	c.PasswordPending = c.Status.Status == statusNewPassword || value(row.PendingModifiedValues).MasterUserPassword != nil
+	c.Queued = c.Status.PendingModifiedValues != nil
 	c.Details = clusterDetails(c)
 	c.Notices = clusterNotices(c)
 	awaitEndpoint(&c)

@@ -64,6 +64,7 @@ func readInstance(row types.DBInstance) (instance, error) {
 	i.Have = instanceSchema.Only(i.Have, func(f diff.Field) bool { return f.Class.Compared() })
 	i.Have.Tags, i.Mark = splitTags(row.TagList)
 	i.Phase, i.Message = phaseOf("instance", i.Status.DBInstanceStatus)
+	i.Queued = pending.DBInstanceClass != "" || pending.CACertificateIdentifier != ""
 	if pending.DBInstanceClass != "" && i.Phase == kind.Busy {
 		i.Notices = []string{fmt.Sprintf("a change of dbInstanceClass to %s interrupts this instance", pending.DBInstanceClass)}
 	}

@@ -47,7 +47,7 @@ func (c instanceClient) Create(ctx context.Context, r kind.Request[instanceSpec]
 	_, err = c.api.CreateDBInstance(ctx, in)
 	switch {
 	case aws.HasCode(err, clusterNotFound):
-		err = waitingFor(err, clusterNoun, in.DBClusterIdentifier)
+		err = kind.Blocked.Errorf("waiting for the %s %q in %s: %w", clusterNoun, value(in.DBClusterIdentifier), r.Want.Region, err)
 	case aws.HasCode(err, parameterGroupNotFound):
 		err = waitingFor(err, instanceGroupNoun, in.DBParameterGroupName)
 	case aws.HasCode(err, clusterBusy):

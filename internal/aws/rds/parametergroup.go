@@ -3,6 +3,7 @@ package rds
 import (
 	"cmp"
 	"context"
+	"errors"
 	"iter"
 	"slices"
 	"strings"
@@ -75,6 +76,12 @@ type groupClient[P groupParameters, O any] struct {
 
 func (c groupClient[P, O]) Get(ctx context.Context, id string, want P) (kind.Remote[P, O], error) {
 	row, err := only(c.group.describe(ctx, &id), c.group.noun(), id, parameterGroupNotFound, clusterGroupNotFound)
+	if errors.Is(err, errEmptyAnswer) {
+		// That is how moto describes a missing group. Asked for its parameters, it gives the proof.
+		if _, proof := only(c.group.parameters(ctx, id, nil, nil), c.group.noun(), id, parameterGroupNotFound); errors.Is(proof, kind.ErrNotFound) {
+			err = proof
+		}
+	}
 	if err != nil {
 		return kind.Remote[P, O]{}, err
 	}

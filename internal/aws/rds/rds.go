@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
 	"reflect"
@@ -69,6 +70,8 @@ func rows[Page, Row any](ctx context.Context, p pager[Page], of func(*Page) []Ro
 	}
 }
 
+var errEmptyAnswer = errors.New("RDS answered with an empty list")
+
 // only returns the answer to a look-up by name. Only the service's own code
 // proves absence: an empty answer does not.
 func only[Row any](answer iter.Seq2[Row, error], noun, id string, notFound ...string) (Row, error) {
@@ -78,7 +81,7 @@ func only[Row any](answer iter.Seq2[Row, error], noun, id string, notFound ...st
 		}
 		return row, wrap(err, "describe %s %q", noun, id)
 	}
-	return *new(Row), fmt.Errorf("describe %s %q: RDS answered with an empty list", noun, id)
+	return *new(Row), wrap(errEmptyAnswer, "describe %s %q", noun, id)
 }
 
 // remotes reads each row that keep accepts.
