@@ -94,7 +94,7 @@ func TestControlCharactersNeverReachTheTerminal(t *testing.T) {
 func TestSandboxCommandServesUntilInterrupted(t *testing.T) {
 	t.Parallel()
 	server := binary.NewUser(t).Start("sandbox", "--listen", "127.0.0.1:0").Await("is running")
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, strings.TrimSpace(server.Stdout())+sandbox.StatsPath, nil)
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, server.FirstLine()+sandbox.StatsPath, nil)
 	must(t, err)
 	response, err := http.DefaultClient.Do(request)
 	must(t, err)

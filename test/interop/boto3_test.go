@@ -3,7 +3,6 @@
 package interop
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/trimtab-cloud/trimtab/test/internal/binary"
@@ -15,8 +14,8 @@ func TestBoto3ReadsAndChangesWhatTrimtabMade(t *testing.T) {
 	t.Parallel()
 	u := binary.NewUser(t)
 	u.OK("apply", "--sandbox", "-f", binary.Root("examples/share"))
-	served := u.Start("sandbox", "--sandbox", "--listen", "127.0.0.1:0", "--transition", "0s").Await("The sandbox is running")
-	python := binary.NewUser(t, binary.AWSEnv(strings.TrimSpace(served.Stdout()))...)
+	served := u.Start("sandbox", "--sandbox", "--listen", "127.0.0.1:0", "--transition", "0s")
+	python := binary.NewUser(t, binary.AWSEnv(served.FirstLine())...)
 	script := binary.Root("test/interop/testdata/boto3_client.py")
 	python.StartProgram("python", script, "meddle").Wait().Exits(0)
 	u.OK("apply", "--sandbox", "-f", binary.Root("examples/share"))

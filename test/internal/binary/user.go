@@ -41,6 +41,9 @@ func NewUser(t testing.TB, env ...string) *User {
 
 // AWSEnv points the AWS SDKs at an endpoint, with dummy keys.
 func AWSEnv(endpoint string) []string {
+	if endpoint == "" {
+		panic("with no endpoint, the SDKs would call AWS itself")
+	}
 	return []string{"AWS_ENDPOINT_URL=" + endpoint, "AWS_ACCESS_KEY_ID=testing", "AWS_SECRET_ACCESS_KEY=testing", "AWS_REGION=us-east-1"}
 }
 
@@ -132,11 +135,24 @@ func (p *Process) Stdout() string { return p.stdout.String() }
 // Output returns all output so far.
 func (p *Process) Output() string { return p.stdout.String() + p.stderr.String() }
 
+// FirstLine waits for the first line of standard output, which can arrive after
+// what the program wrote later to standard error.
+func (p *Process) FirstLine() string {
+	p.t.Helper()
+	line, _, _ := strings.Cut(p.await(p.Stdout, "\n").Stdout(), "\n")
+	return line
+}
+
 // Await waits until the program has printed text, on either stream.
 func (p *Process) Await(text string) *Process {
 	p.t.Helper()
+	return p.await(p.Output, text)
+}
+
+func (p *Process) await(output func() string, text string) *Process {
+	p.t.Helper()
 	deadline := time.After(patience)
-	for ended := false; !strings.Contains(p.Output(), text); {
+	for ended := false; !strings.Contains(output(), text); {
 		if ended {
 			p.t.Fatalf("%v never printed %q:\n%s", p.cmd.Args[1:], text, p.Output())
 		}

@@ -12,7 +12,6 @@ if not ENDPOINT.startswith("http://127.0.0.1:"):
 
 
 def connect(service, **keys):
-    # Older versions of boto3 ignore the variable, and would call AWS itself.
     return boto3.client(service, region_name="us-east-1", endpoint_url=ENDPOINT, **keys)
 
 
