@@ -69,10 +69,14 @@ func (c *Clouds) sourceOf(ctx context.Context, key ConfigKey, cfg config.Object)
 }
 
 func (c *Clouds) explainMissing(ctx context.Context, key ConfigKey, missing error) error {
-	if source, ok := c.sourceOf(ctx, key, nil); ok {
-		return fmt.Errorf("%w yet: waiting for %s to publish it", missing, source)
+	source, ok := c.sourceOf(ctx, key, nil)
+	if !ok {
+		return fmt.Errorf("%w: apply it, or name another in providerConfigRef", missing)
 	}
-	return fmt.Errorf("%w: apply it, or name another in providerConfigRef", missing)
+	if known := source.GetCondition(common.TypeSecretKnown); known.Reason == common.ReasonLost {
+		return fmt.Errorf("%w, and %s cannot publish it, since its secret is lost: delete that object and apply it anew", missing, source)
+	}
+	return fmt.Errorf("%w yet: waiting for %s to publish it", missing, source)
 }
 
 // checkCycle follows what a config depends on: the config that it builds on, or

@@ -117,6 +117,9 @@ func (k kubernetesSlot) entry() (entry, bool) {
 }
 
 func (k kubernetesSlot) put(ctx context.Context, e entry) error {
+	if corev1.SecretType(e.secretType) == corev1.SecretTypeServiceAccountToken {
+		return kind.Invalid.Errorf("publishConnectionDetailsTo.metadata.type cannot be %s, which would have Kubernetes issue a token", e.secretType)
+	}
 	want := k.secret.DeepCopy()
 	if want == nil {
 		want = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: k.namespace, Name: k.name}}

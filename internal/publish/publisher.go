@@ -7,6 +7,7 @@ package publish
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -92,8 +93,8 @@ func (p *Publisher) Unpublish(ctx context.Context, mg common.Managed, owner kind
 	if err != nil || orphan || !s.mayHaveEntry() {
 		return err
 	}
-	if err := p.removeEntry(ctx, s, s.formerEntry()); err != nil {
-		return err
+	if err := errors.Join(p.removeEntry(ctx, s, s.formerEntry()), p.removeEntry(ctx, s, s.entry())); err != nil {
+		return fmt.Errorf("only its entry is left to remove: %w", err)
 	}
-	return p.removeEntry(ctx, s, s.entry())
+	return nil
 }

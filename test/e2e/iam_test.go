@@ -137,7 +137,7 @@ func TestKeyThatWasDeletedInIAMIsReplacedAndForgotten(t *testing.T) {
 
 func TestKeyWhoseSecretIsGoneIsNeverMintedAgain(t *testing.T) {
 	e := newEnv(t, withKinds("User", "AccessKey"))
-	manifests := iamObject("User", "app", "") + iamObject("AccessKey", "key", "userName: app")
+	manifests := iamObject("User", "app", "") + iamObject("AccessKey", "key", "userName: app") + "  publishProviderConfigTo: {}\n"
 	e.Settled(e.Apply(manifests)...)
 	e.Stop()
 	must(t, e.wipe())
@@ -147,6 +147,7 @@ func TestKeyWhoseSecretIsGoneIsNeverMintedAgain(t *testing.T) {
 	e.Eventually("the loss to be reported", func() bool {
 		return e.Get("AccessKey/key").GetCondition(common.TypeSecretKnown).Reason == common.ReasonLost
 	}, "AccessKey/key")
+	e.Says(e.Apply(iamDoc("User", "dependant", "forProvider: {}, providerConfigRef: {name: key}"))[0], common.OutlookWaiting, "AccessKey/key cannot publish it")
 	e.Polls(3, "AccessKey/key")
 	if got := e.CloudWrites()[writes:]; len(got) > 0 {
 		t.Errorf("wrote %v", got)

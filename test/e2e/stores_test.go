@@ -2,6 +2,11 @@ package e2e
 
 import (
 	"encoding/json"
+	"encoding/pem"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -167,6 +172,42 @@ func TestSandboxLeavesTheEntryOfItsRealNamesakeAlone(t *testing.T) {
 	}
 }
 
+func TestVaultIsReachedWithItsCABundleAndNamespace(t *testing.T) {
+	e, vault := newEnv(t, withKinds("User")), newFakeVault(t)
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("X-Vault-Namespace") != "teams/shop" || r.Header.Get("X-Vault-Token") != "token" {
+			t.Errorf("got the headers %v", r.Header)
+		}
+		vault.handler.ServeHTTP(w, r)
+	}))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	t.Cleanup(server.Close)
+	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	user := e.Apply(secretDoc("default", "token", "\ufefftoken\r\n") + secretDoc("default", "ca", string(ca)) + iamDoc("User", "app", "forProvider: {}, "+toEntry) +
+		storeDoc("default", "type: Vault, defaultScope: shop, vault: {server: '"+server.URL+"', namespace: teams/shop, mountPath: secret, "+
+			"auth: {method: Token, token: "+fromSecret("default", "token")+"}}"))[0]
+	e.Says(user, common.OutlookWaiting, "certificate")
+	e.Patch("StoreConfig/default", "spec: {vault: {caBundle: "+fromSecret("default", "ca")+"}}")
+	e.Settled(user)
+	if vault.Entries()["shop/db"].Data["arn"] == "" {
+		t.Errorf("Vault holds %v", vault.Entries())
+	}
+}
+
+func TestEntryMetadataThatCannotApplyIsRefused(t *testing.T) {
+	e, vault := newEnv(t, withKinds("User")), newFakeVault(t)
+	e.Apply(vault.Config("vault", "token") + storeDoc("default", "defaultScope: default"))
+	for name, c := range map[string][2]string{
+		"token":    {"metadata: {type: kubernetes.io/service-account-token}", "would have Kubernetes issue a token"},
+		"reserved": {"metadata: {labels: {trimtab.io/kept: 'true'}}", "is reserved"},
+		"vault":    {"metadata: {annotations: {a: b}}, configRef: {name: vault}", "Kubernetes stores only"},
+	} {
+		user := e.Apply(iamDoc("User", name, "forProvider: {}, publishConnectionDetailsTo: {name: "+name+", "+c[0]+"}"))[0]
+		e.Says(user, common.OutlookStuck, c[1])
+	}
+}
+
 func TestEntryInAnotherCluster(t *testing.T) {
 	e := newEnv(t, withKinds("DBCluster"))
 	other := &env{plane: takePlane(t, false), t: t, ctx: e.ctx}
@@ -205,11 +246,14 @@ func TestSecretsManagerEntryIsOwnedAndComesBack(t *testing.T) {
 	}
 	_, err = api.CreateSecret(e.ctx, &secretsmanager.CreateSecretInput{Name: new("shop/taken"), SecretString: new("theirs")})
 	must(t, err)
-	refs := e.Apply(storeDoc("default", "type: SecretsManager, defaultScope: shop, secretsManager: {region: eu-west-1}") +
+	refs := e.Apply(storeDoc("default", "type: SecretsManager, defaultScope: shop, secretsManager: {region: eu-west-1, kmsKeyId: alias/shop}") +
 		databaseDoc("db", toEntry) + databaseDoc("clash", "publishConnectionDetailsTo: {name: taken}"))
 	e.Says(refs[1], common.OutlookWaiting, `entry "taken" exists`)
 	e.Settled(refs[0])
 	e.Quiet(3, refs[0])
+	if described, err := api.DescribeSecret(e.ctx, &secretsmanager.DescribeSecretInput{SecretId: new("shop/db")}); err != nil || toText(described.KmsKeyId) != `["alias/shop"]` {
+		t.Errorf("not encrypted with the store's key: %s, %v", toText(described), err)
+	}
 
 	_, err = api.DeleteSecret(e.ctx, &secretsmanager.DeleteSecretInput{SecretId: new("shop/db")})
 	must(t, err)

@@ -16,6 +16,8 @@ type fakeVault struct {
 	URL  string
 	Down atomic.Bool
 
+	handler http.Handler
+
 	mu      sync.Mutex
 	entries map[string]fakeVaultEntry
 }
@@ -36,6 +38,7 @@ func newFakeVault(t *testing.T) *fakeVault {
 		w.WriteHeader(status)
 		_ = json.NewEncoder(w).Encode(body)
 	})
+	v.handler = mux
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	v.URL = server.URL
