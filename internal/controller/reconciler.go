@@ -2,7 +2,6 @@ package controller
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -13,7 +12,6 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	kerrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/workqueue"
@@ -215,18 +213,16 @@ func (r *reconciler) forget(req reconcile.Request) {
 	delete(r.objects, req)
 }
 
-// definitionIsGoing reports whether objects are being deleted because their CRD
-// is. It reads the server: a cache could show the objects' deletion first.
-func (r *reconciler) definitionIsGoing(ctx context.Context) (bool, error) {
-	mapping, err := r.mgr.GetRESTMapper().RESTMapping(r.gvk.GroupKind(), r.gvk.Version)
-	if err != nil {
-		return false, err
+// goesWithDefinition reports whether a deleted object is so because its CRD is or was.
+func (r *reconciler) goesWithDefinition(ctx context.Context, mg common.Managed) (bool, error) {
+	crd, err := binding.Definition(ctx, r.mgr.GetAPIReader(), r.mgr.GetRESTMapper(), r.gvk.GroupKind())
+	if err != nil || crd == nil {
+		return err == nil, err
 	}
-	crd := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}}
-	if err := r.mgr.GetAPIReader().Get(ctx, client.ObjectKey{Name: mapping.Resource.GroupResource().String()}, crd); err != nil {
-		return false, fmt.Errorf("check that the CRD is not being deleted: %w", err)
-	}
-	return meta.WasDeleted(crd), nil
+	// A CRD that is forced out leaves its deleted objects in etcd, and the next one shows them again.
+	created := mg.GetCreationTimestamp()
+	leftOver := created.Before(&crd.CreationTimestamp) && !crd.CreationTimestamp.Before(mg.GetDeletionTimestamp())
+	return meta.WasDeleted(crd) || leftOver, nil
 }
 
 // withGrace returns a context that ends shutdownGrace after ctx does.

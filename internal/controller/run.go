@@ -60,7 +60,7 @@ func (r *run) fail(err error) error {
 func (r *run) do(ctx context.Context, req reconcile.Request) (time.Duration, error) {
 	if meta.WasDeleted(r.mg) {
 		var err error
-		if r.uninstalling, err = r.definitionIsGoing(ctx); err != nil {
+		if r.uninstalling, err = r.goesWithDefinition(ctx, r.mg); err != nil {
 			return 0, err
 		}
 	}

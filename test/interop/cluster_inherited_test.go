@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/crds"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/google"
 	"github.com/trimtab-cloud/trimtab/test/internal/cluster"
 )
 
@@ -256,7 +257,8 @@ func (e inCluster) inheritPrivateAccess() []cluster.Object {
 		e.inherit("servicenetworking.gcp.crossplane.io/v1beta1", "Connection", "old", "old", `forProvider: {parent: services/servicenetworking.googleapis.com,
   network: `+network+", networkRef: {name: old}, reservedPeeringRanges: [old], reservedPeeringRangeRefs: [{name: old}]}"),
 	}
-	e.postToGoogle("/v1/services/servicenetworking.googleapis.com/connections", `{"network":"`+network+`","reservedPeeringRanges":["old"]}`)
+	byNumber := "projects/" + google.ProjectNumber(googleProject) + "/global/networks/old"
+	e.postToGoogle("/v1/services/servicenetworking.googleapis.com/connections", `{"network":"`+byNumber+`","reservedPeeringRanges":["old"]}`)
 	cluster.Eventually(e.t, func() error {
 		held, err := e.cloud.Google.Inventory(googleProject)
 		return cluster.Unless(len(held.Connections) == 1, "the connection was not made (%v)", err)

@@ -92,7 +92,7 @@ func (e inCluster) shards() {
 		e.must(err)
 		keys[shard] = key.AccessKeyID
 		e.Install(t, shard, "crds.install=false", "shard=shard="+shard)
-		e.pod(shard, "AWS_ACCESS_KEY_ID="+key.AccessKeyID)
+		e.pod(shard, "AWS_ACCESS_KEY_ID="+key.AccessKeyID, "AWS_SECRET_ACCESS_KEY="+key.SecretAccessKey)
 		for i := range 3 {
 			objects = append(objects, e.apply(namespacedShare, "sharded", fmt.Sprint(shard, i), "labels: {shard: "+shard+"}")...)
 		}

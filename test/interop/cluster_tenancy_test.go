@@ -64,27 +64,27 @@ func tenantAttempts(file, url, command string) []tenantAttempt {
 	fromFile, fromEnv := "{source: Filesystem, fs: {path: '"+file+"'}}", "{source: Environment, env: {name: POD_KEYS}}"
 	const role = "roleARN: 'arn:aws:iam::123456789012:role/OrganizationAccountAccessRole'"
 	return []tenantAttempt{
-		{"others-password", tenantDatabase("masterUserPasswordSecretRef: {namespace: landlord, name: own, key: key}", ""), "namespace"},
-		{"others-credentials", aws("credentials: {source: Secret, secretRef: {namespace: landlord, name: own, key: key}}"), "namespace"},
+		{"others-password", tenantDatabase("masterUserPasswordSecretRef: {namespace: landlord, name: own, key: key}", ""), "its own namespace"},
+		{"others-credentials", aws("credentials: {source: Secret, secretRef: {namespace: landlord, name: own, key: key}}"), "its own namespace"},
 		{"others-config", tenantShare("", "providerConfigRef: {kind: ProviderConfig, name: landlord}"), "does not exist"},
 		{"others-object", tenantShare("resourceRefs: [{kind: DBCluster, name: landlord}]", ""), "does not exist"},
-		{"aws-identity", aws("credentials: {source: InjectedIdentity}"), "namespaced"},
-		{"aws-environment", aws("credentials: " + fromEnv), "namespaced"},
-		{"aws-file", aws("credentials: " + fromFile), "namespaced"},
-		{"aws-web-identity", aws("credentials: {source: None}, assumeRoleWithWebIdentity: {" + role + "}"), "namespaced"},
-		{"aws-token-file", aws("credentials: {source: None}, assumeRoleWithWebIdentity: {" + role + ", tokenConfig: " + fromFile + "}"), "namespaced"},
-		{"aws-cluster-config", aws("credentials: {source: ProviderConfig, providerConfigRef: {kind: ClusterProviderConfig, name: default}}, assumeRole: {" + role + "}"), "namespaced"},
+		{"aws-identity", aws("credentials: {source: InjectedIdentity}"), "a namespaced config cannot"},
+		{"aws-environment", aws("credentials: " + fromEnv), "a namespaced config cannot"},
+		{"aws-file", aws("credentials: " + fromFile), "a namespaced config cannot"},
+		{"aws-web-identity", aws("credentials: {source: None}, assumeRoleWithWebIdentity: {" + role + "}"), "a namespaced config cannot"},
+		{"aws-token-file", aws("credentials: {source: None}, assumeRoleWithWebIdentity: {" + role + ", tokenConfig: " + fromFile + "}"), "a namespaced config cannot"},
+		{"aws-cluster-config", aws("credentials: {source: ProviderConfig, providerConfigRef: {kind: ClusterProviderConfig, name: default}}, assumeRole: {" + role + "}"), "a namespaced config cannot"},
 		{"ini-command", ini("credential_process = " + command), "credential_process"},
 		{"ini-file", ini("web_identity_token_file = " + file), "web_identity_token_file"},
 		{"ini-environment", ini("credential_source = Environment"), "credential_source"},
-		{"gcp-identity", gcp("{source: InjectedIdentity}"), "namespaced"},
-		{"gcp-file", gcp(fromFile), "namespaced"},
+		{"gcp-identity", gcp("{source: InjectedIdentity}"), "a namespaced config cannot"},
+		{"gcp-file", gcp(fromFile), "a namespaced config cannot"},
 		{"json-file", external(`{"file":"` + file + `"}`), "can name a file, URL or command"},
 		{"json-url", external(`{"url":"` + url + `"}`), "can name a file, URL or command"},
 		{"json-command", external(`{"executable":{"command":"` + command + `"}}`), "can name a file, URL or command"},
-		{"store-token-file", vault("{method: Token, token: " + fromFile + "}"), "namespaced"},
-		{"store-pod-token", vault("{method: Kubernetes, kubernetes: {role: any}}"), "namespaced"},
-		{"store-others-namespace", store("type: Kubernetes, defaultScope: landlord"), "namespace"},
+		{"store-token-file", vault("{method: Token, token: " + fromFile + "}"), "a namespaced config cannot"},
+		{"store-pod-token", vault("{method: Kubernetes, kubernetes: {role: any}}"), "a namespaced config cannot"},
+		{"store-others-namespace", store("type: Kubernetes, defaultScope: landlord"), "its own namespace"},
 	}
 }
 
@@ -115,9 +115,7 @@ func (e inCluster) tenancy() {
 	for _, a := range attempts {
 		t.Run(a.name, func(t *testing.T) {
 			objects := e.Apply(t, strings.ReplaceAll(a.yaml, "NS", a.name))
-			refused := objects[len(objects)-1]
-			e.AwaitRefusal(t, refused, a.refusal)
-			t.Log(cluster.Condition(refused, "Synced").Message)
+			e.AwaitRefusal(t, objects[len(objects)-1], a.refusal)
 			all = append(all, objects...)
 		})
 	}

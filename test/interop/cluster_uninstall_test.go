@@ -3,6 +3,8 @@
 package interop
 
 import (
+	"slices"
+	"strings"
 	"syscall"
 
 	corev1 "k8s.io/api/core/v1"
@@ -56,6 +58,13 @@ func (e inCluster) uninstall() {
 	pod.Await(`"installation":"` + name + `"`)
 	e.awaitFreshLook(objects...)
 
+	// The server deletes five CRDs at a time, and those of configs wait for their
+	// users. So that they do not take all five turns, most of them go last.
+	rank := func(crd cluster.Object) int {
+		_, group, _ := strings.Cut(crd.GetName(), ".")
+		return map[string]int{"aws.m.crossplane.io": -1, "aws.crossplane.io": 1, "gcp.crossplane.io": 1}[group]
+	}
+	slices.SortStableFunc(crds, func(a, b cluster.Object) int { return rank(a) - rank(b) })
 	e.Delete(t, crds...)
 	e.checkOrphaned("kept", "kept")
 	pod.Stop(syscall.SIGTERM).Exits(0)
