@@ -51,13 +51,13 @@ func clusterFixtures() []fixture {
   copyTagsToSnapshot: false, storageType: aurora, autoMinorVersionUpgrade: true, enableIAMDatabaseAuthentication: false,
   dbClusterParameterGroupName: default.aurora-postgresql16, engineLifecycleSupport: open-source-rds-extended-support,
   enableCloudwatchLogsExports: [instance], monitoringInterval: 0, enablePerformanceInsights: false, databaseInsightsMode: standard,
-  enableLocalWriteForwarding: false, serverlessV2ScalingConfiguration: {minCapacity: 0.5, maxCapacity: 2}, deletionProtection: true,
+  enableLocalWriteForwarding: false, serverlessV2ScalingConfiguration: {minCapacity: 0.5, maxCapacity: 2}, deletionProtection: false,
   associatedRoles: [{roleARN: "`+rdsRole+`s3", featureName: s3Import}]`),
 		Edits: []edit{
 			{To: `port: 5433, vpcSecurityGroupIDs: [sg-3, sg-2], networkType: DUAL, enableHTTPEndpoint: true, domain: d-1, domainIAMRoleName: kerberos, ` +
 				`backupRetentionPeriod: 14, preferredBackupWindow: "3:00-4:00", preferredMaintenanceWindow: "Sat:05:00-Sat:06:00", ` +
 				`copyTagsToSnapshot: true, storageType: aurora-iopt1, autoMinorVersionUpgrade: false, enableIAMDatabaseAuthentication: true, ` +
-				`dbClusterParameterGroupName: tuned, engineLifecycleSupport: open-source-rds-extended-support-disabled, ` + rdsTagsAfter},
+				`deletionProtection: true, dbClusterParameterGroupName: tuned, engineLifecycleSupport: open-source-rds-extended-support-disabled, ` + rdsTagsAfter},
 			{To: `enableCloudwatchLogsExports: [postgresql], monitoringInterval: 15, monitoringRoleARN: "` + rdsRole + `monitor", ` +
 				`enablePerformanceInsights: true, performanceInsightsKMSKeyID: insights, performanceInsightsRetentionPeriod: 465, ` +
 				`databaseInsightsMode: advanced, enableLocalWriteForwarding: true, deletionProtection: false, ` +
@@ -82,7 +82,7 @@ func clusterFixtures() []fixture {
 		Edits: []edit{
 			{To: "dbClusterInstanceClass: db.m6gd.xlarge, iops: 3000"},
 			{To: `engineVersion: "16.3", allocatedStorage: 200`, OneWay: true},
-			{To: "autogeneratePassword: null, manageMasterUserPassword: true, masterUserSecretKMSKeyID: secrets", OneWay: true},
+			{To: "autogeneratePassword: null, manageMasterUserPassword: true, masterUserSecretKMSKeyID: secrets"},
 		},
 		Fixed: "region: eu-west-1",
 	}}
