@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -105,14 +106,14 @@ func (t Types) WithDependants(ctx context.Context, r client.Reader, key ConfigKe
 	return keys, nil
 }
 
-// each visits the objects of a kind. A kind that is not installed has none.
+// each visits the objects of a kind. A kind that is not installed, or no longer, has none.
 func each[T any](ctx context.Context, r client.Reader, t Types, gvk schema.GroupVersionKind, visit func(T), opts ...client.ListOption) error {
 	list, err := t.scheme.New(gvk.GroupVersion().WithKind(gvk.Kind + "List"))
 	if err == nil {
 		err = r.List(ctx, list.(client.ObjectList), append(opts, client.UnsafeDisableDeepCopy)...)
 	}
 	switch {
-	case apimeta.IsNoMatchError(err) || runtime.IsNotRegisteredError(err):
+	case apimeta.IsNoMatchError(err) || apierrors.IsNotFound(err) || runtime.IsNotRegisteredError(err):
 		return nil
 	case err != nil:
 		return fmt.Errorf("list %s objects: %w", gvk.Kind, err)

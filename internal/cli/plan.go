@@ -27,10 +27,13 @@ func (a *app) planCommand() *cobra.Command {
 		Short: "Show what apply would change",
 		Long: `Compare the manifests with the live cloud, field by field, and show what apply
 would do. It writes nothing, to the cloud or to the state directory.
+Against a cluster and with no -f, it compares the objects that the cluster holds,
+which previews a take-over.
 
 The exit code is 1 if an object is blocked, since apply would fail.`,
 		Example: `  trimtab plan --sandbox -f examples/quickstart
-  trimtab plan -f infra/ --installation prod --set prod --prune -o markdown`,
+  trimtab plan -f infra/ --installation prod --set prod --prune -o markdown
+  trimtab plan --context prod`,
 		Args: noPaths,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.runPlan(cmd.Context(), o) },
 	}
@@ -45,16 +48,7 @@ func (a *app) runPlan(ctx context.Context, o planOptions) error {
 	if err := o.check(); err != nil {
 		return err
 	}
-	manifests, err := a.load(o.paths)
-	if err != nil {
-		return err
-	}
-	a.warnOfOnlyCopies(manifests)
-	var p *plan.Plan
-	err = a.withPreview(ctx, func(against preview.Options) (err error) {
-		p, err = a.makePlan(ctx, manifests, o.setOptions, against)
-		return err
-	})
+	p, err := a.planFor(ctx, o)
 	if err == nil {
 		err = a.printPlan(p, o.format)
 	}
@@ -67,6 +61,27 @@ func (a *app) runPlan(ctx context.Context, o planOptions) error {
 		return errChanges
 	}
 	return nil
+}
+
+// planFor plans the files or, given none, what a cluster holds.
+func (a *app) planFor(ctx context.Context, o planOptions) (p *plan.Plan, err error) {
+	if len(o.paths) == 0 && o.set == "" && a.inCluster() {
+		err = a.withPreview(ctx, func(against preview.Options) (err error) {
+			p, err = plan.Make(ctx, nil, plan.Options{Options: against, AsStored: true})
+			return err
+		})
+		return p, err
+	}
+	manifests, err := a.load(o.paths)
+	if err != nil {
+		return nil, err
+	}
+	a.warnOfOnlyCopies(manifests)
+	err = a.withPreview(ctx, func(against preview.Options) (err error) {
+		p, err = a.makePlan(ctx, manifests, o.setOptions, against)
+		return err
+	})
+	return p, err
 }
 
 func (a *app) printPlan(p *plan.Plan, format string) (err error) {

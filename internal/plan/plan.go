@@ -24,6 +24,8 @@ const readsAtOnce = 16
 // Options say what to plan against.
 type Options struct {
 	preview.Options
+	// AsStored plans the stored objects as they are, in place of files: the preview of a take-over.
+	AsStored bool
 	// Set is the named set that the objects are applied in.
 	Set string
 	// Prune adds the deletion of the set's members that the files no longer hold.
@@ -135,6 +137,11 @@ func Make(ctx context.Context, objects []manifest.Object, o Options) (*Plan, err
 	p := &planner{Options: o, state: preview.New(o.Options), entries: make(map[manifest.Key]*entry, len(objects))}
 	if err := p.stage(ctx, objects); err != nil {
 		return nil, err
+	}
+	if o.AsStored {
+		if err := p.stageStored(ctx); err != nil {
+			return nil, err
+		}
 	}
 	for _, wave := range p.waves() {
 		if err := each(ctx, wave, p.examine); err != nil {

@@ -31,7 +31,9 @@ func (e inCluster) takeOver() {
 	e.cloud.ResetCalls()
 
 	alone := e.inherit(rdsVersion, "DBInstance", "alone", "alone", "forProvider: {region: us-east-1, engine: postgres, dbInstanceClass: db.t3.micro}")
-	e.trimtab("plan").Exits(1).Prints("DBInstance/alone", "stand-alone", "ResourceShare/stale", former).Omits(inheritedPassword, "/old", "/equal")
+	preview := e.trimtab("plan").Exits(1).Omits(inheritedPassword)
+	preview.Prints("3 objects blocked", "DBInstance/alone", "stand-alone", "SecurityGroup/old", "ResourceShare/stale", former)
+	t.Log(preview.Stdout, preview.Stderr)
 	e.Patch(t, alone, `{"metadata":{"finalizers":null}}`)
 	e.Delete(t, alone)
 

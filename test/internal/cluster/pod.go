@@ -115,7 +115,7 @@ func (c *Cluster) start(t *testing.T, command []string, container corev1.Contain
 			lines := slices.DeleteFunc(slices.Collect(strings.Lines(result.Stderr)), func(line string) bool {
 				return strings.Contains(line, `"level":"INFO"`) && !strings.Contains(line, `"reason"`)
 			})
-			t.Logf("the last events and errors of %v:\n%s", container.Args, strings.Join(lines[max(0, len(lines)-15):], ""))
+			t.Logf("the last events and errors of %v:\n%s", container.Args, strings.Join(lines[max(0, len(lines)-8):], ""))
 		}
 	})
 	p.Await(`"Starting"`)
