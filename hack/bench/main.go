@@ -19,6 +19,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,13 +30,13 @@ import (
 
 // bench is one run's settings and results.
 type bench struct {
-	rows, batching []string
-	sizes          []int
-	mostDirect     int
-	count, polls   int
-	transition     time.Duration
-	bin, profiles  string
-	tofu, plugins  string
+	rows, batching   []string
+	sizes            []int
+	mostDirect       int
+	count            int
+	rest, transition time.Duration
+	bin, profiles    string
+	tofu, plugins    string
 
 	dir   string
 	table table
@@ -56,6 +57,7 @@ func run() (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	embedded.RouteLogs(io.Discard, slog.LevelError)
+	debug.SetGCPercent(300) // The servers share the controller's cores, so they give up memory for CPU.
 	if b.dir, err = os.MkdirTemp("", "trimtab-bench-"); err != nil {
 		return err
 	}
@@ -75,8 +77,8 @@ func parseFlags() (*bench, error) {
 	sizes := flag.String("sizes", "500,1000,10000", "numbers of objects, for fleet")
 	flag.IntVar(&b.mostDirect, "most-direct", 1000, "the largest of the sizes that is also measured with batching off")
 	flag.IntVar(&b.count, "count", 100, "number of objects, for reaction, kills and plan")
-	flag.IntVar(&b.polls, "polls", 2, "quiet polls to average over")
-	flag.DurationVar(&b.transition, "transition", 20*time.Second, "how long a cluster takes to become available, for reaction")
+	flag.DurationVar(&b.rest, "rest", 12*time.Second, "how long to watch quiet polls for; at least one is watched")
+	flag.DurationVar(&b.transition, "transition", 10*time.Second, "how long a cluster takes to become available, for reaction")
 	flag.StringVar(&b.bin, "bin", "", "`directory` with the trimtab and provider binaries (default: build them)")
 	flag.StringVar(&b.profiles, "profiles", "", "`directory` for CPU and heap profiles, for fleet")
 	flag.StringVar(&b.tofu, "tofu", "tofu", "OpenTofu's `program`; empty leaves it out")
@@ -93,8 +95,8 @@ func parseFlags() (*bench, error) {
 		}
 		b.sizes = append(b.sizes, n)
 	}
-	if b.count < kills || b.polls < 1 {
-		return nil, fmt.Errorf("-count must be at least %d, and -polls at least 1", kills)
+	if b.count < kills {
+		return nil, fmt.Errorf("-count must be at least %d", kills)
 	}
 	return &b, errors.Join(rowsErr, batchingErr, b.findTofu())
 }

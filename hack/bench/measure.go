@@ -108,7 +108,8 @@ func measureFleet(ctx context.Context, f *fleet) error {
 	f.record(createCPU, 1000*created.cpuSeconds/n)
 	f.record(serverCPU, 1000*created.serverSeconds/n)
 
-	polls, span := float64(f.polls), time.Duration(f.polls)*poll
+	span := max(poll, f.rest.Truncate(poll))
+	polls := float64(span / poll)
 	quiet, err := f.during(func() error { return sleep(ctx, span) })
 	if err != nil {
 		return err

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
@@ -56,7 +58,7 @@ func (s stores) open(
 	if err != nil {
 		return nil, nil, err
 	}
-	return bookmarking{store}, sync.OnceFunc(store.Close), nil
+	return finalizing{bookmarking{store}}, sync.OnceFunc(store.Close), nil
 }
 
 // bookmarking sends the bookmarks that the watch cache would. Without them the
@@ -66,4 +68,22 @@ type bookmarking struct{ storage.Interface }
 func (b bookmarking) Watch(ctx context.Context, key string, opts storage.ListOptions) (watch.Interface, error) {
 	opts.ProgressNotify = opts.Predicate.AllowWatchBookmarks
 	return b.Interface.Watch(ctx, key, opts)
+}
+
+// finalizing closes a race in Kubernetes, which looks for finalizers once and
+// then deletes whatever is there. A finalizer added in between, just before a
+// controller creates a cloud resource, would be ignored and the resource leaked.
+type finalizing struct{ storage.Interface }
+
+func (f finalizing) Delete(
+	ctx context.Context, key string, out runtime.Object, pre *storage.Preconditions,
+	validate storage.ValidateObjectFunc, cached runtime.Object, opts storage.DeleteOptions,
+) error {
+	return f.Interface.Delete(ctx, key, out, pre, func(ctx context.Context, current runtime.Object) error {
+		if o, is := current.(metav1.Object); is && o.GetDeletionTimestamp() == nil && len(o.GetFinalizers()) > 0 {
+			// Clients repeat a request with this answer by themselves.
+			return apierrors.NewTooManyRequests("the object gained a finalizer while it was being deleted: try again", 1)
+		}
+		return validate(ctx, current)
+	}, cached, opts)
 }

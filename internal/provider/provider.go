@@ -61,6 +61,8 @@ func Run(ctx context.Context, o Options, logs io.Writer) error {
 	}
 	config.QPS = -1                  // The server's priority and fairness does the limiting.
 	config.DisableCompression = true // Each watch would hold a decompressor for life.
+	// The server warns about Crossplane's finalizers with each new object.
+	config.WarningHandlerWithContext = ctrllog.NewKubeAPIWarningLogger(ctrllog.KubeAPIWarningLoggerOptions{Deduplicate: true})
 	direct := rest.CopyConfig(config)
 	direct.Timeout = startTimeout
 	if co.Installation == "" {

@@ -2,13 +2,17 @@ package e2e
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
@@ -110,6 +114,29 @@ func TestWatchesOutliveAClientThatDies(t *testing.T) {
 	case <-time.After(deadline):
 		t.Fatal("the watch delivers nothing")
 	}
+}
+
+// The fault suite found this: the object went, and its controller made the database all the same.
+func TestADeleteRespectsAFinalizerThatRacesIt(t *testing.T) {
+	e := newEnv(t)
+	var races sync.WaitGroup
+	for i := range 40 {
+		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: fmt.Sprint("raced", i)}}
+		must(t, e.client.Create(e.ctx, secret))
+		held, deleted := secret.DeepCopy(), make(chan error)
+		held.Finalizers = []string{"example.org/held"}
+		go func() { deleted <- e.client.Delete(e.ctx, secret.DeepCopy()) }()
+		added := e.client.Update(e.ctx, held) == nil
+		races.Go(func() {
+			if err := <-deleted; err != nil {
+				t.Error(err)
+			}
+			if err := e.client.Get(e.ctx, client.ObjectKeyFromObject(held), held); added && (err != nil || !meta.WasDeleted(held)) {
+				t.Errorf("%s does not wait for its finalizer: %v", secret.Name, err)
+			}
+		})
+	}
+	races.Wait()
 }
 
 func TestStateMetricsFollowTheObjects(t *testing.T) {

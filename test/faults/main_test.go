@@ -5,7 +5,7 @@
 // leaked, that nothing is stuck, and that every published secret is the real one.
 //
 //	go test ./test/faults                            # a few seeds
-//	go test ./test/faults -seeds=200 -timeout=1h     # the long run
+//	go test ./test/faults -seeds=200 -timeout=30m    # the long run
 //	go test ./test/faults -first=17 -seeds=1 -v      # one seed, with its story
 //
 // A seed fixes the objects, the faults and the steps at which they strike. It
@@ -95,7 +95,7 @@ type address struct {
 func addressOf(c *rest.Config) address { return address{c.Host, c.BearerToken, c.CAData} }
 
 func (a address) config() *rest.Config {
-	return &rest.Config{Host: a.Host, BearerToken: a.Token, TLSClientConfig: rest.TLSClientConfig{CAData: a.CA}, QPS: -1}
+	return &rest.Config{Host: a.Host, BearerToken: a.Token, TLSClientConfig: rest.TLSClientConfig{CAData: a.CA}, QPS: -1, WarningHandlerWithContext: rest.NoWarnings{}}
 }
 
 // start runs this binary again, in the role.

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
@@ -26,8 +27,8 @@ const (
 )
 
 var (
-	labelKey   = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]{0,62}$`)
-	labelValue = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]{0,63}$`)
+	labelKey   = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]*$`)
+	labelValue = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]*$`)
 )
 
 // Address is a global address, as on the wire. A type or version that the
@@ -220,7 +221,9 @@ func (s *Service) setLabels(c call) sim.Response {
 		return (&problem{http.StatusPreconditionFailed, "conditionNotMet", "Labels fingerprint either invalid or resource labels have changed"}).compute()
 	}
 	for key, value := range in.Labels {
-		if !labelKey.MatchString(key) || !labelValue.MatchString(value) || len(in.Labels) > maxLabels {
+		// A counted repeat in the patterns would compile to megabytes at each start.
+		long := max(utf8.RuneCountInString(key), utf8.RuneCountInString(value)) > 63
+		if long || !labelKey.MatchString(key) || !labelValue.MatchString(value) || len(in.Labels) > maxLabels {
 			return invalid("labels", key, "At most 64 labels, each of up to 63 lower-case letters, digits, '_' and '-'.").compute()
 		}
 	}
