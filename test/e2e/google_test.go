@@ -135,6 +135,24 @@ func TestGoogleConnectionNeverDropsARangeUnasked(t *testing.T) {
 }
 
 // G2.
+func TestGoogleConnectionThatNeverResolvedItsRangesDeletesNone(t *testing.T) {
+	e := newGoogleEnv(t)
+	e.Settled(e.Apply(googleNetwork + googleRange("theirs") + googleConnection("earlier", "networkRef: {name: main}, reservedPeeringRangeRefs: [{name: theirs}]"))...)
+	e.Patch("Connection/earlier", "spec: {deletionPolicy: Orphan}")
+	e.Delete("Connection/earlier")
+	e.Gone("Connection/earlier")
+
+	const ref = "Connection/sql"
+	e.Apply(googleConnection("sql", "network: main, reservedPeeringRangeRefs: [{name: mistyped}]"))
+	e.Says(ref, common.OutlookWaiting, "mistyped")
+	e.Delete(ref)
+	e.Says(ref, common.OutlookWaiting, "theirs", "orphan this object")
+	e.Patch(ref, "spec: {deletionPolicy: Orphan}")
+	e.Gone(ref)
+	expectRanges(e, "theirs")
+}
+
+// G2.
 func TestGoogleDeletionWaitsForTheProducer(t *testing.T) {
 	e := newGoogleEnv(t)
 	refs := e.Apply(googleNetwork + googleRange("one") + googleConnection("sql", "networkSelector: {}, reservedPeeringRangeSelector: {}"))

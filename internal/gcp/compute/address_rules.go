@@ -43,6 +43,8 @@ var (
 	labelValue = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]*$`)
 )
 
+var subnetworkLink = regexp.MustCompile(`^(?:\S+/)?regions/[-a-z0-9]+/subnetworks/[-a-z0-9]+$`)
+
 // GlobalAddress defines the kind.
 func GlobalAddress() kind.Definition[addressSpec, addressStatus] {
 	return kind.Definition[addressSpec, addressStatus]{
@@ -77,6 +79,9 @@ func specified(enum string) string {
 func validateAddress(id string, want addressSpec) error {
 	if err := cmp.Or(checkID(id), validateLabels(want.Labels), validateRange(want)); err != nil {
 		return err
+	}
+	if link := value(want.Subnetwork); link != "" && !subnetworkLink.MatchString(link) {
+		return kind.Invalid.Errorf("subnetwork: %q is not a subnetwork's URL, such as projects/PROJECT/regions/REGION/subnetworks/NAME", link)
 	}
 	if network := value(want.Network); network != "" {
 		_, err := gcp.ParseNetwork(network)

@@ -166,6 +166,7 @@ func TestBadAddressesAreRefusedByField(t *testing.T) {
 		"address: the purpose":        edit(func(s *addressSpec) { s.Purpose = new(forServiceConnect) }),
 		"purpose: an INTERNAL":        edit(func(s *addressSpec) { s.Purpose = nil }),
 		"must be EXTERNAL":            edit(func(s *addressSpec) { s.Address = new("fd00::") }),
+		"subnetwork: ":                {Subnetwork: new("what ever")},
 		"not a Google label":          {Labels: map[string]string{"team": "Shop"}},
 		"reserved":                    {Labels: map[string]string{"trimtab-mark-0": "a"}},
 	} {

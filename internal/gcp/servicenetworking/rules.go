@@ -1,6 +1,7 @@
 package servicenetworking
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,7 +37,12 @@ func Connection() kind.Definition[spec, status] {
 			}
 			return checkRangesKept(want, have)
 		},
-		CheckDelete: checkRangesKept,
+		CheckDelete: func(want spec, have remote) error {
+			if err := checkRangesKept(want, have); err != nil {
+				return fmt.Errorf("%w; to keep the connection, orphan this object", err)
+			}
+			return nil
+		},
 		Actions: []string{
 			"compute.globalAddresses.get", "compute.globalAddresses.list", "compute.networks.get", "compute.networks.list",
 			"resourcemanager.projects.get", "servicenetworking.operations.get", "servicenetworking.services.addPeering",
@@ -109,9 +115,6 @@ func checkCreate(want spec) error {
 
 // dropped returns the connection's ranges that the spec does not list.
 func dropped(want spec, have remote) []string {
-	if len(want.ReservedPeeringRanges) == 0 {
-		return nil
-	}
 	return slices.DeleteFunc(slices.Clone(have.Status.ReservedPeeringRanges), func(name string) bool {
 		return slices.Contains(want.ReservedPeeringRanges, name)
 	})
