@@ -74,7 +74,7 @@ func (s *session) export(ctx context.Context) error {
 	}
 	s.say("Exporting %s. The Secrets among them are not encrypted.", count(len(backup), "object"))
 	if s.plane != nil {
-		s.result("# A backup of installation %s. To keep that name for new resources too, restore with --installation %[1]s.", s.plane.Installation)
+		s.result("# A backup of installation %s. To keep that name for new resources too, restore with: --installation %[1]s", s.plane.Installation)
 	}
 	return s.printManifests(append(namespaceManifests(namespaces), backup...))
 }

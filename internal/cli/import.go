@@ -123,7 +123,7 @@ func (a *app) runImport(ctx context.Context, o importer.Options) error {
 		if err := a.printManifests(found.Objects); err != nil {
 			return err
 		}
-		a.say("Printed %s, read from %s.", count(len(found.Objects), "manifest"), strings.Join(found.Locations, " and "))
+		a.say("Printed %s, read from: %s.", count(len(found.Objects), "manifest"), strings.Join(found.Locations, ", "))
 		return nil
 	})
 }

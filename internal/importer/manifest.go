@@ -152,6 +152,9 @@ var (
 func NameFor(mg common.Managed) string {
 	id := pathPrefix.ReplaceAllString(arnPrefix.ReplaceAllString(meta.GetExternalName(mg), ""), "")
 	own, _ := parametersOf(mg)["name"].(string)
+	if user, _ := parametersOf(mg)["userName"].(string); mg.GetObjectKind().GroupVersionKind().Kind == binding.KindAccessKey {
+		own = user + "-key"
+	}
 	return cmp.Or(slug(own), slug(id), kind.Fingerprint(meta.GetExternalName(mg)))
 }
 
@@ -191,6 +194,9 @@ func newTargets(items []item) targets {
 // link replaces the values that name other imported resources with references.
 func (t targets) link(i item) {
 	for _, link := range i.kind.Info().Links {
+		if slices.ContainsFunc(i.kind.Info().Fields, func(f diff.Field) bool { return f.Path == link.Path && f.Class == diff.Inherited }) {
+			continue
+		}
 		key := link.Target.String() + " " + link.From
 		if t.byLink[key] == nil {
 			t.byLink[key] = map[string]common.Managed{}

@@ -43,6 +43,7 @@ func (l *loader) readDocuments(file string, data []byte) int {
 var (
 	syntaxError   = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+	hardSpace     = regexp.MustCompile(`^[ -]*\w+:\x{a0}`)
 )
 
 // syntaxProblem names the likely cause of a parser's error. It quotes no input,
@@ -69,6 +70,10 @@ func syntaxProblem(file string, data []byte, err error) Problem {
 			cause = "the line is indented with a tab: YAML takes only spaces"
 		case near && strings.Contains(indent, "\u00a0"):
 			cause = "the line is indented with non-breaking spaces: retype them as ordinary ones"
+		case number <= p.Line+1 && hardSpace.MatchString(line):
+			cause = "the colon is followed by a non-breaking space: retype it as an ordinary one"
+		case strings.HasPrefix(line, "```"):
+			cause = "the line is a Markdown code fence: remove it"
 		default:
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
@@ -120,6 +121,9 @@ func (s *schemas) explainUnknown(apiVersion, kind string) string {
 		if gvk.GroupVersion().String() == apiVersion {
 			kinds = append(kinds, gvk.Kind)
 		}
+	}
+	if strings.ContainsFunc(apiVersion+kind, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return "apiVersion or kind holds a character that is not ASCII, which may only look like one: retype both"
 	}
 	message := fmt.Sprintf("Trimtab does not serve the kind %s of %s", kind, apiVersion)
 	if len(versions) > 0 {

@@ -96,14 +96,18 @@ func (p *planner) defaultRegion(ctx context.Context, config binding.ConfigKey) [
 func (p *planner) sightings(ctx context.Context) (map[resource][]sighting, error) {
 	var mu sync.Mutex
 	seen := map[resource][]sighting{}
-	return seen, each(ctx, p.searches(ctx), func(ctx context.Context, s search) error {
+	refused := map[binding.ConfigKey]map[string]error{}
+	err := each(ctx, p.searches(ctx), func(ctx context.Context, s search) error {
 		for found, err := range s.kind.Survey(ctx, p.state.Env, importer.Blank(s.kind, s.config, s.config.Namespace), s.region) {
 			if err != nil && kind.ClassOf(err) < kind.Denied {
 				return fmt.Errorf("look for %s resources to prune: %w", s.kind.Info().Cluster.Kind, err)
 			}
 			mu.Lock()
 			if err != nil {
-				p.warnings = append(p.warnings, fmt.Sprintf("%s resources were not searched with %s, so none is pruned: %s", s.kind.Info().Cluster.Kind, s.config, err))
+				if refused[s.config] == nil {
+					refused[s.config] = map[string]error{}
+				}
+				refused[s.config][s.kind.Info().Cluster.Kind] = err
 			} else if found.Mark.Installation == p.Installation && found.Mark.Set == p.Set && !found.Mark.Orphan && found.Phase != kind.Deleting {
 				id := resourceOf(s.kind, found.Location.String(), meta.GetExternalName(found.Object))
 				seen[id] = append(seen[id], sighting{s, found})
@@ -112,6 +116,12 @@ func (p *planner) sightings(ctx context.Context) (map[resource][]sighting, error
 		}
 		return nil
 	})
+	for config, causes := range refused {
+		kinds := slices.Sorted(maps.Keys(causes))
+		p.warnings = append(p.warnings, fmt.Sprintf("with %s, these kinds could not be searched for resources to prune: %s. For %s: %s",
+			config, strings.Join(kinds, ", "), kinds[0], causes[kinds[0]]))
+	}
+	return seen, err
 }
 
 // markedMembers returns objects for the set's resources that no object stands for.

@@ -49,7 +49,7 @@ func (a account) plan(t testing.TB, text string) *plan.Plan {
 	objects, _, err := manifest.Load([]string{"-"}, strings.NewReader(text))
 	must(t, err)
 	p, err := plan.Make(t.Context(), objects, plan.Options{Options: preview.Options{
-		Clouds: binding.CloudOptions{SandboxURL: a.url}, Installation: "test", Namespace: "trimtab-system",
+		Clouds: binding.CloudOptions{SandboxURL: a.url}, Installation: "test", Namespace: "crossplane-system",
 	}})
 	must(t, err)
 	return p

@@ -192,7 +192,7 @@ func (p *planner) examineManagedDeletion(ctx context.Context, stored common.Mana
 	s = describe(mg, f)
 	s.Adopts = false
 	if s.Action == Blocked && !f.Unread && kind.ClassOf(f.Cause) != kind.Invalid {
-		s.Action = Delete // What holds it may be going too.
+		s.Action, s.Reason = Delete, "waits while "+s.Reason // What holds it may be going too.
 	}
 	if heir := stays.managers[resourceOf(k, s.Location, f.ID)]; heir != nil && s.Action != Release {
 		if heir.findings.Remark {

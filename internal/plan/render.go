@@ -34,15 +34,23 @@ func (a Action) look() look {
 // Text returns the plan for a terminal.
 func (p *Plan) Text(color bool) string {
 	var b strings.Builder
+	last := 0 // lines of the step before
 	for _, s := range p.Steps {
 		if !s.shown() {
 			continue
 		}
 		lines := s.Lines()
+		if last > 1 || last == 1 && len(lines) > 1 {
+			b.WriteString("\n")
+		}
+		last = len(lines)
 		if color {
 			lines[0] = fmt.Sprintf("\x1b[1;%dm%s\x1b[0m", s.Action.look().color, lines[0])
 		}
-		b.WriteString(strings.Join(lines, "\n") + "\n\n")
+		b.WriteString(strings.Join(lines, "\n") + "\n")
+	}
+	if last > 0 {
+		b.WriteString("\n")
 	}
 	for _, line := range p.Remarks() {
 		b.WriteString(line + "\n")

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -22,25 +23,39 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/plan"
 )
 
-// Each step is planned and then applied, and the cloud has to bear the plan out.
 func TestConformancePlanAndImport(t *testing.T) {
-	eachKind(t, bothScopes, func(s *subject) {
-		s.plansCreate()
+	t.Parallel()
+	// Between them these have all that differs in a namespace: references, configs and kept secrets.
+	alsoNamespaced := []string{"DBInstance", "ResourceShareAccepter", "AccessKey", "GlobalAddress"}
+	for _, f := range fixtures() {
+		for _, m := range bothScopes {
+			if !m.namespaced || slices.Contains(alsoNamespaced, f.Kind) {
+				t.Run(f.Name()+"/"+m.name, func(t *testing.T) { newSubject(t, f, m).plansItsLife() })
+			}
+		}
+	}
+}
+
+// plansItsLife plans and then applies each step, and the cloud has to bear the plan out.
+func (s *subject) plansItsLife() {
+	// Only an apply makes the controllers look, so that each write is that apply's.
+	s.Stop()
+	s.Options.Poll = time.Hour
+	s.plansCreate()
+	s.imports()
+	for _, edit := range s.Edits {
+		s.plansEdit(edit.To)
+	}
+	if len(s.Edits) > 0 { // The edits give more fields a value.
 		s.imports()
-		if !s.namespaced { // The scopes share all that an edit touches.
-			for _, edit := range s.Edits {
-				s.plansEdit(edit.To)
-			}
-			s.imports()
+	}
+	if s.Fixed != "" {
+		files := append(s.inScope(s.Needs), s.edited(s.Fixed))
+		if step := s.StepFor(s.Plan(files, s.withState()), s.ref, plan.Blocked); !strings.Contains(step.Reason, "cannot change from") {
+			s.t.Errorf("%s is blocked because %s", s.Fixed, step.Reason)
 		}
-		if s.Fixed != "" {
-			files := append(s.inScope(s.Needs), s.edited(s.Fixed))
-			if step := s.StepFor(s.Plan(files, s.withState()), s.ref, plan.Blocked); !strings.Contains(step.Reason, "cannot change from") {
-				s.t.Errorf("%s is blocked because %s", s.Fixed, step.Reason)
-			}
-		}
-		s.plansDelete()
-	})
+	}
+	s.plansDelete()
 }
 
 func (s *subject) files() planFiles { return append(s.inScope(s.Needs), s.object) }
@@ -122,8 +137,8 @@ func (s *subject) plansDelete() {
 	s.prunesByMark(needs)
 	s.Delete(s.ref)
 	s.Gone(s.ref)
-	s.Stop() // A share would invite the accepter's account again.
 	s.CheckCount(0)
+	s.ApplyInSet(plannedSet, needs) // A share invites the accepter's account again.
 	s.PlanIsEmpty("after a prune", needs, pruning(s.withState()))
 }
 

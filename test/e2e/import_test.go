@@ -12,12 +12,13 @@ import (
 )
 
 func TestImportByTagGivesManifestsThatReferToEachOther(t *testing.T) {
-	e := newEnv(t, withKinds("DBCluster", "DBInstance", "ResourceShare", "Role", "RolePolicyAttachment", "Network", "GlobalAddress", "Connection"))
+	e := newEnv(t, withKinds("DBSubnetGroup", "DBCluster", "DBInstance", "ResourceShare", "Role", "RolePolicyAttachment", "Network", "GlobalAddress", "Connection"))
 	const tag = ", tags: [{key: team, value: shop}]"
 	attachment := func(role string) string {
 		return iamObject("RolePolicyAttachment", role+"-rights", "roleNameRef: {name: "+role+"}, policyArn: '"+awsPolicies+"ReadOnlyAccess'")
 	}
-	e.Settled(e.Apply(rdsObject("DBCluster", "orders", postgresFields+tag) + rdsObject("DBCluster", "other", postgresFields+", tags: [{key: team, value: data}]") +
+	e.Settled(e.Apply(rdsObject("DBSubnetGroup", "private", "description: a, subnetIds: [subnet-a, subnet-b]"+tag) +
+		rdsObject("DBCluster", "orders", postgresFields+", dbSubnetGroupNameRef: {name: private}"+tag) + rdsObject("DBCluster", "other", postgresFields+", tags: [{key: team, value: data}]") +
 		rdsObject("DBInstance", "orders-a", memberOfOrders+tag) + shareManifest("clones", "resourceRefs: [{kind: DBCluster, name: orders}]"+tag) +
 		iamObject("Role", "deploy", trusting(shareOutsider)+tag) + attachment("deploy") + iamObject("Role", "untagged", trusting(shareOutsider)) + attachment("untagged") +
 		googleNetwork + googleAddress("range", "addressType: INTERNAL, purpose: VPC_PEERING, prefixLength: 16, networkRef: {name: main}, labels: {team: shop}") +
@@ -29,7 +30,7 @@ func TestImportByTagGivesManifestsThatReferToEachOther(t *testing.T) {
 		refs = append(refs, refOf(o))
 	}
 	want := []string{
-		"Connection/main-servicenetworking-googleapis-com", "DBCluster/orders", "DBInstance/orders-a", "GlobalAddress/range", "Network/main",
+		"Connection/main-servicenetworking-googleapis-com", "DBCluster/orders", "DBInstance/orders-a", "DBSubnetGroup/private", "GlobalAddress/range", "Network/main",
 		"ResourceShare/clones", "Role/deploy", "RolePolicyAttachment/deploy-readonlyaccess",
 	}
 	if !slices.Equal(refs, want) {
@@ -44,6 +45,9 @@ func TestImportByTagGivesManifestsThatReferToEachOther(t *testing.T) {
 	}
 	if strings.Count(string(text), "- Observe\n") != len(want) || strings.Contains(string(text), "trimtab.io/") || strings.Contains(string(text), "status") {
 		t.Errorf("want manifests that only observe, with no mark or status:\n%s", text)
+	}
+	if n := strings.Count(string(text), "dbSubnetGroupNameRef:"); n != 1 {
+		t.Errorf("%d objects refer to the subnet group, want only the cluster", n)
 	}
 	elsewhere := e.withNoState()
 	elsewhere.Installation = "another"

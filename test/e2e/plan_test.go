@@ -82,6 +82,12 @@ func TestPlanOutwaitsThrottlingAndNeverTakesAFailureForAbsence(t *testing.T) {
 	e.Stop()
 	e.Cloud.Inject(sim.Fault{Operation: "DescribeDBClusters", Failure: sim.Throttle, Times: 5})
 	e.PlanIsEmpty("once the throttling has ended", files, e.withNoState())
+
+	e.Cloud.Inject(sim.Fault{Match: func(c sim.Call) bool { return c.Service == "ram" }, Failure: sim.Deny})
+	if p := e.Plan(files, pruning(e.withNoState())); len(p.Warnings) != 1 || !strings.Contains(p.Warnings[0], "to prune: ResourceShare, ResourceShareAccepter.") {
+		t.Errorf("want one warning of the kinds that may not be listed:\n%s", p.Text(false))
+	}
+
 	e.Cloud.Inject(sim.Fault{Operation: "DescribeDBClusters", Failure: sim.ServerError})
 	e.StepFor(e.Plan(files, e.withNoState()), ordersCluster, plan.Blocked)
 }
