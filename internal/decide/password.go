@@ -19,6 +19,8 @@ type Password struct {
 	Revision string
 	// Unverified says that we never sent Value.
 	Unverified bool
+	// Given says that Value came from the user, who therefore has a copy.
+	Given bool
 }
 
 // Passwords is what is stored for one resource, before any of it is used.
@@ -26,6 +28,11 @@ type Passwords struct {
 	Current Password
 	// Previous is what the cloud held when Current was stored.
 	Previous *Password
+}
+
+// Given reports whether the user has a copy of each password that the cloud may hold.
+func (s Passwords) Given() bool {
+	return s.Current.Given && (s.Previous == nil || s.Previous.Given || s.Previous.Value == "")
 }
 
 // PasswordFacts is what a password decision depends on.
@@ -115,6 +122,7 @@ func (f PasswordFacts) baseline() Password {
 		// The mark was removed; nothing says that the password changed.
 		p.Value = f.Stored.Current.Value
 	}
+	p.Given = f.User != "" && p.Value == f.User
 	return p
 }
 
@@ -126,7 +134,7 @@ func (f PasswordFacts) replace(previous *Password, held Password) PasswordPlan {
 	next := f.Fresh
 	next.Revision = f.Revision
 	if f.User != "" {
-		next.Value = f.User
+		next.Value, next.Given = f.User, true
 	}
 	return PasswordPlan{Store: &Passwords{Current: next, Previous: previous}, Send: &next, Held: held}
 }

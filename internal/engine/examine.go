@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -190,7 +191,7 @@ func (k *typed[P, O]) validate(mg common.Managed, id string, want P) error {
 	if err := k.schema.Check(want); err != nil {
 		return err
 	}
-	if err := checkRevision(mg); err != nil {
+	if err := cmp.Or(checkSafeguards(mg), k.checkAnnotations(mg)); err != nil {
 		return err
 	}
 	if err := binding.CheckConfigReferences(mg); err != nil {

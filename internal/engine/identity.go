@@ -40,6 +40,9 @@ func (p *pass[P, O]) connect(ctx context.Context) error {
 		p.forgetDefaultedName()
 	}
 	p.id, p.named = p.nameOf(p.mg, p.want)
+	if err := checkSafeguards(p.mg); err != nil {
+		return kind.Invalid.Wrap(err)
+	}
 	if !p.deleting && !p.hasUnknowns() {
 		if err := p.validate(p.mg, p.id, p.want); err != nil {
 			return kind.Invalid.Wrap(err)

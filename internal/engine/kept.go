@@ -21,6 +21,7 @@ const (
 	keyID          = "id"
 	keyRevision    = "revision"
 	keyUnverified  = "unverified"
+	keyGiven       = "given"
 	previousPrefix = "previous."
 )
 
@@ -54,20 +55,27 @@ func (p *pass[P, O]) save(ctx context.Context, name string, d kind.Details) erro
 
 func (p *pass[P, O]) loadPasswords(ctx context.Context) (*decide.Passwords, error) {
 	d, err := p.load(ctx)
-	if err != nil || d[keyPassword] == "" {
+	if err != nil {
 		return nil, err
+	}
+	return decodePasswords(d), nil
+}
+
+func decodePasswords(d kind.Details) *decide.Passwords {
+	if d[keyPassword] == "" {
+		return nil
 	}
 	stored := &decide.Passwords{Current: decodePassword(d, "")}
 	if _, has := d[previousPrefix+keyID]; has {
 		stored.Previous = new(decodePassword(d, previousPrefix))
 	}
-	return stored, nil
+	return stored
 }
 
 func decodePassword(d kind.Details, prefix string) decide.Password {
 	return decide.Password{
 		ID: string(d[prefix+keyID]), Value: d[prefix+keyPassword],
-		Revision: string(d[prefix+keyRevision]), Unverified: d[prefix+keyUnverified] != "",
+		Revision: string(d[prefix+keyRevision]), Unverified: d[prefix+keyUnverified] != "", Given: d[prefix+keyGiven] != "",
 	}
 }
 
@@ -75,6 +83,9 @@ func encodePassword(p decide.Password, prefix string) kind.Details {
 	d := kind.Details{prefix + keyID: kind.Secret(p.ID), prefix + keyPassword: p.Value, prefix + keyRevision: kind.Secret(p.Revision)}
 	if p.Unverified {
 		d[prefix+keyUnverified] = "true"
+	}
+	if p.Given {
+		d[prefix+keyGiven] = "true"
 	}
 	return d
 }
@@ -111,14 +122,20 @@ func (p *pass[P, O]) storePassword(ctx context.Context) error {
 // keepForSnapshot files the password under the final snapshot's name, since a
 // restore of that snapshot starts with it.
 func (p *pass[P, O]) keepForSnapshot(ctx context.Context, snapshot string) error {
-	if p.def.Password == nil || !p.def.Password(p.want).Generate {
+	if p.def.Password == nil || (!p.hasOurPassword() && !p.def.Password(p.want).Generate) {
 		return nil
 	}
 	d, err := p.load(ctx)
-	if err != nil || d == nil {
+	if err != nil || !mayBeOnlyCopy(d, p.def.Password(p.want)) {
 		return err
 	}
 	return p.save(ctx, keptName("snapshot", p.cloud.location, snapshot), d)
+}
+
+// mayBeOnlyCopy goes by the record too, since the spec may have changed its source after the last password was set.
+func mayBeOnlyCopy(record kind.Details, source kind.PasswordSource) bool {
+	stored := decodePasswords(record)
+	return stored != nil && (source.Secret == nil || source.Generate || !stored.Given())
 }
 
 func (p *pass[P, O]) Publish(ctx context.Context) error {
@@ -169,18 +186,19 @@ func (k *typed[P, O]) letGo(ctx context.Context, env *Env, mg common.Managed, st
 	if err := env.Publisher.Unpublish(ctx, mg, owner, stays); err != nil {
 		return err
 	}
-	remove := k.def.IssuesSecret && !stays
-	if k.def.Password != nil {
-		source := k.def.Password(*k.own(mg).GetForProvider())
-		userHasIt := source.Secret != nil && !source.Generate
-		remove = userHasIt || !mayBeNeeded
-	}
-	if !remove || Claim(mg) == "" {
+	if Claim(mg) == "" || (k.def.Password == nil && (stays || !k.def.IssuesSecret)) {
 		return nil
 	}
 	keeper, err := env.Publisher.Keeper(ctx, mg, owner)
 	if err != nil {
 		return err
 	}
-	return keeper.Remove(ctx, keptName(k.info.Cluster.Kind, recordedLocation(mg), meta.GetExternalName(mg)))
+	name := keptName(k.info.Cluster.Kind, recordedLocation(mg), meta.GetExternalName(mg))
+	if k.def.Password != nil && mayBeNeeded {
+		// A record that cannot be read stays: letting go must not depend on its store.
+		if record, err := keeper.Load(ctx, name); err != nil || record == nil || mayBeOnlyCopy(record, k.def.Password(*k.own(mg).GetForProvider())) {
+			return nil //nolint:nilerr // See above.
+		}
+	}
+	return keeper.Remove(ctx, name)
 }

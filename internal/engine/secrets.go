@@ -40,13 +40,6 @@ type secrets struct {
 
 var revisionSyntax = regexp.MustCompile(`^[A-Za-z0-9_.:/=+@-]{0,128}$`)
 
-func checkRevision(mg common.Managed) error {
-	if !revisionSyntax.MatchString(annotation(mg, common.AnnotationPasswordRevision)) {
-		return fmt.Errorf("the annotation %s is kept in a tag: use up to 128 letters, digits and _.:/=+@-", common.AnnotationPasswordRevision)
-	}
-	return nil
-}
-
 func (k *typed[P, O]) MakesSecret(mg common.Managed) bool {
 	return k.def.IssuesSecret || (k.def.Password != nil && k.def.Password(*k.own(mg).GetForProvider()).Generate)
 }
@@ -70,11 +63,14 @@ func (p *pass[P, O]) examinePassword(ctx context.Context) error {
 	if facts.User, s.problem = p.userPassword(ctx, source); s.problem != nil {
 		facts.Generate = false
 	}
+	if !s.managed && facts.Revision != "" && (p.remote == nil || p.remote.Mark.Revision != facts.Revision) {
+		s.problem = kind.Invalid.Errorf("the annotation %s does nothing, since the spec gives Trimtab no password to set: "+
+			"remove it, or have the password generated or read from a Secret", common.AnnotationPasswordRevision)
+	}
 	s.generated = facts.Generate && facts.User == ""
 	s.afterCreate = s.managed && source.AfterCreate
 	// A password that the spec no longer mentions is still published, if we set it.
-	weSetOne := p.remote != nil && p.remote.Mark.PasswordID != "" && !p.remote.PasswordByCloud
-	if !s.managed && !weSetOne {
+	if !s.managed && !p.hasOurPassword() {
 		return nil
 	}
 	// Loading also shows, before a create, that the store can be reached.
@@ -99,6 +95,11 @@ func (p *pass[P, O]) examinePassword(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// hasOurPassword reports whether the resource holds a password that we set, whatever the spec says now.
+func (p *pass[P, O]) hasOurPassword() bool {
+	return p.remote != nil && p.remote.Mark.PasswordID != "" && !p.remote.PasswordByCloud
 }
 
 func (p *pass[P, O]) planNextPassword(ctx context.Context, source kind.PasswordSource, facts decide.PasswordFacts) error {
