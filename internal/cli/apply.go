@@ -30,6 +30,9 @@ Synced. A manifest with an error applies nothing. The command stops early, with
 the cause, once nothing that is left can make progress. Ctrl-C is safe: the next
 run carries on.
 
+Files with configs and no cloud resource change nothing in the cloud: each config
+is tried, and the account or project that it leads to is shown.
+
 With --prune it first shows what the set holds and the files do not, and asks. It
 deletes that only once everything else has converged.`,
 		Example: `  trimtab apply --sandbox -f examples/quickstart
@@ -82,6 +85,9 @@ func (s *session) apply(ctx context.Context, manifests []manifest.Object, o appl
 	if err != nil {
 		return err
 	}
+	if len(pruned) > 0 {
+		s.reach = everyKind // What was found by its mark is stored only after the controllers have started.
+	}
 	ctx, cancel := withTimeout(ctx, o.timeout)
 	defer cancel()
 	if err := s.converge(ctx, manifests, o.set); err != nil {
@@ -97,8 +103,14 @@ func (s *session) converge(ctx context.Context, manifests []manifest.Object, set
 	}
 	// Controllers start only afterwards, so that none acts on the spec of an earlier run.
 	managed, err := s.write(ctx, changes)
-	if err != nil || len(managed) == 0 {
+	if err != nil {
 		return err
+	}
+	if len(managed) == 0 {
+		if s.reach == storedKinds {
+			s.reach = noKind // Nothing would wait for a change to a cloud resource, so none may begin.
+		}
+		return errors.Join(s.noteIdleReaders(ctx, changes), s.checkConfigs(ctx, changes))
 	}
 	last, err := s.await(ctx, managed, converged())
 	if err == nil {

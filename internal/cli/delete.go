@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,7 +74,7 @@ func (a *app) runDelete(cmd *cobra.Command, args []string, o deleteOptions) (err
 			s.result("Nothing to delete.")
 			return nil
 		}
-		if err := checkProtection(targets); err != nil {
+		if err := cmp.Or(checkNotPaused(targets), checkProtection(targets)); err != nil {
 			return err
 		}
 		if err := s.confirmRemoval(ctx, targets, o.yes); err != nil {
@@ -96,6 +97,9 @@ func (s *session) declared(ctx context.Context, manifests []manifest.Object) ([]
 		o, err := s.fetch(ctx, r, client.ObjectKey{Namespace: m.Key().Namespace, Name: m.GetName()})
 		switch {
 		case err == nil:
+			if err := checkApplied(m, o); err != nil {
+				return nil, err
+			}
 			found = append(found, o)
 		case apierrors.IsNotFound(err):
 			s.say("%s is already gone.", m.Key())

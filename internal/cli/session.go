@@ -30,6 +30,8 @@ type session struct {
 	log   logr.Logger
 
 	served []resource
+	// reach is settled before this process starts the controllers.
+	reach reach
 	// controllerErr is set once this process runs the controllers.
 	controllerErr chan error
 	closers       []func() error
@@ -108,11 +110,12 @@ func (s *session) openPlane(ctx context.Context, purpose embedded.Purpose) (err 
 	s.log = embedded.RouteLogs(logs, s.logLevel)
 	opened := s.timed("plane")
 	s.plane, err = embedded.Open(ctx, embedded.Options{
-		State:   state,
-		Purpose: purpose,
-		CRDs:    crds.All(),
-		Log:     logs,
-		Waiting: func() { s.say("Waiting for another trimtab command to finish with %s...", s.stateDir) },
+		State:        state,
+		Purpose:      purpose,
+		CRDs:         crds.All(),
+		Log:          logs,
+		CollectLater: true,
+		Waiting:      func() { s.say("Waiting for another trimtab command to finish with %s...", s.stateDir) },
 	})
 	if errors.Is(err, embedded.ErrNoState) {
 		return fmt.Errorf("%w: run `trimtab apply` first, or name the directory with --state", err)

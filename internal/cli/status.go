@@ -4,8 +4,10 @@ import (
 	"cmp"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
@@ -36,8 +38,11 @@ func (o object) status() common.Status {
 // before the latest request for a fresh look, counts for nothing.
 func (o object) standing() standing {
 	status := o.status()
-	if meta.IsPaused(o) {
-		return standing{common.OutlookStuck, "paused: remove the annotation " + meta.AnnotationKeyReconciliationPaused + " to carry on"}
+	if o.released() {
+		return o.heldBy()
+	}
+	if remedy, paused := o.paused(); paused {
+		return standing{common.OutlookStuck, "paused: " + remedy + " to carry on"}
 	}
 	request, requested := meta.GetReconcileRequest(o)
 	if status.ObservedGeneration < o.GetGeneration() || (requested && status.LastHandledReconcileAt != request) {
@@ -48,6 +53,19 @@ func (o object) standing() standing {
 		return standing{common.OutlookProgressing, "Deleting"}
 	}
 	return standing{outlook, summary(status)}
+}
+
+// released reports whether a deleted object is past its controller, which will write no more status.
+func (o object) released() bool {
+	return meta.WasDeleted(o) && !meta.FinalizerExists(o, managed.FinalizerName)
+}
+
+// paused reports whether a managed object is paused, and what would end that.
+func (o object) paused() (remedy string, paused bool) {
+	if actions, given, _ := unstructured.NestedStringSlice(o.Object, "spec", "managementPolicies"); given && len(actions) == 0 {
+		return "fill in or remove the empty managementPolicies", true
+	}
+	return "remove the annotation " + meta.AnnotationKeyReconciliationPaused, meta.IsPaused(o)
 }
 
 // summary picks the one thing most worth saying about a status.

@@ -54,6 +54,7 @@ func (s *session) up(ctx context.Context, poll time.Duration) error {
 	if err := s.printEvents(ctx); err != nil {
 		return err
 	}
+	s.reach = everyKind
 	failed, err := s.startControllers(ctx, poll)
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -93,7 +94,7 @@ func (s *session) prepare(ctx context.Context, manifests []manifest.Object, set 
 		switch {
 		case err == nil:
 			c.live = live.Unstructured
-			if c.refusal = c.stayInSet(set); c.refusal != nil {
+			if c.refusal = cmp.Or(c.stayInSet(set), c.stayOrphaned()); c.refusal != nil {
 				return nil
 			}
 			c.keepRecords()
@@ -216,6 +217,8 @@ func (s *session) write(ctx context.Context, changes []*change) ([]object, error
 	return managed, nil
 }
 
+const verbUnchanged = "unchanged"
+
 func verb(before, after *unstructured.Unstructured) string {
 	declared := func(o *unstructured.Unstructured) []any {
 		annotations := o.GetAnnotations()
@@ -226,7 +229,7 @@ func verb(before, after *unstructured.Unstructured) string {
 	case before == nil:
 		return "created"
 	case equality.Semantic.DeepEqual(declared(before), declared(after)):
-		return "unchanged"
+		return verbUnchanged
 	}
 	return "configured"
 }

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -49,6 +50,8 @@ type Options struct {
 	Kinds []engine.Kind
 	// Legacy and Namespaced choose the scopes to serve. Neither means both.
 	Legacy, Namespaced bool
+	// Skip names kinds, each in one scope, whose objects are left alone. Their configs are still looked after.
+	Skip []schema.GroupVersionKind
 	// Shard limits the controllers to the objects that it matches.
 	Shard labels.Selector
 
@@ -138,6 +141,9 @@ func (s *shared) setupScope(namespaced bool) error {
 			if err := s.gated(func() error { return s.setupConfigs(cloud, namespaced) }, configs[cloud]); err != nil {
 				return err
 			}
+		}
+		if slices.Contains(s.Skip, k.Info().GVK(namespaced)) {
+			continue
 		}
 		needs := append([]schema.GroupVersionKind{k.Info().GVK(namespaced)}, configs[cloud]...)
 		if err := s.gated(func() error { return s.setupKind(k, namespaced) }, needs); err != nil {

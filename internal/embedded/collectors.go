@@ -2,10 +2,15 @@ package embedded
 
 import (
 	"context"
+	"fmt"
+	"maps"
+	"path"
 	"sync"
 	"time"
 
+	clientv3 "go.etcd.io/etcd/client/v3"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
@@ -27,8 +32,34 @@ const (
 	namespaceResync = 5 * time.Minute
 )
 
+// Collect runs the garbage collector and the namespace controller until Close,
+// unless they are running. They do not watch the unused resources, which must get no objects.
+func (p *Plane) Collect(ctx context.Context, unused []schema.GroupResource) error {
+	if p.collecting || p.Attached {
+		return nil
+	}
+	stop, err := startCollectors(context.WithoutCancel(ctx), p.Config, unused)
+	if err != nil {
+		return fmt.Errorf("start the garbage collector: %w", err)
+	}
+	p.onClose(stop)
+	p.collecting = true
+	return nil
+}
+
+// Holds reports whether a custom resource has any object, on a plane that is not Attached.
+// It asks etcd: the first request for each kind has the API server compile that
+// kind's rules, under one lock, and all of them together take about a second.
+func (p *Plane) Holds(ctx context.Context, r schema.GroupResource) (bool, error) {
+	found, err := p.db.client.KV.Get(ctx, path.Join(keyPrefix, r.Group, r.Resource)+"/", clientv3.WithPrefix(), clientv3.WithCountOnly())
+	if err != nil {
+		return false, fmt.Errorf("count the stored %s: %w", r, err)
+	}
+	return found.Count > 0, nil
+}
+
 // startCollectors runs the two controllers of Kubernetes that deletion relies on.
-func startCollectors(ctx context.Context, config *rest.Config) (stop func() error, err error) {
+func startCollectors(ctx context.Context, config *rest.Config, unused []schema.GroupResource) (stop func() error, err error) {
 	config = rest.AddUserAgent(rest.CopyConfig(config), "garbage-collector")
 	client, err := kubernetes.NewForConfig(config)
 	if err != nil {
@@ -45,9 +76,14 @@ func startCollectors(ctx context.Context, config *rest.Config) (stop func() erro
 	started := make(chan struct{})
 	close(started)
 
+	ignored := maps.Clone(garbagecollector.DefaultIgnoredResources())
+	for _, r := range unused {
+		ignored[r] = struct{}{}
+	}
+
 	ctx, cancel := context.WithCancel(ctx)
 	garbage, err := garbagecollector.NewGarbageCollector(ctx, client, meta, mapper,
-		garbagecollector.DefaultIgnoredResources(), informerfactory.NewInformerFactory(typed, untyped), started)
+		ignored, informerfactory.NewInformerFactory(typed, untyped), started)
 	if err != nil {
 		cancel()
 		return nil, err

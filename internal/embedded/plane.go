@@ -50,6 +50,8 @@ type Options struct {
 	Log io.Writer
 	// Waiting is called once, if Open has to wait for another process.
 	Waiting func()
+	// CollectLater leaves the start of a Run plane's collectors to Collect.
+	CollectLater bool
 	// NoSync gives up durability across a power cut, for tests.
 	NoSync bool
 }
@@ -62,7 +64,9 @@ type Plane struct {
 	// Attached is true if another process serves the plane and runs its controllers.
 	Attached bool
 
-	stops []func() error
+	db         *database
+	collecting bool
+	stops      []func() error
 }
 
 // Open starts the plane of a state directory, attaches to the process that is
@@ -163,6 +167,7 @@ func (p *Plane) start(ctx context.Context, o Options, data string) error {
 		return fmt.Errorf("open the data in %s: %w", o.path(etcdDir), err)
 	}
 	p.onClose(db.close)
+	p.db = db
 	if err := db.installCRDs(ctx, o.CRDs); err != nil {
 		return err
 	}
@@ -172,12 +177,10 @@ func (p *Plane) start(ctx context.Context, o Options, data string) error {
 	}
 	p.onClose(server.stop)
 	p.Config = server.admin
-	if o.Purpose == Run || o.Purpose == Serve {
-		stop, err := startCollectors(context.WithoutCancel(ctx), server.admin)
-		if err != nil {
-			return fmt.Errorf("start the garbage collector: %w", err)
+	if (o.Purpose == Run && !o.CollectLater) || o.Purpose == Serve {
+		if err := p.Collect(ctx, nil); err != nil {
+			return err
 		}
-		p.onClose(stop)
 	}
 	if o.Purpose == Serve {
 		p.onClose(func() error { return removeIfPresent(o.Kubeconfig()) })

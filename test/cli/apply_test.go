@@ -30,7 +30,7 @@ func TestQuickstartFromApplyToDelete(t *testing.T) {
 	u.OK("get").Prints("dbcluster/orders", "resourceshare/orders-for-analytics", "globaladdress/storefront", "True").Omits("False")
 	u.OK("describe", "dbcluster/orders").Prints("Ready", "Used by", "ResourceShare/orders-for-analytics", "Events").Omits(password)
 	u.Run("apply", "-f", quickstart()).Exits(1).Prints("holds a sandbox: add --sandbox")
-	u.Run("delete", "--sandbox", "-f", quickstart()).Exits(1).Prints("DBCluster/orders, with its cloud resource", "pass --yes")
+	u.Run("delete", "--sandbox", "-f", quickstart()).Exits(1).Prints("DBCluster/orders, with its cloud resource and no final snapshot", "pass --yes")
 
 	u.OK("delete", "--sandbox", "-f", quickstart(), "--yes").Prints("3 objects deleted")
 	if left := u.OK("get", "managed,secrets", "-A", "-o", "name").Stdout; left != "" {

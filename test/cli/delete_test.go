@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/rds/types"
+
 	"github.com/trimtab-cloud/trimtab/test/internal/binary"
 )
 
@@ -33,8 +35,9 @@ func TestBlockedDeleteNamesTheCauseAndKeepsTheCredentials(t *testing.T) {
 	t.Parallel()
 	u, cloud := withCloud(t)
 	credentials := u.Write("config.yaml", strings.Replace(config, "URL", endpoint(u), 1))
-	db := u.Write("db.yaml", cluster("orders", "deletionProtection: true"))
+	db := u.Write("db.yaml", cluster("orders"))
 	u.OK("apply", "-f", db, "-f", credentials)
+	must(t, cloud.RDS.EditCluster("orders", func(c *types.DBCluster) { c.DeletionProtection = new(true) }))
 
 	u.Run("delete", "-f", credentials, "-f", db, "--yes").Exits(1).Prints("1 of 1 not deleted", "deletionProtection")
 	u.OK("describe", "dbcluster", "orders").Prints("Deletion asked", "ProviderConfig/default", "Secret/shop/aws")
