@@ -57,6 +57,7 @@ func TestConformanceCoversEveryKindAndMutableField(t *testing.T) {
 func TestConformanceLife(t *testing.T) {
 	eachKind(t, allModes, func(s *subject) {
 		s.Create()
+		s.refreshShares()
 		s.Quiet(5, s.ref)
 
 		for _, edit := range s.Edits {

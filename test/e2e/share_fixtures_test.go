@@ -85,6 +85,16 @@ func shareFixtures() []fixture {
 	}}
 }
 
+// refreshShares lets the shares that the subject needs record that it accepted them.
+func (s *subject) refreshShares() {
+	s.t.Helper()
+	for _, obj := range s.inScope(s.Needs) {
+		if obj.GetKind() == "ResourceShare" {
+			s.Refresh(refOf(obj))
+		}
+	}
+}
+
 func (e *env) shares() []simram.Share {
 	e.t.Helper()
 	shares, err := e.Cloud.RAM.Shares()
