@@ -85,6 +85,9 @@ type subject struct {
 	object *unstructured.Unstructured
 	// others is how many resources of the kind there are without it.
 	others int
+	needs  []string
+	// endStaleness is set in a stale mode.
+	endStaleness func()
 }
 
 func newSubject(t *testing.T, f fixture, m mode) *subject {
@@ -100,11 +103,29 @@ func newSubject(t *testing.T, f fixture, m mode) *subject {
 	s.Options.Legacy, s.Options.Namespaced = !m.namespaced, m.namespaced
 	s.Options.AlwaysBatch, s.Options.NoBatch = m.batched, !m.batched
 	if m.stale {
-		s.Cloud.Inject(sim.Fault{Match: func(c sim.Call) bool { return c.List }, Failure: sim.StaleList, Rate: 0.5, Seed: 1})
+		s.spoilLists()
 	}
-	s.Settled(s.applyAll(needs)...)
+	s.needs = s.applyAll(needs)
+	s.Settled(s.needs...)
 	s.others = f.Count(s.env)
 	return s
+}
+
+// spoilLists makes half the lists stale.
+func (s *subject) spoilLists() {
+	s.endStaleness = s.Cloud.Inject(sim.Fault{Failure: sim.StaleList, Rate: 0.5, Seed: 1})
+}
+
+// Quiet first lets the Needs see what the subject did to them, such as a
+// cluster's new member, which a stale list may hide for any number of polls.
+func (s *subject) Quiet(n int, refs ...string) {
+	s.t.Helper()
+	if s.stale {
+		s.endStaleness()
+		s.Polls(4, s.needs...)
+		s.spoilLists()
+	}
+	s.env.Quiet(n, refs...)
 }
 
 // inScope parses manifests, as their namespaced twins if the mode says so.
