@@ -95,12 +95,12 @@ func Resolve[P any](ctx context.Context, r Resolver, links []Link, want *P) (Res
 		found, always, err := r.follow(ctx, link, params)
 		if given && !always {
 			// As in Crossplane, a given value wins, so its reference need not resolve.
-			if value := reflect.Indirect(field).String(); len(found) > 0 && found[0].Value != value && link.named(params) {
+			if value := reflect.Indirect(field).String(); len(found) > 0 && !sameTarget(found[0].Value, value) && link.named(params) {
 				out.Notices = append(out.Notices, fmt.Sprintf("%s is given as %q, which overrides its reference to %s/%s: remove one of them",
 					link.Path, value, found[0].Kind, found[0].Name))
 				continue
 			}
-			found = slices.DeleteFunc(found, func(f common.ResolvedReference) bool { return f.Value != reflect.Indirect(field).String() })
+			found = slices.DeleteFunc(found, func(f common.ResolvedReference) bool { return !sameTarget(f.Value, reflect.Indirect(field).String()) })
 		} else if err != nil {
 			return out, fmt.Errorf("%s: %w", link.Path, err)
 		}
@@ -111,6 +111,11 @@ func Resolve[P any](ctx context.Context, r Resolver, links []Link, want *P) (Res
 		out.References = append(out.References, found...)
 	}
 	return out, nil
+}
+
+// sameTarget also accepts a Google link without its host, as provider-gcp wrote them into specs.
+func sameTarget(resolved, given string) bool {
+	return resolved == given || (strings.HasPrefix(given, "projects/") && strings.HasSuffix(resolved, "/"+given))
 }
 
 // Recall fills in want's linked fields from status alone, as a deletion must.

@@ -31,9 +31,8 @@ func (e inCluster) takeOver() {
 	e.cloud.ResetCalls()
 
 	alone := e.inherit(rdsVersion, "DBInstance", "alone", "alone", "forProvider: {region: us-east-1, engine: postgres, dbInstanceClass: db.t3.micro}")
-	preview := e.trimtab("plan").Exits(1).Omits(inheritedPassword)
-	preview.Prints("3 objects blocked", "DBInstance/alone", "stand-alone", "SecurityGroup/old", "ResourceShare/stale", former)
-	t.Log(preview.Stdout, preview.Stderr)
+	preview := e.trimtab("plan").Exits(1).Omits(inheritedPassword, "overrides its reference")
+	preview.Prints("16 to adopt, 3 blocked", "DBInstance/alone", "stand-alone", "SecurityGroup/old", "ResourceShare/stale", former)
 	e.Patch(t, alone, `{"metadata":{"finalizers":null}}`)
 	e.Delete(t, alone)
 
