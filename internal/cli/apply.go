@@ -88,12 +88,12 @@ func (s *session) apply(ctx context.Context, manifests []manifest.Object, o appl
 	if len(pruned) > 0 {
 		s.reach = everyKind // What was found by its mark is stored only after the controllers have started.
 	}
-	ctx, cancel := withTimeout(ctx, o.timeout)
-	defer cancel()
-	if err := s.converge(ctx, manifests, o.set); err != nil {
-		return err
-	}
-	return s.prune(ctx, pruned)
+	return within(ctx, o.timeout, func(ctx context.Context) error {
+		if err := s.converge(ctx, manifests, o.set); err != nil {
+			return err
+		}
+		return s.prune(ctx, pruned)
+	})
 }
 
 func (s *session) converge(ctx context.Context, manifests []manifest.Object, set string) error {

@@ -41,11 +41,19 @@ type goal struct {
 	absent   standing
 }
 
-func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+// within runs do under --timeout, and blames that for whichever step it cuts short.
+func within(ctx context.Context, timeout time.Duration, do func(context.Context) error) error {
 	if timeout <= 0 {
-		return context.WithCancel(ctx)
+		return do(ctx)
 	}
-	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%w after %s (--timeout), and a new run will carry on", errTimeout, timeout))
+	cause := fmt.Errorf("%w after %s (--timeout), and a new run will carry on", errTimeout, timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, cause)
+	defer cancel()
+	err := do(ctx)
+	if err != nil && !errors.Is(err, errTimeout) && errors.Is(context.Cause(ctx), errTimeout) {
+		return fmt.Errorf("%w: %w", cause, err)
+	}
+	return err
 }
 
 // await runs the controllers, if that is up to this process, and shows progress

@@ -80,9 +80,7 @@ func (a *app) runDelete(cmd *cobra.Command, args []string, o deleteOptions) (err
 		if err := s.confirmRemoval(ctx, targets, o.yes); err != nil {
 			return err
 		}
-		ctx, cancel := withTimeout(ctx, o.timeout)
-		defer cancel()
-		return s.remove(ctx, targets)
+		return within(ctx, o.timeout, func(ctx context.Context) error { return s.remove(ctx, targets) })
 	})
 }
 

@@ -38,6 +38,8 @@ func (s *session) confirmRemoval(ctx context.Context, objects []object, yes bool
 			s.say("  %s", o)
 		case o.orphans():
 			s.say("  %s, leaving its cloud resource", o)
+		case o.GetAnnotations()[common.AnnotationLocation] == "":
+			s.say("  %s, which has claimed no cloud resource so far: one goes with it only if it turns out to be its own", o)
 		case o.skipsSnapshot():
 			s.say("  %s, with its cloud resource and no final snapshot", o)
 		default:

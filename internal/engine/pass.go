@@ -41,6 +41,8 @@ type Findings struct {
 	Exists   bool
 	// Ready says that the resource is the object's, and serves.
 	Ready bool
+	// Vanished says that the resource was seen before, and has to be created anew.
+	Vanished bool
 	// Adopts says that an existing resource becomes this object's.
 	Adopts bool
 	// Changes are the differences; for a create, the values that are sent.
@@ -77,6 +79,7 @@ type pass[P, O any] struct {
 	deleting  bool
 	inherited bool
 	quiet     bool
+	seen      bool
 
 	// want is the spec with its references resolved.
 	want  P
@@ -130,7 +133,7 @@ func (k *typed[P, O]) newPass(env *Env, mg common.Managed, m *Memory) *pass[P, O
 	return &pass[P, O]{
 		typed: k, env: env, timing: env.Timing.OrDefault(), memory: m, mg: t, report: &mg.GetStatus().Trimtab,
 		policy: PolicyOf(mg), owner: k.owner(env, mg), deleting: meta.WasDeleted(mg), inherited: inherited(mg), quiet: Quiet(mg),
-		want: *t.GetForProvider(),
+		seen: mg.GetStatus().Trimtab.ResourceID != "", want: *t.GetForProvider(),
 	}
 }
 
@@ -138,6 +141,7 @@ func (p *pass[P, O]) Findings() Findings {
 	f := Findings{
 		Decision: p.decision, ID: p.id, Location: p.cloud.location, Exists: p.remote != nil, Adopts: p.adopts,
 		Changes: p.comparison.Changes, Notices: p.notices, Unread: !p.read, GeneratedPassword: p.secrets.generated,
+		Vanished: p.seen && p.decision.Action == decide.Create,
 		Ready:    p.ours() && p.remote.Phase.Serves(),
 		Remark:   p.decision.Action == decide.Update && p.remarks(),
 		Deferred: p.def.Deferred != nil && p.def.Deferred(p.want),

@@ -234,6 +234,8 @@ func (p *pass[P, O]) untilNext(every time.Duration) time.Duration {
 // Summary says in a line what the pass does.
 func (f Findings) Summary() string {
 	switch {
+	case f.Vanished:
+		return "the resource has gone from the cloud: requested the creation of a new one"
 	case f.Action == decide.Create:
 		return "requested the creation of the resource"
 	case f.Action == decide.Delete && f.FinalSnapshot != "":

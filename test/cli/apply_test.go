@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/rds"
 	"github.com/aws/aws-sdk-go-v2/service/rds/types"
 
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
@@ -166,4 +168,22 @@ func TestPausedObjectIsNotCalledReady(t *testing.T) {
 	u, _ := withCloud(t)
 	paused := strings.Replace(cluster("orders"), "metadata:", "metadata:\n  annotations: {crossplane.io/paused: 'true'}", 1)
 	u.Run("apply", "-f", u.Write("db.yaml", paused)).Exits(1).Prints("DBCluster/orders: paused")
+}
+
+func TestAResourceThatIsMadeAnewIsSaidToHaveGone(t *testing.T) {
+	t.Parallel()
+	u, _ := withCloud(t)
+	file := u.Write("db.yaml", cluster("orders"))
+	u.OK("apply", "-f", file)
+
+	// To a second installation the cluster is another's.
+	u.Run("apply", "-f", file, "--state", "other").Exits(1).Prints("belongs to")
+	u.OK("delete", "-f", file, "--state", "other", "--yes").Prints("has claimed no cloud resource")
+	u.OK("describe", "dbcluster", "orders").Omits("has gone")
+
+	outside := rds.New(rds.Options{Region: "us-east-1", BaseEndpoint: new(endpoint(u)), Credentials: credentials.NewStaticCredentialsProvider("outsider", "secret", "")})
+	_, err := outside.DeleteDBCluster(t.Context(), &rds.DeleteDBClusterInput{DBClusterIdentifier: new("orders"), SkipFinalSnapshot: new(true)})
+	must(t, err)
+	u.OK("apply", "-f", file)
+	u.OK("describe", "dbcluster", "orders").Prints("the resource has gone from the cloud")
 }
