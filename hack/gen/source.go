@@ -21,6 +21,7 @@ type apiPackage struct {
 
 type managedKind struct {
 	Name               string
+	Summary            string
 	Plural             string
 	Columns            []column
 	PublishesConfig    bool
@@ -106,9 +107,23 @@ func readKinds(file *ast.File) ([]managedKind, error) {
 		if k.Name, ok = strings.CutSuffix(typeName(decl), "Parameters"); !ok {
 			return nil, fmt.Errorf("the marker of %s belongs on a type named <Kind>Parameters", k.Plural)
 		}
+		if k.Summary, ok = summary(file, k.Name); !ok {
+			return nil, fmt.Errorf("%sParameters needs a comment that starts with its name and a verb", k.Name)
+		}
 		kinds = append(kinds, k)
 	}
 	return kinds, nil
+}
+
+// summary turns "NetworkParameters describe a network." into "Network describes a network."
+func summary(file *ast.File, kindName string) (string, bool) {
+	for _, comment := range file.Comments {
+		prose, _, _ := strings.Cut(comment.Text(), "\n+")
+		if words := strings.Fields(prose); len(words) > 2 && words[0] == kindName+"Parameters" {
+			return kindName + " " + words[1] + "s " + strings.Join(words[2:], " "), true
+		}
+	}
+	return "", false
 }
 
 func typeName(decl ast.Decl) string {

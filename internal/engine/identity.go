@@ -47,6 +47,9 @@ func (p *pass[P, O]) connect(ctx context.Context) error {
 		if err := p.validate(p.mg, p.id, p.want); err != nil {
 			return kind.Invalid.Wrap(err)
 		}
+		if err := p.checkFirstPassword(ctx); err != nil {
+			return err
+		}
 	}
 	region, recorded := p.schema.Region(p.want), recordedLocation(p.mg)
 	if p.placed() {

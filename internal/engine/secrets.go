@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -89,10 +90,8 @@ func (p *pass[P, O]) examinePassword(ctx context.Context) error {
 	case !s.afterCreate && s.problem == nil:
 		s.plan = decide.FirstPassword(facts)
 	}
-	if s.plan.Send != nil && source.Check != nil {
-		if err := source.Check(s.plan.Send.Value); err != nil {
-			s.problem = kind.Invalid.Errorf("%s: %w", source.Field, err)
-		}
+	if s.plan.Send != nil {
+		s.problem = cmp.Or(checkPassword(source, s.plan.Send.Value), s.problem)
 	}
 	return nil
 }
@@ -100,6 +99,28 @@ func (p *pass[P, O]) examinePassword(ctx context.Context) error {
 // hasOurPassword reports whether the resource holds a password that we set, whatever the spec says now.
 func (p *pass[P, O]) hasOurPassword() bool {
 	return p.remote != nil && p.remote.Mark.PasswordID != "" && !p.remote.PasswordByCloud
+}
+
+// checkFirstPassword refuses an illegal password before any cloud call. An
+// adopted resource may have one that the cloud would no longer take.
+func (p *pass[P, O]) checkFirstPassword(ctx context.Context) error {
+	if p.def.Password == nil || p.placed() || p.named || !p.policy.Create {
+		return nil
+	}
+	source := p.def.Password(p.want)
+	// examinePassword reports a Secret that cannot be read.
+	password, _ := p.userPassword(ctx, source)
+	return checkPassword(source, password)
+}
+
+func checkPassword(source kind.PasswordSource, password kind.Secret) error {
+	if password == "" || source.Check == nil {
+		return nil
+	}
+	if err := source.Check(password); err != nil {
+		return kind.Invalid.Errorf("%s: %w", source.Field, err)
+	}
+	return nil
 }
 
 func (p *pass[P, O]) planNextPassword(ctx context.Context, source kind.PasswordSource, facts decide.PasswordFacts) error {

@@ -78,13 +78,16 @@ func TestAuroraRefusesIllegalNamesBeforeAnyCall(t *testing.T) {
 func TestAuroraRefusesWhatCannotMakeAClusterBeforeAnyWrite(t *testing.T) {
 	e := newEnv(t, withKinds("DBCluster"))
 	e.Apply(masterSecret("with/slash"))
+	e.Says(e.Apply(rdsObject("DBCluster", "bad-password", ownPasswordFields))[0], common.OutlookStuck, "masterUserPasswordSecretRef: RDS takes a password")
+	if n := e.Cloud.Calls("DescribeDBClusters"); n > 0 {
+		t.Errorf("an illegal password cost %d reads", n)
+	}
 	for name, c := range map[string]struct{ fields, message string }{
-		"bad-password": {ownPasswordFields, "masterUserPasswordSecretRef: RDS takes a password"},
-		"no-password":  {"engine: aurora-mysql, masterUsername: app", "needs a password"},
-		"no-user":      {"engine: aurora-mysql, autogeneratePassword: true", "needs masterUsername"},
-		"unencrypted":  {postgresFields + ", kmsKeyID: alias/db", "needs storageEncrypted"},
-		"unmonitored":  {postgresFields + ", monitoringInterval: 15", "needs monitoringRoleARN"},
-		"secondary":    {"engine: aurora-mysql, globalClusterIdentifier: world, manageMasterUserPassword: true", "remove manageMasterUserPassword"},
+		"no-password": {"engine: aurora-mysql, masterUsername: app", "needs a password"},
+		"no-user":     {"engine: aurora-mysql, autogeneratePassword: true", "needs masterUsername"},
+		"unencrypted": {postgresFields + ", kmsKeyID: alias/db", "needs storageEncrypted"},
+		"unmonitored": {postgresFields + ", monitoringInterval: 15", "needs monitoringRoleARN"},
+		"secondary":   {"engine: aurora-mysql, globalClusterIdentifier: world, manageMasterUserPassword: true", "remove manageMasterUserPassword"},
 	} {
 		e.Says(e.Apply(rdsObject("DBCluster", name, c.fields))[0], common.OutlookStuck, c.message)
 	}

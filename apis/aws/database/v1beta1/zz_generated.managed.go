@@ -40,7 +40,7 @@ type DBSubnetGroupStatus struct {
 	AtProvider DBSubnetGroupObservation `json:"atProvider,omitzero"`
 }
 
-// DBSubnetGroup is a cloud resource that Trimtab holds to its spec.
+// DBSubnetGroup describes the subnets in which a cluster's members may run.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=dbsubnetgroups,scope=Cluster,categories=crossplane;managed;aws

@@ -45,7 +45,7 @@ type AccessKeyStatus struct {
 	AtProvider AccessKeyObservation `json:"atProvider,omitzero"`
 }
 
-// AccessKey is a cloud resource that Trimtab holds to its spec.
+// AccessKey describes a user's access key. Its external name is the key's id. Its connection details hold username (the id), password (the secret key) and credentials (both, as an AWS credentials file).
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=accesskeys,scope=Cluster,categories=crossplane;managed;aws
@@ -128,7 +128,7 @@ type RolePolicyAttachmentStatus struct {
 	AtProvider RolePolicyAttachmentObservation `json:"atProvider,omitzero"`
 }
 
-// RolePolicyAttachment is a cloud resource that Trimtab holds to its spec.
+// RolePolicyAttachment gives a role the rights of a managed policy. The external name is the role's name, a slash and the policy's ARN.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=rolepolicyattachments,scope=Cluster,categories=crossplane;managed;aws
@@ -224,7 +224,7 @@ type UserPolicyAttachmentStatus struct {
 	AtProvider UserPolicyAttachmentObservation `json:"atProvider,omitzero"`
 }
 
-// UserPolicyAttachment is a cloud resource that Trimtab holds to its spec.
+// UserPolicyAttachment gives a user the rights of a managed policy. The external name is the user's name, a slash and the policy's ARN.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=userpolicyattachments,scope=Cluster,categories=crossplane;managed;aws
@@ -320,7 +320,7 @@ type PolicyStatus struct {
 	AtProvider PolicyObservation `json:"atProvider,omitzero"`
 }
 
-// Policy is a cloud resource that Trimtab holds to its spec.
+// Policy describes a customer managed policy. Its external name is the policy's ARN. Its connection details hold arn.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=policies,scope=Cluster,categories=crossplane;managed;aws
@@ -398,7 +398,7 @@ type RoleStatus struct {
 	AtProvider RoleObservation `json:"atProvider,omitzero"`
 }
 
-// Role is a cloud resource that Trimtab holds to its spec.
+// Role describes a role. Its external name is the role's name. Its connection details hold arn.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=roles,scope=Cluster,categories=crossplane;managed;aws
@@ -477,7 +477,7 @@ type UserStatus struct {
 	AtProvider UserObservation `json:"atProvider,omitzero"`
 }
 
-// User is a cloud resource that Trimtab holds to its spec.
+// User describes a user. Its external name is the user's name. Its connection details hold arn.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=users,scope=Cluster,categories=crossplane;managed;aws

@@ -43,7 +43,7 @@ type DBClusterStatus struct {
 	AtProvider DBClusterObservation `json:"atProvider,omitzero"`
 }
 
-// DBCluster is a cloud resource that Trimtab holds to its spec.
+// DBCluster describes an Aurora cluster: its storage, endpoints and master user. It serves queries once it has a DBInstance.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=dbclusters,scope=Cluster,categories=crossplane;managed;aws
@@ -127,7 +127,7 @@ type DBInstanceStatus struct {
 	AtProvider DBInstanceObservation `json:"atProvider,omitzero"`
 }
 
-// DBInstance is a cloud resource that Trimtab holds to its spec.
+// DBInstance describes a member of an Aurora cluster. The first member to be made is the writer, and the others are readers.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=dbinstances,scope=Cluster,categories=crossplane;managed;aws
@@ -215,7 +215,7 @@ type DBClusterParameterGroupStatus struct {
 	AtProvider DBClusterParameterGroupObservation `json:"atProvider,omitzero"`
 }
 
-// DBClusterParameterGroup is a cloud resource that Trimtab holds to its spec.
+// DBClusterParameterGroup describes engine settings that all members of a cluster share.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=dbclusterparametergroups,scope=Cluster,categories=crossplane;managed;aws
@@ -314,7 +314,7 @@ type DBParameterGroupStatus struct {
 	AtProvider DBParameterGroupObservation `json:"atProvider,omitzero"`
 }
 
-// DBParameterGroup is a cloud resource that Trimtab holds to its spec.
+// DBParameterGroup describes engine settings for single instances.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=dbparametergroups,scope=Cluster,categories=crossplane;managed;aws

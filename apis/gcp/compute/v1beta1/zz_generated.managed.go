@@ -46,7 +46,7 @@ type GlobalAddressStatus struct {
 	AtProvider GlobalAddressObservation `json:"atProvider,omitzero"`
 }
 
-// GlobalAddress is a cloud resource that Trimtab holds to its spec.
+// GlobalAddress describes a global IP address, or a range that is reserved for private service access. Only its labels can change.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=globaladdresses,scope=Cluster,categories=crossplane;managed;gcp
@@ -141,7 +141,7 @@ type NetworkStatus struct {
 	AtProvider NetworkObservation `json:"atProvider,omitzero"`
 }
 
-// Network is a cloud resource that Trimtab holds to its spec.
+// Network describes a VPC network.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=networks,scope=Cluster,categories=crossplane;managed;gcp

@@ -50,7 +50,7 @@ type AccessKeyStatus struct {
 	AtProvider source.AccessKeyObservation `json:"atProvider,omitzero"`
 }
 
-// AccessKey is a cloud resource that Trimtab holds to its spec.
+// AccessKey describes a user's access key. Its external name is the key's id. Its connection details hold username (the id), password (the secret key) and credentials (both, as an AWS credentials file).
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=accesskeys,scope=Namespaced,categories=crossplane;managed;aws
@@ -133,7 +133,7 @@ type RolePolicyAttachmentStatus struct {
 	AtProvider source.RolePolicyAttachmentObservation `json:"atProvider,omitzero"`
 }
 
-// RolePolicyAttachment is a cloud resource that Trimtab holds to its spec.
+// RolePolicyAttachment gives a role the rights of a managed policy. The external name is the role's name, a slash and the policy's ARN.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=rolepolicyattachments,scope=Namespaced,categories=crossplane;managed;aws
@@ -227,7 +227,7 @@ type UserPolicyAttachmentStatus struct {
 	AtProvider source.UserPolicyAttachmentObservation `json:"atProvider,omitzero"`
 }
 
-// UserPolicyAttachment is a cloud resource that Trimtab holds to its spec.
+// UserPolicyAttachment gives a user the rights of a managed policy. The external name is the user's name, a slash and the policy's ARN.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=userpolicyattachments,scope=Namespaced,categories=crossplane;managed;aws
@@ -321,7 +321,7 @@ type PolicyStatus struct {
 	AtProvider source.PolicyObservation `json:"atProvider,omitzero"`
 }
 
-// Policy is a cloud resource that Trimtab holds to its spec.
+// Policy describes a customer managed policy. Its external name is the policy's ARN. Its connection details hold arn.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=policies,scope=Namespaced,categories=crossplane;managed;aws
@@ -401,7 +401,7 @@ type RoleStatus struct {
 	AtProvider source.RoleObservation `json:"atProvider,omitzero"`
 }
 
-// Role is a cloud resource that Trimtab holds to its spec.
+// Role describes a role. Its external name is the role's name. Its connection details hold arn.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=roles,scope=Namespaced,categories=crossplane;managed;aws
@@ -482,7 +482,7 @@ type UserStatus struct {
 	AtProvider source.UserObservation `json:"atProvider,omitzero"`
 }
 
-// User is a cloud resource that Trimtab holds to its spec.
+// User describes a user. Its external name is the user's name. Its connection details hold arn.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=users,scope=Namespaced,categories=crossplane;managed;aws

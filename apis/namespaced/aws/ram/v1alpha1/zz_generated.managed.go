@@ -46,7 +46,7 @@ type ResourceShareStatus struct {
 	AtProvider source.ResourceShareObservation `json:"atProvider,omitzero"`
 }
 
-// ResourceShare is a cloud resource that Trimtab holds to its spec.
+// ResourceShare describes a share, which gives other accounts the use of resources. Its external name is the ARN that AWS chooses.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=resourceshares,scope=Namespaced,categories=crossplane;managed;aws
@@ -133,7 +133,7 @@ type ResourceShareAccepterStatus struct {
 	AtProvider source.ResourceShareAccepterObservation `json:"atProvider,omitzero"`
 }
 
-// ResourceShareAccepter is a cloud resource that Trimtab holds to its spec.
+// ResourceShareAccepter accepts a share, with the ProviderConfig of the account that receives it. Deleting the object leaves the share, where AWS allows that.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=resourceshareaccepters,scope=Namespaced,categories=crossplane;managed;aws

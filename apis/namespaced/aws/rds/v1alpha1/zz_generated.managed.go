@@ -48,7 +48,7 @@ type DBClusterStatus struct {
 	AtProvider source.DBClusterObservation `json:"atProvider,omitzero"`
 }
 
-// DBCluster is a cloud resource that Trimtab holds to its spec.
+// DBCluster describes an Aurora cluster: its storage, endpoints and master user. It serves queries once it has a DBInstance.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=dbclusters,scope=Namespaced,categories=crossplane;managed;aws
@@ -132,7 +132,7 @@ type DBInstanceStatus struct {
 	AtProvider source.DBInstanceObservation `json:"atProvider,omitzero"`
 }
 
-// DBInstance is a cloud resource that Trimtab holds to its spec.
+// DBInstance describes a member of an Aurora cluster. The first member to be made is the writer, and the others are readers.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=dbinstances,scope=Namespaced,categories=crossplane;managed;aws
@@ -218,7 +218,7 @@ type DBClusterParameterGroupStatus struct {
 	AtProvider source.DBClusterParameterGroupObservation `json:"atProvider,omitzero"`
 }
 
-// DBClusterParameterGroup is a cloud resource that Trimtab holds to its spec.
+// DBClusterParameterGroup describes engine settings that all members of a cluster share.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=dbclusterparametergroups,scope=Namespaced,categories=crossplane;managed;aws
@@ -313,7 +313,7 @@ type DBParameterGroupStatus struct {
 	AtProvider source.DBParameterGroupObservation `json:"atProvider,omitzero"`
 }
 
-// DBParameterGroup is a cloud resource that Trimtab holds to its spec.
+// DBParameterGroup describes engine settings for single instances.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=dbparametergroups,scope=Namespaced,categories=crossplane;managed;aws

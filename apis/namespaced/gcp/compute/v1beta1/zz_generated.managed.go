@@ -46,7 +46,7 @@ type GlobalAddressStatus struct {
 	AtProvider source.GlobalAddressObservation `json:"atProvider,omitzero"`
 }
 
-// GlobalAddress is a cloud resource that Trimtab holds to its spec.
+// GlobalAddress describes a global IP address, or a range that is reserved for private service access. Only its labels can change.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=globaladdresses,scope=Namespaced,categories=crossplane;managed;gcp
@@ -134,7 +134,7 @@ type NetworkStatus struct {
 	AtProvider source.NetworkObservation `json:"atProvider,omitzero"`
 }
 
-// Network is a cloud resource that Trimtab holds to its spec.
+// Network describes a VPC network.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=networks,scope=Namespaced,categories=crossplane;managed;gcp

@@ -45,7 +45,7 @@ type ConnectionStatus struct {
 	AtProvider source.ConnectionObservation `json:"atProvider,omitzero"`
 }
 
-// Connection is a cloud resource that Trimtab holds to its spec.
+// Connection describes a private connection between a network and a service producer, such as Cloud SQL. A network has one for each producer.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=connections,scope=Namespaced,categories=crossplane;managed;gcp
