@@ -106,11 +106,14 @@ func (s *session) converge(ctx context.Context, manifests []manifest.Object, set
 	if err != nil {
 		return err
 	}
+	if err := s.noteIdleReaders(ctx, changes); err != nil {
+		return err
+	}
 	if len(managed) == 0 {
 		if s.reach == storedKinds {
 			s.reach = noKind // Nothing would wait for a change to a cloud resource, so none may begin.
 		}
-		return errors.Join(s.noteIdleReaders(ctx, changes), s.checkConfigs(ctx, changes))
+		return s.checkConfigs(ctx, changes)
 	}
 	last, err := s.await(ctx, managed, converged())
 	if err == nil {

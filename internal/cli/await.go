@@ -67,7 +67,7 @@ func (s *session) await(ctx context.Context, objects []object, g goal) ([]sighti
 	if err != nil {
 		return nil, err
 	}
-	failed, err := s.startControllers(ctx, defaultPoll)
+	failed, err := s.startControllers(ctx, noPoll)
 	if err != nil {
 		return nil, err
 	}

@@ -69,9 +69,13 @@ func (o object) configStanding() standing {
 	return standing{common.OutlookSettled, "Ready"}
 }
 
-// noteIdleReaders names the resources that read a changed Secret, when no controller
-// runs for them. Otherwise a new password would seem to have been set.
+// noteIdleReaders names the resources that read a changed Secret, and are not among
+// the changes. Otherwise a new password would seem to have been set.
 func (s *session) noteIdleReaders(ctx context.Context, changes []*change) error {
+	applied := map[objectID]bool{}
+	for _, c := range changes {
+		applied[idOf(c.want)] = true
+	}
 	changes = slices.DeleteFunc(slices.Clone(changes), func(c *change) bool {
 		return idOf(c.want).GroupKind != secretKind() || c.verb == verbUnchanged
 	})
@@ -84,7 +88,7 @@ func (s *session) noteIdleReaders(ctx context.Context, changes []*change) error 
 	}
 	for _, c := range changes {
 		for _, user := range g.usedBy[idOf(c.want)] {
-			if g.objects[user].resource.managed() {
+			if g.objects[user].resource.managed() && !applied[user] {
 				s.say("Note: %s reads %s, and follows it only once you apply its manifest or run `trimtab up`", user, c.want)
 			}
 		}

@@ -12,7 +12,11 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/controller"
 )
 
-const defaultPoll = time.Minute
+const (
+	defaultPoll = time.Minute
+	// noPoll is for a command with objects of its own. It must not repair others, which its plan never showed.
+	noPoll = 0
+)
 
 // reach says which managed kinds get a controller. Each costs time to start.
 type reach int
@@ -73,10 +77,11 @@ func (s *session) startControllers(ctx context.Context, poll time.Duration) (<-c
 			Installation: s.plane.Installation,
 			Namespace:    controller.DefaultNamespace,
 			Clouds:       clouds,
-			Poll:         poll,
+			Poll:         cmp.Or(poll, defaultPoll),
 			Legacy:       true,
 			Namespaced:   true,
 			Skip:         skipped,
+			LeaveSettled: poll == noPoll,
 			Log:          s.log,
 		})
 		if ctx.Err() == nil {

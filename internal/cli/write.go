@@ -95,7 +95,7 @@ func (s *session) prepare(ctx context.Context, manifests []manifest.Object, set 
 		case err == nil:
 			c.live = live.Unstructured
 			if c.refusal = cmp.Or(c.stayInSet(set), c.stayOrphaned()); c.refusal != nil {
-				return nil
+				return nil //nolint:nilerr // All refusals are reported together.
 			}
 			c.keepRecords()
 			if equality.Semantic.DeepDerivative(c.want.Object, c.live.Object) {

@@ -54,6 +54,8 @@ type Options struct {
 	Skip []schema.GroupVersionKind
 	// Shard limits the controllers to the objects that it matches.
 	Shard labels.Selector
+	// LeaveSettled leaves each object alone for as long as only the clock has called for a pass.
+	LeaveSettled bool
 
 	// Gate calls start once the kinds that it needs are installed. Nil starts at once.
 	Gate func(start func() error, needs ...schema.GroupVersionKind)

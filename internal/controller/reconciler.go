@@ -59,6 +59,8 @@ type objectState struct {
 	// prompted says that something which the last pass read has changed.
 	prompted atomic.Bool
 
+	// called says that more than the clock has called for a pass.
+	called bool
 	memory engine.Memory
 	// written is the resourceVersion of our last write, which the cache may not have yet.
 	written string
@@ -128,6 +130,9 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	}
 	if err != nil {
 		return reconcile.Result{}, err
+	}
+	if state.called = state.called || !engine.Quiet(mg); r.LeaveSettled && !state.called {
+		return reconcile.Result{}, nil
 	}
 	why := urgencyOf(mg, state)
 	if !r.lanes.enter(req, r.laneOf(mg), why) {

@@ -122,7 +122,7 @@ func (r *run) event(ctx context.Context, eventType, reason, message string) {
 	now := metav1.Now()
 	e := &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{Name: fmt.Sprintf("%s.%x", r.mg.GetUID(), now.UnixNano()), Namespace: r.mg.GetNamespace()},
-		InvolvedObject: *meta.ReferenceTo(r.mg, r.gvk),
+		InvolvedObject: corev1.ObjectReference{APIVersion: r.gvk.GroupVersion().String(), Kind: r.gvk.Kind, Namespace: r.mg.GetNamespace(), Name: r.mg.GetName(), UID: r.mg.GetUID()},
 		Type:           eventType, Reason: reason, Message: fmt.Sprintf("%.*s", maxEventMessage, message),
 		Source:         corev1.EventSource{Component: "trimtab"},
 		FirstTimestamp: now, LastTimestamp: now, Count: 1,

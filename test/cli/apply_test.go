@@ -59,6 +59,20 @@ func TestSecondApplyWritesNothingAndThirdRepairsDrift(t *testing.T) {
 	}
 }
 
+func TestApplyAndDeleteLeaveOtherFilesObjectsAlone(t *testing.T) {
+	t.Parallel()
+	u, cloud := withCloud(t)
+	mine := u.Write("mine.yaml", cluster("mine"))
+	u.OK("apply", "-f", mine, "-f", u.Write("other.yaml", cluster("other", "backupRetentionPeriod: 7")))
+	must(t, cloud.RDS.EditCluster("other", func(c *types.DBCluster) { c.BackupRetentionPeriod = new(int32(1)) }))
+
+	u.OK("apply", "-f", mine)
+	u.OK("delete", "--yes", "-f", mine)
+	if n := cloud.Calls("ModifyDBCluster"); n != 0 {
+		t.Errorf("made %d changes that no plan of the file would show", n)
+	}
+}
+
 func TestApplyNeverActsOnTheSpecOfAnEarlierRun(t *testing.T) {
 	t.Parallel()
 	u, cloud := withCloud(t)
