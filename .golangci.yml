@@ -97,6 +97,7 @@ linters:
             - github.com/trimtab-cloud/trimtab/internal/observe
             - github.com/trimtab-cloud/trimtab/internal/aws
             - github.com/trimtab-cloud/trimtab/internal/gcp
+            - github.com/trimtab-cloud/trimtab/internal/budget
             - github.com/trimtab-cloud/trimtab/internal/decide
             - github.com/trimtab-cloud/trimtab/internal/diff
             - github.com/trimtab-cloud/trimtab/internal/kind
@@ -132,6 +133,10 @@ linters:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/sandbox, desc: only the command line starts a plane or a sandbox}
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # Crossplane deprecates the cluster-scoped kinds, which existing manifests use.
+      - linters: [staticcheck]
+        text: 'SA1019: (resource\.LegacyManaged|managed\.NewLegacyManagementPoliciesResolver) '
 
 formatters:
   enable: [gofmt]

@@ -94,7 +94,7 @@ func (c *Clouds) checkCycle(ctx context.Context, key ConfigKey, cfg config.Objec
 		}
 		cfg, _ = c.Config(ctx, key)
 	}
-	cycle := append(path[slices.Index(path, key.String()):], key.String())
+	cycle := slices.Concat(path[slices.Index(path, key.String()):], []string{key.String()})
 	return kind.Blocked.Errorf("the configs form a cycle, %s: point one providerConfigRef at a config with credentials of its own",
 		strings.Join(cycle, " needs "))
 }

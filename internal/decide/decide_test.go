@@ -20,20 +20,20 @@ func TestDecide(t *testing.T) {
 		action Action
 		says   string
 	}{
-		"absent":                    {Situation{Policy: all}, Create, ""},
-		"absent and only observed":  {Situation{}, Blocked, "does not allow Create"},
-		"absent just after create":  {Situation{Policy: all, Deleting: true, Underway: "soon"}, Wait, "soon"},
-		"matching":                  {Situation{Policy: all, Exists: true, Phase: kind.Available}, None, ""},
-		"differing":                 {Situation{Policy: all, Exists: true, Phase: kind.Available, Changes: port}, Update, ""},
-		"differing while busy":      {Situation{Policy: all, Exists: true, Phase: kind.Busy, Changes: port}, Wait, "port: 1 -> 2"},
-		"differing while stopped":   {Situation{Policy: all, Exists: true, Phase: kind.Stopped, Changes: port}, Blocked, "stopped"},
-		"differing and observed":    {Situation{Exists: true, Phase: kind.Available, Changes: port}, Blocked, "managementPolicies"},
-		"differing and taken over":  {Situation{Policy: all, Held: true, Exists: true, Phase: kind.Available, Changes: port}, Blocked, "acknowledge"},
-		"an immutable field":        {Situation{Policy: all, Exists: true, Phase: kind.Available, Changes: append(port, engine...)}, Blocked, `engine cannot change from "a" to "b"`},
-		"another's":                 {Situation{Policy: all, Exists: true, NotOurs: theirs}, Blocked, "theirs"},
-		"another's, on deletion":    {Situation{Policy: all, Deleting: true, Exists: true, NotOurs: theirs}, Release, ""},
-		"deletion":                  {Situation{Policy: all, Deleting: true, Exists: true, Phase: kind.Failed}, Delete, ""},
-		"deletion is not repeated":  {Situation{Policy: all, Deleting: true, Exists: true, Phase: kind.Deleting}, Wait, "deleting"},
+		"absent":                     {Situation{Policy: all}, Create, ""},
+		"absent and only observed":   {Situation{}, Blocked, "does not allow Create"},
+		"absent just after create":   {Situation{Policy: all, Deleting: true, Underway: "soon"}, Wait, "soon"},
+		"matching":                   {Situation{Policy: all, Exists: true, Phase: kind.Available}, None, ""},
+		"differing":                  {Situation{Policy: all, Exists: true, Phase: kind.Available, Changes: port}, Update, ""},
+		"differing while busy":       {Situation{Policy: all, Exists: true, Phase: kind.Busy, Changes: port}, Wait, "port: 1 -> 2"},
+		"differing while stopped":    {Situation{Policy: all, Exists: true, Phase: kind.Stopped, Changes: port}, Blocked, "stopped"},
+		"differing and observed":     {Situation{Exists: true, Phase: kind.Available, Changes: port}, Blocked, "managementPolicies"},
+		"differing and taken over":   {Situation{Policy: all, Held: true, Exists: true, Phase: kind.Available, Changes: port}, Blocked, "acknowledge"},
+		"an immutable field":         {Situation{Policy: all, Exists: true, Phase: kind.Available, Changes: append(port, engine...)}, Blocked, `engine cannot change from "a" to "b"`},
+		"another's":                  {Situation{Policy: all, Exists: true, NotOurs: theirs}, Blocked, "theirs"},
+		"another's, on deletion":     {Situation{Policy: all, Deleting: true, Exists: true, NotOurs: theirs}, Release, ""},
+		"deletion":                   {Situation{Policy: all, Deleting: true, Exists: true, Phase: kind.Failed}, Delete, ""},
+		"deletion is not repeated":   {Situation{Policy: all, Deleting: true, Exists: true, Phase: kind.Deleting}, Wait, "deleting"},
 		"protection is lifted first": {Situation{Policy: all, Deleting: true, Exists: true, Phase: kind.Available, Changes: port}, Update, ""},
 	}
 	for name, c := range cases {
@@ -53,16 +53,16 @@ func TestOwn(t *testing.T) {
 		Claim
 		refusal string
 	}{
-		"our mark":                        {Claim{Mark: us}, ""},
-		"a clash of names":                {Claim{}, "external-name"},
-		"named by the user":               {Claim{Named: true}, ""},
-		"named, and claimed first":        {Claim{Named: true, Rivals: []Rival{{Owner: neighbour, First: true}}}, "already managed"},
-		"named, and marked by another":    {Claim{Named: true, Mark: stranger}, "take-ownership"},
-		"taken":                           {Claim{Take: true, Mark: stranger}, ""},
-		"taken from the other scope":      {Claim{Take: true, Mark: legacy, Rivals: []Rival{{Owner: legacy}}}, ""},
-		"taken from a live namespace":     {Claim{Take: true, Mark: neighbour, Rivals: []Rival{{Owner: neighbour}}}, "cannot be taken"},
-		"taken back and forth":            {Claim{Take: true, Mark: legacy, Rivals: []Rival{{Owner: legacy, Take: true}}}, "cannot be taken"},
-		"under a parent of ours":          {Claim{ByParent: true, Mark: kind.NewOwner("a", "Role", "one", "y")}, ""},
+		"our mark":                         {Claim{Mark: us}, ""},
+		"a clash of names":                 {Claim{}, "external-name"},
+		"named by the user":                {Claim{Named: true}, ""},
+		"named, and claimed first":         {Claim{Named: true, Rivals: []Rival{{Owner: neighbour, First: true}}}, "already managed"},
+		"named, and marked by another":     {Claim{Named: true, Mark: stranger}, "take-ownership"},
+		"taken":                            {Claim{Take: true, Mark: stranger}, ""},
+		"taken from the other scope":       {Claim{Take: true, Mark: legacy, Rivals: []Rival{{Owner: legacy}}}, ""},
+		"taken from a live namespace":      {Claim{Take: true, Mark: neighbour, Rivals: []Rival{{Owner: neighbour}}}, "cannot be taken"},
+		"taken back and forth":             {Claim{Take: true, Mark: legacy, Rivals: []Rival{{Owner: legacy, Take: true}}}, "cannot be taken"},
+		"under a parent of ours":           {Claim{ByParent: true, Mark: kind.NewOwner("a", "Role", "one", "y")}, ""},
 		"under another namespace's parent": {Claim{ByParent: true, Mark: neighbour}, "external-name"},
 	}
 	for name, c := range cases {

@@ -76,7 +76,7 @@ func (db *database) installCRD(ctx context.Context, want *extv1.CustomResourceDe
 	if err != nil {
 		return err
 	}
-	_, err = db.client.KV.Put(ctx, key, string(data))
+	_, err = db.client.Put(ctx, key, string(data))
 	return err
 }
 

@@ -63,7 +63,7 @@ func (p *pass[P, O]) hasUnknowns() bool {
 }
 
 func (p *pass[P, O]) compare(ctx context.Context) error {
-	if p.notOurs != nil {
+	if p.remote != nil && !p.ours() {
 		return nil
 	}
 	if p.remote == nil {

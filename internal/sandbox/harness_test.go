@@ -89,9 +89,9 @@ func (f *fixture) create(id string, edits ...func(*rds.CreateDBClusterInput)) {
 	f.Advance(step)
 }
 
-func (f *fixture) addMember(cluster, id string, group *string) {
+func (f *fixture) addMember(id string, group *string) {
 	must(f.db.CreateDBInstance(f.Context(), &rds.CreateDBInstanceInput{
-		DBClusterIdentifier: &cluster, DBInstanceIdentifier: &id, Engine: new("aurora-postgresql"), DBInstanceClass: new("db.r6g.large"), DBParameterGroupName: group,
+		DBClusterIdentifier: new("db"), DBInstanceIdentifier: &id, Engine: new("aurora-postgresql"), DBInstanceClass: new("db.r6g.large"), DBParameterGroupName: group,
 	}))
 	f.Advance(step)
 }

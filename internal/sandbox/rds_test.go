@@ -104,7 +104,7 @@ func TestUpgradeRules(t *testing.T) {
 	}
 	f.create("db")
 	equal(t, "with no writer", f.modify(modifyInput{EngineVersion: new("15.10")}), badState)
-	f.addMember("db", "writer", new("pg15"))
+	f.addMember("writer", new("pg15"))
 	equal(t, "a downgrade", f.modify(modifyInput{EngineVersion: new("15.3")}), badCombination)
 	major := modifyInput{EngineVersion: new("16.4"), ApplyImmediately: new(true)}
 	equal(t, "with no flag", f.modify(major), badCombination)
@@ -135,7 +135,7 @@ func TestDeletionOrderAndRestore(t *testing.T) {
 	subnets.SubnetIds = append(subnets.SubnetIds, "subnet-b")
 	must(f.db.CreateDBSubnetGroup(ctx, subnets))
 	f.create("db", func(in *createInput) { in.DBSubnetGroupName, in.DeletionProtection = new("net"), new(true) })
-	f.addMember("db", "writer", nil)
+	f.addMember("writer", nil)
 	equal(t, "the member's subnets", len(f.instance("writer").DBSubnetGroup.Subnets), 2)
 
 	cluster := &rds.DeleteDBClusterInput{DBClusterIdentifier: new("db"), FinalDBSnapshotIdentifier: new("final")}
@@ -167,8 +167,8 @@ func TestDeletionOrderAndRestore(t *testing.T) {
 func TestStopStartAndFailover(t *testing.T) {
 	f, ctx := start(t, sandbox.Options{}), t.Context()
 	f.create("db")
-	f.addMember("db", "one", nil)
-	f.addMember("db", "two", nil)
+	f.addMember("one", nil)
+	f.addMember("two", nil)
 	must(f.db.FailoverDBCluster(ctx, &rds.FailoverDBClusterInput{DBClusterIdentifier: new("db")}))
 	f.Advance(step)
 	writer := f.cluster("db").DBClusterMembers[0]
@@ -202,7 +202,7 @@ func TestStaticParametersWaitForAReboot(t *testing.T) {
 		DBClusterParameterGroupName: name, DBParameterGroupFamily: new("aurora-postgresql15"), Description: new("test"),
 	}))
 	f.create("db", func(in *createInput) { in.DBClusterParameterGroupName = name })
-	f.addMember("db", "writer", nil)
+	f.addMember("writer", nil)
 	params := []types.Parameter{
 		{ParameterName: new("max_connections"), ParameterValue: new("99"), ApplyMethod: types.ApplyMethodImmediate},
 		{ParameterName: new("timezone"), ParameterValue: new("UTC"), ApplyMethod: types.ApplyMethodImmediate},

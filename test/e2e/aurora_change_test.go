@@ -14,10 +14,10 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis/common"
 )
 
-func (e *env) checkCondition(ref string, of xpv2.ConditionType, want corev1.ConditionStatus) {
+func (e *env) checkOrders(of xpv2.ConditionType, want corev1.ConditionStatus) {
 	e.t.Helper()
-	if c := e.Get(ref).GetCondition(of); c.Status != want {
-		e.t.Fatalf("%s has %s=%s (%s), want %s", ref, of, c.Status, c.Message, want)
+	if c := e.Get(ordersCluster).GetCondition(of); c.Status != want {
+		e.t.Fatalf("%s has %s=%s (%s), want %s", ordersCluster, of, c.Status, c.Message, want)
 	}
 }
 
@@ -81,12 +81,12 @@ func TestAuroraEditWaitsForABusyOrStoppedCluster(t *testing.T) {
 	must(t, e.Cloud.RDS.SetClusterStatus("orders", "modifying"))
 	e.Edit(ordersCluster, "copyTagsToSnapshot: true")
 	e.Says(ordersCluster, common.OutlookProgressing, "modifying", "copyTagsToSnapshot")
-	e.checkCondition(ordersCluster, xpv2.TypeReady, corev1.ConditionTrue)
-	e.checkCondition(ordersCluster, xpv2.TypeSynced, corev1.ConditionFalse)
+	e.checkOrders(xpv2.TypeReady, corev1.ConditionTrue)
+	e.checkOrders(xpv2.TypeSynced, corev1.ConditionFalse)
 
 	must(t, e.Cloud.RDS.SetClusterStatus("orders", "stopped"))
 	e.Says(ordersCluster, common.OutlookStuck, "stopped", "left alone")
-	e.checkCondition(ordersCluster, xpv2.TypeReady, corev1.ConditionFalse)
+	e.checkOrders(xpv2.TypeReady, corev1.ConditionFalse)
 	e.checkSent("ModifyDBCluster")
 
 	must(t, e.Cloud.RDS.SetClusterStatus("orders", "available"))
@@ -133,7 +133,7 @@ func TestAuroraChangeThatIsNeverMadeIsReported(t *testing.T) {
 	e.Cloud.RDS.IgnoreOnModify("EnableIAMDatabaseAuthentication")
 	e.Edit(ordersCluster, "enableIAMDatabaseAuthentication: true")
 	e.Says(ordersCluster, common.OutlookStuck, "did not make it", "enableIAMDatabaseAuthentication")
-	e.checkCondition(ordersCluster, xpv2.TypeSynced, corev1.ConditionFalse)
+	e.checkOrders(xpv2.TypeSynced, corev1.ConditionFalse)
 	e.checkSent("ModifyDBCluster", "ApplyImmediately EnableIAMDatabaseAuthentication")
 }
 

@@ -100,7 +100,7 @@ func TestAuroraSecretEditRotatesWithoutAPoll(t *testing.T) {
 	e := newEnv(t, withKinds("DBCluster"), func(e *env) { e.Options.Poll = time.Hour })
 	e.Settled(e.Apply(masterSecret("password-A") + rdsObject("DBCluster", "orders", ownPasswordFields+", applyImmediately: true"))...)
 	e.Apply(masterSecret("password-B"))
-	e.awaitPassword("orders", "orders", "password-A")
+	e.awaitPassword("orders", "password-A")
 	e.Refresh(ordersCluster)
 	e.checkSent("ModifyDBCluster", "MasterUserPassword")
 
@@ -115,7 +115,7 @@ func TestAuroraRestoreFromS3TakesThePasswordAtOnce(t *testing.T) {
 	e := newEnv(t, withKinds("DBCluster"))
 	e.Settled(e.Apply(rdsObject("DBCluster", "orders", `engine: aurora-mysql, masterUsername: app, autogeneratePassword: true, restoreFrom: {source: S3,
   s3: {bucketName: backups, ingestionRoleARN: "`+rdsRole+`restore", sourceEngine: mysql, sourceEngineVersion: "8.0.39"}}`))...)
-	e.awaitPassword("orders", "orders", "")
+	e.awaitPassword("orders", "")
 	if writes := e.CloudWrites(); !slices.Equal(writes, []string{"RestoreDBClusterFromS3"}) {
 		t.Errorf("wrote %v, want the restore alone", writes)
 	}
@@ -154,7 +154,7 @@ func TestAuroraPasswordPassesToRDSAndBack(t *testing.T) {
 	e.Edit(ordersCluster, "manageMasterUserPassword: false")
 	e.Says(ordersCluster, common.OutlookStuck, "needs a password")
 	e.Edit(ordersCluster, "manageMasterUserPassword: null, autogeneratePassword: true")
-	ours := e.awaitPassword("orders", "orders", "")
+	ours := e.awaitPassword("orders", "")
 	e.Settled(ordersCluster)
 	e.Quiet(3, ordersCluster)
 

@@ -10,7 +10,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/rds/types"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
-	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
 
 var withAurora = withKinds("DBCluster", "DBInstance", "DBSubnetGroup", "DBClusterParameterGroup", "DBParameterGroup")
@@ -24,9 +23,10 @@ func (e *env) dbCluster(id string) types.DBCluster {
 	return db
 }
 
-// awaitPassword waits until a Secret holds the password that opens a cluster, and returns it.
-func (e *env) awaitPassword(id, secret, not string) string {
+// awaitPassword waits until a Secret holds the password that opens the cluster orders, and returns it.
+func (e *env) awaitPassword(secret, not string) string {
 	e.t.Helper()
+	const id = "orders"
 	e.Eventually("the password of "+id+" to be published", func() bool {
 		published := e.Secret("default", secret)["password"]
 		return published != not && published == e.Cloud.RDS.Password(id)
@@ -36,7 +36,7 @@ func (e *env) awaitPassword(id, secret, not string) string {
 
 // checkSent compares each call of an operation with a sorted, space-separated
 // list of its parameters, less those that all calls have.
-func (e *env) checkSent(operation string, want ...string) []sim.Call {
+func (e *env) checkSent(operation string, want ...string) {
 	e.t.Helper()
 	calls := e.Cloud.Log(operation)
 	var got []string
@@ -53,7 +53,6 @@ func (e *env) checkSent(operation string, want ...string) []sim.Call {
 	if !slices.Equal(got, want) {
 		e.t.Fatalf("%s was sent %q, want %q", operation, got, want)
 	}
-	return calls
 }
 
 func auroraExample(t *testing.T, files ...string) (manifests string) {
@@ -92,7 +91,7 @@ func TestAuroraStory(t *testing.T) {
 
 	first := e.Cloud.RDS.Password("orders")
 	e.Annotate(ordersCluster, common.AnnotationPasswordRevision, "2")
-	e.awaitPassword("orders", "orders-db", first)
+	e.awaitPassword("orders-db", first)
 	atRest("rotated")
 	e.checkSent("ModifyDBCluster", "MasterUserPassword")
 

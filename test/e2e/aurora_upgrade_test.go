@@ -79,7 +79,7 @@ func TestAuroraCloneOnALaterVersionGetsItsPasswordFirst(t *testing.T) {
 	e.Apply(rdsObject("DBCluster", "orders", postgresFields+`, engineVersion: "16.6", applyImmediately: true,
   restoreFrom: {source: PointInTime, pointInTime: {sourceDBClusterIdentifier: source, restoreType: copy-on-write}}`))
 	e.Says(ordersCluster, common.OutlookWaiting, "waits for a DBInstance")
-	e.awaitPassword("orders", "orders", "password-A")
+	e.awaitPassword("orders", "password-A")
 
 	e.Apply(rdsObject("DBInstance", "orders-a", "engine: aurora-postgresql, dbClusterIdentifierRef: {name: orders}, dbInstanceClass: db.r6g.large"))
 	e.Settled(ordersMember, ordersCluster)

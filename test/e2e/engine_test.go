@@ -78,8 +78,9 @@ func (e *env) checkNoCloudWrites() {
 	}
 }
 
-func (e *env) checkPassword(id string) {
+func (e *env) checkPassword() {
 	e.t.Helper()
+	const id = "db"
 	if got := e.Secret("default", id)["password"]; got == "" || got != e.Cloud.RDS.Password(id) {
 		e.t.Fatalf("published the password %q, and the cloud has %q", got, e.Cloud.RDS.Password(id))
 	}
@@ -90,7 +91,7 @@ func TestADeletedSecretReturnsWithoutAPoll(t *testing.T) {
 	e := withPlainCluster(t, func(e *env) { e.Options.Poll = time.Hour })
 	e.Delete("Secret/default/db")
 	e.Eventually("the Secret", func() bool { return e.Secret("default", "db") != nil })
-	e.checkPassword("db")
+	e.checkPassword()
 }
 
 // A2.
@@ -100,7 +101,7 @@ func TestThePasswordSurvivesACrashAfterTheCreate(t *testing.T) {
 	e.Apply(plainCluster("db"))
 	e.AwaitKill()
 	e.Settled(plainRef)
-	e.checkPassword("db")
+	e.checkPassword()
 	if got := e.CloudWrites(); !slices.Equal(got, []string{"CreateDBCluster"}) {
 		t.Fatalf("wrote %v", got)
 	}
@@ -111,7 +112,7 @@ func TestALostPasswordIsRecoveredOrNamesTheReset(t *testing.T) {
 	e := withPlainCluster(t)
 	must(t, e.client.Delete(e.ctx, &e.Kept()[0]))
 	e.Says(plainRef, common.OutlookSettled, "Unverified")
-	e.checkPassword("db")
+	e.checkPassword()
 
 	e.Stop()
 	must(t, e.client.Delete(e.ctx, &e.Kept()[0]))
@@ -125,7 +126,7 @@ func TestALostPasswordIsRecoveredOrNamesTheReset(t *testing.T) {
 
 	e.Annotate(plainRef, common.AnnotationPasswordRevision, "2")
 	e.Says(plainRef, common.OutlookSettled, "Verified")
-	e.checkPassword("db")
+	e.checkPassword()
 }
 
 func TestAGeneratedPasswordOutlivesItsObjectOnlyWhileItOpensSomething(t *testing.T) {
@@ -246,7 +247,7 @@ func TestARefusedCreateBacksOffAndLeavesTheRegionOpen(t *testing.T) {
 	}
 	e.Edit(plainRef, "region: eu-west-1")
 	e.Settled(plainRef)
-	e.checkPassword("db")
+	e.checkPassword()
 }
 
 func TestARemovedTagGoesEvenAfterAllStateIsLost(t *testing.T) {

@@ -1,3 +1,4 @@
+// Package v1beta1 says how to reach AWS.
 package v1beta1
 
 import (

@@ -1,3 +1,4 @@
+// Package v1beta1 says how to reach Google Cloud.
 package v1beta1
 
 import (

@@ -96,7 +96,7 @@ func (s *Service) run(r *sim.Request, in *input) (output, error) {
 		return s.delete(r, in)
 	}
 	operation, ok := map[string]func(*secret, *input, time.Time) (output, error){
-		"DescribeSecret":       func(sec *secret, _ *input, _ time.Time) (output, error) { return sec.describe(), nil },
+		"DescribeSecret":       func(sec *secret, _ *input, _ time.Time) (output, error) { return sec.describe(), nil }, //nolint:unparam // The table sets the signature.
 		"GetSecretValue":       (*secret).get,
 		"ListSecretVersionIds": (*secret).listVersions,
 		"PutSecretValue":       (*secret).put,
