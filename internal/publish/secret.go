@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
@@ -48,7 +49,7 @@ func (s source) controls(o metav1.Object) bool {
 // claim makes the source o's controller, and records that for a backup.
 func (s source) claim(o metav1.Object) {
 	if !metav1.IsControlledBy(o, s) {
-		meta.AddOwnerReference(o, meta.AsController(meta.TypedReferenceTo(s, s.gvk)))
+		meta.AddOwnerReference(o, binding.ControllerReference(s, s.gvk))
 	}
 	meta.AddAnnotations(o, kind.Mark{Owner: s.owner}.Tags())
 }

@@ -26,6 +26,7 @@ import (
 // Each step can run alone. The order matters in that CRDs are only ever added,
 // until the last steps delete them.
 func TestCluster(t *testing.T) {
+	t.Parallel()
 	c := cluster.Start(t)
 	for _, step := range []struct {
 		name string
@@ -49,7 +50,7 @@ func TestCluster(t *testing.T) {
 			step.run(e)
 			for _, r := range c.Requests(t)[before:] {
 				if r.ResponseStatus.Code == http.StatusForbidden {
-					t.Errorf("the chart's RBAC does not let %s %s %s", r.User.Username, r.Verb, r.RequestURI)
+					t.Errorf("the chart's RBAC does not let %s %s %s: %s", r.User.Username, r.Verb, r.RequestURI, r.ResponseStatus.Message)
 				}
 			}
 		})

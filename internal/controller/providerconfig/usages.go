@@ -110,9 +110,7 @@ func describeUse(usage config.Usage, mg common.Managed, gvk schema.GroupVersionK
 	// The finalizer outlasts a foreground deletion, which removes dependants first.
 	meta.AddFinalizer(usage, resource.ProviderConfigUsageFinalizer)
 	if !meta.WasDeleted(mg) || usage.GetUID() == "" {
-		owner := meta.AsController(user)
-		owner.BlockOwnerDeletion = nil
-		usage.SetOwnerReferences([]metav1.OwnerReference{owner})
+		usage.SetOwnerReferences([]metav1.OwnerReference{binding.ControllerReference(mg, gvk)})
 	}
 }
 

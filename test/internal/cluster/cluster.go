@@ -23,6 +23,7 @@ import (
 	"go.etcd.io/etcd/server/v3/embed"
 	"go.uber.org/zap"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -117,7 +118,7 @@ type Request struct {
 	Verb           string
 	RequestURI     string
 	User           struct{ Username string }
-	ResponseStatus struct{ Code int }
+	ResponseStatus metav1.Status
 }
 
 // Requests returns what the ServiceAccounts have asked of the API server.

@@ -22,7 +22,7 @@ rules:
     resources: [{{ .plural }}]
     verbs: [get, list, watch, update, patch]
   - apiGroups: [{{ .group }}]
-    resources: [{{ .plural }}/status, {{ .plural }}/finalizers]
+    resources: [{{ .plural }}/status]
     verbs: [update, patch]
   {{- end }}
   # The controller records usages and publishes ProviderConfigs.
@@ -38,7 +38,7 @@ rules:
     {{- end }}
   {{- if ne .plural "providerconfigusages" }}
   - apiGroups: [{{ .group }}]
-    resources: [{{ .plural }}/status, {{ .plural }}/finalizers]
+    resources: [{{ .plural }}/status]
     verbs: [update, patch]
   {{- end }}
   {{- end }}
