@@ -32,7 +32,9 @@ func (a *app) withPreview(ctx context.Context, do func(preview.Options) error) e
 func (s *session) withPreview(ctx context.Context, do func(preview.Options) error) error {
 	o := preview.Options{Stored: s.client}
 	if s.plane != nil {
-		o.Installation = s.plane.Installation
+		if o.Installation = s.plane.Installation; s.plane.Reader != nil {
+			o.Stored = s.plane.Reader
+		}
 		return s.withClouds(ctx, o, do)
 	}
 	recorded, namespace, err := provider.FindInstallation(ctx, s.client)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"gopkg.in/natefinch/lumberjack.v2"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,8 +23,9 @@ import (
 // session is an open connection to the embedded control plane or to a cluster.
 type session struct {
 	*app
+	types *runtime.Scheme
+	// config and client are nil where the plane has a Reader. The client has no cache.
 	config *rest.Config
-	// client reads directly, with no cache.
 	client client.Client
 	// plane is nil in a cluster.
 	plane *embedded.Plane
@@ -49,7 +51,7 @@ func (a *app) state() embedded.State {
 // withSession runs do with a session, and closes it. For embedded.Inspect and
 // embedded.Snapshot, a missing state directory gives embedded.ErrNoState.
 func (a *app) withSession(ctx context.Context, purpose embedded.Purpose, do func(*session) error) (err error) {
-	s := &session{app: a}
+	s := &session{app: a, types: apis.NewScheme()}
 	defer func() {
 		for _, closer := range slices.Backward(s.closers) {
 			err = errors.Join(err, closer())
@@ -63,8 +65,10 @@ func (a *app) withSession(ctx context.Context, purpose embedded.Purpose, do func
 	if err != nil {
 		return err
 	}
-	if s.client, err = client.New(s.config, client.Options{Scheme: apis.NewScheme()}); err != nil {
-		return fmt.Errorf("connect to %s: %w", s.config.Host, err)
+	if s.config != nil {
+		if s.client, err = client.New(s.config, client.Options{Scheme: s.types}); err != nil {
+			return fmt.Errorf("connect to %s: %w", s.config.Host, err)
+		}
 	}
 	return do(s)
 }
@@ -113,6 +117,7 @@ func (s *session) openPlane(ctx context.Context, purpose embedded.Purpose) (err 
 		State:        state,
 		Purpose:      purpose,
 		CRDs:         crds.All(),
+		Types:        s.types,
 		Log:          logs,
 		CollectLater: true,
 		Waiting:      func() { s.say("Waiting for another trimtab command to finish with %s...", s.stateDir) },

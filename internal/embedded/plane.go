@@ -16,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 )
 
@@ -34,8 +35,8 @@ const (
 	Serve
 	// Inspect is for reading existing state. It collects no garbage.
 	Inspect
-	// Snapshot is Inspect on a temporary copy, so that the state directory
-	// stays byte for byte as it was.
+	// Snapshot reads a temporary copy, so that the state directory stays byte
+	// for byte as it was. It has a Reader in place of an API server.
 	Snapshot
 )
 
@@ -46,6 +47,8 @@ type Options struct {
 	// CRDs are established by the time Open returns. They are trusted: the API
 	// server does not validate them. Open does not change them.
 	CRDs []*extv1.CustomResourceDefinition
+	// Types are the objects that a Snapshot's Reader can fill.
+	Types *runtime.Scheme
 	// Log receives etcd's errors. See RouteLogs for the API server's.
 	Log io.Writer
 	// Waiting is called once, if Open has to wait for another process.
@@ -61,6 +64,8 @@ type Plane struct {
 	Info
 	// Config has full access and no client-side rate limit.
 	Config *rest.Config
+	// Reader is set in place of Config, for a Snapshot that is not attached.
+	Reader *Reader
 	// Attached is true if another process serves the plane and runs its controllers.
 	Attached bool
 
@@ -168,6 +173,10 @@ func (p *Plane) start(ctx context.Context, o Options, data string) error {
 	}
 	p.onClose(db.close)
 	p.db = db
+	if o.Purpose == Snapshot {
+		p.Reader, err = db.newReader(ctx, o.Types, o.CRDs)
+		return err
+	}
 	if err := db.installCRDs(ctx, o.CRDs); err != nil {
 		return err
 	}

@@ -23,10 +23,16 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/publish"
 )
 
+// Stored reads the objects of an API server or of a state directory.
+type Stored interface {
+	client.Reader
+	RESTMapper() meta.RESTMapper
+}
+
 // Options say what a preview looks at.
 type Options struct {
-	// Stored reads the API server. It is nil where there is no state.
-	Stored client.Client
+	// Stored is nil where there is no state.
+	Stored Stored
 	// Clouds is made read-only.
 	Clouds       binding.CloudOptions
 	Installation string
@@ -41,7 +47,7 @@ type State struct {
 	// Env runs the engine on this state.
 	Env *engine.Env
 
-	stored client.Client
+	stored Stored
 	scheme *runtime.Scheme
 
 	mu     sync.Mutex

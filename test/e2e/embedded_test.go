@@ -34,13 +34,12 @@ type widgetPlane struct {
 	t *testing.T
 }
 
-func openWidgetPlane(t *testing.T, dir string, purpose embedded.Purpose, fields ...string) widgetPlane {
-	t.Helper()
+func widgetCRD(fields ...string) *extv1.CustomResourceDefinition {
 	schema := &extv1.JSONSchemaProps{Type: "object", Properties: map[string]extv1.JSONSchemaProps{}}
 	for _, field := range fields {
 		schema.Properties[field] = extv1.JSONSchemaProps{Type: "string"}
 	}
-	crd := &extv1.CustomResourceDefinition{
+	return &extv1.CustomResourceDefinition{
 		ObjectMeta: metav1.ObjectMeta{Name: "widgets.example.org"},
 		Spec: extv1.CustomResourceDefinitionSpec{
 			Group: "example.org", Scope: extv1.NamespaceScoped,
@@ -48,7 +47,11 @@ func openWidgetPlane(t *testing.T, dir string, purpose embedded.Purpose, fields 
 			Versions: []extv1.CustomResourceDefinitionVersion{{Name: "v1", Served: true, Storage: true, Schema: &extv1.CustomResourceValidation{OpenAPIV3Schema: schema}}},
 		},
 	}
-	p := widgetPlane{t: t}
+}
+
+func openWidgetPlane(t *testing.T, dir string, purpose embedded.Purpose, fields ...string) widgetPlane {
+	t.Helper()
+	p, crd := widgetPlane{t: t}, widgetCRD(fields...)
 	var err error
 	p.Plane, err = embedded.Open(t.Context(), embedded.Options{State: embedded.State{Dir: dir}, Purpose: purpose, CRDs: []*extv1.CustomResourceDefinition{crd}, NoSync: true})
 	p.ok(err)
@@ -177,8 +180,7 @@ func TestSnapshotLeavesTheStateDirectoryAsItWas(t *testing.T) {
 	}
 	before := contents()
 
-	snapshot := openWidgetPlane(t, dir, embedded.Snapshot, "colour")
-	p.ok(errors.Join(snapshot.Delete(t.Context(), newWidget("default", "a")), snapshot.Close()))
+	p.ok(openSnapshot(t, dir, widgetCRD("colour")).Close())
 	if diff := cmp.Diff(before, contents()); diff != "" {
 		t.Errorf("the directory changed:\n%s", diff)
 	}

@@ -1,0 +1,145 @@
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+	corev1 "k8s.io/api/core/v1"
+	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+)
+
+// Reader reads objects straight from etcd, as the API server would answer for
+// them. Starting that server and asking it would take most of a plan's time.
+// It has custom resources, Namespaces, Secrets and ConfigMaps.
+type Reader struct {
+	db     *database
+	scheme *runtime.Scheme
+	mapper *meta.DefaultRESTMapper
+	kinds  map[schema.GroupVersionKind]storedKind
+}
+
+// newReader serves the given CRDs, and those that the user stored beside them.
+func (db *database) newReader(ctx context.Context, types *runtime.Scheme, crds []*extv1.CustomResourceDefinition) (*Reader, error) {
+	stored, err := db.client.KV.Get(ctx, crdPrefix, clientv3.WithPrefix(), clientv3.WithSerializable())
+	if err != nil {
+		return nil, err
+	}
+	crds = slices.Clone(crds)
+	for _, kv := range stored.Kvs {
+		if !slices.ContainsFunc(crds, func(crd *extv1.CustomResourceDefinition) bool { return string(kv.Key) == crdPrefix+crd.Name }) {
+			crd := &extv1.CustomResourceDefinition{}
+			if err := runtime.DecodeInto(crdSerializer(), kv.Value, crd); err != nil {
+				return nil, fmt.Errorf("decode %s: %w", kv.Key, err)
+			}
+			crds = append(crds, crd)
+		}
+	}
+	kinds := []storedKind{
+		{gvk: corev1.SchemeGroupVersion.WithKind("Namespace"), resource: corev1.Resource("namespaces")},
+		{gvk: corev1.SchemeGroupVersion.WithKind("Secret"), resource: corev1.Resource("secrets"), namespaced: true},
+		{gvk: corev1.SchemeGroupVersion.WithKind("ConfigMap"), resource: corev1.Resource("configmaps"), namespaced: true},
+	}
+	for _, crd := range crds {
+		kinds = append(kinds, kindsOf(crd)...)
+	}
+	r := &Reader{db: db, scheme: types, mapper: mapperOf(kinds), kinds: map[schema.GroupVersionKind]storedKind{}}
+	for _, k := range kinds {
+		r.kinds[k.gvk] = k
+	}
+	return r, nil
+}
+
+// RESTMapper knows the kinds that r reads.
+func (r *Reader) RESTMapper() meta.RESTMapper { return r.mapper }
+
+// Get implements client.Reader.
+func (r *Reader) Get(ctx context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
+	k, err := r.kindOf(into)
+	if err != nil {
+		return err
+	}
+	found, err := r.db.client.KV.Get(ctx, k.directory(key.Namespace)+key.Name, clientv3.WithSerializable())
+	if err != nil {
+		return err
+	}
+	if len(found.Kvs) == 0 {
+		return apierrors.NewNotFound(k.resource, key.Name)
+	}
+	o, err := k.decode(found.Kvs[0])
+	if err != nil {
+		return err
+	}
+	return fill(into, o)
+}
+
+// List implements client.Reader, for a namespace and labels.
+func (r *Reader) List(ctx context.Context, into client.ObjectList, options ...client.ListOption) error {
+	k, err := r.kindOf(into)
+	if err != nil {
+		return err
+	}
+	o := new(client.ListOptions).ApplyOptions(options)
+	if o.FieldSelector != nil {
+		return errors.New("a copy of the state cannot be listed by field")
+	}
+	found, err := r.db.client.KV.Get(ctx, k.directory(o.Namespace), clientv3.WithPrefix(), clientv3.WithSerializable())
+	if err != nil {
+		return err
+	}
+	var items []runtime.Object
+	for _, kv := range found.Kvs {
+		stored, err := k.decode(kv)
+		if err != nil {
+			return err
+		}
+		if o.LabelSelector != nil && !o.LabelSelector.Matches(labels.Set(stored.GetLabels())) {
+			continue
+		}
+		var item runtime.Object = stored
+		if _, untyped := into.(runtime.Unstructured); !untyped {
+			if item, err = r.scheme.New(k.gvk); err != nil {
+				return err
+			}
+			if err := fill(item, stored); err != nil {
+				return err
+			}
+		}
+		items = append(items, item)
+	}
+	return meta.SetList(into, items)
+}
+
+func (r *Reader) kindOf(o runtime.Object) (storedKind, error) {
+	gvk, err := apiutil.GVKForObject(o, r.scheme)
+	if err != nil {
+		return storedKind{}, err
+	}
+	if meta.IsListType(o) {
+		gvk.Kind = strings.TrimSuffix(gvk.Kind, "List")
+	}
+	k, known := r.kinds[gvk]
+	if !known {
+		return k, &meta.NoKindMatchError{GroupKind: gvk.GroupKind(), SearchedVersions: []string{gvk.Version}}
+	}
+	return k, nil
+}
+
+func fill(into runtime.Object, from *unstructured.Unstructured) error {
+	if untyped, is := into.(runtime.Unstructured); is {
+		untyped.SetUnstructuredContent(from.Object)
+		return nil
+	}
+	return runtime.DefaultUnstructuredConverter.FromUnstructured(from.Object, into)
+}
