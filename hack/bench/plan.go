@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -81,17 +82,28 @@ func (b *bench) measurePlan(ctx context.Context) (err error) {
 	return err
 }
 
-// timePlan runs the commands, and records the last.
-func (b *bench) timePlan(ctx context.Context, w workspace, column, program string, commands ...[]string) (seconds float64, err error) {
-	var calls float64
-	for _, args := range commands {
-		if seconds, calls, err = w.run(ctx, program, args...); err != nil {
+// planRuns evens out the noise of a command that takes a fraction of a second.
+const planRuns = 5
+
+// timePlan runs the commands, repeats the last, and records its median time.
+func (b *bench) timePlan(ctx context.Context, w workspace, column, program string, commands ...[]string) (median float64, err error) {
+	last := len(commands) - 1
+	for _, args := range commands[:last] {
+		if _, _, err := w.run(ctx, program, args...); err != nil {
 			return 0, err
 		}
 	}
-	b.table.add(planCalls, b.count, column, calls)
-	b.table.add(planTime, b.count, column, seconds)
-	return seconds, nil
+	var seconds, calls [planRuns]float64
+	for i := range planRuns {
+		if seconds[i], calls[i], err = w.run(ctx, program, commands[last]...); err != nil {
+			return 0, err
+		}
+	}
+	slices.Sort(seconds[:])
+	median = seconds[planRuns/2]
+	b.table.add(planCalls, b.count, column, slices.Max(calls[:]))
+	b.table.add(planTime, b.count, column, median)
+	return median, nil
 }
 
 // tofuConfig imports the clusters, because the provider waits 30 s after each create.

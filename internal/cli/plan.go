@@ -1,14 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
+	"sync"
 
 	"github.com/spf13/cobra"
 
+	"github.com/trimtab-cloud/trimtab/internal/manifest"
 	"github.com/trimtab-cloud/trimtab/internal/plan"
 	"github.com/trimtab-cloud/trimtab/internal/preview"
 )
@@ -72,16 +75,25 @@ func (a *app) planFor(ctx context.Context, o planOptions) (p *plan.Plan, err err
 		})
 		return p, err
 	}
-	manifests, err := a.load(o.paths)
-	if err != nil {
-		return nil, err
-	}
-	a.warnOfOnlyCopies(manifests)
-	err = a.withPreview(ctx, func(against preview.Options) (err error) {
-		p, err = a.makePlan(ctx, manifests, o.setOptions, against)
+	// The files load while the state opens. Their faults come first, and end a wait for its lock.
+	loading, cancel := context.WithCancel(ctx)
+	defer cancel()
+	load := sync.OnceValues(func() ([]manifest.Object, error) { return a.load(o.paths) })
+	go func() {
+		if _, err := load(); err != nil {
+			cancel()
+		}
+	}()
+	err = a.withPreview(loading, func(against preview.Options) error {
+		manifests, err := load()
+		if err == nil {
+			a.warnOfOnlyCopies(manifests)
+			p, err = a.makePlan(ctx, manifests, o.setOptions, against)
+		}
 		return err
 	})
-	return p, err
+	_, loadErr := load()
+	return p, cmp.Or(loadErr, err)
 }
 
 func (a *app) printPlan(p *plan.Plan, format string) (err error) {

@@ -44,6 +44,9 @@ func TestCommandWaitsForTheLockAndSaysSo(t *testing.T) {
 	lock := flock.New(filepath.Join(u.Dir, ".trimtab", "trimtab.lock"))
 	must(t, lock.Lock())
 
+	// A fault in the files does not wait.
+	u.Run("plan", "-f", u.Write("faulty.yaml", cluster("orders", "colour: green"))).Exits(1).Prints("faulty.yaml", "colour")
+
 	apply := u.Start("apply", "-f", u.Write("secret.yaml", secret)).Await("Waiting for another trimtab command")
 	must(t, lock.Unlock())
 	apply.Wait().Exits(0).Prints("Secret/shop/token created")
