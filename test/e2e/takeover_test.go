@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/plan"
 )
 
 // inheritAccessKey mints a key as provider-aws would, and leaves its object with the create still open.
@@ -79,5 +80,42 @@ func TestASelectionDoesNotShrinkWhileItsKindIsUninstalled(t *testing.T) {
 	e.Refresh(connection)
 	if more := e.CloudWrites()[writes:]; len(more) > 0 {
 		t.Errorf("deleting the CRD called %v", more)
+	}
+}
+
+// movedCluster is the twin of "Move one object" in docs/takeover.md, with the copy of its password.
+const movedCluster = `
+apiVersion: v1
+kind: Secret
+metadata: {namespace: default, name: master}
+stringData: {password: %s}
+---
+apiVersion: rds.aws.m.crossplane.io/v1alpha1
+kind: DBCluster
+metadata: {namespace: default, name: orders, annotations: {crossplane.io/external-name: legacy}}
+spec:
+  forProvider: {region: us-east-1, engine: aurora-postgresql, masterUsername: app, masterUserPasswordSecretRef: {name: master, key: password}}
+  writeConnectionSecretToRef: {name: orders}
+`
+
+func TestAnOrphanedClusterMovesToItsNamespacedTwin(t *testing.T) {
+	const twin = "DBCluster/default/orders"
+	e := newEnv(t, withKinds("DBCluster"))
+	e.outsideCluster("legacy", "the-old-password")
+	e.Cloud.ResetCalls()
+
+	manifests := fmt.Sprintf(movedCluster, "the-old-password")
+	e.StepFor(e.Plan(e.parse(manifests), e.withState()), twin, plan.Adopt)
+	e.Apply(manifests)
+	e.Settled(twin)
+	e.Quiet(5, twin)
+	if writes, published := e.CloudWrites(), e.Secret("default", "orders")["password"]; len(writes) > 0 || published != "the-old-password" {
+		t.Fatalf("the move wrote %v and published %q", writes, published)
+	}
+
+	e.Apply(fmt.Sprintf(movedCluster, "the-new-password"))
+	e.Eventually("the twin to rotate the password", func() bool { return e.Secret("default", "orders")["password"] == "the-new-password" }, twin)
+	if got := e.Cloud.RDS.Password("legacy"); got != "the-new-password" {
+		t.Errorf("after the rotation the cloud holds %q", got)
 	}
 }
