@@ -83,13 +83,8 @@ func TestASelectionDoesNotShrinkWhileItsKindIsUninstalled(t *testing.T) {
 	}
 }
 
-// movedCluster is the twin of "Move one object" in docs/takeover.md, with the copy of its password.
-const movedCluster = `
-apiVersion: v1
-kind: Secret
-metadata: {namespace: default, name: master}
-stringData: {password: %s}
----
+// movedCluster is the twin of "Move one object" in docs/takeover.md.
+const movedCluster = `---
 apiVersion: rds.aws.m.crossplane.io/v1alpha1
 kind: DBCluster
 metadata: {namespace: default, name: orders, annotations: {crossplane.io/external-name: legacy}}
@@ -104,7 +99,7 @@ func TestAnOrphanedClusterMovesToItsNamespacedTwin(t *testing.T) {
 	e.outsideCluster("legacy", "the-old-password")
 	e.Cloud.ResetCalls()
 
-	manifests := fmt.Sprintf(movedCluster, "the-old-password")
+	manifests := masterSecret("the-old-password") + movedCluster
 	e.StepFor(e.Plan(e.parse(manifests), e.withState()), twin, plan.Adopt)
 	e.Apply(manifests)
 	e.Settled(twin)
@@ -113,7 +108,7 @@ func TestAnOrphanedClusterMovesToItsNamespacedTwin(t *testing.T) {
 		t.Fatalf("the move wrote %v and published %q", writes, published)
 	}
 
-	e.Apply(fmt.Sprintf(movedCluster, "the-new-password"))
+	e.Apply(masterSecret("the-new-password") + movedCluster)
 	e.Eventually("the twin to rotate the password", func() bool { return e.Secret("default", "orders")["password"] == "the-new-password" }, twin)
 	if got := e.Cloud.RDS.Password("legacy"); got != "the-new-password" {
 		t.Errorf("after the rotation the cloud holds %q", got)
