@@ -15,9 +15,9 @@ linters:
           files: ["**/internal/kind/**", "!$test"]
           deny:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
-        diff:
+        schema:
           list-mode: lax
-          files: ["**/internal/diff/**", "!$test"]
+          files: ["**/internal/schema/**", "!$test"]
           allow:
             - github.com/trimtab-cloud/trimtab/internal/kind
           deny:
@@ -26,7 +26,7 @@ linters:
           list-mode: lax
           files: ["**/internal/decide/**", "!$test"]
           allow:
-            - github.com/trimtab-cloud/trimtab/internal/diff
+            - github.com/trimtab-cloud/trimtab/internal/schema
             - github.com/trimtab-cloud/trimtab/internal/kind
           deny:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
@@ -46,11 +46,11 @@ linters:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
         aws:
           list-mode: lax
-          files: ["**/internal/aws/**", "!$test"]
+          files: ["**/internal/providers/aws/**", "!$test"]
           allow:
-            - github.com/trimtab-cloud/trimtab/internal/aws
+            - github.com/trimtab-cloud/trimtab/internal/providers/aws
             - github.com/trimtab-cloud/trimtab/internal/budget
-            - github.com/trimtab-cloud/trimtab/internal/diff
+            - github.com/trimtab-cloud/trimtab/internal/schema
             - github.com/trimtab-cloud/trimtab/internal/kind
           deny:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
@@ -58,11 +58,11 @@ linters:
             - {pkg: sigs.k8s.io/controller-runtime, desc: kinds use no Kubernetes client}
         gcp:
           list-mode: lax
-          files: ["**/internal/gcp/**", "!$test"]
+          files: ["**/internal/providers/gcp/**", "!$test"]
           allow:
-            - github.com/trimtab-cloud/trimtab/internal/gcp
+            - github.com/trimtab-cloud/trimtab/internal/providers/gcp
             - github.com/trimtab-cloud/trimtab/internal/budget
-            - github.com/trimtab-cloud/trimtab/internal/diff
+            - github.com/trimtab-cloud/trimtab/internal/schema
             - github.com/trimtab-cloud/trimtab/internal/kind
           deny:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
@@ -72,10 +72,10 @@ linters:
           list-mode: lax
           files: ["**/internal/binding/**", "!$test"]
           allow:
-            - github.com/trimtab-cloud/trimtab/internal/aws
-            - github.com/trimtab-cloud/trimtab/internal/gcp
+            - github.com/trimtab-cloud/trimtab/internal/providers/aws
+            - github.com/trimtab-cloud/trimtab/internal/providers/gcp
             - github.com/trimtab-cloud/trimtab/internal/budget
-            - github.com/trimtab-cloud/trimtab/internal/diff
+            - github.com/trimtab-cloud/trimtab/internal/schema
             - github.com/trimtab-cloud/trimtab/internal/kind
           deny:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
@@ -84,7 +84,7 @@ linters:
           files: ["**/internal/publish/**", "!$test"]
           allow:
             - github.com/trimtab-cloud/trimtab/internal/binding
-            - github.com/trimtab-cloud/trimtab/internal/aws
+            - github.com/trimtab-cloud/trimtab/internal/providers/aws
             - github.com/trimtab-cloud/trimtab/internal/kind
           deny:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
@@ -95,11 +95,11 @@ linters:
             - github.com/trimtab-cloud/trimtab/internal/publish
             - github.com/trimtab-cloud/trimtab/internal/binding
             - github.com/trimtab-cloud/trimtab/internal/observe
-            - github.com/trimtab-cloud/trimtab/internal/aws
-            - github.com/trimtab-cloud/trimtab/internal/gcp
+            - github.com/trimtab-cloud/trimtab/internal/providers/aws
+            - github.com/trimtab-cloud/trimtab/internal/providers/gcp
             - github.com/trimtab-cloud/trimtab/internal/budget
             - github.com/trimtab-cloud/trimtab/internal/decide
-            - github.com/trimtab-cloud/trimtab/internal/diff
+            - github.com/trimtab-cloud/trimtab/internal/schema
             - github.com/trimtab-cloud/trimtab/internal/kind
           deny:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
@@ -108,8 +108,8 @@ linters:
           files: ["**/internal/catalog/**", "!$test"]
           allow:
             - github.com/trimtab-cloud/trimtab/internal/engine
-            - github.com/trimtab-cloud/trimtab/internal/aws
-            - github.com/trimtab-cloud/trimtab/internal/gcp
+            - github.com/trimtab-cloud/trimtab/internal/providers/aws
+            - github.com/trimtab-cloud/trimtab/internal/providers/gcp
           deny:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
         sandbox:

@@ -10,19 +10,19 @@ import (
 	"text/template"
 
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-cloud/trimtab/apis/crds"
 	"github.com/trimtab-cloud/trimtab/internal/catalog"
-	"github.com/trimtab-cloud/trimtab/internal/diff"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
 //go:embed pages.tmpl
 var layout string
 
 type page struct {
-	GVK         schema.GroupVersionKind
+	GVK         kschema.GroupVersionKind
 	Scope, File string
 	Description string
 	// Twin is the apiVersion of a managed kind's namespaced form.
@@ -58,7 +58,7 @@ func render() (map[string][]byte, error) {
 // allPages gives both scopes of a managed kind one page, and every other CRD its own.
 func allPages() []page {
 	var pages []page
-	covered := map[schema.GroupVersionKind]bool{}
+	covered := map[kschema.GroupVersionKind]bool{}
 	for _, k := range catalog.All() {
 		info := k.Info()
 		pages = append(pages, managedPage(info))
@@ -75,7 +75,7 @@ func allPages() []page {
 	return pages
 }
 
-func newPage(gvk schema.GroupVersionKind) (page, extv1.JSONSchemaProps) {
+func newPage(gvk kschema.GroupVersionKind) (page, extv1.JSONSchemaProps) {
 	crd := crds.For(gvk)
 	root := *crd.Spec.Versions[0].Schema.OpenAPIV3Schema
 	return page{
@@ -95,14 +95,14 @@ func managedPage(info engine.Info) page {
 	p.Twin = info.Namespaced.GroupVersion().String()
 	p.Actions = slices.Sorted(slices.Values(info.Actions))
 	for i, r := range p.Spec {
-		if n := slices.IndexFunc(info.Fields, func(f diff.Field) bool { return f.Path == r.Path }); n >= 0 {
+		if n := slices.IndexFunc(info.Fields, func(f schema.Field) bool { return f.Path == r.Path }); n >= 0 {
 			p.Spec[i].Class = class(info.Fields[n])
 		}
 	}
 	return p
 }
 
-func class(f diff.Field) string {
+func class(f schema.Field) string {
 	words := []string{string(f.Class)}
 	for _, option := range []struct {
 		set  bool

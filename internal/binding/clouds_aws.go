@@ -14,8 +14,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	awsv1beta1 "github.com/trimtab-cloud/trimtab/apis/aws/v1beta1"
-	"github.com/trimtab-cloud/trimtab/internal/aws"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
 
 const eksTokenFile = "/var/run/secrets/eks.amazonaws.com/serviceaccount/token"

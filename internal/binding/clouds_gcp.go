@@ -13,7 +13,7 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	gcpv1beta1 "github.com/trimtab-cloud/trimtab/apis/gcp/v1beta1"
-	"github.com/trimtab-cloud/trimtab/internal/gcp"
+	"github.com/trimtab-cloud/trimtab/internal/providers/gcp"
 )
 
 const (

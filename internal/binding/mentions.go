@@ -5,17 +5,17 @@ import (
 	"slices"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
-	"github.com/trimtab-cloud/trimtab/internal/diff"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
 // Mention is a reference or a selector as a spec gives it, before it is resolved.
 type Mention struct {
 	// Field is the JSON name of the reference or the selector.
 	Field string
-	Kind  schema.GroupKind
+	Kind  kschema.GroupKind
 	// Name is empty for a selector.
 	Name        string
 	MatchLabels map[string]string
@@ -28,7 +28,7 @@ func parameters(mg common.Managed) reflect.Value {
 // Mentions returns what mg refers to. The targets are in mg's namespace.
 func Mentions(mg common.Managed, links []Link) []Mention {
 	r, params := Resolver{Object: mg}, parameters(mg)
-	name := func(index []int) string { return diff.JSONName(params.Type().FieldByIndex(index)) }
+	name := func(index []int) string { return schema.JSONName(params.Type().FieldByIndex(index)) }
 	var mentions []Mention
 	for _, link := range links {
 		targets, selector := r.targets(link, params)
@@ -50,7 +50,7 @@ func Choices(mg common.Managed, links []Link) (choices []Mention) {
 	for _, link := range links {
 		_, selector := Resolver{Object: mg}.targets(link, params)
 		if last := recorded(mg, link); selector != nil && len(last) > 0 && params.FieldByIndex(link.value).Kind() != reflect.Slice {
-			choices = append(choices, Mention{Field: diff.JSONName(params.Type().FieldByIndex(link.ref)), Kind: link.Target, Name: last[0].Name})
+			choices = append(choices, Mention{Field: schema.JSONName(params.Type().FieldByIndex(link.ref)), Kind: link.Target, Name: last[0].Name})
 		}
 	}
 	return choices

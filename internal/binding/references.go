@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
-	"github.com/trimtab-cloud/trimtab/internal/diff"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
 // Unknown stands, in a preview, for a value that exists only after apply.
@@ -28,7 +28,7 @@ type Link struct {
 	// Path is the JSON name of the field that takes the value.
 	Path string
 	// Target is the kind referred to, in its cluster-scoped group.
-	Target schema.GroupKind
+	Target kschema.GroupKind
 	// From is the path of the value in the target, or empty for its external name.
 	From string
 
@@ -44,7 +44,7 @@ func Links(t reflect.Type) []Link {
 			continue
 		}
 		words := strings.Split(tag, ",")
-		link := Link{Path: diff.JSONName(sf), Target: schema.ParseGroupKind(words[0]), value: sf.Index}
+		link := Link{Path: schema.JSONName(sf), Target: kschema.ParseGroupKind(words[0]), value: sf.Index}
 		via, refName := sf.Name, "Ref"
 		if sf.Type.Kind() == reflect.Slice {
 			via, refName = strings.TrimSuffix(via, "s"), "Refs"
@@ -140,7 +140,7 @@ func fill(field reflect.Value, found []common.ResolvedReference) {
 		return
 	}
 	if field.Kind() != reflect.Slice {
-		diff.SetString(field, found[0].Value)
+		schema.SetString(field, found[0].Value)
 		return
 	}
 	values, _ := reflect.TypeAssert[[]string](field)

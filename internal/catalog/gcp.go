@@ -6,8 +6,8 @@ import (
 	nscomputeapi "github.com/trimtab-cloud/trimtab/apis/namespaced/gcp/compute/v1beta1"
 	nspeeringapi "github.com/trimtab-cloud/trimtab/apis/namespaced/gcp/servicenetworking/v1beta1"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
-	"github.com/trimtab-cloud/trimtab/internal/gcp/compute"
-	"github.com/trimtab-cloud/trimtab/internal/gcp/servicenetworking"
+	"github.com/trimtab-cloud/trimtab/internal/providers/gcp/compute"
+	"github.com/trimtab-cloud/trimtab/internal/providers/gcp/servicenetworking"
 )
 
 func gcpKinds() []engine.Kind {

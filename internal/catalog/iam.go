@@ -3,8 +3,8 @@ package catalog
 import (
 	"github.com/trimtab-cloud/trimtab/apis/aws/iam/v1beta1"
 	nsv1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/iam/v1beta1"
-	"github.com/trimtab-cloud/trimtab/internal/aws/iam"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws/iam"
 )
 
 func iamKinds() []engine.Kind {

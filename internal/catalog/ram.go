@@ -3,8 +3,8 @@ package catalog
 import (
 	ramapi "github.com/trimtab-cloud/trimtab/apis/aws/ram/v1alpha1"
 	nsramapi "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/ram/v1alpha1"
-	"github.com/trimtab-cloud/trimtab/internal/aws/ram"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws/ram"
 )
 
 func ramKinds() []engine.Kind {

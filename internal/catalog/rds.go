@@ -5,8 +5,8 @@ import (
 	rdsapi "github.com/trimtab-cloud/trimtab/apis/aws/rds/v1alpha1"
 	nsdatabaseapi "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/database/v1beta1"
 	nsrdsapi "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/rds/v1alpha1"
-	"github.com/trimtab-cloud/trimtab/internal/aws/rds"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws/rds"
 )
 
 func rdsKinds() []engine.Kind {

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
-	"github.com/trimtab-cloud/trimtab/internal/diff"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
 // Action is what to do about an object.
@@ -63,7 +63,7 @@ type Situation struct {
 	// Message explains the phase.
 	Message string
 	// Changes are the differences, the password's included.
-	Changes []diff.Change
+	Changes []schema.Change
 	// Remark says that the resource's mark is out of date.
 	Remark bool
 	// PasswordPending says that the cloud has yet to apply a password.
@@ -167,13 +167,13 @@ func held(difference string) error {
 }
 
 // fixed refuses the changes that no update can make.
-func fixed(changes []diff.Change) error {
+func fixed(changes []schema.Change) error {
 	var reasons []string
 	for _, c := range changes {
-		have, want := diff.Shown(c.Have), diff.Shown(c.Want)
+		have, want := schema.Shown(c.Have), schema.Shown(c.Want)
 		switch c.Field.Class {
-		case diff.Mutable:
-		case diff.Inherited:
+		case schema.Mutable:
+		case schema.Inherited:
 			reasons = append(reasons, fmt.Sprintf("%s is %s, not %s, and belongs to the resource's parent: set it there and remove it here", c.Path, have, want))
 		default:
 			reasons = append(reasons, fmt.Sprintf("%s cannot change from %s to %s: restore the old value or create a new object", c.Path, have, want))
@@ -186,7 +186,7 @@ func fixed(changes []diff.Change) error {
 }
 
 // Summary lists changes for a message, cut to what a person will read.
-func Summary(changes []diff.Change) string {
+func Summary(changes []schema.Change) string {
 	const most, longest = 8, 300
 	var parts []string
 	for _, c := range changes[:min(len(changes), most)] {

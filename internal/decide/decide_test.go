@@ -6,14 +6,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/trimtab-cloud/trimtab/internal/diff"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
 func TestDecide(t *testing.T) {
 	all := Policy{Create: true, Update: true, Delete: true}
-	port := []diff.Change{{Field: diff.Field{Class: diff.Mutable}, Path: "port", Have: "1", Want: "2"}}
-	engine := []diff.Change{{Field: diff.Field{Class: diff.Immutable}, Path: "engine", Have: `"a"`, Want: `"b"`}}
+	port := []schema.Change{{Field: schema.Field{Class: schema.Mutable}, Path: "port", Have: "1", Want: "2"}}
+	engine := []schema.Change{{Field: schema.Field{Class: schema.Immutable}, Path: "engine", Have: `"a"`, Want: `"b"`}}
 	theirs := errors.New("theirs")
 	cases := map[string]struct {
 		Situation

@@ -9,8 +9,8 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
-	"github.com/trimtab-cloud/trimtab/internal/diff"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
 // examine runs the steps that lead to a decision. A step's error becomes the
@@ -67,7 +67,7 @@ func (p *pass[P, O]) compare(ctx context.Context) error {
 		return nil
 	}
 	if p.remote == nil {
-		p.comparison = diff.Result[P]{Declared: p.schema.Declared(p.want), Changes: p.movedRegion()}
+		p.comparison = schema.Result[P]{Declared: p.schema.Declared(p.want), Changes: p.movedRegion()}
 	} else {
 		p.compareExisting()
 	}
@@ -87,7 +87,7 @@ func (p *pass[P, O]) compareExisting() {
 		have = p.def.Respell(want, have)
 	}
 	if p.deleting {
-		p.comparison = p.schema.Compare(p.schema.Only(want, func(f diff.Field) bool { return f.BeforeDelete }), have, nil)
+		p.comparison = p.schema.Compare(p.schema.Only(want, func(f schema.Field) bool { return f.BeforeDelete }), have, nil)
 		return
 	}
 	declared := kind.SplitFingerprints(annotation(p.mg, common.AnnotationDeclared))

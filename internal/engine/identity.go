@@ -13,8 +13,8 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
-	"github.com/trimtab-cloud/trimtab/internal/diff"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
 // everCreated reports whether the resource is known to have existed.
@@ -115,12 +115,12 @@ func (p *pass[P, O]) forgetDefaultedName() {
 }
 
 // movedRegion is the one difference that an absent resource can have.
-func (p *pass[P, O]) movedRegion() []diff.Change {
+func (p *pass[P, O]) movedRegion() []schema.Change {
 	want, have := p.schema.Region(p.want), p.cloud.location.Region
 	if want == "" || want == have {
 		return nil
 	}
-	return []diff.Change{{Field: diff.Field{Path: "region", Class: diff.Region}, Path: "region", Have: strconv.Quote(have), Want: strconv.Quote(want)}}
+	return []schema.Change{{Field: schema.Field{Path: "region", Class: schema.Region}, Path: "region", Have: strconv.Quote(have), Want: strconv.Quote(want)}}
 }
 
 // claim ties the object to its resource.
@@ -163,12 +163,12 @@ type createdWith struct {
 	Value string `json:"value"`
 }
 
-func (p *pass[P, O]) createOnly() []diff.Change {
-	return p.schema.Values(p.want, func(f diff.Field) bool { return f.Class == diff.CreateOnly })
+func (p *pass[P, O]) createOnly() []schema.Change {
+	return p.schema.Values(p.want, func(f schema.Field) bool { return f.Class == schema.CreateOnly })
 }
 
 func (p *pass[P, O]) recordCreateOnly() {
-	if !slices.ContainsFunc(p.info.Fields, func(f diff.Field) bool { return f.Class == diff.CreateOnly }) {
+	if !slices.ContainsFunc(p.info.Fields, func(f schema.Field) bool { return f.Class == schema.CreateOnly }) {
 		return
 	}
 	fields := []createdWith{}
@@ -181,12 +181,12 @@ func (p *pass[P, O]) recordCreateOnly() {
 }
 
 // createOnlyEdits finds create-only fields that were set or changed too late to take effect.
-func (p *pass[P, O]) createOnlyEdits() []diff.Change {
+func (p *pass[P, O]) createOnlyEdits() []schema.Change {
 	var fields []createdWith
 	if json.Unmarshal([]byte(annotation(p.mg, common.AnnotationCreatedWith)), &fields) != nil {
 		return nil
 	}
-	var edits []diff.Change
+	var edits []schema.Change
 	for _, c := range p.createOnly() {
 		c.Have = ""
 		if i := slices.IndexFunc(fields, func(f createdWith) bool { return f.Path == c.Path }); i >= 0 {

@@ -12,16 +12,16 @@ import (
 	"reflect"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/trimtab-cloud/trimtab/apis"
 	"github.com/trimtab-cloud/trimtab/apis/common"
-	"github.com/trimtab-cloud/trimtab/internal/aws"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
-	"github.com/trimtab-cloud/trimtab/internal/diff"
-	"github.com/trimtab-cloud/trimtab/internal/gcp"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
+	"github.com/trimtab-cloud/trimtab/internal/providers/gcp"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
 var scheme = sync.OnceValue(apis.NewScheme)
@@ -65,8 +65,8 @@ const (
 type Info struct {
 	Cloud Cloud
 	// Cluster and Namespaced are the kind's names in the two scopes.
-	Cluster, Namespaced schema.GroupVersionKind
-	Fields              []diff.Field
+	Cluster, Namespaced kschema.GroupVersionKind
+	Fields              []schema.Field
 	Links               []binding.Link
 	// Actions are the cloud permissions that the kind needs.
 	Actions []string
@@ -79,7 +79,7 @@ type Info struct {
 }
 
 // GVK returns the kind's name in one scope.
-func (i Info) GVK(namespaced bool) schema.GroupVersionKind {
+func (i Info) GVK(namespaced bool) kschema.GroupVersionKind {
 	if namespaced {
 		return i.Namespaced
 	}
@@ -98,7 +98,7 @@ type link[P, O any] struct {
 type typed[P, O any] struct {
 	info                Info
 	def                 kind.Definition[P, O]
-	schema              diff.Schema[P]
+	schema              schema.Schema[P]
 	cluster, namespaced common.Typed[P, O]
 	connect             func(ctx context.Context, env *Env, mg common.Managed, region string) (link[P, O], error)
 	classify            func(error) error
@@ -139,7 +139,7 @@ func GCP[P, O any](def kind.Definition[P, O], newClient func(*gcp.Session) kind.
 
 // newTyped learns from sample, which is never called, what the kind's clients can do.
 func newTyped[P, O any](cloud Cloud, def kind.Definition[P, O], sample kind.Client[P, O], cluster, namespaced common.Typed[P, O]) *typed[P, O] {
-	k := &typed[P, O]{def: def, schema: diff.For[P](), cluster: cluster, namespaced: namespaced}
+	k := &typed[P, O]{def: def, schema: schema.For[P](), cluster: cluster, namespaced: namespaced}
 	_, k.cloudNamed = sample.(kind.Finder[P, O])
 	_, k.marked = sample.(kind.Marker[P, O])
 	k.marked = k.marked || def.FixedMark
@@ -149,12 +149,12 @@ func newTyped[P, O any](cloud Cloud, def kind.Definition[P, O], sample kind.Clie
 		CloudNamed: k.cloudNamed, FixedMark: def.FixedMark,
 	}
 	for _, f := range k.info.Fields {
-		k.info.Regional = k.info.Regional || f.Class == diff.Region
+		k.info.Regional = k.info.Regional || f.Class == schema.Region
 	}
 	return k
 }
 
-func gvkOf(mg common.Managed) schema.GroupVersionKind {
+func gvkOf(mg common.Managed) kschema.GroupVersionKind {
 	gvk, err := apiutil.GVKForObject(mg, scheme())
 	if err != nil {
 		panic(err)

@@ -15,9 +15,9 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/budget"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
-	"github.com/trimtab-cloud/trimtab/internal/diff"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/observe"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
 // observe reads the resource: by name, and for a kind that the cloud names, by
@@ -154,7 +154,7 @@ func (p *pass[P, O]) confirms(before common.Typed[P, O]) bool {
 func (p *pass[P, O]) setObserved() {
 	last := p.mg.GetAtProvider()
 	steady := p.remote.Status
-	diff.KeepVolatile(&steady, *last)
+	schema.KeepVolatile(&steady, *last)
 	if !sameJSON(&steady, last) {
 		*last = p.remote.Status
 	}

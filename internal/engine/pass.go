@@ -8,8 +8,8 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
-	"github.com/trimtab-cloud/trimtab/internal/diff"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
 // Pass is one look at one object. To reconcile, call Prepare, persist the
@@ -46,7 +46,7 @@ type Findings struct {
 	// Adopts says that an existing resource becomes this object's.
 	Adopts bool
 	// Changes are the differences; for a create, the values that are sent.
-	Changes []diff.Change
+	Changes []schema.Change
 	// Remark says that the resource's mark is written.
 	Remark bool
 	// Mark is the mark that the resource bears, and NewMark the one that it should.
@@ -98,7 +98,7 @@ type pass[P, O any] struct {
 	notOurs error
 	adopts  bool
 
-	comparison diff.Result[P]
+	comparison schema.Result[P]
 	mark       kind.Mark
 	secrets    secrets
 	notices    []string
@@ -153,7 +153,7 @@ func (p *pass[P, O]) Findings() Findings {
 		f.Action = decide.Release
 	}
 	if p.decision.Action == decide.Create {
-		f.Changes = p.schema.Values(p.want, func(f diff.Field) bool { return f.Class.Compared() || f.Class == diff.CreateOnly })
+		f.Changes = p.schema.Values(p.want, func(f schema.Field) bool { return f.Class.Compared() || f.Class == schema.CreateOnly })
 	}
 	if p.deleting && p.ours() && p.def.FinalSnapshot != nil {
 		f.FinalSnapshot = p.def.FinalSnapshot(p.want, *p.remote)

@@ -16,8 +16,8 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
-	"github.com/trimtab-cloud/trimtab/internal/diff"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
 // secrets is what a pass knows of a resource's password or issued secret.
@@ -147,8 +147,8 @@ func (p *pass[P, O]) planNextPassword(ctx context.Context, source kind.PasswordS
 		s.plan = decide.PasswordPlan{Held: s.plan.Held}
 	}
 	if s.plan.Send != nil {
-		field := diff.Field{Path: "masterUserPassword", Class: diff.Mutable, Secret: true}
-		p.comparison.Changes = append(p.comparison.Changes, diff.Change{Field: field, Path: field.Path, Have: kind.Redacted, Want: kind.Redacted})
+		field := schema.Field{Path: "masterUserPassword", Class: schema.Mutable, Secret: true}
+		p.comparison.Changes = append(p.comparison.Changes, schema.Change{Field: field, Path: field.Path, Have: kind.Redacted, Want: kind.Redacted})
 	}
 	return nil
 }

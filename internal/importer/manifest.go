@@ -18,9 +18,9 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/apis/crds"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
-	"github.com/trimtab-cloud/trimtab/internal/diff"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
 func (im *importer) manifest(i item) *unstructured.Unstructured {
@@ -58,7 +58,7 @@ func Parameters(k engine.Kind, mg common.Managed) map[string]any {
 	values := parametersOf(mg)
 	needed := requiredFields()[k.Info().Cluster.Kind]()
 	for _, f := range k.Info().Fields {
-		if !slices.Contains(needed, f.Path) && (f.Class == diff.Inherited || isDefault(f.Path, values[f.Path])) {
+		if !slices.Contains(needed, f.Path) && (f.Class == schema.Inherited || isDefault(f.Path, values[f.Path])) {
 			delete(values, f.Path)
 		}
 	}
@@ -131,7 +131,7 @@ func tagsOf(i item) (tags map[string]string, tagged bool) {
 		key, _ := tag["key"].(string)
 		tags[key], _ = tag["value"].(string)
 	}
-	return tags, slices.ContainsFunc(i.kind.Info().Fields, func(f diff.Field) bool { return f.Path == "tags" || f.Path == "labels" })
+	return tags, slices.ContainsFunc(i.kind.Info().Fields, func(f schema.Field) bool { return f.Path == "tags" || f.Path == "labels" })
 }
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
@@ -194,7 +194,7 @@ func newTargets(items []item) targets {
 // link replaces the values that name other imported resources with references.
 func (t targets) link(i item) {
 	for _, link := range i.kind.Info().Links {
-		if slices.ContainsFunc(i.kind.Info().Fields, func(f diff.Field) bool { return f.Path == link.Path && f.Class == diff.Inherited }) {
+		if slices.ContainsFunc(i.kind.Info().Fields, func(f schema.Field) bool { return f.Path == link.Path && f.Class == schema.Inherited }) {
 			continue
 		}
 		key := link.Target.String() + " " + link.From

@@ -4,7 +4,7 @@ import "github.com/trimtab-cloud/trimtab/apis/common"
 
 // Definition is what the engine knows of a kind without calling the cloud.
 // Every function is optional and pure. The rest is declared on the fields of
-// P, with the tags that package diff describes.
+// P, with the tags that package schema describes.
 type Definition[P, O any] struct {
 	// Name derives the id from the spec, for a resource that is the relation
 	// between others. Without it, the id defaults to the object's name. A Client

@@ -17,9 +17,9 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
-	"github.com/trimtab-cloud/trimtab/internal/diff"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
 func paused(mg common.Managed) bool { return meta.IsPaused(mg) || engine.Policies(mg).IsPaused() }
@@ -130,7 +130,7 @@ func describe(mg common.Managed, f engine.Findings) Step {
 	return s
 }
 
-func describeChange(c diff.Change, f engine.Findings) Change {
+func describeChange(c schema.Change, f engine.Findings) Change {
 	change := Change{Path: c.Path, Sensitive: c.Field.Secret, Unknown: strings.Contains(c.Want, binding.Unknown)}
 	if f.Exists {
 		change.Outage, change.Deferred = c.Field.Outage, c.Field.Deferrable && f.Deferred
@@ -245,12 +245,12 @@ func (p *planner) markDrift(ctx context.Context, e *entry, examined common.Manag
 		outside = pass.Findings().Changes
 	}
 	for i, c := range e.step.Changes {
-		e.step.Changes[i].Drift = slices.ContainsFunc(outside, func(o diff.Change) bool {
+		e.step.Changes[i].Drift = slices.ContainsFunc(outside, func(o schema.Change) bool {
 			return o.Path == c.Path && !o.Field.Secret && slices.Equal(resolved(stored, o.Field), resolved(examined, o.Field))
 		})
 	}
 }
 
-func resolved(mg common.Managed, field diff.Field) []common.ResolvedReference {
+func resolved(mg common.Managed, field schema.Field) []common.ResolvedReference {
 	return slices.DeleteFunc(slices.Clone(mg.GetStatus().Trimtab.References), func(r common.ResolvedReference) bool { return r.Field != field.Path })
 }

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
-	"github.com/trimtab-cloud/trimtab/internal/diff"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
 const forProvider = "spec.forProvider."
@@ -31,7 +31,7 @@ func (e *entry) addLocalChanges() {
 			continue
 		}
 		field := e.fieldAt(path)
-		if field.Class.Compared() || field.Class == diff.CreateOnly {
+		if field.Class.Compared() || field.Class == schema.CreateOnly {
 			continue
 		}
 		change := Change{Path: path, Local: true, Sensitive: isSecret || field.Secret}
@@ -45,7 +45,7 @@ func (e *entry) addLocalChanges() {
 }
 
 // fieldAt returns the field of spec.forProvider that holds a path, if any does.
-func (e *entry) fieldAt(path string) diff.Field {
+func (e *entry) fieldAt(path string) schema.Field {
 	if below, is := strings.CutPrefix(path, forProvider); is {
 		name, _, _ := strings.Cut(below, ".")
 		for _, field := range e.kind.Info().Fields {
@@ -54,7 +54,7 @@ func (e *entry) fieldAt(path string) diff.Field {
 			}
 		}
 	}
-	return diff.Field{}
+	return schema.Field{}
 }
 
 // leaves returns the JSON of what a manifest can declare, by path.

@@ -7,7 +7,7 @@ import (
 	"github.com/pmezard/go-difflib/difflib"
 
 	"github.com/trimtab-cloud/trimtab/internal/binding"
-	"github.com/trimtab-cloud/trimtab/internal/diff"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
 // contextLines are shown around each change in a document. They cover a policy's statement.
@@ -49,7 +49,7 @@ func (c Change) remarks(s Step) string {
 }
 
 func shown(value json.RawMessage) string {
-	return strings.ReplaceAll(diff.Shown(string(value)), `"`+binding.Unknown+`"`, binding.Unknown)
+	return strings.ReplaceAll(schema.Shown(string(value)), `"`+binding.Unknown+`"`, binding.Unknown)
 }
 
 // documentLines lays out a string that holds a JSON object, such as a policy,

@@ -12,9 +12,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager/types"
 
 	"github.com/trimtab-cloud/trimtab/apis/config"
-	"github.com/trimtab-cloud/trimtab/internal/aws"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
 
 const codeNoSecret = "ResourceNotFoundException"

@@ -11,8 +11,8 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/catalog"
-	"github.com/trimtab-cloud/trimtab/internal/diff"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
 func fixtures() []fixture {
@@ -46,7 +46,7 @@ func TestConformanceCoversEveryKindAndMutableField(t *testing.T) {
 			continue
 		}
 		for _, field := range k.Info().Fields {
-			if field.Class == diff.Mutable && !slices.ContainsFunc(own, func(f fixture) bool { return f.edits(t, field.Path) }) {
+			if field.Class == schema.Mutable && !slices.ContainsFunc(own, func(f fixture) bool { return f.edits(t, field.Path) }) {
 				t.Errorf("%s.%s is mutable, and no fixture edits it", name, field.Path)
 			}
 		}

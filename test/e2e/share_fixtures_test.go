@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ram"
 	"github.com/aws/aws-sdk-go-v2/service/ram/types"
 
-	"github.com/trimtab-cloud/trimtab/internal/aws"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 	simram "github.com/trimtab-cloud/trimtab/internal/sandbox/ram"
 )
 

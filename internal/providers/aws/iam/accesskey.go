@@ -1,0 +1,175 @@
+package iam
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+	"time"
+
+	sdk "github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/iam/types"
+
+	"github.com/trimtab-cloud/trimtab/apis/aws/iam/v1beta1"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
+)
+
+// maxKeys is IAM's limit for one user.
+const maxKeys = 2
+
+type (
+	keySpec    = v1beta1.AccessKeyParameters
+	keyStatus  = v1beta1.AccessKeyObservation
+	keyRemote  = kind.Remote[keySpec, keyStatus]
+	keyRequest = kind.Request[keySpec]
+)
+
+// AccessKey defines the AccessKey kind.
+func AccessKey() kind.Definition[keySpec, keyStatus] {
+	return kind.Definition[keySpec, keyStatus]{
+		// Without a name IAM would mint a key for the caller.
+		CheckCreate: func(want keySpec) error {
+			if want.UserName == "" {
+				return errors.New("spec.forProvider.userName is empty: name the user that the key acts as")
+			}
+			return nil
+		},
+		IssuesSecret: true,
+		CostlyList:   true,
+		Actions: []string{
+			"iam:CreateAccessKey", "iam:DeleteAccessKey", "iam:GetAccessKeyLastUsed", "iam:GetUser", "iam:ListAccessKeys",
+			"iam:ListUsers", "iam:TagUser", "iam:UntagUser", "iam:UpdateAccessKey",
+		},
+	}
+}
+
+type keyClient struct {
+	api   *iam.Client
+	users userClient
+}
+
+// NewAccessKeyClient reaches the access keys of the account's users.
+func NewAccessKeyClient(s *aws.Session) kind.Client[keySpec, keyStatus] {
+	api := aws.Client(s, iam.NewFromConfig)
+	return keyClient{api, userClient{api}}
+}
+
+func keyIDs(keys []types.AccessKeyMetadata) []string {
+	ids := make([]string, len(keys))
+	for i, k := range keys {
+		ids[i] = sdk.ToString(k.AccessKeyId)
+	}
+	return ids
+}
+
+func observeKey(k types.AccessKeyMetadata) keyRemote {
+	id, user := sdk.ToString(k.AccessKeyId), sdk.ToString(k.UserName)
+	return keyRemote{
+		ID: id, Phase: kind.Available, Details: map[string]string{"username": id},
+		Have:   keySpec{UserName: user, Status: string(k.Status)},
+		Status: keyStatus{AccessKeyID: id, UserName: user, Status: string(k.Status), CreateDate: timeOf(k.CreateDate)},
+	}
+}
+
+func (c keyClient) Get(ctx context.Context, id string, want keySpec) (keyRemote, error) {
+	if want.UserName != "" {
+		if key, err := c.keyOf(ctx, want.UserName, id); !errors.Is(err, kind.ErrNotFound) {
+			return key, err
+		}
+	}
+	// The key may be another user's, after an edit of userName.
+	used, err := c.api.GetAccessKeyLastUsed(ctx, &iam.GetAccessKeyLastUsedInput{AccessKeyId: &id})
+	switch {
+	case want.UserName != "" && aws.HasCode(err, "AccessDenied"):
+		// Rights that cover only some users never cover a key that has none. The user's own list stands.
+		return keyRemote{}, kind.ErrNotFound
+	case err != nil:
+		return keyRemote{}, missing(err, "find the user of access key %s", id)
+	}
+	return c.keyOf(ctx, sdk.ToString(used.UserName), id)
+}
+
+func (c keyClient) keyOf(ctx context.Context, user, id string) (keyRemote, error) {
+	keys, err := c.users.keys(ctx, user)
+	if err != nil {
+		return keyRemote{}, err
+	}
+	for _, k := range keys {
+		if sdk.ToString(k.AccessKeyId) == id {
+			return observeKey(k), nil
+		}
+	}
+	return keyRemote{}, kind.ErrNotFound
+}
+
+// List gives each key its user's mark, so that a prune by marks sees it.
+func (c keyClient) List(ctx context.Context) iter.Seq2[keyRemote, error] {
+	return expand(ctx, c.users.names, func(user string) (rows []keyRemote, err error) {
+		keys, err := c.users.keys(ctx, user)
+		if len(keys) == 0 || err != nil {
+			return nil, err
+		}
+		mark, err := c.users.mark(ctx, user)
+		for _, k := range keys {
+			row := observeKey(k)
+			row.Mark = mark
+			rows = append(rows, row)
+		}
+		return rows, err
+	})
+}
+
+// Create notes on the user that it is about to mint a key, and then which key it was.
+func (c keyClient) Create(ctx context.Context, r keyRequest) (kind.Result, error) {
+	user, tag := r.Want.UserName, noteTag(r.Mark.Owner)
+	if err := checkTenant(ctx, c.users, user, r.Mark.Owner); err != nil {
+		return kind.Result{}, err
+	}
+	keys, err := c.users.keys(ctx, user)
+	switch {
+	case errors.Is(err, kind.ErrNotFound):
+		return kind.Result{}, kind.Blocked.Errorf("user %q does not exist", user)
+	case err != nil:
+		return kind.Result{}, err
+	case len(keys) >= maxKeys:
+		return kind.Result{}, kind.Blocked.Errorf("user %q already has the two access keys that IAM allows: delete %s", user, strings.Join(keyIDs(keys), " or "))
+	}
+	tags := c.users.tagger(ctx, user)
+	if err := tags.change(map[string]string{tag: note{began: time.Now(), before: keyIDs(keys)}.String()}, nil); err != nil {
+		return kind.Result{}, fmt.Errorf("note the new key on user %q: %w", user, err)
+	}
+	out, err := c.api.CreateAccessKey(ctx, &iam.CreateAccessKeyInput{UserName: &user})
+	if err != nil {
+		if kind.ClassOf(aws.Classify(err)) != kind.Passing {
+			_ = tags.remove([]string{tag}) // No key was made. A note that stays only makes Find more careful.
+		}
+		return kind.Result{}, failed(err, "create an access key for user %q", user)
+	}
+	id, secret := sdk.ToString(out.AccessKey.AccessKeyId), sdk.ToString(out.AccessKey.SecretAccessKey)
+	// The secret must reach the engine even if this fails; the first note still leads to the key.
+	_ = tags.change(map[string]string{tag: note{key: id}.String()}, nil)
+	return kind.Result{ID: id, Issued: map[string]kind.Secret{
+		"username":    kind.Secret(id),
+		"password":    kind.Secret(secret),
+		"credentials": kind.Secret("[default]\naws_access_key_id = " + id + "\naws_secret_access_key = " + secret + "\n"),
+	}}, nil
+}
+
+func (c keyClient) Update(ctx context.Context, _ keyRequest, have keyRemote, delta kind.Delta[keySpec]) (kind.Result, error) {
+	_, err := c.api.UpdateAccessKey(ctx, &iam.UpdateAccessKeyInput{
+		UserName: &have.Have.UserName, AccessKeyId: &have.ID, Status: types.StatusType(delta.Set.Status),
+	})
+	return kind.Result{}, failed(err, "update access key %s", have.ID)
+}
+
+func (c keyClient) Delete(ctx context.Context, r keyRequest, have keyRemote) (kind.Result, error) {
+	user := have.Have.UserName
+	if _, err := c.api.DeleteAccessKey(ctx, &iam.DeleteAccessKeyInput{UserName: &user, AccessKeyId: &have.ID}); err != nil {
+		return kind.Result{}, missing(err, "delete access key %s", have.ID)
+	}
+	_ = c.users.tagger(ctx, user).remove([]string{noteTag(r.Mark.Owner)}) // The note of a key that is gone leads nowhere.
+	return kind.Result{}, nil
+}

@@ -1,0 +1,177 @@
+// Package iam holds the kinds of AWS Identity and Access Management.
+//
+// IAM's lists leave out tags, and so marks: every List here reads each row again.
+package iam
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+
+	sdk "github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/iam/types"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
+)
+
+const (
+	codeNoSuchEntity = "NoSuchEntity"
+	codeConflict     = "DeleteConflict"
+	pageSize         = int32(1000)
+	detailARN        = "arn"
+)
+
+var namePattern = regexp.MustCompile(`^[\w+=,.@-]{1,64}$`)
+
+func checkName(what, name string) error {
+	if !namePattern.MatchString(name) {
+		return fmt.Errorf("%q is no IAM %s name, which has up to 64 letters, digits and characters of _+=,.@-: rename the object or set crossplane.io/external-name", name, what)
+	}
+	return nil
+}
+
+// failed wraps the error of a call, if there is one.
+func failed(err error, format string, args ...any) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", fmt.Sprintf(format, args...), err)
+}
+
+// missing is failed for a call whose NoSuchEntity proves the resource gone.
+func missing(err error, format string, args ...any) error {
+	if aws.HasCode(err, codeNoSuchEntity) {
+		return kind.ErrNotFound
+	}
+	return failed(err, format, args...)
+}
+
+type paginator[Page any] interface {
+	HasMorePages() bool
+	NextPage(context.Context, ...func(*iam.Options)) (Page, error)
+}
+
+func collect[Page, T any](ctx context.Context, p paginator[Page], items func(Page) []T) ([]T, error) {
+	var all []T
+	for p.HasMorePages() {
+		page, err := p.NextPage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, items(page)...)
+	}
+	return all, nil
+}
+
+// expand yields the rows that each listed name leads to. A name that has gone since leads to none.
+func expand[R any](ctx context.Context, list func(context.Context) ([]string, error), rows func(name string) ([]R, error)) iter.Seq2[R, error] {
+	return func(yield func(R, error) bool) {
+		var none R
+		names, err := list(ctx)
+		if err != nil {
+			yield(none, err)
+			return
+		}
+		for _, name := range names {
+			found, err := rows(name)
+			if errors.Is(err, kind.ErrNotFound) {
+				continue
+			}
+			if err != nil {
+				yield(none, err)
+				return
+			}
+			for _, row := range found {
+				if !yield(row, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// getEach is expand for a kind with one row to a name.
+func getEach[P, O any](ctx context.Context, c kind.Client[P, O], list func(context.Context) ([]string, error)) iter.Seq2[kind.Remote[P, O], error] {
+	return expand(ctx, list, func(name string) ([]kind.Remote[P, O], error) {
+		row, err := c.Get(ctx, name, *new(P))
+		return []kind.Remote[P, O]{row}, err
+	})
+}
+
+func tagMap(tags []types.Tag) map[string]string {
+	m := map[string]string{}
+	for _, t := range tags {
+		m[sdk.ToString(t.Key)] = sdk.ToString(t.Value)
+	}
+	return m
+}
+
+func tagList(m map[string]string) []types.Tag {
+	var tags []types.Tag
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		tags = append(tags, types.Tag{Key: &key, Value: new(m[key])})
+	}
+	return tags
+}
+
+// tagger changes the tags of one role, user or policy.
+type tagger struct {
+	add    func([]types.Tag) error
+	remove func(keys []string) error
+}
+
+func (t tagger) change(set map[string]string, remove []string) error {
+	// Removing first makes room under the limit of 50.
+	if len(remove) > 0 {
+		if err := t.remove(remove); err != nil {
+			return fmt.Errorf("remove tags: %w", err)
+		}
+	}
+	if len(set) == 0 {
+		return nil
+	}
+	return failed(t.add(tagList(set)), "set tags")
+}
+
+func (t tagger) update(set, remove []common.Tag) error {
+	return t.change(aws.TagMap(set, kind.Mark{}), slices.Sorted(maps.Keys(aws.TagMap(remove, kind.Mark{}))))
+}
+
+func boundaryARN(b *types.AttachedPermissionsBoundary) *string {
+	if b == nil {
+		return nil
+	}
+	return b.PermissionsBoundaryArn
+}
+
+// nonEmpty is nil for an empty string, which IAM refuses or leaves out.
+func nonEmpty(s *string) *string {
+	if sdk.ToString(s) == "" {
+		return nil
+	}
+	return s
+}
+
+// respellEmpty lets a wanted "" match a value that IAM leaves out.
+func respellEmpty(want, have *string) *string {
+	if want != nil && *want == sdk.ToString(have) {
+		return want
+	}
+	return have
+}
+
+func timeOf(t *time.Time) *metav1.Time {
+	if t == nil {
+		return nil
+	}
+	return new(metav1.NewTime(*t).Rfc3339Copy())
+}

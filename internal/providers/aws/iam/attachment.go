@@ -1,0 +1,183 @@
+package iam
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"slices"
+	"strings"
+
+	sdk "github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/iam/types"
+
+	"github.com/trimtab-cloud/trimtab/apis/aws/iam/v1beta1"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
+)
+
+type (
+	roleAttachmentSpec   = v1beta1.RolePolicyAttachmentParameters
+	roleAttachmentStatus = v1beta1.RolePolicyAttachmentObservation
+	userAttachmentSpec   = v1beta1.UserPolicyAttachmentParameters
+	userAttachmentStatus = v1beta1.UserPolicyAttachmentObservation
+)
+
+// attachment is a role's or user's name, and a policy's ARN.
+type attachment struct{ name, policy string }
+
+// id is empty while a reference has yet to supply a part.
+func (a attachment) id() string {
+	if a.name == "" || a.policy == "" {
+		return ""
+	}
+	return a.name + "/" + a.policy
+}
+
+func roleAttachmentOf(p roleAttachmentSpec) attachment { return attachment{p.RoleName, p.PolicyARN} }
+func userAttachmentOf(p userAttachmentSpec) attachment { return attachment{p.UserName, p.PolicyARN} }
+
+// RolePolicyAttachment defines the RolePolicyAttachment kind.
+func RolePolicyAttachment() kind.Definition[roleAttachmentSpec, roleAttachmentStatus] {
+	return kind.Definition[roleAttachmentSpec, roleAttachmentStatus]{
+		Name:       func(want roleAttachmentSpec) string { return roleAttachmentOf(want).id() },
+		CostlyList: true,
+		Actions:    []string{"iam:AttachRolePolicy", "iam:DetachRolePolicy", "iam:GetRole", "iam:ListAttachedRolePolicies", "iam:ListRoles"},
+	}
+}
+
+// UserPolicyAttachment defines the UserPolicyAttachment kind.
+func UserPolicyAttachment() kind.Definition[userAttachmentSpec, userAttachmentStatus] {
+	return kind.Definition[userAttachmentSpec, userAttachmentStatus]{
+		Name:       func(want userAttachmentSpec) string { return userAttachmentOf(want).id() },
+		CostlyList: true,
+		Actions:    []string{"iam:AttachUserPolicy", "iam:DetachUserPolicy", "iam:GetUser", "iam:ListAttachedUserPolicies", "iam:ListUsers"},
+	}
+}
+
+// NewRolePolicyAttachmentClient reaches the policies that are attached to the account's roles.
+func NewRolePolicyAttachmentClient(s *aws.Session) kind.Client[roleAttachmentSpec, roleAttachmentStatus] {
+	return attachmentClient[roleAttachmentSpec, roleAttachmentStatus]{
+		holders: roleClient{aws.Client(s, iam.NewFromConfig)}, wanted: roleAttachmentOf,
+		describe: func(a attachment) (roleAttachmentSpec, roleAttachmentStatus) {
+			return roleAttachmentSpec{RoleName: a.name, PolicyARN: a.policy}, roleAttachmentStatus{AttachedPolicyARN: a.policy}
+		},
+	}
+}
+
+// NewUserPolicyAttachmentClient reaches the policies that are attached to the account's users.
+func NewUserPolicyAttachmentClient(s *aws.Session) kind.Client[userAttachmentSpec, userAttachmentStatus] {
+	return attachmentClient[userAttachmentSpec, userAttachmentStatus]{
+		holders: userClient{aws.Client(s, iam.NewFromConfig)}, wanted: userAttachmentOf,
+		describe: func(a attachment) (userAttachmentSpec, userAttachmentStatus) {
+			return userAttachmentSpec{UserName: a.name, PolicyARN: a.policy}, userAttachmentStatus{AttachedPolicyARN: a.policy}
+		},
+	}
+}
+
+// holders are the roles, or the users. The reads return ErrNotFound if the named one is gone.
+type holders interface {
+	names(ctx context.Context) ([]string, error)
+	mark(ctx context.Context, name string) (kind.Mark, error)
+	attached(ctx context.Context, name string) ([]string, error)
+	attach(ctx context.Context, name, arn string) error
+	detach(ctx context.Context, name, arn string) error
+}
+
+// checkTenant keeps a namespace from giving rights or keys to another namespace's role or user.
+func checkTenant(ctx context.Context, h holders, name string, asker kind.Owner) error {
+	_, ours, _ := asker.Split()
+	if ours == "" {
+		return nil
+	}
+	mark, err := h.mark(ctx, name)
+	if errors.Is(err, kind.ErrNotFound) {
+		return kind.Blocked.Errorf("%q does not exist in IAM", name)
+	}
+	if _, theirs, _ := mark.Split(); theirs != "" && theirs != ours {
+		return kind.Invalid.Errorf("%q belongs to %s: a namespaced object cannot add to the role or user of another namespace", name, mark.Object)
+	}
+	return err
+}
+
+func policyARNs(policies []types.AttachedPolicy) []string {
+	arns := make([]string, len(policies))
+	for i, p := range policies {
+		arns[i] = sdk.ToString(p.PolicyArn)
+	}
+	return arns
+}
+
+type attachmentClient[P, O any] struct {
+	holders  holders
+	wanted   func(P) attachment
+	describe func(attachment) (P, O)
+}
+
+// named returns the attachment that an id names. Early versions of provider-aws
+// wrote ids that name none, and then the spec has to say.
+func (c attachmentClient[P, O]) named(id string, want P) attachment {
+	if name, policy, ok := strings.Cut(id, "/arn:"); ok {
+		return attachment{name, "arn:" + policy}
+	}
+	return c.wanted(want)
+}
+
+func (c attachmentClient[P, O]) Get(ctx context.Context, id string, want P) (kind.Remote[P, O], error) {
+	a := c.named(id, want)
+	if a.id() == "" {
+		return kind.Remote[P, O]{}, kind.Invalid.Errorf("%q names no attachment: give the role's or user's name, a slash and the policy's ARN", id)
+	}
+	// IAM has no call for one attachment, so the whole list of the one holder is the proof.
+	rows, err := c.rows(ctx, a.name, func(arn string) bool { return strings.EqualFold(arn, a.policy) })
+	if err != nil {
+		return kind.Remote[P, O]{}, err
+	}
+	return rows[0], nil
+}
+
+func (c attachmentClient[P, O]) List(ctx context.Context) iter.Seq2[kind.Remote[P, O], error] {
+	return expand(ctx, c.holders.names, func(name string) ([]kind.Remote[P, O], error) {
+		return c.rows(ctx, name, func(string) bool { return true })
+	})
+}
+
+// rows returns the holder's attachments that keep accepts, or ErrNotFound if there are none.
+func (c attachmentClient[P, O]) rows(ctx context.Context, name string, keep func(arn string) bool) ([]kind.Remote[P, O], error) {
+	arns, err := c.holders.attached(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if arns = slices.DeleteFunc(arns, func(arn string) bool { return !keep(arn) }); len(arns) == 0 {
+		return nil, kind.ErrNotFound
+	}
+	mark, err := c.holders.mark(ctx, name)
+	rows := make([]kind.Remote[P, O], len(arns))
+	for i, arn := range arns {
+		a := attachment{name, arn}
+		rows[i] = kind.Remote[P, O]{ID: a.id(), Mark: mark, Phase: kind.Available, Details: map[string]string{"policyArn": arn}}
+		rows[i].Have, rows[i].Status = c.describe(a)
+	}
+	return rows, err
+}
+
+func (c attachmentClient[P, O]) Create(ctx context.Context, r kind.Request[P]) (kind.Result, error) {
+	a, wanted := c.named(r.ID, r.Want), c.wanted(r.Want)
+	if !strings.EqualFold(a.id(), wanted.id()) {
+		return kind.Result{}, kind.Invalid.Errorf("the attachment cannot change from %q to %q: restore the old values or create a new object", a.id(), wanted.id())
+	}
+	if err := checkTenant(ctx, c.holders, a.name, r.Mark.Owner); err != nil {
+		return kind.Result{}, err
+	}
+	return kind.Result{}, failed(c.holders.attach(ctx, a.name, a.policy), "attach %s to %q", a.policy, a.name)
+}
+
+// Update has nothing to send: no field of an attachment can change.
+func (attachmentClient[P, O]) Update(context.Context, kind.Request[P], kind.Remote[P, O], kind.Delta[P]) (kind.Result, error) {
+	return kind.Result{}, nil
+}
+
+func (c attachmentClient[P, O]) Delete(ctx context.Context, _ kind.Request[P], have kind.Remote[P, O]) (kind.Result, error) {
+	a := c.wanted(have.Have)
+	return kind.Result{}, missing(c.holders.detach(ctx, a.name, a.policy), "detach %s from %q", a.policy, a.name)
+}

@@ -1,0 +1,194 @@
+package iam
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"strings"
+
+	sdk "github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/iam/types"
+
+	"github.com/trimtab-cloud/trimtab/apis/aws/iam/v1beta1"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
+)
+
+type (
+	roleSpec    = v1beta1.RoleParameters
+	roleStatus  = v1beta1.RoleObservation
+	roleRemote  = kind.Remote[roleSpec, roleStatus]
+	roleRequest = kind.Request[roleSpec]
+)
+
+// Role defines the Role kind.
+func Role() kind.Definition[roleSpec, roleStatus] {
+	return kind.Definition[roleSpec, roleStatus]{
+		Validate: func(id string, want roleSpec) error {
+			return cmp.Or(checkName("role", id), checkDocument("assumeRolePolicyDocument", want.AssumeRolePolicyDocument))
+		},
+		Respell: func(want, have roleSpec) roleSpec {
+			have.AssumeRolePolicyDocument = respellDocument(want.AssumeRolePolicyDocument, have.AssumeRolePolicyDocument)
+			have.Description = respellEmpty(want.Description, have.Description)
+			have.PermissionsBoundary = respellEmpty(want.PermissionsBoundary, have.PermissionsBoundary)
+			return have
+		},
+		CostlyList: true,
+		Actions: []string{
+			"iam:CreateRole", "iam:DeleteRole", "iam:DeleteRolePermissionsBoundary", "iam:GetRole", "iam:ListAttachedRolePolicies",
+			"iam:ListRoles", "iam:PutRolePermissionsBoundary", "iam:TagRole", "iam:UntagRole", "iam:UpdateAssumeRolePolicy", "iam:UpdateRole",
+		},
+	}
+}
+
+type roleClient struct{ api *iam.Client }
+
+// NewRoleClient reaches the roles of the session's account.
+func NewRoleClient(s *aws.Session) kind.Client[roleSpec, roleStatus] {
+	return roleClient{aws.Client(s, iam.NewFromConfig)}
+}
+
+func (c roleClient) Get(ctx context.Context, id string, _ roleSpec) (roleRemote, error) {
+	out, err := c.api.GetRole(ctx, &iam.GetRoleInput{RoleName: &id})
+	if err != nil {
+		return roleRemote{}, missing(err, "get role %q", id)
+	}
+	role := out.Role
+	r := roleRemote{
+		ID: sdk.ToString(role.RoleName), UID: sdk.ToString(role.RoleId), Phase: kind.Available,
+		Have: roleSpec{
+			Description: nonEmpty(role.Description), MaxSessionDuration: role.MaxSessionDuration,
+			Path: role.Path, PermissionsBoundary: boundaryARN(role.PermissionsBoundary),
+		},
+		Status:  roleStatus{ARN: sdk.ToString(role.Arn), RoleID: sdk.ToString(role.RoleId), CreateDate: timeOf(role.CreateDate)},
+		Details: map[string]string{detailARN: sdk.ToString(role.Arn)},
+	}
+	if used := role.RoleLastUsed; used != nil && used.LastUsedDate != nil {
+		r.Status.RoleLastUsed = &v1beta1.RoleLastUsed{LastUsedDate: timeOf(used.LastUsedDate), Region: sdk.ToString(used.Region)}
+	}
+	r.Have.Tags, r.Mark = aws.SplitTags(tagMap(role.Tags))
+	r.Have.AssumeRolePolicyDocument, err = decodeDocument(role.AssumeRolePolicyDocument)
+	return r, err
+}
+
+func (c roleClient) List(ctx context.Context) iter.Seq2[roleRemote, error] {
+	return getEach(ctx, c, c.names)
+}
+
+// names leaves out the roles that AWS's services own, which nobody else can change.
+func (c roleClient) names(ctx context.Context) ([]string, error) {
+	names, err := collect(ctx, iam.NewListRolesPaginator(c.api, &iam.ListRolesInput{MaxItems: new(pageSize)}), func(p *iam.ListRolesOutput) (names []string) {
+		for _, role := range p.Roles {
+			if path := sdk.ToString(role.Path); !strings.HasPrefix(path, "/aws-service-role/") && !strings.HasPrefix(path, "/aws-reserved/") {
+				names = append(names, sdk.ToString(role.RoleName))
+			}
+		}
+		return names
+	})
+	return names, failed(err, "list roles")
+}
+
+func (c roleClient) Create(ctx context.Context, r roleRequest) (kind.Result, error) {
+	want := r.Want
+	_, err := c.api.CreateRole(ctx, &iam.CreateRoleInput{
+		RoleName: &r.ID, AssumeRolePolicyDocument: sendable(want.AssumeRolePolicyDocument), Description: want.Description,
+		MaxSessionDuration: want.MaxSessionDuration, Path: want.Path, PermissionsBoundary: nonEmpty(want.PermissionsBoundary),
+		Tags: tagList(aws.TagMap(want.Tags, r.Mark)),
+	})
+	return kind.Result{}, failed(awaitPrincipal(err, want.AssumeRolePolicyDocument), "create role %q", r.ID)
+}
+
+// awaitPrincipal makes a refused trust policy worth a retry if it names a role
+// or a user: IAM calls a policy malformed until it has heard of them. Like a new
+// key's denial, it counts as stuck if it lasts, since the name may be misspelt.
+func awaitPrincipal(err error, document string) error {
+	if aws.HasCode(err, "MalformedPolicyDocument") && namesEntity(document) {
+		return kind.Denied.Errorf("%w (retrying, in case a role or user that it names is new)", err)
+	}
+	return err
+}
+
+func (c roleClient) Update(ctx context.Context, r roleRequest, have roleRemote, delta kind.Delta[roleSpec]) (kind.Result, error) {
+	set := delta.Set
+	// The boundary goes first, so that a wider trust never meets the old one.
+	if err := c.setBoundary(ctx, r.ID, set.PermissionsBoundary); err != nil {
+		return kind.Result{}, failed(err, "set the permissions boundary")
+	}
+	if text := set.AssumeRolePolicyDocument; text != "" {
+		if _, err := c.api.UpdateAssumeRolePolicy(ctx, &iam.UpdateAssumeRolePolicyInput{RoleName: &r.ID, PolicyDocument: sendable(text)}); err != nil {
+			return kind.Result{}, failed(awaitPrincipal(err, text), "update the trust policy")
+		}
+	}
+	if err := c.tagger(ctx, r.ID).update(set.Tags, delta.Remove.Tags); err != nil {
+		return kind.Result{}, err
+	}
+	if set.Description == nil && set.MaxSessionDuration == nil {
+		return kind.Result{}, nil
+	}
+	// IAM may put back the default of whichever of the two is left out.
+	_, err := c.api.UpdateRole(ctx, &iam.UpdateRoleInput{
+		RoleName: &r.ID, Description: cmp.Or(set.Description, have.Have.Description),
+		MaxSessionDuration: cmp.Or(set.MaxSessionDuration, have.Have.MaxSessionDuration),
+	})
+	return kind.Result{}, failed(err, "update role %q", r.ID)
+}
+
+func (c roleClient) setBoundary(ctx context.Context, name string, arn *string) (err error) {
+	switch {
+	case arn == nil:
+	case *arn == "":
+		_, err = c.api.DeleteRolePermissionsBoundary(ctx, &iam.DeleteRolePermissionsBoundaryInput{RoleName: &name})
+	default:
+		_, err = c.api.PutRolePermissionsBoundary(ctx, &iam.PutRolePermissionsBoundaryInput{RoleName: &name, PermissionsBoundary: arn})
+	}
+	return err
+}
+
+func (c roleClient) SetMark(ctx context.Context, have roleRemote, m kind.Mark) (kind.Result, error) {
+	return kind.Result{}, c.tagger(ctx, have.ID).change(aws.MarkChange(have.Mark, m))
+}
+
+func (c roleClient) tagger(ctx context.Context, name string) tagger {
+	return tagger{
+		add: func(tags []types.Tag) error {
+			_, err := c.api.TagRole(ctx, &iam.TagRoleInput{RoleName: &name, Tags: tags})
+			return err
+		},
+		remove: func(keys []string) error {
+			_, err := c.api.UntagRole(ctx, &iam.UntagRoleInput{RoleName: &name, TagKeys: keys})
+			return err
+		},
+	}
+}
+
+func (c roleClient) Delete(ctx context.Context, r roleRequest, _ roleRemote) (kind.Result, error) {
+	_, err := c.api.DeleteRole(ctx, &iam.DeleteRoleInput{RoleName: &r.ID})
+	if aws.HasCode(err, codeConflict) {
+		if arns, _ := c.attached(ctx, r.ID); len(arns) > 0 { // Failing that, IAM's own words will do.
+			return kind.Result{}, kind.Blocked.Errorf("the role still has policies attached: detach %s", strings.Join(arns, ", "))
+		}
+	}
+	return kind.Result{}, missing(err, "delete role %q", r.ID)
+}
+
+func (c roleClient) mark(ctx context.Context, name string) (kind.Mark, error) {
+	role, err := c.Get(ctx, name, roleSpec{})
+	return role.Mark, err
+}
+
+func (c roleClient) attached(ctx context.Context, name string) ([]string, error) {
+	arns, err := collect(ctx, iam.NewListAttachedRolePoliciesPaginator(c.api, &iam.ListAttachedRolePoliciesInput{RoleName: &name}),
+		func(p *iam.ListAttachedRolePoliciesOutput) []string { return policyARNs(p.AttachedPolicies) })
+	return arns, missing(err, "list the policies of role %q", name)
+}
+
+func (c roleClient) attach(ctx context.Context, name, arn string) error {
+	_, err := c.api.AttachRolePolicy(ctx, &iam.AttachRolePolicyInput{RoleName: &name, PolicyArn: &arn})
+	return err
+}
+
+func (c roleClient) detach(ctx context.Context, name, arn string) error {
+	_, err := c.api.DetachRolePolicy(ctx, &iam.DetachRolePolicyInput{RoleName: &name, PolicyArn: &arn})
+	return err
+}

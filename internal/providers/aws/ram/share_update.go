@@ -1,0 +1,177 @@
+package ram
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/ram"
+	"github.com/aws/aws-sdk-go-v2/service/ram/types"
+
+	"github.com/trimtab-cloud/trimtab/apis/aws/ram/v1alpha1"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
+)
+
+// Update revokes first, so that nothing that goes wrong with the rest keeps
+// access open, and sets permissions before it grants, so that nobody gets the
+// old ones for a moment.
+func (c shareClient) Update(ctx context.Context, r shareRequest, have shareRemote, delta kind.Delta[shareSpec]) (kind.Result, error) {
+	leaving := withDeparting(delta.Remove, have.Status)
+	remove, lastSources := splitLastSources(delta.Remove, have.Status)
+	settled, inFlight := splitInFlight(remove, have.Status)
+	if err := c.disassociate(ctx, have.ID, stepToken(r.Token, "settled"), settled); err != nil {
+		return kind.Result{}, err
+	}
+	// AWS may refuse these until their association has ended, which holds up no other change.
+	refused := c.disassociate(ctx, have.ID, stepToken(r.Token, "in flight"), inFlight)
+	if refused != nil && !aws.HasCode(refused, codeWrongState) {
+		return kind.Result{}, refused
+	}
+	if err := c.updateSettings(ctx, have.ID, r.Token, delta.Set); err != nil {
+		return kind.Result{}, err
+	}
+	var untag []string
+	for _, t := range delta.Remove.Tags {
+		untag = append(untag, t.Key)
+	}
+	if err := c.retag(ctx, have.ID, aws.TagMap(delta.Set.Tags, kind.Mark{}), untag); err != nil {
+		return kind.Result{}, err
+	}
+	if err := c.updatePermissions(ctx, r, have.ID, delta); err != nil {
+		return kind.Result{}, err
+	}
+	if names := wouldGain(leaving, delta.Set); len(names) > 0 {
+		return kind.Result{}, cmp.Or(refused, kind.NotYet.Errorf("nothing is added until AWS has withdrawn %s", someOf(names)))
+	}
+	if err := c.associate(ctx, r, have, delta.Set); err != nil {
+		return kind.Result{}, err
+	}
+	if refused != nil || len(lastSources) == 0 {
+		return kind.Result{}, refused
+	}
+	if len(r.Want.Sources) > 0 || len(leaving.Principals) > 0 {
+		return kind.Result{}, kind.NotYet.Errorf("the sources %s are withdrawn once AWS has made the other changes", someOf(lastSources))
+	}
+	return kind.Result{}, c.disassociate(ctx, have.ID, stepToken(r.Token, "last sources"), shareSpec{Sources: lastSources})
+}
+
+func hasEntities(s shareSpec) bool { return len(s.Principals)+len(s.ResourceARNs)+len(s.Sources) > 0 }
+
+// withDeparting adds the principals and resources that AWS is withdrawing already.
+func withDeparting(remove shareSpec, status shareStatus) shareSpec {
+	const departing = types.ResourceShareAssociationStatusDisassociating
+	return shareSpec{
+		Principals:   slices.Concat(remove.Principals, inStatus(status.Principals, departing)),
+		ResourceARNs: slices.Concat(remove.ResourceARNs, inStatus(status.Resources, departing)),
+	}
+}
+
+func inStatus(all []v1alpha1.Association, status types.ResourceShareAssociationStatus) (ids []string) {
+	for _, a := range all {
+		if a.Status == string(status) {
+			ids = append(ids, a.ID)
+		}
+	}
+	return ids
+}
+
+// wouldGain returns what has to be gone before adding. Both steps are
+// asynchronous, and must not join a principal and a resource that no spec has had together.
+func wouldGain(leaving, adding shareSpec) (names []string) {
+	if len(adding.ResourceARNs) > 0 {
+		names = leaving.Principals
+	}
+	if len(adding.Principals) > 0 {
+		names = slices.Concat(names, leaving.ResourceARNs)
+	}
+	return distinct(names)
+}
+
+// splitLastSources sets the sources apart if none would be left in force, which
+// AWS refuses while the share has a service principal.
+func splitLastSources(remove shareSpec, status shareStatus) (rest shareSpec, last []string) {
+	if within(inStatus(status.Sources, types.ResourceShareAssociationStatusAssociated), remove.Sources) {
+		last, remove.Sources = remove.Sources, nil
+	}
+	return remove, last
+}
+
+// splitInFlight sets apart the entities that AWS is still working on. An
+// invitation is not among them: it can be withdrawn at any time.
+func splitInFlight(remove shareSpec, status shareStatus) (settled, inFlight shareSpec) {
+	split := func(ids []string, states []v1alpha1.Association) (settled, inFlight []string) {
+		removed := setOf(ids)
+		for _, a := range states {
+			switch {
+			case !removed[a.ID]:
+			case a.Status == string(types.ResourceShareAssociationStatusAssociated), a.InvitationPending:
+				settled = append(settled, a.ID)
+			default:
+				inFlight = append(inFlight, a.ID)
+			}
+		}
+		return settled, inFlight
+	}
+	settled.Principals, inFlight.Principals = split(remove.Principals, status.Principals)
+	settled.ResourceARNs, inFlight.ResourceARNs = split(remove.ResourceARNs, status.Resources)
+	settled.Sources, inFlight.Sources = split(remove.Sources, status.Sources)
+	return settled, inFlight
+}
+
+func (c shareClient) associate(ctx context.Context, r shareRequest, have shareRemote, add shareSpec) error {
+	if !hasEntities(add) {
+		return nil
+	}
+	_, err := c.api.AssociateResourceShare(ctx, &ram.AssociateResourceShareInput{
+		ResourceShareArn: &have.ID, ClientToken: stepToken(r.Token, "associate"),
+		Principals: distinct(add.Principals), ResourceArns: distinct(add.ResourceARNs), Sources: distinct(add.Sources),
+	})
+	if err != nil {
+		allowed := cmp.Or(r.Want.AllowExternalPrincipals, have.Have.AllowExternalPrincipals)
+		return fmt.Errorf("add to the share: %w", explain(err, allowed, add.Principals))
+	}
+	return nil
+}
+
+func (c shareClient) disassociate(ctx context.Context, arn string, token *string, s shareSpec) error {
+	if !hasEntities(s) {
+		return nil
+	}
+	_, err := c.api.DisassociateResourceShare(ctx, &ram.DisassociateResourceShareInput{
+		ResourceShareArn: &arn, ClientToken: token, Principals: s.Principals, ResourceArns: s.ResourceARNs, Sources: s.Sources,
+	})
+	if err != nil {
+		return fmt.Errorf("withdraw %s: %w", someOf(slices.Concat(s.Principals, s.ResourceARNs, s.Sources)), err)
+	}
+	return nil
+}
+
+func (c shareClient) updateSettings(ctx context.Context, arn, token string, set shareSpec) error {
+	in := &ram.UpdateResourceShareInput{ResourceShareArn: &arn, ClientToken: stepToken(token, "settings"), AllowExternalPrincipals: set.AllowExternalPrincipals}
+	if set.Name != "" {
+		in.Name = &set.Name
+	}
+	if in.Name == nil && in.AllowExternalPrincipals == nil {
+		return nil
+	}
+	if _, err := c.api.UpdateResourceShare(ctx, in); err != nil {
+		return fmt.Errorf("update the share: %w", err)
+	}
+	return nil
+}
+
+func (c shareClient) retag(ctx context.Context, arn string, set map[string]string, remove []string) error {
+	if len(remove) > 0 {
+		if _, err := c.api.UntagResource(ctx, &ram.UntagResourceInput{ResourceShareArn: &arn, TagKeys: remove}); err != nil {
+			return fmt.Errorf("untag the share: %w", err)
+		}
+	}
+	if len(set) > 0 {
+		if _, err := c.api.TagResource(ctx, &ram.TagResourceInput{ResourceShareArn: &arn, Tags: sdkTags(set)}); err != nil {
+			return fmt.Errorf("tag the share: %w", err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,109 @@
+package rds
+
+import (
+	"cmp"
+
+	"github.com/trimtab-cloud/trimtab/apis/aws/rds/v1alpha1"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
+)
+
+const instanceNoun = "DB instance"
+
+type (
+	instanceSpec   = v1alpha1.DBInstanceParameters
+	instanceStatus = v1alpha1.DBInstanceObservation
+	instance       = kind.Remote[instanceSpec, instanceStatus]
+)
+
+var instanceSchema = schema.For[instanceSpec]()
+
+// Instance defines DBInstance.
+func Instance() kind.Definition[instanceSpec, instanceStatus] {
+	return kind.Definition[instanceSpec, instanceStatus]{
+		Validate:    validateInstance,
+		Warnings:    instanceWarnings,
+		Respell:     respellInstance,
+		CheckCreate: checkInstanceCreate,
+		CheckUpdate: func(_ instanceSpec, have instance, _ kind.Delta[instanceSpec]) error { return checkMember(have) },
+		CheckDelete: func(_ instanceSpec, have instance) error { return checkMember(have) },
+		Deferred:    func(want instanceSpec) bool { return !value(want.ApplyImmediately) },
+		Actions: withTagActions("rds:DescribeDBInstances", "rds:DescribeDBClusters", "rds:CreateDBInstance",
+			"rds:DescribeDBParameterGroups", "rds:ModifyDBInstance", "rds:DeleteDBInstance", "iam:PassRole"),
+	}
+}
+
+func validateInstance(id string, want instanceSpec) error {
+	if !isAurora(want.Engine) {
+		return kind.Invalid.Errorf("engine %q makes a stand-alone instance, which is not supported: a DBInstance is a member of an Aurora cluster", want.Engine)
+	}
+	return checkIdentifier(instanceNoun, id, maxIdentifier)
+}
+
+func checkInstanceCreate(want instanceSpec) error {
+	if value(want.MonitoringInterval) > 0 && want.MonitoringRoleARN == nil {
+		return errNoMonitoringRole
+	}
+	return nil
+}
+
+// checkMember guards an adopted instance that turns out to hold data of its own,
+// which Delete would destroy without a snapshot.
+func checkMember(have instance) error {
+	if have.Have.DBClusterIdentifier == nil {
+		return kind.Invalid.Errorf("%q is a stand-alone instance, which is not supported: set deletionPolicy: Orphan and delete this object", have.ID)
+	}
+	return nil
+}
+
+// instanceWarnings covers fields that are common in manifests and do no harm, so that refusing them would.
+func instanceWarnings(want instanceSpec) []string {
+	var warnings []string
+	warn := func(set bool, field string) {
+		if set {
+			warnings = append(warnings, field+" has no effect on a cluster member: set it on the DBCluster")
+		}
+	}
+	warn(value(want.AllowMajorVersionUpgrade), "allowMajorVersionUpgrade")
+	warn(want.DeleteAutomatedBackups != nil, "deleteAutomatedBackups")
+	warn(switchedOff(want.SkipFinalSnapshot), "skipFinalSnapshot")
+	return warnings
+}
+
+func respellInstance(want, have instanceSpec) instanceSpec {
+	agree(&have.EngineVersion, want.EngineVersion, sameVersion(have.Engine))
+	agree(&have.PreferredBackupWindow, want.PreferredBackupWindow, sameWindow)
+	agree(&have.PreferredMaintenanceWindow, want.PreferredMaintenanceWindow, sameWindow)
+	agree(&have.KMSKeyID, want.KMSKeyID, sameKey)
+	agree(&have.PerformanceInsightsKMSKeyID, want.PerformanceInsightsKMSKeyID, sameKey)
+	if switchedOff(want.EnablePerformanceInsights) {
+		have.PerformanceInsightsKMSKeyID, have.PerformanceInsightsRetentionPeriod = want.PerformanceInsightsKMSKeyID, want.PerformanceInsightsRetentionPeriod
+	}
+	if switchedOff(want.MonitoringInterval) {
+		have.MonitoringRoleARN = want.MonitoringRoleARN
+	}
+	// RDS reports the port only with the endpoint.
+	have.Port = cmp.Or(have.Port, want.Port)
+	if len(want.VPCSecurityGroupIDs) == 0 {
+		have.VPCSecurityGroupIDs = want.VPCSecurityGroupIDs
+	}
+	return have
+}
+
+// fillInstanceDefaults sets what RDS may leave out for a member.
+func fillInstanceDefaults(have *instanceSpec) {
+	for _, flag := range []**bool{
+		&have.CopyTagsToSnapshot, &have.DedicatedLogVolume, &have.DeletionProtection, &have.EnableCustomerOwnedIP,
+		&have.EnableIAMDatabaseAuthentication, &have.EnablePerformanceInsights, &have.MultiAZ, &have.MultiTenant,
+		&have.PubliclyAccessible, &have.StorageEncrypted,
+	} {
+		*flag = orZero(*flag)
+	}
+	for _, number := range []**int32{&have.IOPS, &have.MonitoringInterval, &have.StorageThroughput} {
+		*number = orZero(*number)
+	}
+	have.AllocatedStorage = cmp.Or(have.AllocatedStorage, new(int32(1)))
+	have.BackupTarget = cmp.Or(have.BackupTarget, new("region"))
+	have.NetworkType = cmp.Or(have.NetworkType, new("IPV4"))
+	have.StorageType = cmp.Or(have.StorageType, new("aurora"))
+}

@@ -1,0 +1,184 @@
+package rds
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	sdk "github.com/aws/aws-sdk-go-v2/service/rds"
+
+	"github.com/trimtab-cloud/trimtab/apis/aws/rds/v1alpha1"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
+)
+
+// readerGrace is how long a writer waits to see whether its readers are deleted
+// too: one command deletes its objects one after another.
+const readerGrace = 2 * time.Second
+
+// own returns the fields that a member sets for itself.
+func own(p instanceSpec) instanceSpec {
+	p.PreferredMaintenanceWindow = spellWindow(p.PreferredMaintenanceWindow)
+	if switchedOff(p.EnablePerformanceInsights) {
+		p.PerformanceInsightsKMSKeyID, p.PerformanceInsightsRetentionPeriod = nil, nil
+	}
+	if switchedOff(p.MonitoringInterval) {
+		p.MonitoringRoleARN = nil
+	}
+	return instanceSchema.Only(p, func(f schema.Field) bool { return f.Class == schema.Mutable || f.Class == schema.Immutable })
+}
+
+func createInstanceInput(r kind.Request[instanceSpec]) (*sdk.CreateDBInstanceInput, error) {
+	in := &sdk.CreateDBInstanceInput{DBInstanceIdentifier: &r.ID}
+	err := transfer(own(r.Want), in)
+	in.Tags = markedTags(r.Want.Tags, r.Mark)
+	return in, err
+}
+
+func (c instanceClient) Create(ctx context.Context, r kind.Request[instanceSpec]) (kind.Result, error) {
+	in, err := createInstanceInput(r)
+	if err != nil {
+		return kind.Result{}, err
+	}
+	_, err = c.api.CreateDBInstance(ctx, in)
+	switch {
+	case aws.HasCode(err, clusterNotFound):
+		err = kind.Blocked.Errorf("waiting for the %s %q in %s: %w", clusterNoun, value(in.DBClusterIdentifier), r.Want.Region, err)
+	case aws.HasCode(err, parameterGroupNotFound):
+		err = waitingFor(err, instanceGroupNoun, in.DBParameterGroupName)
+	case aws.HasCode(err, clusterBusy):
+		err = c.clusterInTheWay(ctx, err, value(in.DBClusterIdentifier))
+	}
+	return kind.Result{}, wrap(err, "create %s %q", instanceNoun, r.ID)
+}
+
+// clusterInTheWay explains a refusal by the cluster's state, which tells whether waiting will help.
+func (c instanceClient) clusterInTheWay(ctx context.Context, refusal error, id string) error {
+	parent, err := c.cluster(ctx, id)
+	switch {
+	case err != nil || parent.Phase == kind.Available:
+		return refusal
+	case parent.Phase.Passing():
+		return kind.NotYet.Errorf("waiting for the %s %q: %s", clusterNoun, id, parent.Message)
+	}
+	return kind.Blocked.Errorf("waiting for the %s %q: %s", clusterNoun, id, parent.Message)
+}
+
+// modifyInstanceInput returns nil if nothing is for ModifyDBInstance to change.
+func modifyInstanceInput(r kind.Request[instanceSpec], set instanceSpec) (*sdk.ModifyDBInstanceInput, error) {
+	// RDS takes these only in pairs.
+	if set.MonitoringInterval != nil || set.MonitoringRoleARN != nil {
+		set.MonitoringInterval, set.MonitoringRoleARN = r.Want.MonitoringInterval, r.Want.MonitoringRoleARN
+	}
+	if set.PerformanceInsightsKMSKeyID != nil || set.PerformanceInsightsRetentionPeriod != nil {
+		set.EnablePerformanceInsights = r.Want.EnablePerformanceInsights
+	}
+	in := &sdk.ModifyDBInstanceInput{}
+	if err := transfer(own(set), in); err != nil {
+		return nil, err
+	}
+	// Required in a spec, so they are empty and not absent in a delta.
+	in.Engine, in.DBInstanceClass = nil, nonEmpty(in.DBInstanceClass)
+	if isZero(*in) {
+		return nil, nil
+	}
+	in.DBInstanceIdentifier, in.ApplyImmediately = &r.ID, r.Want.ApplyImmediately
+	return in, nil
+}
+
+func (c instanceClient) Update(ctx context.Context, r kind.Request[instanceSpec], have instance, delta kind.Delta[instanceSpec]) (kind.Result, error) {
+	if err := c.updateTags(ctx, have.Status.DBInstanceARN, delta.Set.Tags, delta.Remove.Tags); err != nil {
+		return kind.Result{}, err
+	}
+	// The other changes do not wait with the group: an upgrade may need the new class first.
+	held := c.checkFamily(ctx, have, delta.Set.DBParameterGroupName)
+	if held != nil {
+		delta.Set.DBParameterGroupName = nil
+	}
+	in, err := modifyInstanceInput(r, delta.Set)
+	if in == nil {
+		return kind.Result{}, cmp.Or(err, held)
+	}
+	_, err = c.api.ModifyDBInstance(ctx, in)
+	switch {
+	case aws.HasCode(err, parameterGroupNotFound):
+		err = waitingFor(err, instanceGroupNoun, in.DBParameterGroupName)
+	case aws.HasCode(err, clusterBusy):
+		err = c.clusterInTheWay(ctx, err, have.Status.DBClusterIdentifier)
+	}
+	return kind.Result{Partial: held != nil}, wrap(err, "modify %s %q", instanceNoun, r.ID)
+}
+
+// checkFamily says why a member cannot move to a parameter group of another major
+// version. One commit may move the cluster's version and its members' groups.
+func (c instanceClient) checkFamily(ctx context.Context, have instance, name *string) error {
+	if name == nil {
+		return nil
+	}
+	// A group that cannot be read has no family here, and is left to the modify to judge.
+	group, _ := only(instanceGroups(c.service).describe(ctx, name), instanceGroupNoun, *name)
+	engine, running := have.Have.Engine, have.Status.EngineVersion
+	major, ofEngine := strings.CutPrefix(group.family, engine)
+	switch step := parseVersion(engine, running).majorStep(parseVersion(engine, major)); {
+	case !ofEngine || step == 0:
+		return nil
+	case step > 0:
+		return kind.Blocked.Errorf("dbParameterGroupName %q is of the family %s, so it waits for the cluster's upgrade from %s", *name, group.family, running)
+	default:
+		return kind.Invalid.Errorf("dbParameterGroupName %q is of the family %s, and the cluster runs %s: name a group for that version", *name, group.family, running)
+	}
+}
+
+func (c instanceClient) SetMark(ctx context.Context, have instance, m kind.Mark) (kind.Result, error) {
+	return c.setMark(ctx, have.Status.DBInstanceARN, have.Mark, m)
+}
+
+func (c instanceClient) Delete(ctx context.Context, r kind.Request[instanceSpec], have instance) (kind.Result, error) {
+	if err := c.awaitReaders(ctx, r, have); err != nil {
+		return kind.Result{}, err
+	}
+	// The data is the cluster's, so a member has nothing to snapshot.
+	_, err := c.api.DeleteDBInstance(ctx, &sdk.DeleteDBInstanceInput{DBInstanceIdentifier: &r.ID, SkipFinalSnapshot: new(true)})
+	switch {
+	case aws.HasCode(err, clusterBusy):
+		err = c.clusterInTheWay(ctx, err, have.Status.DBClusterIdentifier)
+	case have.Phase == kind.Stopped && aws.HasCode(err, "InvalidDBInstanceState"):
+		err = kind.Blocked.Errorf("%s: %w", have.Message, err)
+	}
+	return deleted(err, instanceNoun, r.ID, instanceNotFound)
+}
+
+// awaitReaders holds a writer back while RDS could fail over to a reader that
+// is about to go as well. Readers that stay hold nothing up.
+func (c instanceClient) awaitReaders(ctx context.Context, r kind.Request[instanceSpec], have instance) error {
+	parent, err := c.cluster(ctx, have.Status.DBClusterIdentifier)
+	if errors.Is(err, kind.ErrNotFound) {
+		return nil
+	}
+	members := parent.Status.DBClusterMembers
+	writes := func(m v1alpha1.ClusterMember) bool {
+		return m.DBInstanceIdentifier == have.ID && value(m.IsClusterWriter)
+	}
+	if err != nil || len(members) < 2 || !slices.ContainsFunc(members, writes) {
+		return err
+	}
+	staying, err := c.stayingMembers(ctx, parent.ID)
+	if err != nil {
+		return err
+	}
+	readers := without(staying, []string{have.ID})
+	going := slices.DeleteFunc(slices.Clone(readers), func(reader string) bool {
+		return !slices.ContainsFunc(r.Leaving, func(id string) bool { return strings.EqualFold(id, reader) })
+	})
+	switch {
+	case len(going) > 0:
+		return kind.NotYet.Errorf("the writer waits for its readers to be deleted, to spare a failover: %s", strings.Join(going, ", "))
+	case len(readers) > 0 && time.Since(r.DeleteRequested) < readerGrace:
+		return kind.NotYet.Errorf("the writer waits a moment in case its readers are deleted too: %s", strings.Join(readers, ", "))
+	}
+	return nil
+}
