@@ -108,6 +108,8 @@ linters:
           files: ["**/internal/catalog/**", "!$test"]
           allow:
             - github.com/trimtab-cloud/trimtab/internal/engine
+            - github.com/trimtab-cloud/trimtab/internal/binding
+            - github.com/trimtab-cloud/trimtab/internal/publish
             - github.com/trimtab-cloud/trimtab/internal/providers/aws
             - github.com/trimtab-cloud/trimtab/internal/providers/gcp
           deny:

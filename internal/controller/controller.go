@@ -27,7 +27,6 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/controller/providerconfig"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
-	"github.com/trimtab-cloud/trimtab/internal/publish"
 )
 
 // DefaultNamespace keeps the passwords of cluster-scoped objects.
@@ -113,10 +112,10 @@ func Setup(mgr manager.Manager, o Options) error {
 	if err != nil {
 		return err
 	}
-	clouds := binding.NewClouds(c, o.Clouds)
+	clouds, publisher := catalog.Connect(c, o.Clouds, o.Namespace)
 	s := &shared{Options: o, mgr: mgr, client: c, usages: providerconfig.NewUsages(c)}
 	s.env = &engine.Env{
-		Reader: c, Clouds: clouds, Publisher: publish.New(c, clouds, publish.Options{Namespace: o.Namespace}), Neighbours: neighbours{c},
+		Reader: c, Clouds: clouds, Publisher: publisher, Neighbours: neighbours{c},
 		Installation: o.Installation, Namespace: o.Namespace, NoBatch: o.NoBatch, AlwaysBatch: o.AlwaysBatch,
 		Timing: engine.Timing{Poll: o.Poll, Retry: o.Retry, Lag: o.Lag}.OrDefault(),
 	}

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/google/uuid"
 
-	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
@@ -46,9 +44,6 @@ func (p *pass[P, O]) request() kind.Request[P] {
 	}
 	if meta.ExternalCreateIncomplete(p.mg) {
 		r.CreateStarted = meta.GetExternalCreatePending(p.mg)
-	}
-	if p.deleting {
-		r.DeleteRequested = p.mg.GetDeletionTimestamp().Time
 	}
 	return r
 }
@@ -113,10 +108,6 @@ func (p *pass[P, O]) update(ctx context.Context) (kind.Result, error) {
 
 func (p *pass[P, O]) delete(ctx context.Context) (kind.Result, error) {
 	r := p.request()
-	var err error
-	if r.Leaving, err = p.leaving(ctx); err != nil {
-		return kind.Result{}, err
-	}
 	snapshot := p.Findings().FinalSnapshot
 	if snapshot != "" {
 		if err := p.keepForSnapshot(ctx, snapshot); err != nil {
@@ -129,20 +120,4 @@ func (p *pass[P, O]) delete(ctx context.Context) (kind.Result, error) {
 		return result, nil
 	}
 	return result, err
-}
-
-// leaving returns the ids of the other resources here that are being deleted.
-func (p *pass[P, O]) leaving(ctx context.Context) ([]string, error) {
-	if p.env.Neighbours == nil {
-		return nil, nil
-	}
-	others, err := p.env.Neighbours.Leaving(ctx, p.info)
-	others = slices.DeleteFunc(others, func(o common.Managed) bool {
-		return o.GetUID() == p.mg.GetUID() || recordedLocation(o) != p.cloud.location || meta.IsPaused(o) || !PolicyOf(o).Delete
-	})
-	ids := make([]string, len(others))
-	for i, o := range others {
-		ids[i] = meta.GetExternalName(o)
-	}
-	return ids, err
 }

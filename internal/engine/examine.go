@@ -87,7 +87,6 @@ func (p *pass[P, O]) compareExisting() {
 		have = p.def.Respell(want, have)
 	}
 	if p.deleting {
-		p.comparison = p.schema.Compare(p.schema.Only(want, func(f schema.Field) bool { return f.BeforeDelete }), have, nil)
 		return
 	}
 	declared := kind.SplitFingerprints(annotation(p.mg, common.AnnotationDeclared))

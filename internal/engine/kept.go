@@ -35,7 +35,7 @@ func keptName(kindName string, at kind.Location, id string) string {
 	return "trimtab." + strings.ToLower(kindName) + "." + strings.Trim(readable, "-")
 }
 
-func (p *pass[P, O]) keptName() string { return keptName(p.info.Cluster.Kind, p.cloud.location, p.id) }
+func (p *pass[P, O]) keptName() string { return keptName(p.info.MarkedAs, p.cloud.location, p.id) }
 
 func (p *pass[P, O]) load(ctx context.Context) (kind.Details, error) {
 	keeper, err := p.env.Publisher.Keeper(ctx, p.mg, p.owner)
@@ -193,7 +193,7 @@ func (k *typed[P, O]) letGo(ctx context.Context, env *Env, mg common.Managed, st
 	if err != nil {
 		return err
 	}
-	name := keptName(k.info.Cluster.Kind, recordedLocation(mg), meta.GetExternalName(mg))
+	name := keptName(k.info.MarkedAs, recordedLocation(mg), meta.GetExternalName(mg))
 	if k.def.Password != nil && mayBeNeeded {
 		// A record that cannot be read stays: letting go must not depend on its store.
 		if record, err := keeper.Load(ctx, name); err != nil || record == nil || mayBeOnlyCopy(record, k.def.Password(*k.own(mg).GetForProvider())) {

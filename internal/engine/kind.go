@@ -8,7 +8,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"iter"
 	"reflect"
 	"sync"
 
@@ -19,8 +18,6 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
-	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
-	"github.com/trimtab-cloud/trimtab/internal/providers/gcp"
 	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
@@ -28,6 +25,7 @@ var scheme = sync.OnceValue(apis.NewScheme)
 
 // Kind is one kind of resource, in both scopes, with its types hidden.
 type Kind interface {
+	Surveyor
 	Info() Info
 	// New returns an empty object of one scope.
 	New(namespaced bool) common.Managed
@@ -45,21 +43,7 @@ type Kind interface {
 
 	// Orphan lets go of a deleted object whose resource stays.
 	Orphan(ctx context.Context, env *Env, mg common.Managed) error
-
-	// Read returns one resource. like gives the scope, namespace and provider config.
-	Read(ctx context.Context, env *Env, like common.Managed, region, id string) (Found, error)
-	// Survey returns all resources of this kind, as Read would.
-	Survey(ctx context.Context, env *Env, like common.Managed, region string) iter.Seq2[Found, error]
 }
-
-// Cloud names a provider.
-type Cloud string
-
-// The clouds.
-const (
-	CloudAWS Cloud = "aws"
-	CloudGCP Cloud = "gcp"
-)
 
 // Info describes a kind.
 type Info struct {
@@ -68,6 +52,8 @@ type Info struct {
 	Cluster, Namespaced kschema.GroupVersionKind
 	Fields              []schema.Field
 	Links               []binding.Link
+	// MarkedAs is the kind's name in marks and in the names of kept records.
+	MarkedAs string
 	// Actions are the cloud permissions that the kind needs.
 	Actions []string
 	// Regional says that the spec has a region.
@@ -86,14 +72,6 @@ func (i Info) GVK(namespaced bool) kschema.GroupVersionKind {
 	return i.Cluster
 }
 
-// link is a Client together with where it leads.
-type link[P, O any] struct {
-	kind.Client[P, O]
-	location kind.Location
-	// scope is the same for all links that see the same resources.
-	scope string
-}
-
 // typed implements Kind.
 type typed[P, O any] struct {
 	info                Info
@@ -106,37 +84,6 @@ type typed[P, O any] struct {
 	cloudNamed, marked bool
 }
 
-// AWS makes a Kind of an AWS resource, given an empty object of each scope.
-func AWS[P, O any](def kind.Definition[P, O], newClient func(*aws.Session) kind.Client[P, O], cluster, namespaced common.Typed[P, O]) Kind {
-	k := newTyped(CloudAWS, def, newClient(&aws.Session{}), cluster, namespaced)
-	k.classify = aws.Classify
-	k.connect = func(ctx context.Context, env *Env, mg common.Managed, region string) (link[P, O], error) {
-		s, err := env.Clouds.AWS(ctx, mg, region)
-		if err == nil && region == "" && k.info.Regional {
-			s, err = env.Clouds.AWS(ctx, mg, s.Region)
-		}
-		if err != nil {
-			return link[P, O]{}, err
-		}
-		return link[P, O]{Client: newClient(s), location: s.Location(), scope: s.Key()}, nil
-	}
-	return k
-}
-
-// GCP makes a Kind of a Google Cloud resource, given an empty object of each scope.
-func GCP[P, O any](def kind.Definition[P, O], newClient func(*gcp.Session) kind.Client[P, O], cluster, namespaced common.Typed[P, O]) Kind {
-	k := newTyped(CloudGCP, def, newClient(&gcp.Session{}), cluster, namespaced)
-	k.classify = gcp.Classify
-	k.connect = func(ctx context.Context, env *Env, mg common.Managed, _ string) (link[P, O], error) {
-		s, err := env.Clouds.GCP(ctx, mg)
-		if err != nil {
-			return link[P, O]{}, err
-		}
-		return link[P, O]{Client: newClient(s), location: s.Location(), scope: s.Key()}, nil
-	}
-	return k
-}
-
 // newTyped learns from sample, which is never called, what the kind's clients can do.
 func newTyped[P, O any](cloud Cloud, def kind.Definition[P, O], sample kind.Client[P, O], cluster, namespaced common.Typed[P, O]) *typed[P, O] {
 	k := &typed[P, O]{def: def, schema: schema.For[P](), cluster: cluster, namespaced: namespaced}
@@ -147,6 +94,9 @@ func newTyped[P, O any](cloud Cloud, def kind.Definition[P, O], sample kind.Clie
 		Cloud: cloud, Cluster: gvkOf(cluster), Namespaced: gvkOf(namespaced),
 		Fields: k.schema.Fields, Links: binding.Links(reflect.TypeFor[P]()), Actions: def.Actions,
 		CloudNamed: k.cloudNamed, FixedMark: def.FixedMark,
+	}
+	if k.info.MarkedAs = k.info.Cluster.GroupKind().String(); def.UngroupedMark {
+		k.info.MarkedAs = k.info.Cluster.Kind
 	}
 	for _, f := range k.info.Fields {
 		k.info.Regional = k.info.Regional || f.Class == schema.Region

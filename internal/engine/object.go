@@ -66,7 +66,7 @@ func inherited(mg common.Managed) bool {
 
 func (k *typed[P, O]) owner(env *Env, mg common.Managed) kind.Owner {
 	installation := cmp.Or(annotation(mg, common.AnnotationInstallation), env.Installation)
-	return kind.NewOwner(installation, k.info.Cluster.Kind, mg.GetNamespace(), mg.GetName())
+	return kind.NewOwner(installation, k.info.MarkedAs, mg.GetNamespace(), mg.GetName())
 }
 
 func annotation(mg common.Managed, key string) string { return mg.GetAnnotations()[key] }

@@ -10,6 +10,14 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
+// Surveyor reads a kind's resources where no object stands for them.
+type Surveyor interface {
+	// Read returns one resource. like gives the scope, namespace and provider config.
+	Read(ctx context.Context, env *Env, like common.Managed, region, id string) (Found, error)
+	// Survey returns all resources of this kind, as Read would.
+	Survey(ctx context.Context, env *Env, like common.Managed, region string) iter.Seq2[Found, error]
+}
+
 // Found is a resource that exists, as an object.
 type Found struct {
 	// Object is a copy of the one that was given, with the cloud's values in

@@ -77,11 +77,6 @@ type Request[P any] struct {
 	// CreateStarted is when this object last began a create whose result was
 	// never recorded. Otherwise it is zero.
 	CreateStarted time.Time
-	// DeleteRequested is when the object was deleted.
-	DeleteRequested time.Time
-	// Leaving holds, for Delete, the ids of the other resources of this kind and
-	// location that are being deleted too.
-	Leaving []string
 }
 
 // Delta is what an update has to change.

@@ -25,6 +25,9 @@ type Definition[P, O any] struct {
 	// replaced by want's, such as a version that want gives as a prefix.
 	Respell func(want, have P) P
 
+	// Defaults returns want with the safe values that a new resource gets where
+	// the spec is silent. They are sent with the create and never enforced.
+	Defaults func(want P) P
 	// CheckCreate refuses a spec that can describe an existing resource but
 	// cannot make one.
 	CheckCreate func(want P) error
@@ -35,6 +38,21 @@ type Definition[P, O any] struct {
 	// CheckDelete names what forbids a deletion, such as protection.
 	CheckDelete func(want P, have Remote[P, O]) error
 
+	// Steps lists, in order, the calls that Client.Update makes for a delta.
+	// password says that a password goes with them. Without Steps, an update is
+	// one step with no outage of its own.
+	Steps func(want P, have Remote[P, O], delta Delta[P], password bool) []Step
+	// MemberOf is set for a kind whose Client is a Member. It returns the id of
+	// the Group that the resource serves in.
+	MemberOf func(want P) string
+	// Protects reports whether the spec asks the cloud to refuse a deletion.
+	Protects func(want P) bool
+	// Grants is set for a resource that gives rights to an identity, and ActsAs
+	// for one that can publish a config which signs in as that identity. Both
+	// return a name that tells the identity from all others of its account.
+	Grants, ActsAs func(id string, want P) string
+	// Database says which database the connection details lead to.
+	Database func(want P, status O) Database
 	// Deferred reports whether changes to deferrable fields wait for the
 	// maintenance window.
 	Deferred func(want P) bool
@@ -46,6 +64,10 @@ type Definition[P, O any] struct {
 	// Delete will take, or is empty if the data is destroyed.
 	FinalSnapshot func(want P, have Remote[P, O]) string
 
+	// UngroupedMark says that marks name the kind without its API group, as
+	// those of format 1 do. A new kind leaves it false, so that its marks cannot
+	// be taken for those of a kind with the same name in another group.
+	UngroupedMark bool
 	// CostlyList says that List makes calls for each row, so that it never
 	// stands in for direct reads.
 	CostlyList bool
@@ -60,9 +82,19 @@ type Definition[P, O any] struct {
 	Actions []string
 }
 
+// Database is what a URL or a SQL provider's config needs besides the connection details.
+type Database struct {
+	// Protocol is postgresql or mysql. It is empty while that is not known.
+	Protocol string
+	// Name is the database to open, if there is one.
+	Name string
+}
+
 // PasswordSource says where a password comes from. With neither Secret nor
 // Generate, Trimtab manages none.
 type PasswordSource struct {
+	// Path is what plans and status call the password when it changes.
+	Path string
 	// Field is the path of the field that names the Secret, for messages.
 	Field string
 	// Secret holds the user's password.

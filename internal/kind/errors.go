@@ -29,6 +29,12 @@ const (
 	Invalid
 )
 
+// Transient reports whether trying again is all that such an error needs.
+func (c Class) Transient() bool { return c == Passing || c == Throttled }
+
+// NeedsChange reports whether such an error lasts until someone changes something.
+func (c Class) NeedsChange() bool { return c == Blocked || c == Invalid }
+
 // Error is an error with a class. Its text holds no request id or time, so
 // that a condition which quotes it is stable.
 type Error struct {

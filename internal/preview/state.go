@@ -19,8 +19,8 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
-	"github.com/trimtab-cloud/trimtab/internal/publish"
 )
 
 // Stored reads the objects of an API server or of a state directory.
@@ -58,9 +58,9 @@ type State struct {
 func New(o Options) *State {
 	s := &State{stored: o.Stored, scheme: apis.NewScheme(), tables: map[schema.GroupVersionKind]*table{}}
 	o.Clouds.ReadOnly = true
-	clouds := binding.NewClouds(s, o.Clouds)
+	clouds, publisher := catalog.Connect(s, o.Clouds, o.Namespace)
 	s.Env = &engine.Env{
-		Reader: s, Clouds: clouds, Publisher: publish.New(s, clouds, publish.Options{Namespace: o.Namespace}),
+		Reader: s, Clouds: clouds, Publisher: publisher,
 		Installation: o.Installation, Namespace: o.Namespace, Preview: true,
 	}
 	return s

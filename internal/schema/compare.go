@@ -39,6 +39,9 @@ type Result[P any] struct {
 	Changes []Change
 	// Delta holds the changes to mutable fields.
 	Delta kind.Delta[P]
+	// Dropped are the fields that the spec declared before and leaves out now,
+	// each with the value that stays in Have.
+	Dropped []Change
 	// Declared is what to remember for the next comparison: the entries that the
 	// spec declares, and those that it declared and the cloud still holds.
 	Declared []string

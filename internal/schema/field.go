@@ -62,8 +62,9 @@ type Field struct {
 	Outage bool
 	// Deferrable marks a change that can wait for the maintenance window.
 	Deferrable bool
-	// BeforeDelete is still applied while the object is being deleted.
-	BeforeDelete bool
+	// Opens marks a switch that opens access. Once the spec has switched it on,
+	// leaving it out switches it off.
+	Opens bool
 	// LateInit is copied into a spec that leaves it unset.
 	LateInit bool
 	// Secret is never shown.
@@ -96,7 +97,7 @@ func parseField(sf reflect.StructField) (Field, error) {
 	}
 	options := map[string]*bool{
 		"fold": &f.Fold, "set": &f.Set, "subset": &f.Subset, "keyed": &f.Keyed, "exact": &f.Exact,
-		"outage": &f.Outage, "deferrable": &f.Deferrable, "beforeDelete": &f.BeforeDelete,
+		"outage": &f.Outage, "deferrable": &f.Deferrable, "opens": &f.Opens,
 		"lateInit": &f.LateInit, "secret": &f.Secret,
 	}
 	for _, word := range words[1:] {

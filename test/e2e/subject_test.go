@@ -13,10 +13,10 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/controller"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
-	"github.com/trimtab-cloud/trimtab/internal/publish"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
 
@@ -184,9 +184,9 @@ func (s *subject) CheckCount(want int) {
 
 // outside returns an engine with no controller around it, which reads every resource directly.
 func (e *env) outside() *engine.Env {
-	clouds := binding.NewClouds(e.client, e.Options.Clouds)
+	clouds, publisher := catalog.Connect(e.client, e.Options.Clouds, controller.DefaultNamespace)
 	return &engine.Env{
-		Reader: e.client, Clouds: clouds, Publisher: publish.New(e.client, clouds, publish.Options{Namespace: controller.DefaultNamespace}),
+		Reader: e.client, Clouds: clouds, Publisher: publisher,
 		Installation: e.Options.Installation, Namespace: controller.DefaultNamespace, NoBatch: true,
 	}
 }

@@ -153,7 +153,7 @@ func (c *Connector) renew(ctx context.Context, l *login, s Settings, key loginKe
 	l.memory = min(max(2*l.memory, minFailureMemory), maxFailureMemory)
 	l.retryAt = now.Add(l.memory)
 	// A bad moment of STS is no reason to give up credentials that work.
-	if l.session == nil || !l.session.works(l.retryAt) || kind.ClassOf(err) > kind.Throttled {
+	if l.session == nil || !l.session.works(l.retryAt) || !kind.ClassOf(err).Transient() {
 		l.session, l.err = nil, err
 	}
 	return l.session, l.err

@@ -21,9 +21,10 @@ type ResourceShareParameters struct {
 	Name string `json:"name" field:"mutable"`
 
 	// AllowExternalPrincipals lets the share reach accounts outside the owner's
-	// organization. A share that is created without it gets false.
+	// organization. A share that is created without it gets false, and
+	// removing it closes the share again.
 	// +optional
-	AllowExternalPrincipals *bool `json:"allowExternalPrincipals,omitempty" field:"mutable"`
+	AllowExternalPrincipals *bool `json:"allowExternalPrincipals,omitempty" field:"mutable,opens"`
 
 	// Principals receive the share: account ids (quoted), ARNs of an
 	// organization, unit, role or user, or service principals. The list is

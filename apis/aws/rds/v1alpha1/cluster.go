@@ -267,7 +267,7 @@ type DBClusterParameters struct {
 
 	// DeletionProtection blocks deletion until it is set to false.
 	// +optional
-	DeletionProtection *bool `json:"deletionProtection,omitempty" field:"mutable,beforeDelete"`
+	DeletionProtection *bool `json:"deletionProtection,omitempty" field:"mutable"`
 
 	// SkipFinalSnapshot destroys the data with the cluster. It wins over
 	// finalDBSnapshotIdentifier.

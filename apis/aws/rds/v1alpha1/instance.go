@@ -57,9 +57,10 @@ type DBInstanceParameters struct {
 	// +kubebuilder:validation:Maximum=15
 	PromotionTier *int32 `json:"promotionTier,omitempty" field:"mutable"`
 
-	// PubliclyAccessible gives the instance a public address.
+	// PubliclyAccessible gives the instance a public address. A new instance has none
+	// without it, and removing it closes the instance again.
 	// +optional
-	PubliclyAccessible *bool `json:"publiclyAccessible,omitempty" field:"mutable"`
+	PubliclyAccessible *bool `json:"publiclyAccessible,omitempty" field:"mutable,opens"`
 
 	// DBParameterGroupName names the instance's parameter group. A new one takes effect at the
 	// next reboot.

@@ -30,6 +30,7 @@ type (
 // AccessKey defines the AccessKey kind.
 func AccessKey() kind.Definition[keySpec, keyStatus] {
 	return kind.Definition[keySpec, keyStatus]{
+		UngroupedMark: true,
 		// Without a name IAM would mint a key for the caller.
 		CheckCreate: func(want keySpec) error {
 			if want.UserName == "" {
@@ -37,6 +38,7 @@ func AccessKey() kind.Definition[keySpec, keyStatus] {
 			}
 			return nil
 		},
+		ActsAs:       func(_ string, want keySpec) string { return userIdentity(want.UserName) },
 		IssuesSecret: true,
 		CostlyList:   true,
 		Actions: []string{

@@ -37,21 +37,29 @@ func (a attachment) id() string {
 func roleAttachmentOf(p roleAttachmentSpec) attachment { return attachment{p.RoleName, p.PolicyARN} }
 func userAttachmentOf(p userAttachmentSpec) attachment { return attachment{p.UserName, p.PolicyARN} }
 
+// IAM ignores the letter case of names.
+func roleIdentity(name string) string { return "role/" + strings.ToLower(name) }
+func userIdentity(name string) string { return "user/" + strings.ToLower(name) }
+
 // RolePolicyAttachment defines the RolePolicyAttachment kind.
 func RolePolicyAttachment() kind.Definition[roleAttachmentSpec, roleAttachmentStatus] {
 	return kind.Definition[roleAttachmentSpec, roleAttachmentStatus]{
-		Name:       func(want roleAttachmentSpec) string { return roleAttachmentOf(want).id() },
-		CostlyList: true,
-		Actions:    []string{"iam:AttachRolePolicy", "iam:DetachRolePolicy", "iam:GetRole", "iam:ListAttachedRolePolicies", "iam:ListRoles"},
+		UngroupedMark: true,
+		Name:          func(want roleAttachmentSpec) string { return roleAttachmentOf(want).id() },
+		Grants:        func(_ string, want roleAttachmentSpec) string { return roleIdentity(want.RoleName) },
+		CostlyList:    true,
+		Actions:       []string{"iam:AttachRolePolicy", "iam:DetachRolePolicy", "iam:GetRole", "iam:ListAttachedRolePolicies", "iam:ListRoles"},
 	}
 }
 
 // UserPolicyAttachment defines the UserPolicyAttachment kind.
 func UserPolicyAttachment() kind.Definition[userAttachmentSpec, userAttachmentStatus] {
 	return kind.Definition[userAttachmentSpec, userAttachmentStatus]{
-		Name:       func(want userAttachmentSpec) string { return userAttachmentOf(want).id() },
-		CostlyList: true,
-		Actions:    []string{"iam:AttachUserPolicy", "iam:DetachUserPolicy", "iam:GetUser", "iam:ListAttachedUserPolicies", "iam:ListUsers"},
+		UngroupedMark: true,
+		Name:          func(want userAttachmentSpec) string { return userAttachmentOf(want).id() },
+		Grants:        func(_ string, want userAttachmentSpec) string { return userIdentity(want.UserName) },
+		CostlyList:    true,
+		Actions:       []string{"iam:AttachUserPolicy", "iam:DetachUserPolicy", "iam:GetUser", "iam:ListAttachedUserPolicies", "iam:ListUsers"},
 	}
 }
 

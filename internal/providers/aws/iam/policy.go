@@ -32,6 +32,7 @@ type (
 // Policy defines the Policy kind.
 func Policy() kind.Definition[policySpec, policyStatus] {
 	return kind.Definition[policySpec, policyStatus]{
+		UngroupedMark: true,
 		Validate: func(id string, want policySpec) error {
 			if id != "" && !arn.IsARN(id) {
 				return fmt.Errorf("the external name of a Policy is its ARN, not %q: give the ARN or remove the annotation", id)

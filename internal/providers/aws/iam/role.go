@@ -25,6 +25,7 @@ type (
 // Role defines the Role kind.
 func Role() kind.Definition[roleSpec, roleStatus] {
 	return kind.Definition[roleSpec, roleStatus]{
+		UngroupedMark: true,
 		Validate: func(id string, want roleSpec) error {
 			return cmp.Or(checkName("role", id), checkDocument("assumeRolePolicyDocument", want.AssumeRolePolicyDocument))
 		},
@@ -34,6 +35,7 @@ func Role() kind.Definition[roleSpec, roleStatus] {
 			have.PermissionsBoundary = respellEmpty(want.PermissionsBoundary, have.PermissionsBoundary)
 			return have
 		},
+		ActsAs:     func(id string, _ roleSpec) string { return roleIdentity(id) },
 		CostlyList: true,
 		Actions: []string{
 			"iam:CreateRole", "iam:DeleteRole", "iam:DeleteRolePermissionsBoundary", "iam:GetRole", "iam:ListAttachedRolePolicies",

@@ -24,7 +24,8 @@ type (
 // User defines the User kind.
 func User() kind.Definition[userSpec, userStatus] {
 	return kind.Definition[userSpec, userStatus]{
-		Validate: func(id string, _ userSpec) error { return checkName("user", id) },
+		UngroupedMark: true,
+		Validate:      func(id string, _ userSpec) error { return checkName("user", id) },
 		Respell: func(want, have userSpec) userSpec {
 			have.PermissionsBoundary = respellEmpty(want.PermissionsBoundary, have.PermissionsBoundary)
 			return have

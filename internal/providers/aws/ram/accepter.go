@@ -26,8 +26,9 @@ type (
 // can see the share: invitations come late and vanish, so they prove nothing.
 func Accepter() kind.Definition[accepterSpec, accepterStatus] {
 	return kind.Definition[accepterSpec, accepterStatus]{
-		Name:     func(want accepterSpec) string { return sdk.ToString(want.ResourceShareARN) },
-		Validate: validateAccepter,
+		UngroupedMark: true,
+		Name:          func(want accepterSpec) string { return sdk.ToString(want.ResourceShareARN) },
+		Validate:      validateAccepter,
 		Actions: []string{
 			"ram:AcceptResourceShareInvitation", "ram:DisassociateResourceShare", "ram:GetResourceShareInvitations",
 			"ram:GetResourceShares", "ram:ListResources",

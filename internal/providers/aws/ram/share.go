@@ -36,9 +36,10 @@ const (
 // Share defines the ResourceShare kind.
 func Share() kind.Definition[shareSpec, shareStatus] {
 	return kind.Definition[shareSpec, shareStatus]{
-		Validate:    validateShare,
-		Warnings:    shareWarnings,
-		CheckCreate: func(want shareSpec) error { return cmp.Or(checkOwners(want.ResourceARNs), checkRoomForMark(want)) },
+		UngroupedMark: true,
+		Validate:      validateShare,
+		Warnings:      shareWarnings,
+		CheckCreate:   func(want shareSpec) error { return cmp.Or(checkOwners(want.ResourceARNs), checkRoomForMark(want)) },
 		CheckUpdate: func(_ shareSpec, have shareRemote, delta kind.Delta[shareSpec]) error {
 			return cmp.Or(checkWritable(have), checkOwners(delta.Set.ResourceARNs))
 		},

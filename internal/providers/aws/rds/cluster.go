@@ -22,6 +22,7 @@ type (
 // Cluster defines DBCluster.
 func Cluster() kind.Definition[clusterSpec, clusterStatus] {
 	return kind.Definition[clusterSpec, clusterStatus]{
+		UngroupedMark: true,
 		Validate:      validateCluster,
 		Warnings:      clusterWarnings,
 		Imply:         implyOwnPassword,
@@ -29,6 +30,7 @@ func Cluster() kind.Definition[clusterSpec, clusterStatus] {
 		CheckCreate:   checkClusterCreate,
 		CheckUpdate:   checkClusterUpdate,
 		CheckDelete:   checkClusterDelete,
+		Protects:      func(want clusterSpec) bool { return value(want.DeletionProtection) },
 		Deferred:      func(want clusterSpec) bool { return !value(want.ApplyImmediately) },
 		Password:      clusterPassword,
 		FinalSnapshot: finalSnapshot,
@@ -97,6 +99,7 @@ func clusterPassword(want clusterSpec) kind.PasswordSource {
 		return kind.PasswordSource{}
 	}
 	return kind.PasswordSource{
+		Path:        "masterUserPassword",
 		Field:       "masterUserPasswordSecretRef",
 		Secret:      want.MasterUserPasswordSecretRef,
 		Generate:    value(want.AutogeneratePassword),

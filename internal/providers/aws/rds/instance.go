@@ -21,13 +21,15 @@ var instanceSchema = schema.For[instanceSpec]()
 // Instance defines DBInstance.
 func Instance() kind.Definition[instanceSpec, instanceStatus] {
 	return kind.Definition[instanceSpec, instanceStatus]{
-		Validate:    validateInstance,
-		Warnings:    instanceWarnings,
-		Respell:     respellInstance,
-		CheckCreate: checkInstanceCreate,
-		CheckUpdate: func(_ instanceSpec, have instance, _ kind.Delta[instanceSpec]) error { return checkMember(have) },
-		CheckDelete: func(_ instanceSpec, have instance) error { return checkMember(have) },
-		Deferred:    func(want instanceSpec) bool { return !value(want.ApplyImmediately) },
+		UngroupedMark: true,
+		Validate:      validateInstance,
+		Warnings:      instanceWarnings,
+		Respell:       respellInstance,
+		CheckCreate:   checkInstanceCreate,
+		CheckUpdate:   func(_ instanceSpec, have instance, _ kind.Delta[instanceSpec]) error { return checkMember(have) },
+		CheckDelete:   func(_ instanceSpec, have instance) error { return checkMember(have) },
+		MemberOf:      func(want instanceSpec) string { return value(want.DBClusterIdentifier) },
+		Deferred:      func(want instanceSpec) bool { return !value(want.ApplyImmediately) },
 		Actions: withTagActions("rds:DescribeDBInstances", "rds:DescribeDBClusters", "rds:CreateDBInstance",
 			"rds:DescribeDBParameterGroups", "rds:ModifyDBInstance", "rds:DeleteDBInstance", "iam:PassRole"),
 	}

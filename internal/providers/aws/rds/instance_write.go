@@ -3,22 +3,14 @@ package rds
 import (
 	"cmp"
 	"context"
-	"errors"
-	"slices"
 	"strings"
-	"time"
 
 	sdk "github.com/aws/aws-sdk-go-v2/service/rds"
 
-	"github.com/trimtab-cloud/trimtab/apis/aws/rds/v1alpha1"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
-
-// readerGrace is how long a writer waits to see whether its readers are deleted
-// too: one command deletes its objects one after another.
-const readerGrace = 2 * time.Second
 
 // own returns the fields that a member sets for itself.
 func own(p instanceSpec) instanceSpec {
@@ -138,9 +130,6 @@ func (c instanceClient) SetMark(ctx context.Context, have instance, m kind.Mark)
 }
 
 func (c instanceClient) Delete(ctx context.Context, r kind.Request[instanceSpec], have instance) (kind.Result, error) {
-	if err := c.awaitReaders(ctx, r, have); err != nil {
-		return kind.Result{}, err
-	}
 	// The data is the cluster's, so a member has nothing to snapshot.
 	_, err := c.api.DeleteDBInstance(ctx, &sdk.DeleteDBInstanceInput{DBInstanceIdentifier: &r.ID, SkipFinalSnapshot: new(true)})
 	switch {
@@ -152,33 +141,21 @@ func (c instanceClient) Delete(ctx context.Context, r kind.Request[instanceSpec]
 	return deleted(err, instanceNoun, r.ID, instanceNotFound)
 }
 
-// awaitReaders holds a writer back while RDS could fail over to a reader that
-// is about to go as well. Readers that stay hold nothing up.
-func (c instanceClient) awaitReaders(ctx context.Context, r kind.Request[instanceSpec], have instance) error {
+// Group implements kind.Member.
+func (c instanceClient) Group(ctx context.Context, have instance) (kind.Group, error) {
+	if have.Status.DBClusterIdentifier == "" {
+		return kind.Group{}, kind.ErrNotFound
+	}
 	parent, err := c.cluster(ctx, have.Status.DBClusterIdentifier)
-	if errors.Is(err, kind.ErrNotFound) {
-		return nil
-	}
-	members := parent.Status.DBClusterMembers
-	writes := func(m v1alpha1.ClusterMember) bool {
-		return m.DBInstanceIdentifier == have.ID && value(m.IsClusterWriter)
-	}
-	if err != nil || len(members) < 2 || !slices.ContainsFunc(members, writes) {
-		return err
-	}
-	staying, err := c.stayingMembers(ctx, parent.ID)
 	if err != nil {
-		return err
+		return kind.Group{}, err
 	}
-	readers := without(staying, []string{have.ID})
-	going := slices.DeleteFunc(slices.Clone(readers), func(reader string) bool {
-		return !slices.ContainsFunc(r.Leaving, func(id string) bool { return strings.EqualFold(id, reader) })
-	})
-	switch {
-	case len(going) > 0:
-		return kind.NotYet.Errorf("the writer waits for its readers to be deleted, to spare a failover: %s", strings.Join(going, ", "))
-	case len(readers) > 0 && time.Since(r.DeleteRequested) < readerGrace:
-		return kind.NotYet.Errorf("the writer waits a moment in case its readers are deleted too: %s", strings.Join(readers, ", "))
+	group := kind.Group{ID: parent.ID, Noun: clusterNoun, Protected: value(parent.Have.DeletionProtection)}
+	for _, m := range parent.Status.DBClusterMembers {
+		if value(m.IsClusterWriter) {
+			group.Leader = m.DBInstanceIdentifier
+		}
 	}
-	return nil
+	group.Members, err = c.stayingMembers(ctx, parent.ID)
+	return group, err
 }

@@ -50,6 +50,7 @@ type groupAPI[O any] interface {
 
 func groupDefinition[P groupParameters, O any](noun string, actions ...string) kind.Definition[P, O] {
 	return kind.Definition[P, O]{
+		UngroupedMark: true,
 		Validate: func(id string, _ P) error {
 			if isDefaultGroup(id) {
 				return nil

@@ -27,6 +27,7 @@ type (
 // SubnetGroup defines DBSubnetGroup.
 func SubnetGroup() kind.Definition[subnetGroupSpec, subnetGroupStatus] {
 	return kind.Definition[subnetGroupSpec, subnetGroupStatus]{
+		UngroupedMark: true,
 		Validate: func(id string, _ subnetGroupSpec) error {
 			if len(id) > maxGroupName || !subnetGroupName.MatchString(id) {
 				return illegalName(subnetGroupNoun, id, "up to 255 letters, digits, spaces and '._-', with a letter first")

@@ -48,10 +48,11 @@ var subnetworkLink = regexp.MustCompile(`^(?:\S+/)?regions/[-a-z0-9]+/subnetwork
 // GlobalAddress defines the kind.
 func GlobalAddress() kind.Definition[addressSpec, addressStatus] {
 	return kind.Definition[addressSpec, addressStatus]{
-		Validate:    validateAddress,
-		Warnings:    addressWarnings,
-		Respell:     respellAddress,
-		CheckCreate: checkAddressCreate,
+		UngroupedMark: true,
+		Validate:      validateAddress,
+		Warnings:      addressWarnings,
+		Respell:       respellAddress,
+		CheckCreate:   checkAddressCreate,
 		CheckDelete: func(_ addressSpec, have remoteAddress) error {
 			if users := have.Status.Users; len(users) > 0 {
 				return kind.Blocked.Errorf("the address is in use by %s: delete that first", strings.Join(users, ", "))

@@ -26,7 +26,8 @@ const defaultMTU = 1460
 // Network defines the kind.
 func Network() kind.Definition[networkSpec, networkStatus] {
 	return kind.Definition[networkSpec, networkStatus]{
-		Validate: func(id string, _ networkSpec) error { return checkID(id) },
+		UngroupedMark: true,
+		Validate:      func(id string, _ networkSpec) error { return checkID(id) },
 		Respell: func(want, have networkSpec) networkSpec {
 			have.Description = keepEmpty(want.Description, have.Description)
 			return have

@@ -24,9 +24,10 @@ var serviceName = regexp.MustCompile(`^[a-z0-9][-a-z0-9.]*$`)
 // Connection defines the kind. Its external name is NETWORK:SERVICE.
 func Connection() kind.Definition[spec, status] {
 	return kind.Definition[spec, status]{
-		Name:        func(want spec) string { return endsOf(want).String() },
-		Validate:    validate,
-		CheckCreate: checkCreate,
+		UngroupedMark: true,
+		Name:          func(want spec) string { return endsOf(want).String() },
+		Validate:      validate,
+		CheckCreate:   checkCreate,
 		Respell: func(want, have spec) spec {
 			have.Network = gcp.RespellNetwork(want.Network, have.Network)
 			return have
