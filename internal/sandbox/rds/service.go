@@ -62,6 +62,7 @@ func New(w *sim.World, store *secrets.Service) *Service {
 	s.handleTags()
 	query.Handle(&s.API, describeEngineVersions)
 	query.Handle(&s.API, describeGlobalClusters)
+	query.Handle(&s.API, describeSourceRegions)
 	return s
 }
 
