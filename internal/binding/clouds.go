@@ -19,6 +19,10 @@ import (
 // ErrNoConfig says that a config does not exist.
 var ErrNoConfig = errors.New("does not exist")
 
+// ErrControllersCredentials says that a config takes its credentials from the
+// controller's identity, environment or files, and that this process is not the controller.
+var ErrControllersCredentials = errors.New("the controller's own credentials, which this command cannot use")
+
 // CloudOptions say how configs lead to clouds.
 type CloudOptions struct {
 	// SandboxURL takes every cloud call, whatever the configs say. No credentials
@@ -28,6 +32,10 @@ type CloudOptions struct {
 	Ambient bool
 	// ReadOnly makes every cloud write fail before it is sent.
 	ReadOnly bool
+	// Foreign says that another process will act, as when a command is aimed at a
+	// cluster. A config whose credentials are the process's own then fails with
+	// ErrControllersCredentials.
+	Foreign bool
 }
 
 // Clouds turns ProviderConfigs into sessions. It reads a config and its
@@ -82,9 +90,9 @@ func (c *Clouds) inSandbox() bool { return c.options.SandboxURL != "" }
 // absent, so that real manifests run there without their Secrets.
 func (c *Clouds) credential(ctx context.Context, cfg config.Object, s *config.Source) (kind.Secret, error) {
 	if c.inSandbox() && belongsToController(s.Source) {
-		return "", checkTenancy(cfg.GetNamespace(), s.Source)
+		return "", c.checkSource(cfg.GetNamespace(), s.Source)
 	}
-	value, err := Value(ctx, c.reader, cfg.GetNamespace(), s)
+	value, err := c.Value(ctx, cfg.GetNamespace(), s)
 	if c.inSandbox() && errors.Is(err, ErrNoSecret) && !isPublished(cfg) {
 		return "", nil
 	}

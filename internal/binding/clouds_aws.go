@@ -53,8 +53,10 @@ func checkIsProviderConfig(key ConfigKey) error {
 // configs that led here.
 func (c *Clouds) awsSettings(ctx context.Context, key ConfigKey, above []ConfigKey) (aws.Settings, error) {
 	object, err := c.Config(ctx, key)
-	if c.isImplied(key, err) {
+	if c.isImplied(key, err) && c.inSandbox() {
 		return aws.Settings{}, nil
+	} else if c.isImplied(key, err) {
+		return aws.Settings{}, c.checkSource("", xpv2.CredentialsSourceInjectedIdentity)
 	}
 	if len(above) == 0 || slices.Contains(above, key) {
 		if cycle := c.checkCycle(ctx, key, object); cycle != nil {
@@ -101,7 +103,7 @@ func (c *Clouds) settingsOf(ctx context.Context, key ConfigKey, cfg awsv1beta1.C
 
 func (c *Clouds) firstIdentity(ctx context.Context, key ConfigKey, cfg awsv1beta1.Config, above []ConfigKey) (s aws.Settings, err error) {
 	spec := cfg.GetSpec()
-	if err := checkTenancy(key.Namespace, spec.Credentials.Source); err != nil {
+	if err := c.checkSource(key.Namespace, spec.Credentials.Source); err != nil {
 		return s, err
 	}
 	if base, ok := BaseOf(key, cfg); ok {
@@ -138,6 +140,9 @@ func (c *Clouds) webIdentity(ctx context.Context, cfg awsv1beta1.Config) (*aws.W
 	role, source := string(spec.RoleARN), spec.TokenConfig
 	if cfg.GetNamespace() != "" && (role == "" || source == nil) {
 		return nil, kind.Invalid.Errorf("a namespaced config cannot use the controller's web identity: give assumeRoleWithWebIdentity a roleARN, and a tokenConfig that names a Secret")
+	}
+	if role == "" && c.options.Foreign {
+		return nil, kind.Blocked.Errorf("assumeRoleWithWebIdentity without a roleARN means %w", ErrControllersCredentials)
 	}
 	if !c.inSandbox() {
 		role = cmp.Or(role, os.Getenv("AWS_ROLE_ARN"))

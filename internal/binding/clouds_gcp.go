@@ -83,7 +83,7 @@ func (c *Clouds) gcpSettings(ctx context.Context, key ConfigKey) (gcp.Settings, 
 			ApplicationDefault: true,
 			Project:            cmp.Or(os.Getenv("GOOGLE_CLOUD_PROJECT"), os.Getenv("CLOUDSDK_CORE_PROJECT")),
 			Endpoint:           AmbientGCPEndpoint(),
-		}, nil
+		}, c.checkSource("", xpv2.CredentialsSourceInjectedIdentity)
 	case err != nil:
 		return gcp.Settings{}, err
 	}
@@ -102,7 +102,7 @@ func (c *Clouds) gcpSettings(ctx context.Context, key ConfigKey) (gcp.Settings, 
 	if i := spec.ImpersonateServiceAccount; i != nil {
 		s.Impersonate, s.Delegates = i.Name, i.Delegates
 	}
-	if err = checkTenancy(key.Namespace, spec.Credentials.Source); err == nil && !s.ApplicationDefault && !s.WithoutAuthentication {
+	if err = c.checkSource(key.Namespace, spec.Credentials.Source); err == nil && !s.ApplicationDefault && !s.WithoutAuthentication {
 		s.Credentials, err = c.credential(ctx, object, spec.Credentials.Value())
 	}
 	if err != nil {

@@ -61,8 +61,11 @@ func Secret(ctx context.Context, r client.Reader, namespace string, sel common.S
 
 // Value reads the text that a config of the given namespace names. Source None
 // is empty. A byte order mark is obeyed and dropped: PowerShell writes UTF-16.
-func Value(ctx context.Context, r client.Reader, namespace string, s *config.Source) (kind.Secret, error) {
-	raw, err := rawValue(ctx, r, namespace, s)
+func (c *Clouds) Value(ctx context.Context, namespace string, s *config.Source) (kind.Secret, error) {
+	if err := c.checkSource(namespace, s.Source); err != nil {
+		return "", err
+	}
+	raw, err := rawValue(ctx, c.reader, namespace, s)
 	if err != nil {
 		return "", err
 	}
@@ -71,9 +74,6 @@ func Value(ctx context.Context, r client.Reader, namespace string, s *config.Sou
 }
 
 func rawValue(ctx context.Context, r client.Reader, namespace string, s *config.Source) (kind.Secret, error) {
-	if err := checkTenancy(namespace, s.Source); err != nil {
-		return "", err
-	}
 	switch {
 	case s.Source == xpv2.CredentialsSourceNone:
 		return "", nil
@@ -116,9 +116,15 @@ func belongsToController(s xpv2.CredentialsSource) bool {
 	return s == xpv2.CredentialsSourceInjectedIdentity || s == xpv2.CredentialsSourceEnvironment || s == xpv2.CredentialsSourceFilesystem
 }
 
-func checkTenancy(namespace string, s xpv2.CredentialsSource) error {
-	if namespace != "" && belongsToController(s) {
+// checkSource refuses the process's own credentials to a namespaced config, and
+// to every config in a process that is not the one that will act.
+func (c *Clouds) checkSource(namespace string, s xpv2.CredentialsSource) error {
+	switch {
+	case !belongsToController(s):
+	case namespace != "":
 		return kind.Invalid.Errorf("source %s is refused: a namespaced config cannot use the controller's identity, environment or files; use a Secret in namespace %s", s, namespace)
+	case c.options.Foreign:
+		return kind.Blocked.Errorf("source %s means %w", s, ErrControllersCredentials)
 	}
 	return nil
 }

@@ -24,6 +24,8 @@ type link[P, O any] struct {
 	location kind.Location
 	// scope is the same for all links that see the same resources.
 	scope string
+	// regions lists the regions of the account.
+	regions func(context.Context) ([]string, error)
 }
 
 // AWS makes a Kind of an AWS resource, given an empty object of each scope.
@@ -38,7 +40,7 @@ func AWS[P, O any](def kind.Definition[P, O], newClient func(*aws.Session) kind.
 		if err != nil {
 			return link[P, O]{}, err
 		}
-		return link[P, O]{Client: newClient(s), location: s.Location(), scope: s.Key()}, nil
+		return link[P, O]{Client: newClient(s), location: s.Location(), scope: s.Key(), regions: s.Regions}, nil
 	}
 	return k
 }

@@ -143,7 +143,8 @@ func (p *pass[P, O]) Publish(ctx context.Context) error {
 		return nil
 	}
 	p.setObserved()
-	return p.env.Publisher.Publish(ctx, p.mg, p.owner, p.details())
+	_, err := p.env.Publisher.Publish(ctx, p.mg, p.owner, p.details())
+	return err
 }
 
 // details returns the complete connection details, or nil while some are missing.

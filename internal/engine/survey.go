@@ -16,6 +16,10 @@ type Surveyor interface {
 	Read(ctx context.Context, env *Env, like common.Managed, region, id string) (Found, error)
 	// Survey returns all resources of this kind, as Read would.
 	Survey(ctx context.Context, env *Env, like common.Managed, region string) iter.Seq2[Found, error]
+	// Regions returns the default region of like's config, and every region of its
+	// account, sorted. home is set even if only the list fails. A kind that is not
+	// regional has neither.
+	Regions(ctx context.Context, env *Env, like common.Managed) (home string, all []string, err error)
 }
 
 // Found is a resource that exists, as an object.
@@ -61,6 +65,18 @@ func (k *typed[P, O]) Survey(ctx context.Context, env *Env, like common.Managed,
 			}
 		}
 	}
+}
+
+func (k *typed[P, O]) Regions(ctx context.Context, env *Env, like common.Managed) (home string, all []string, err error) {
+	if !k.info.Regional {
+		return "", nil, nil
+	}
+	cloud, err := k.connect(ctx, env, like, "")
+	if err != nil {
+		return "", nil, k.classify(err)
+	}
+	all, err = cloud.regions(ctx)
+	return cloud.location.Region, all, k.classify(err)
 }
 
 func (k *typed[P, O]) toFound(like common.Managed, at kind.Location, remote kind.Remote[P, O]) Found {

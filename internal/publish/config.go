@@ -137,18 +137,27 @@ func (p *Publisher) writeConfig(ctx context.Context, s source, cfg client.Object
 	cfg.SetNamespace(key.Namespace)
 	cfg.SetName(key.Name)
 	s.claim(cfg)
-	if err = fill(); err == nil && !exists {
+	err = fill()
+	changed := !exists || !equality.Semantic.DeepEqual(before, cfg)
+	if err == nil && !exists {
 		err = p.client.Create(ctx, cfg)
-	} else if err == nil && !equality.Semantic.DeepEqual(before, cfg) {
+	} else if err == nil && changed {
 		err = p.client.Update(ctx, cfg)
 	}
 	if err != nil {
 		return fmt.Errorf("write %s: %w", what, classifyWrite(err, !exists))
+	}
+	if changed {
+		s.written.add(s.configTarget())
 	}
 	if secret == nil || slices.ContainsFunc(secret.OwnerReferences, func(o metav1.OwnerReference) bool { return o.UID == cfg.GetUID() }) {
 		return nil
 	}
 	owned := secret.DeepCopy()
 	meta.AddOwnerReference(owned, meta.AsOwner(meta.TypedReferenceTo(cfg, gvk)))
-	return putSecret(ctx, p.client, secret, owned, false)
+	if err := putSecret(ctx, p.client, secret, owned, false); err != nil {
+		return err
+	}
+	s.written.add(s.secretTarget())
+	return nil
 }

@@ -3,6 +3,7 @@ package publish
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -93,7 +94,12 @@ func (p *Publisher) writeEntry(ctx context.Context, s source, d kind.Details) er
 				return kind.Invalid.Errorf("publishConnectionDetailsTo.metadata: the prefix %s is reserved: choose another key", kind.MarkPrefix)
 			}
 		}
-		return at.put(ctx, want)
+		written, err := update(ctx, at, want)
+		// A read-only run still sees an entry that it would just have removed through the former StoreConfig.
+		if written || (err == nil && former.Name == target.Name && slices.Contains(*s.written, s.entryTarget(former))) {
+			s.written.add(s.entryTarget(target))
+		}
+		return err
 	})
 }
 
@@ -112,9 +118,13 @@ func (s source) checkFree(at slot) error {
 
 func (p *Publisher) removeEntry(ctx context.Context, s source, target common.StoreEntry) error {
 	return unlessUnusable(p.store(s, target.Store)(ctx, target.Name, func(at slot) error {
-		if e, ok := at.entry(); ok && s.owns(e) {
-			return at.remove(ctx)
+		if e, ok := at.entry(); !ok || !s.owns(e) {
+			return nil
 		}
+		if err := at.remove(ctx); err != nil {
+			return err
+		}
+		s.written.add(s.entryTarget(target))
 		return nil
 	}))
 }

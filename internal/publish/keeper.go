@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
@@ -32,10 +33,25 @@ func (p *Publisher) Keeper(_ context.Context, mg common.Managed, owner kind.Owne
 		return withSlot(ctx, local, name, use)
 	}
 	store, formerStore := p.store(s, s.entry().Store), p.store(s, s.formerEntry().Store)
-	if _, hasSecret := s.secretKey(); hasSecret || s.entry().Store == "" {
-		return moving{secrets, []place{store, formerStore}, p.clouds.Options().ReadOnly}, nil
+	m := moving{place: secrets, others: []place{store, formerStore}}
+	_, hasSecret := s.secretKey()
+	inStore := !hasSecret && s.entry().Store != ""
+	if inStore {
+		m = moving{place: store, others: []place{secrets, formerStore}}
 	}
-	return noting{moving{store, []place{secrets, formerStore}, p.clouds.Options().ReadOnly}, s}, nil
+	if p.clouds.Options().ReadOnly {
+		m.postpone = func(name string) {
+			where := binding.ObjectName("Secret", local.namespace, name)
+			if inStore {
+				where = s.entryTarget(common.StoreEntry{Store: s.entry().Store, Name: name}).Name
+			}
+			p.postpone(s, Target{TargetRecord, where})
+		}
+	}
+	if inStore {
+		return noting{m, s}, nil
+	}
+	return m, nil
 }
 
 // noting records the store in the object's status with the first record. The
@@ -53,19 +69,20 @@ func (n noting) Save(ctx context.Context, name string, d kind.Details) error {
 	return n.Keeper.Save(ctx, name, d)
 }
 
-// A place reads one name, and gives it to use. It is a Keeper.
+// A place reads one name, and gives it to use.
 type place func(ctx context.Context, name string, use func(slot) error) error
 
 func isRecord(e entry) bool { return e.labels[common.LabelKept] != "" }
 
-func (with place) Load(ctx context.Context, name string) (d kind.Details, err error) {
+// record returns the record of a name, or the zero entry if there is none.
+func (with place) record(ctx context.Context, name string) (found entry, err error) {
 	err = with(ctx, name, func(at slot) error {
-		if e, ok := at.entry(); ok && isRecord(e) && len(e.details) > 0 {
-			d = e.details
+		if e, ok := at.entry(); ok && isRecord(e) && (len(e.details) > 0 || e.scheduled) {
+			found = e
 		}
 		return nil
 	})
-	return d, err
+	return found, err
 }
 
 func (with place) Save(ctx context.Context, name string, d kind.Details) error {
@@ -73,7 +90,8 @@ func (with place) Save(ctx context.Context, name string, d kind.Details) error {
 		if e, ok := at.entry(); ok && !isRecord(e) {
 			return kind.Blocked.Errorf("cannot keep the secret: %q exists and lacks the label %s, so it is left alone: delete it", name, common.LabelKept)
 		}
-		return at.put(ctx, entry{details: d, labels: map[string]string{common.LabelKept: "true"}})
+		_, err := update(ctx, at, entry{details: d, labels: map[string]string{common.LabelKept: "true"}})
+		return err
 	})
 }
 
@@ -90,28 +108,31 @@ func (with place) Remove(ctx context.Context, name string) error {
 type moving struct {
 	place
 
-	others   []place
-	readOnly bool
+	others []place
+	// postpone is set in a read-only run. It is told of each record that a real run would write.
+	postpone func(name string)
 }
 
+// Load leaves a record where it is in a read-only run. Such a run cannot restore a
+// record that is scheduled for deletion either, and so returns nil for it.
 func (m moving) Load(ctx context.Context, name string) (kind.Details, error) {
-	if d, err := m.place.Load(ctx, name); err != nil || d != nil {
-		return d, err
-	}
-	for _, other := range m.others {
-		d, err := other.Load(ctx, name)
+	for i, at := range append([]place{m.place}, m.others...) {
+		e, err := at.record(ctx, name)
 		switch {
-		case unlessUnusable(err) != nil:
+		case err != nil && (i == 0 || unlessUnusable(err) != nil):
 			return nil, err
-		case d == nil:
+		case e.details == nil && !e.scheduled:
 			continue
-		case m.readOnly:
-			return d, nil
+		case i == 0 && !e.scheduled:
+			return e.details, nil
+		case m.postpone != nil:
+			m.postpone(name)
+			return e.details, nil
 		}
-		if err := m.Save(ctx, name, d); err != nil {
+		if err := m.Save(ctx, name, e.details); err != nil {
 			return nil, err
 		}
-		return d, other.Remove(ctx, name)
+		return e.details, at.Remove(ctx, name)
 	}
 	return nil, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -40,7 +41,7 @@ func (s *Stores) connectKubernetes(ctx context.Context, key binding.ConfigKey, s
 		}
 		return kubernetes{s.client, scope, s.clouds.Options().Ambient}, nil
 	}
-	kubeconfig, err := binding.Value(ctx, s.client, key.Namespace, &spec.Auth)
+	kubeconfig, err := s.clouds.Value(ctx, key.Namespace, &spec.Auth)
 	if err != nil {
 		return nil, err
 	}
@@ -116,10 +117,19 @@ func (k kubernetesSlot) entry() (entry, bool) {
 	return entry{details: detailsOf(k.secret.Data), owner: kind.MarkFromTags(k.secret.Annotations).Owner, labels: k.secret.Labels}, true
 }
 
-func (k kubernetesSlot) put(ctx context.Context, e entry) error {
+func (k kubernetesSlot) holds(e entry) (bool, error) {
 	if corev1.SecretType(e.secretType) == corev1.SecretTypeServiceAccountToken {
-		return kind.Invalid.Errorf("publishConnectionDetailsTo.metadata.type cannot be %s, which would have Kubernetes issue a token", e.secretType)
+		return false, kind.Invalid.Errorf("publishConnectionDetailsTo.metadata.type cannot be %s, which would have Kubernetes issue a token", e.secretType)
 	}
+	return k.secret != nil && equality.Semantic.DeepEqual(k.secret, k.secretWith(e)), nil
+}
+
+func (k kubernetesSlot) put(ctx context.Context, e entry) error {
+	return putSecret(ctx, k.client, k.secret, k.secretWith(e), k.makeNamespace)
+}
+
+// secretWith returns the slot's Secret as it is once it holds e.
+func (k kubernetesSlot) secretWith(e entry) *corev1.Secret {
 	want := k.secret.DeepCopy()
 	if want == nil {
 		want = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: k.namespace, Name: k.name}}
@@ -131,7 +141,7 @@ func (k kubernetesSlot) put(ctx context.Context, e entry) error {
 	want.Labels = labels.Merge(want.Labels, e.labels)
 	want.Annotations = labels.Merge(want.Annotations, e.annotations)
 	meta.AddAnnotations(want, kind.Mark{Owner: e.owner}.Tags())
-	return putSecret(ctx, k.client, k.secret, want, k.makeNamespace)
+	return want
 }
 
 func (k kubernetesSlot) remove(ctx context.Context) error {

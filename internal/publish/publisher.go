@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -29,11 +30,20 @@ type Publisher struct {
 	clouds  *binding.Clouds
 	stores  *Stores
 	options Options
+
+	mu sync.Mutex
+	// postponed holds, by object, the writes to records that a read-only Keeper left out.
+	postponed map[objectID]journal
+}
+
+type objectID struct {
+	schema.GroupKind
+	client.ObjectKey
 }
 
 // New returns a Publisher that writes with c.
 func New(c client.Client, clouds *binding.Clouds, o Options) *Publisher {
-	return &Publisher{client: c, clouds: clouds, stores: NewStores(c, clouds), options: o}
+	return &Publisher{client: c, clouds: clouds, stores: NewStores(c, clouds), options: o, postponed: map[objectID]journal{}}
 }
 
 // A source is an object that publishes.
@@ -44,11 +54,13 @@ type source struct {
 	owner kind.Owner
 	// entryOwner is the owner as a store's entry names it.
 	entryOwner kind.Owner
+	// written collects what one call of the Publisher writes.
+	written *journal
 }
 
 func (p *Publisher) source(mg common.Managed, owner kind.Owner) (source, error) {
 	gvk, err := p.client.GroupVersionKindFor(mg)
-	s := source{mg, gvk, owner, owner}
+	s := source{mg, gvk, owner, owner, new(journal)}
 	// Vault and other clusters are real even then, so a trial must not pass for the installation of the same name.
 	if p.clouds.Options().SandboxURL != "" {
 		s.entryOwner.Installation += "+sandbox"
@@ -60,10 +72,19 @@ func (s source) family() binding.Family { return binding.FamilyOf(s.gvk.Group) }
 
 // Publish writes the Secret, the store's entry and the ProviderConfig that the
 // spec asks for. d is the complete set of details, or nil while they are unknown.
-func (p *Publisher) Publish(ctx context.Context, mg common.Managed, owner kind.Owner, d kind.Details) error {
+//
+// It returns what it wrote or removed, also after an error. With read-only clouds
+// it leaves the stores alone and returns what it would write, including the records
+// that this object's Keeper would have moved or restored since the last call. The
+// Secret and the config still go to the client, which in a plan is a copy in memory.
+func (p *Publisher) Publish(ctx context.Context, mg common.Managed, owner kind.Owner, d kind.Details) (written []Target, err error) {
 	s, err := p.source(mg, owner)
-	if err != nil || d == nil {
-		return err
+	if err != nil {
+		return nil, err
+	}
+	*s.written = p.takePostponed(s)
+	if d == nil {
+		return *s.written, nil
 	}
 	// One target's failure does not keep the others from a new password.
 	secret, err := p.writeSecret(ctx, s, d)
@@ -71,7 +92,25 @@ func (p *Publisher) Publish(ctx context.Context, mg common.Managed, owner kind.O
 	if err == nil {
 		err = p.publishConfig(ctx, s, d, secret)
 	}
-	return errors.Join(err, entryErr)
+	return *s.written, errors.Join(err, entryErr)
+}
+
+func (s source) id() objectID { return objectID{s.gvk.GroupKind(), client.ObjectKeyFromObject(s)} }
+
+func (p *Publisher) postpone(s source, t Target) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	targets := p.postponed[s.id()]
+	targets.add(t)
+	p.postponed[s.id()] = targets
+}
+
+func (p *Publisher) takePostponed(s source) journal {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	targets := p.postponed[s.id()]
+	delete(p.postponed, s.id())
+	return targets
 }
 
 // Published returns what the object's own Secret or entry holds, or nil.

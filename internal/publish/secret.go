@@ -99,7 +99,14 @@ func (p *Publisher) writeSecret(ctx context.Context, s source, d kind.Details) (
 	want.Data = reveal[[]byte](data)
 	s.claim(want)
 	want.Annotations[annotationKeys] = strings.Join(slices.Sorted(maps.Keys(d)), ",")
-	return want, putSecret(ctx, p.client, have, want, p.clouds.Options().Ambient)
+	if have != nil && equality.Semantic.DeepEqual(have, want) {
+		return want, nil
+	}
+	if err := putSecret(ctx, p.client, have, want, p.clouds.Options().Ambient); err != nil {
+		return nil, err
+	}
+	s.written.add(s.secretTarget())
+	return want, nil
 }
 
 // isHarmless reports whether a Secret is a connection Secret that nobody claims
@@ -131,14 +138,13 @@ func getSecret(ctx context.Context, c client.Reader, key client.ObjectKey) (*cor
 // putSecret turns have, which may be nil, into want. It fails if have is stale.
 func putSecret(ctx context.Context, c client.Client, have, want *corev1.Secret, makeNamespace bool) (err error) {
 	key := client.ObjectKeyFromObject(want)
-	switch {
-	case have == nil:
+	if have == nil {
 		err = c.Create(ctx, want)
 		if apierrors.IsNotFound(err) && makeNamespace &&
 			client.IgnoreAlreadyExists(c.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: key.Namespace}})) == nil {
 			err = c.Create(ctx, want)
 		}
-	case !equality.Semantic.DeepEqual(have, want):
+	} else {
 		err = c.Update(ctx, want)
 	}
 	if err != nil {

@@ -21,9 +21,10 @@ const codeNoSecret = "ResourceNotFoundException"
 
 // secretsManager holds each entry as one JSON object, with its metadata in tags.
 type secretsManager struct {
-	api    *secretsmanager.Client
-	scope  string
-	kmsKey string
+	api      *secretsmanager.Client
+	scope    string
+	kmsKey   string
+	readOnly bool
 }
 
 func (s *Stores) connectSecretsManager(ctx context.Context, key binding.ConfigKey, cfg config.Store, scope string) (backend, error) {
@@ -36,7 +37,7 @@ func (s *Stores) connectSecretsManager(ctx context.Context, key binding.ConfigKe
 	if err != nil {
 		return nil, err
 	}
-	return secretsManager{aws.Client(session, secretsmanager.NewFromConfig), scope, spec.KMSKeyID}, nil
+	return secretsManager{aws.Client(session, secretsmanager.NewFromConfig), scope, spec.KMSKeyID, s.clouds.Options().ReadOnly}, nil
 }
 
 type secretsManagerSlot struct {
@@ -44,9 +45,7 @@ type secretsManagerSlot struct {
 
 	id     string
 	exists bool
-	// scheduled says that the secret awaits deletion, and cannot be read until it is restored.
-	scheduled bool
-	have      entry
+	have   entry
 }
 
 func (m secretsManager) open(ctx context.Context, name string) (slot, error) {
@@ -61,12 +60,13 @@ func (m secretsManager) open(ctx context.Context, name string) (slot, error) {
 	for _, tag := range described.Tags {
 		tags[sdk.ToString(tag.Key)] = sdk.ToString(tag.Value)
 	}
-	s.exists, s.scheduled, s.have = true, described.DeletedDate != nil, entryFromTags(tags)
-	if s.scheduled && isRecord(s.have) {
+	s.exists, s.have = true, entryFromTags(tags)
+	s.have.scheduled = described.DeletedDate != nil
+	if s.have.scheduled && isRecord(s.have) && !m.readOnly {
 		// It may be the last copy of a password, so it must not pass for absent.
 		return s, s.restore(ctx)
 	}
-	if s.scheduled || (!isRecord(s.have) && s.have.owner == kind.Owner{} && tags[labelOwnerUID] == "") {
+	if s.have.scheduled || (!isRecord(s.have) && s.have.owner == kind.Owner{} && tags[labelOwnerUID] == "") {
 		return s, nil // A stranger's value is not read.
 	}
 	return s, s.read(ctx)
@@ -90,15 +90,15 @@ func (s *secretsManagerSlot) restore(ctx context.Context) error {
 	if _, err := s.api.RestoreSecret(ctx, &secretsmanager.RestoreSecretInput{SecretId: &s.id}); err != nil {
 		return s.failed("restore", err)
 	}
+	s.have.scheduled = false
 	return s.read(ctx)
 }
 
 func (s *secretsManagerSlot) entry() (entry, bool) { return s.have, s.exists }
 
+func (s *secretsManagerSlot) holds(want entry) (bool, error) { return s.have.holds(want) }
+
 func (s *secretsManagerSlot) put(ctx context.Context, want entry) error {
-	if err := checkOnlyLabels(want); err != nil {
-		return err
-	}
 	value, err := json.Marshal(reveal[string](want.details))
 	if err != nil {
 		return err
@@ -116,7 +116,7 @@ func (s *secretsManagerSlot) put(ctx context.Context, want entry) error {
 		_, err := s.api.CreateSecret(ctx, in)
 		return s.failed("create", err)
 	}
-	if s.scheduled && !isRecord(s.have) {
+	if s.have.scheduled {
 		if err := s.restore(ctx); err != nil {
 			return err
 		}

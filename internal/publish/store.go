@@ -24,8 +24,10 @@ var namePattern = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`)
 type entry struct {
 	// details is nil if the entry has no readable value.
 	details kind.Details
-	owner   kind.Owner
-	labels  map[string]string
+	// scheduled says that the entry awaits deletion, and cannot be read until it is restored.
+	scheduled bool
+	owner     kind.Owner
+	labels    map[string]string
 	// annotations and secretType are for Kubernetes only.
 	annotations map[string]string
 	secretType  string
@@ -52,17 +54,28 @@ type backend interface {
 type slot interface {
 	// entry returns the entry, and whether there is one.
 	entry() (entry, bool)
+	// holds reports whether put would have nothing to write. It refuses what the store cannot hold.
+	holds(want entry) (bool, error)
 	// put sets the details and adds the metadata. It writes only what differs.
 	put(ctx context.Context, want entry) error
 	// remove erases the entry with all its versions.
 	remove(ctx context.Context) error
 }
 
-// A rehearsed slot reads, and drops every write.
-type rehearsed struct{ slot }
+// A readOnlySlot reads, and drops every write.
+type readOnlySlot struct{ slot }
 
-func (rehearsed) put(context.Context, entry) error { return nil }
-func (rehearsed) remove(context.Context) error     { return nil }
+func (readOnlySlot) put(context.Context, entry) error { return nil }
+func (readOnlySlot) remove(context.Context) error     { return nil }
+
+// update writes an entry unless the slot holds it already, and reports whether it did.
+func update(ctx context.Context, at slot, want entry) (bool, error) {
+	if same, err := at.holds(want); same || err != nil {
+		return false, err
+	}
+	err := at.put(ctx, want)
+	return err == nil, err
+}
 
 // Stores reaches the stores that StoreConfigs describe.
 type Stores struct {
@@ -115,7 +128,7 @@ func (s *Stores) with(ctx context.Context, key binding.ConfigKey, name string, u
 		defer lock.Unlock()
 		err = withSlot(ctx, b, name, func(at slot) error {
 			if s.clouds.Options().ReadOnly {
-				at = rehearsed{at}
+				at = readOnlySlot{at}
 			}
 			return use(at)
 		})
@@ -193,9 +206,10 @@ func covers(have, want map[string]string) bool {
 	return true
 }
 
-func checkOnlyLabels(e entry) error {
-	if len(e.annotations) > 0 || e.secretType != "" {
-		return kind.Invalid.Errorf("publishConnectionDetailsTo.metadata.annotations and .type apply to Kubernetes stores only: remove them")
+// holds implements slot.holds for a store whose only metadata are tags.
+func (e entry) holds(want entry) (bool, error) {
+	if len(want.annotations) > 0 || want.secretType != "" {
+		return false, kind.Invalid.Errorf("publishConnectionDetailsTo.metadata.annotations and .type apply to Kubernetes stores only: remove them")
 	}
-	return nil
+	return e.details != nil && maps.Equal(e.details, want.details) && covers(e.labels, want.tags()), nil
 }

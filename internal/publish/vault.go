@@ -30,6 +30,8 @@ type vaultSlot struct {
 
 func (s vaultSlot) entry() (entry, bool) { return s.have, s.exists }
 
+func (s vaultSlot) holds(want entry) (bool, error) { return s.have.holds(want) }
+
 func (s vaultSlot) path(part string) string {
 	return strings.TrimPrefix(path.Join(s.spec.MountPath, part, s.scope, s.name), "/")
 }
@@ -122,12 +124,6 @@ func openVaultV1(ctx context.Context, s vaultSlot) (slot, error) {
 }
 
 func (s vaultV1) put(ctx context.Context, want entry) error {
-	if err := checkOnlyLabels(want); err != nil {
-		return err
-	}
-	if maps.Equal(s.have.details, want.details) && covers(s.have.labels, want.tags()) {
-		return nil
-	}
 	body := map[string]any{}
 	for key, value := range want.details {
 		body[key] = string(value)
@@ -175,9 +171,6 @@ func openVaultV2(ctx context.Context, s vaultSlot) (slot, error) {
 
 // put writes the owner first, so that a crash cannot leave a value that nobody owns.
 func (s vaultV2) put(ctx context.Context, want entry) error {
-	if err := checkOnlyLabels(want); err != nil {
-		return err
-	}
 	if !covers(s.have.labels, want.tags()) {
 		if err := s.write(ctx, s.path("metadata"), map[string]any{"custom_metadata": labels.Merge(s.have.labels, want.tags())}); err != nil {
 			return err

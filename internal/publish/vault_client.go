@@ -53,13 +53,13 @@ func (s *Stores) connectVault(ctx context.Context, key binding.ConfigKey, spec *
 	if tokenSource == nil {
 		return nil, kind.Invalid.Errorf("vault.auth needs a token or a kubernetes block")
 	}
-	token, err := binding.Value(ctx, s.client, key.Namespace, tokenSource)
+	token, err := s.clouds.Value(ctx, key.Namespace, tokenSource)
 	if err != nil {
 		return nil, fmt.Errorf("vault.auth: %w", err)
 	}
 	var ca kind.Secret
 	if spec.CABundle != nil {
-		if ca, err = binding.Value(ctx, s.client, key.Namespace, spec.CABundle); err != nil {
+		if ca, err = s.clouds.Value(ctx, key.Namespace, spec.CABundle); err != nil {
 			return nil, fmt.Errorf("vault.caBundle: %w", err)
 		}
 	}
