@@ -9,6 +9,10 @@ spec:
     engine: aurora-postgresql
     masterUsername: ledger_admin
     autogeneratePassword: true
+    # A new cluster is encrypted by default, with a key of RDS's that cannot be
+    # shared, so the other account could not clone it. For real data, drop this
+    # line and give a kmsKeyID whose policy lets that account use it.
+    storageEncrypted: false
     # Fit for a trial. Without it, deleting the cluster leaves a final snapshot.
     skipFinalSnapshot: true
   writeConnectionSecretToRef:

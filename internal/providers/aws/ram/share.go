@@ -39,6 +39,7 @@ func Share() kind.Definition[shareSpec, shareStatus] {
 		UngroupedMark: true,
 		Validate:      validateShare,
 		Warnings:      shareWarnings,
+		Steps:         shareSteps,
 		CheckCreate:   func(want shareSpec) error { return cmp.Or(checkOwners(want.ResourceARNs), checkRoomForMark(want)) },
 		CheckUpdate: func(_ shareSpec, have shareRemote, delta kind.Delta[shareSpec]) error {
 			return cmp.Or(checkWritable(have), checkOwners(delta.Set.ResourceARNs))

@@ -14,48 +14,91 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
 
-// Update revokes first, so that nothing that goes wrong with the rest keeps
-// access open, and sets permissions before it grants, so that nobody gets the
-// old ones for a moment.
+// shareCall is one step of an update.
+type shareCall struct {
+	aws.Call
+	// waits, if set, says why this call and the later ones are left to another pass.
+	waits error
+	// mayBeEarly says that AWS can refuse the call until an association has ended,
+	// which holds up no other call but one that is last.
+	mayBeEarly, last bool
+}
+
+func shareSteps(want shareSpec, have shareRemote, delta kind.Delta[shareSpec], _ bool) []kind.Step {
+	var steps []kind.Step
+	for _, call := range (shareClient{}).calls(shareRequest{ID: have.ID, Want: want}, have, delta) {
+		steps = append(steps, call.Step)
+	}
+	return steps
+}
+
 func (c shareClient) Update(ctx context.Context, r shareRequest, have shareRemote, delta kind.Delta[shareSpec]) (kind.Result, error) {
+	var tooEarly error
+	for _, call := range c.calls(r, have, delta) {
+		if call.waits != nil || (call.last && tooEarly != nil) {
+			return kind.Result{}, cmp.Or(tooEarly, call.waits)
+		}
+		switch err := call.Send(ctx); {
+		case call.mayBeEarly && aws.HasCode(err, codeWrongState):
+			tooEarly = err
+		case err != nil:
+			return kind.Result{}, err
+		}
+	}
+	return kind.Result{}, tooEarly
+}
+
+// calls lists what delta needs, without calling AWS. It revokes first, so that
+// nothing that goes wrong with the rest keeps access open, and sets permissions
+// before it grants, so that nobody gets the old ones for a moment.
+func (c shareClient) calls(r shareRequest, have shareRemote, delta kind.Delta[shareSpec]) []shareCall {
 	leaving := withDeparting(delta.Remove, have.Status)
 	remove, lastSources := splitLastSources(delta.Remove, have.Status)
 	settled, inFlight := splitInFlight(remove, have.Status)
-	if err := c.disassociate(ctx, have.ID, stepToken(r.Token, "settled"), settled); err != nil {
-		return kind.Result{}, err
+	set := delta.Set
+
+	var calls []shareCall
+	add := func(needed bool, call shareCall) {
+		if needed {
+			calls = append(calls, call)
+		}
 	}
-	// AWS may refuse these until their association has ended, which holds up no other change.
-	refused := c.disassociate(ctx, have.ID, stepToken(r.Token, "in flight"), inFlight)
-	if refused != nil && !aws.HasCode(refused, codeWrongState) {
-		return kind.Result{}, refused
+	withdraw := func(step string, s shareSpec) aws.Call {
+		return aws.NewCall("withdraw "+someOf(entities(s)), func(ctx context.Context) error {
+			return c.disassociate(ctx, have.ID, stepToken(r.Token, step), s)
+		})
 	}
-	if err := c.updateSettings(ctx, have.ID, r.Token, delta.Set); err != nil {
-		return kind.Result{}, err
+	add(hasEntities(settled), shareCall{Call: withdraw("settled", settled)})
+	add(hasEntities(inFlight), shareCall{Call: withdraw("in flight", inFlight), mayBeEarly: true})
+	add(set.Name != "" || set.AllowExternalPrincipals != nil, shareCall{Call: aws.NewCall("change the settings", func(ctx context.Context) error {
+		return c.updateSettings(ctx, have.ID, r.Token, set)
+	})})
+	add(len(set.Tags)+len(delta.Remove.Tags) > 0, shareCall{Call: aws.NewCall("change the tags", func(ctx context.Context) error {
+		var untag []string
+		for _, t := range delta.Remove.Tags {
+			untag = append(untag, t.Key)
+		}
+		return c.retag(ctx, have.ID, aws.TagMap(delta.Set.Tags, kind.Mark{}), untag)
+	})})
+	add(len(set.PermissionARNs)+len(delta.Remove.PermissionARNs) > 0, shareCall{Call: aws.NewCall("change the permissions", func(ctx context.Context) error {
+		return c.updatePermissions(ctx, r, have.ID, delta)
+	})})
+
+	grant := shareCall{Call: aws.NewCall("add "+someOf(entities(set)), func(ctx context.Context) error { return c.associate(ctx, r, have, set) })}
+	if names := wouldGain(leaving, set); len(names) > 0 {
+		grant.waits = kind.NotYet.Errorf("nothing is added until AWS has withdrawn %s", someOf(names))
 	}
-	var untag []string
-	for _, t := range delta.Remove.Tags {
-		untag = append(untag, t.Key)
-	}
-	if err := c.retag(ctx, have.ID, aws.TagMap(delta.Set.Tags, kind.Mark{}), untag); err != nil {
-		return kind.Result{}, err
-	}
-	if err := c.updatePermissions(ctx, r, have.ID, delta); err != nil {
-		return kind.Result{}, err
-	}
-	if names := wouldGain(leaving, delta.Set); len(names) > 0 {
-		return kind.Result{}, cmp.Or(refused, kind.NotYet.Errorf("nothing is added until AWS has withdrawn %s", someOf(names)))
-	}
-	if err := c.associate(ctx, r, have, delta.Set); err != nil {
-		return kind.Result{}, err
-	}
-	if refused != nil || len(lastSources) == 0 {
-		return kind.Result{}, refused
-	}
+	add(hasEntities(set), grant)
+
+	sources := shareCall{Call: withdraw("last sources", shareSpec{Sources: lastSources}), last: true}
 	if len(r.Want.Sources) > 0 || len(leaving.Principals) > 0 {
-		return kind.Result{}, kind.NotYet.Errorf("the sources %s are withdrawn once AWS has made the other changes", someOf(lastSources))
+		sources.waits = kind.NotYet.Errorf("the sources %s are withdrawn once AWS has made the other changes", someOf(lastSources))
 	}
-	return kind.Result{}, c.disassociate(ctx, have.ID, stepToken(r.Token, "last sources"), shareSpec{Sources: lastSources})
+	add(len(lastSources) > 0, sources)
+	return calls
 }
+
+func entities(s shareSpec) []string { return slices.Concat(s.Principals, s.ResourceARNs, s.Sources) }
 
 func hasEntities(s shareSpec) bool { return len(s.Principals)+len(s.ResourceARNs)+len(s.Sources) > 0 }
 
@@ -121,9 +164,6 @@ func splitInFlight(remove shareSpec, status shareStatus) (settled, inFlight shar
 }
 
 func (c shareClient) associate(ctx context.Context, r shareRequest, have shareRemote, add shareSpec) error {
-	if !hasEntities(add) {
-		return nil
-	}
 	_, err := c.api.AssociateResourceShare(ctx, &ram.AssociateResourceShareInput{
 		ResourceShareArn: &have.ID, ClientToken: stepToken(r.Token, "associate"),
 		Principals: distinct(add.Principals), ResourceArns: distinct(add.ResourceARNs), Sources: distinct(add.Sources),
@@ -136,14 +176,11 @@ func (c shareClient) associate(ctx context.Context, r shareRequest, have shareRe
 }
 
 func (c shareClient) disassociate(ctx context.Context, arn string, token *string, s shareSpec) error {
-	if !hasEntities(s) {
-		return nil
-	}
 	_, err := c.api.DisassociateResourceShare(ctx, &ram.DisassociateResourceShareInput{
 		ResourceShareArn: &arn, ClientToken: token, Principals: s.Principals, ResourceArns: s.ResourceARNs, Sources: s.Sources,
 	})
 	if err != nil {
-		return fmt.Errorf("withdraw %s: %w", someOf(slices.Concat(s.Principals, s.ResourceARNs, s.Sources)), err)
+		return fmt.Errorf("withdraw %s: %w", someOf(entities(s)), err)
 	}
 	return nil
 }
@@ -152,9 +189,6 @@ func (c shareClient) updateSettings(ctx context.Context, arn, token string, set 
 	in := &ram.UpdateResourceShareInput{ResourceShareArn: &arn, ClientToken: stepToken(token, "settings"), AllowExternalPrincipals: set.AllowExternalPrincipals}
 	if set.Name != "" {
 		in.Name = &set.Name
-	}
-	if in.Name == nil && in.AllowExternalPrincipals == nil {
-		return nil
 	}
 	if _, err := c.api.UpdateResourceShare(ctx, in); err != nil {
 		return fmt.Errorf("update the share: %w", err)

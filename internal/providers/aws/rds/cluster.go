@@ -7,9 +7,15 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/aws/rds/v1alpha1"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
-const clusterNoun = "DB cluster"
+const (
+	clusterNoun  = "DB cluster"
+	passwordPath = "masterUserPassword"
+)
+
+var clusterSchema = schema.For[clusterSpec]()
 
 var errNoMonitoringRole = kind.Invalid.Errorf("monitoringInterval needs monitoringRoleARN, or a reference to its Role")
 
@@ -27,6 +33,9 @@ func Cluster() kind.Definition[clusterSpec, clusterStatus] {
 		Warnings:      clusterWarnings,
 		Imply:         implyOwnPassword,
 		Respell:       respellCluster,
+		Defaults:      clusterDefaults,
+		Steps:         clusterSteps,
+		Database:      clusterDatabase,
 		CheckCreate:   checkClusterCreate,
 		CheckUpdate:   checkClusterUpdate,
 		CheckDelete:   checkClusterDelete,
@@ -43,7 +52,7 @@ func Cluster() kind.Definition[clusterSpec, clusterStatus] {
 }
 
 func validateCluster(id string, want clusterSpec) error {
-	// The CRD says the same, but not of an object that was stored under provider-aws's.
+	// Our CRD refuses these too, but an object may have been stored under provider-aws's CRD.
 	if isAurora(want.Engine) {
 		var field string
 		switch {
@@ -68,24 +77,24 @@ func clusterWarnings(want clusterSpec) []string {
 	if value(want.SkipFinalSnapshot) && value(want.FinalDBSnapshotIdentifier) != "" {
 		warnings = append(warnings, "skipFinalSnapshot wins over finalDBSnapshotIdentifier: deleting this cluster leaves no snapshot")
 	}
-	if follows(want) && (want.MasterUserPasswordSecretRef != nil || value(want.AutogeneratePassword)) {
+	if isReplica(want) && (want.MasterUserPasswordSecretRef != nil || value(want.AutogeneratePassword)) {
 		warnings = append(warnings, "a replica or secondary cluster has its source's password: none is sent or published")
 	}
 	if (want.SourceRegion != nil || want.PreSignedURL != nil) && want.ReplicationSourceIdentifier == nil && want.GlobalClusterIdentifier == nil {
 		warnings = append(warnings, "sourceRegion and preSignedURL have an effect only on a replica or secondary cluster")
 	}
-	if noGroups(want) && len(want.VPCSecurityGroupIDRefs) == 0 && want.VPCSecurityGroupIDSelector == nil {
+	if emptySecurityGroups(want) && len(want.VPCSecurityGroupIDRefs) == 0 && want.VPCSecurityGroupIDSelector == nil {
 		warnings = append(warnings, "a cluster cannot be without a security group: an empty vpcSecurityGroupIDs leaves them as they are")
 	}
 	return warnings
 }
 
-func noGroups(want clusterSpec) bool {
+func emptySecurityGroups(want clusterSpec) bool {
 	return want.VPCSecurityGroupIDs != nil && len(want.VPCSecurityGroupIDs) == 0
 }
 
-// follows reports whether the cluster copies another one, its users included.
-func follows(want clusterSpec) bool {
+// isReplica reports whether the cluster copies another one, its users included.
+func isReplica(want clusterSpec) bool {
 	return want.ReplicationSourceIdentifier != nil || (want.GlobalClusterIdentifier != nil && want.MasterUsername == nil)
 }
 
@@ -95,11 +104,11 @@ func restoresUsers(want clusterSpec) bool {
 }
 
 func clusterPassword(want clusterSpec) kind.PasswordSource {
-	if follows(want) {
+	if isReplica(want) {
 		return kind.PasswordSource{}
 	}
 	return kind.PasswordSource{
-		Path:        "masterUserPassword",
+		Path:        passwordPath,
 		Field:       "masterUserPasswordSecretRef",
 		Secret:      want.MasterUserPasswordSecretRef,
 		Generate:    value(want.AutogeneratePassword),
@@ -111,7 +120,8 @@ func clusterPassword(want clusterSpec) kind.PasswordSource {
 	}
 }
 
-// implyOwnPassword makes it drift when RDS takes over a password that the spec supplies.
+// implyOwnPassword sets manageMasterUserPassword to false where the spec supplies the
+// password, so that handing the password to RDS from outside shows as drift.
 func implyOwnPassword(want clusterSpec) clusterSpec {
 	if want.ManageMasterUserPassword == nil && clusterPassword(want).Managed() {
 		want.ManageMasterUserPassword = new(false)
@@ -137,7 +147,7 @@ func respellCluster(want, have clusterSpec) clusterSpec {
 	}
 	// RDS reports the port only with the endpoint.
 	have.Port = cmp.Or(have.Port, want.Port)
-	if noGroups(want) {
+	if emptySecurityGroups(want) {
 		have.VPCSecurityGroupIDs = want.VPCSecurityGroupIDs
 	}
 	if isAurora(have.Engine) {
@@ -147,15 +157,33 @@ func respellCluster(want, have clusterSpec) clusterSpec {
 	return have
 }
 
+// clusterDefaults makes a new cluster encrypted and private.
+func clusterDefaults(want clusterSpec) clusterSpec {
+	// A replica has its source's encryption, and a global database's cluster that
+	// database's. A key in the spec shows that to be on. A backup in S3 has none to inherit.
+	inherits := want.ReplicationSourceIdentifier != nil || want.GlobalClusterIdentifier != nil
+	if want.StorageEncrypted == nil && !restoresUsers(want) && (!inherits || want.KMSKeyID != nil) {
+		want.StorageEncrypted = new(true)
+	}
+	if !isAurora(want.Engine) {
+		want.PubliclyAccessible = orZero(want.PubliclyAccessible)
+	}
+	return want
+}
+
+func clusterDatabase(want clusterSpec, _ clusterStatus) kind.Database {
+	return kind.Database{Protocol: protocol(want.Engine), Name: value(want.DatabaseName)}
+}
+
 func checkClusterCreate(want clusterSpec) error {
 	switch {
 	case want.RestoreFrom != nil && want.GlobalClusterIdentifier != nil:
 		return kind.Invalid.Errorf("a restore cannot join a global database: remove globalClusterIdentifier, and make the global database from the restored cluster")
-	case follows(want) && value(want.ManageMasterUserPassword):
+	case isReplica(want) && value(want.ManageMasterUserPassword):
 		return kind.Invalid.Errorf("a replica or secondary cluster has its source's password: remove manageMasterUserPassword")
 	case value(want.MonitoringInterval) > 0 && want.MonitoringRoleARN == nil:
 		return errNoMonitoringRole
-	case follows(want) || restoresUsers(want):
+	case isReplica(want) || restoresUsers(want):
 		return nil
 	case want.KMSKeyID != nil && !value(want.StorageEncrypted):
 		return kind.Invalid.Errorf("kmsKeyID needs storageEncrypted: true")
@@ -197,7 +225,7 @@ func majorStep(c cluster, from, to string) int {
 func checkClusterDelete(_ clusterSpec, have cluster) error {
 	switch {
 	case value(have.Have.DeletionProtection):
-		return kind.Invalid.Errorf("the cluster has deletion protection: set deletionProtection: false to delete it, or deletionPolicy: Orphan to keep it")
+		return kind.Invalid.Errorf("the cluster has deletion protection, which a deletion never lifts: set deletionProtection: false and apply that first, or set deletionPolicy: Orphan to keep it")
 	case have.Status.Status == "stopped":
 		return kind.Invalid.Errorf("RDS does not delete a stopped cluster: start it, or set deletionPolicy: Orphan to keep it")
 	}

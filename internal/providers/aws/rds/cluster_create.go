@@ -27,7 +27,7 @@ func (c clusterClient) Create(ctx context.Context, r kind.Request[clusterSpec]) 
 	default:
 		_, err = c.api.CreateDBCluster(ctx, in)
 	}
-	return kind.Result{}, wrap(awaiting(err, r.Want), "create %s %q", clusterNoun, r.ID)
+	return kind.Result{}, wrap(explainMissingGroup(err, r.Want), "create %s %q", clusterNoun, r.ID)
 }
 
 func createClusterInput(r kind.Request[clusterSpec]) (*sdk.CreateDBClusterInput, error) {
@@ -36,7 +36,7 @@ func createClusterInput(r kind.Request[clusterSpec]) (*sdk.CreateDBClusterInput,
 		return nil, err
 	}
 	in.Tags = markedTags(r.Want.Tags, r.Mark)
-	if follows(r.Want) {
+	if isReplica(r.Want) {
 		in.MasterUsername, in.MasterUserPassword, in.DatabaseName = nil, nil, nil
 		in.ManageMasterUserPassword, in.MasterUserSecretKmsKeyId = nil, nil
 	}
@@ -53,7 +53,8 @@ func createClusterInput(r kind.Request[clusterSpec]) (*sdk.CreateDBClusterInput,
 	return in, nil
 }
 
-// sendable drops what RDS reports, and so finds its way into specs, but does not take back.
+// sendable drops the values that RDS reports but refuses in a request. Imported
+// and late-initialised specs hold them.
 func sendable(p clusterSpec) clusterSpec {
 	p.PreferredBackupWindow = spellWindow(p.PreferredBackupWindow)
 	p.PreferredMaintenanceWindow = spellWindow(p.PreferredMaintenanceWindow)
@@ -72,7 +73,7 @@ func sendable(p clusterSpec) clusterSpec {
 	if switchedOff(p.MonitoringInterval) {
 		p.MonitoringRoleARN = nil
 	}
-	if noGroups(p) {
+	if emptySecurityGroups(p) {
 		p.VPCSecurityGroupIDs = nil
 	}
 	return p
@@ -112,8 +113,8 @@ func s3Source(s v1alpha1.S3Source) sdk.RestoreDBClusterFromS3Input {
 	}
 }
 
-// awaiting names what a write waits for, where RDS misses something that the spec names.
-func awaiting(err error, want clusterSpec) error {
+// explainMissingGroup turns RDS's "not found" for a group that the spec names into a wait for that group.
+func explainMissingGroup(err error, want clusterSpec) error {
 	switch {
 	case aws.HasCode(err, subnetGroupNotFound):
 		return waitingFor(err, subnetGroupNoun, want.DBSubnetGroupName)

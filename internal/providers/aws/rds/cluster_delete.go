@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	sdk "github.com/aws/aws-sdk-go-v2/service/rds"
-	"github.com/aws/aws-sdk-go-v2/service/rds/types"
 
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
@@ -41,16 +40,4 @@ func (c clusterClient) Delete(ctx context.Context, r kind.Request[clusterSpec], 
 		err = kind.Blocked.Errorf("waiting for it to leave the global database %q: %w", global, err)
 	}
 	return deleted(err, clusterNoun, r.ID, clusterNotFound)
-}
-
-// stayingMembers names a cluster's instances whose deletion has not begun.
-func (s service) stayingMembers(ctx context.Context, id string) ([]string, error) {
-	in := &sdk.DescribeDBInstancesInput{Filters: []types.Filter{{Name: new("db-cluster-id"), Values: []string{id}}}}
-	members, err := names(s.instances(ctx, in), func(row types.DBInstance) string {
-		if leaving(row.DBInstanceStatus) {
-			return ""
-		}
-		return value(row.DBInstanceIdentifier)
-	})
-	return members, wrap(err, "list the members of %s %q", clusterNoun, id)
 }

@@ -12,43 +12,59 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
 
-// Update changes the tags and takes one further step. Each step can leave the
-// cluster modifying, in which state RDS would refuse the next.
-func (c clusterClient) Update(ctx context.Context, r kind.Request[clusterSpec], have cluster, delta kind.Delta[clusterSpec]) (kind.Result, error) {
-	if err := c.updateTags(ctx, have.Status.DBClusterARN, delta.Set.Tags, delta.Remove.Tags); err != nil {
-		return kind.Result{}, err
+func clusterSteps(want clusterSpec, have cluster, delta kind.Delta[clusterSpec], password bool) []kind.Step {
+	r := kind.Request[clusterSpec]{ID: have.ID, Want: want}
+	if password {
+		r.Password = kind.Redacted
 	}
-	held := holdForUpgrade(have, &delta.Set)
-	result, err := c.step(ctx, r, have, delta, held)
-	if delta.Set.EngineVersion != nil && len(have.Status.DBClusterMembers) == 0 && aws.HasCode(err, clusterBusy) {
-		// The rest must not wait: a restored cluster gets members only once it has its password.
-		held = holdForWriter(have, &delta.Set)
-		return c.step(ctx, r, have, delta, held)
-	}
-	return result, err
+	return clusterClient{}.calls(r, have, delta).steps()
 }
 
-// step makes the first call that delta needs. held explains what was taken out of delta.
-func (c clusterClient) step(ctx context.Context, r kind.Request[clusterSpec], have cluster, delta kind.Delta[clusterSpec], held error) (kind.Result, error) {
-	in, err := modifyClusterInput(r, have, delta.Set)
-	if err != nil {
-		return kind.Result{}, err
+// Update changes the tags and makes the first of the other calls.
+func (c clusterClient) Update(ctx context.Context, r kind.Request[clusterSpec], have cluster, delta kind.Delta[clusterSpec]) (kind.Result, error) {
+	result, err := c.calls(r, have, delta).send(ctx, clusterNoun, r.ID)
+	if delta.Set.EngineVersion == nil || len(have.Status.DBClusterMembers) > 0 || !aws.HasCode(err, clusterBusy) {
+		return result, err
 	}
-	var steps []func() error
-	if in != nil {
-		steps = append(steps, func() error {
-			_, err := c.api.ModifyDBCluster(ctx, in)
-			return awaiting(err, r.Want)
-		})
-	}
+	// RDS refused the upgrade for want of a writer. The other changes must not wait
+	// with it: a restored cluster gets members only once it has its password.
+	postponed := postponeUpgrade(have, &delta.Set)
+	rest := c.calls(r, have, delta)
+	return update{changes: rest.changes, postponed: postponed}.send(ctx, clusterNoun, r.ID)
+}
+
+// calls lists what delta needs, without calling RDS.
+func (c clusterClient) calls(r kind.Request[clusterSpec], have cluster, delta kind.Delta[clusterSpec]) update {
+	u := update{tags: c.tagCalls(have.Status.DBClusterARN, delta.Set.Tags, delta.Remove.Tags)}
+	u.postponed = postponeGroup(have, &delta.Set)
+	var dataAPI []aws.Call
 	if on := delta.Set.EnableHTTPEndpoint; on != nil && !serverlessV1(have) {
-		steps = append(steps, func() error { return c.switchDataAPI(ctx, have, *on) })
+		// ModifyDBCluster switches the Data API only for Serverless v1, and ignores the field otherwise.
+		dataAPI, delta.Set.EnableHTTPEndpoint = []aws.Call{c.dataAPICall(have, *on)}, nil
 	}
-	steps = append(steps, c.roleSteps(ctx, have, delta)...)
-	if len(steps) == 0 {
-		return kind.Result{}, held
+	u.changes = slices.Concat(c.modifyCalls(r, have, delta.Set), dataAPI, c.roleCalls(have, delta))
+	return u
+}
+
+// modifyCalls returns the ModifyDBCluster call, or none if it would change nothing.
+func (c clusterClient) modifyCalls(r kind.Request[clusterSpec], have cluster, set clusterSpec) []aws.Call {
+	in, err := modifyClusterInput(r, have, set)
+	if in == nil && err == nil {
+		return nil
 	}
-	return kind.Result{Partial: len(steps) > 1 || held != nil}, wrap(steps[0](), "modify %s %q", clusterNoun, r.ID)
+	call := aws.NewCall(modifySummary(clusterSchema, set, r.Password != ""), func(ctx context.Context) error {
+		if err != nil {
+			return err
+		}
+		_, err := c.api.ModifyDBCluster(ctx, in)
+		return explainMissingGroup(err, r.Want)
+	})
+	// RDS shows an upgrade as pending also while it runs, and takes no modify until it has ended.
+	queued := value(have.Status.PendingModifiedValues).EngineVersion
+	if queued != "" && have.Status.Status != statusUpgrading && value(value(in).ApplyImmediately) && in.EngineVersion == nil {
+		call.Outages = []kind.Outage{released("engineVersion", "upgrade", queued)}
+	}
+	return []aws.Call{call}
 }
 
 func (c clusterClient) SetMark(ctx context.Context, have cluster, m kind.Mark) (kind.Result, error) {
@@ -61,9 +77,9 @@ func majorUpgradeQueued(c cluster) bool {
 	return majorStep(c, c.Status.EngineVersion, value(c.Have.EngineVersion)) > 0
 }
 
-// holdForUpgrade takes a new parameter group out of set while a major upgrade is
+// postponeGroup takes a new parameter group out of set while a major upgrade is
 // queued: the group went with that upgrade, and RDS refuses it for the old version.
-func holdForUpgrade(have cluster, set *clusterSpec) error {
+func postponeGroup(have cluster, set *clusterSpec) error {
 	if set.DBClusterParameterGroupName == nil || set.EngineVersion != nil || !majorUpgradeQueued(have) {
 		return nil
 	}
@@ -71,8 +87,8 @@ func holdForUpgrade(have cluster, set *clusterSpec) error {
 	return kind.Blocked.Errorf("dbClusterParameterGroupName waits for the upgrade to %s in the maintenance window", value(have.Have.EngineVersion))
 }
 
-// holdForWriter takes an upgrade out of set, with the parameter group that goes with it.
-func holdForWriter(have cluster, set *clusterSpec) error {
+// postponeUpgrade takes an upgrade out of set, with the parameter group that goes with it.
+func postponeUpgrade(have cluster, set *clusterSpec) error {
 	to := *set.EngineVersion
 	if set.EngineVersion = nil; majorStep(have, have.Status.EngineVersion, to) > 0 {
 		set.DBClusterParameterGroupName = nil
@@ -84,9 +100,6 @@ func holdForWriter(have cluster, set *clusterSpec) error {
 func modifyClusterInput(r kind.Request[clusterSpec], have cluster, set clusterSpec) (*sdk.ModifyDBClusterInput, error) {
 	want := sendable(r.Want)
 	addClusterCompanions(&set, want)
-	if !serverlessV1(have) {
-		set.EnableHTTPEndpoint = nil
-	}
 	if running := have.Status.EngineVersion; set.EngineVersion != nil && sameVersion(have.Have.Engine)(*set.EngineVersion, running) {
 		// Only a queued upgrade differs, and asking for the running version withdraws it.
 		set.EngineVersion = &running
@@ -141,37 +154,42 @@ func deferrable(in sdk.ModifyDBClusterInput) bool {
 	return !isZero(in)
 }
 
-func (c clusterClient) switchDataAPI(ctx context.Context, have cluster, on bool) (err error) {
+func (c clusterClient) dataAPICall(have cluster, on bool) aws.Call {
+	arn := &have.Status.DBClusterARN
 	if on {
-		_, err = c.api.EnableHttpEndpoint(ctx, &sdk.EnableHttpEndpointInput{ResourceArn: &have.Status.DBClusterARN})
-	} else {
-		_, err = c.api.DisableHttpEndpoint(ctx, &sdk.DisableHttpEndpointInput{ResourceArn: &have.Status.DBClusterARN})
+		return aws.NewCall("enable the Data API", func(ctx context.Context) error {
+			_, err := c.api.EnableHttpEndpoint(ctx, &sdk.EnableHttpEndpointInput{ResourceArn: arn})
+			return wrap(err, "enableHTTPEndpoint")
+		})
 	}
-	return wrap(err, "enableHTTPEndpoint")
+	return aws.NewCall("disable the Data API", func(ctx context.Context) error {
+		_, err := c.api.DisableHttpEndpoint(ctx, &sdk.DisableHttpEndpointInput{ResourceArn: arn})
+		return wrap(err, "enableHTTPEndpoint")
+	})
 }
 
-// roleSteps removes before it adds: a feature has one role, and a role changes
-// its feature only by leaving and coming back.
-func (c clusterClient) roleSteps(ctx context.Context, have cluster, delta kind.Delta[clusterSpec]) []func() error {
-	var steps []func() error
+// roleCalls removes before it adds: a feature has one role, and a role changes
+// its feature only by being removed and added again.
+func (c clusterClient) roleCalls(have cluster, delta kind.Delta[clusterSpec]) []aws.Call {
+	var calls []aws.Call
 	changed := slices.Concat(delta.Remove.AssociatedRoles, delta.Set.AssociatedRoles)
 	for _, role := range have.Have.AssociatedRoles {
 		if slices.ContainsFunc(changed, func(r v1alpha1.AssociatedRole) bool { return r.RoleARN == role.RoleARN }) {
-			steps = append(steps, func() error {
+			calls = append(calls, aws.NewCall("remove the role "+role.RoleARN, func(ctx context.Context) error {
 				_, err := c.api.RemoveRoleFromDBCluster(ctx, &sdk.RemoveRoleFromDBClusterInput{DBClusterIdentifier: &have.ID, RoleArn: &role.RoleARN, FeatureName: role.FeatureName})
 				return wrap(err, "remove the role %s", role.RoleARN)
-			})
+			}))
 		}
 	}
 	for _, role := range delta.Set.AssociatedRoles {
-		steps = append(steps, func() error {
+		calls = append(calls, aws.NewCall("add the role "+role.RoleARN, func(ctx context.Context) error {
 			_, err := c.api.AddRoleToDBCluster(ctx, &sdk.AddRoleToDBClusterInput{DBClusterIdentifier: &have.ID, RoleArn: &role.RoleARN, FeatureName: role.FeatureName})
 			if aws.HasCode(err, "InvalidParameterValue") {
-				// RDS calls a role invalid until IAM has spread it, so an edit is not the only cure.
+				// RDS calls a new role invalid until IAM has propagated it, so the error may pass without an edit.
 				err = kind.Blocked.Wrap(err)
 			}
 			return wrap(err, "add the role %s", role.RoleARN)
-		})
+		}))
 	}
-	return steps
+	return calls
 }

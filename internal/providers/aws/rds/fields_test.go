@@ -187,9 +187,9 @@ func TestEveryInstanceInputFieldIsAccountedFor(t *testing.T) {
 // A compared field that is never read would differ for ever.
 func checkRead[P any](t *testing.T, have P) {
 	t.Helper()
-	schema := schema.For[P]()
-	read := schema.Values(have, func(schema.Field) bool { return true })
-	for _, f := range schema.Fields {
+	fields := schema.For[P]()
+	read := fields.Values(have, func(schema.Field) bool { return true })
+	for _, f := range fields.Fields {
 		got := slices.ContainsFunc(read, func(c schema.Change) bool { return c.Path == f.Path })
 		if want := f.Class.Compared() && f.Class != schema.Region; got != want {
 			t.Errorf("%T: the %s field %s: read = %t, want %t", have, f.Class, f.Path, got, want)

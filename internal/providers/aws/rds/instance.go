@@ -25,6 +25,9 @@ func Instance() kind.Definition[instanceSpec, instanceStatus] {
 		Validate:      validateInstance,
 		Warnings:      instanceWarnings,
 		Respell:       respellInstance,
+		Defaults:      instanceDefaults,
+		Steps:         instanceSteps,
+		Database:      instanceDatabase,
 		CheckCreate:   checkInstanceCreate,
 		CheckUpdate:   func(_ instanceSpec, have instance, _ kind.Delta[instanceSpec]) error { return checkMember(have) },
 		CheckDelete:   func(_ instanceSpec, have instance) error { return checkMember(have) },
@@ -40,6 +43,16 @@ func validateInstance(id string, want instanceSpec) error {
 		return kind.Invalid.Errorf("engine %q makes a stand-alone instance, which is not supported: a DBInstance is a member of an Aurora cluster", want.Engine)
 	}
 	return checkIdentifier(instanceNoun, id, maxIdentifier)
+}
+
+// instanceDefaults keeps a new member private. RDS's own default is public in a default subnet group.
+func instanceDefaults(want instanceSpec) instanceSpec {
+	want.PubliclyAccessible = orZero(want.PubliclyAccessible)
+	return want
+}
+
+func instanceDatabase(want instanceSpec, _ instanceStatus) kind.Database {
+	return kind.Database{Protocol: protocol(want.Engine), Name: value(want.DBName)}
 }
 
 func checkInstanceCreate(want instanceSpec) error {
@@ -58,7 +71,8 @@ func checkMember(have instance) error {
 	return nil
 }
 
-// instanceWarnings covers fields that are common in manifests and do no harm, so that refusing them would.
+// instanceWarnings covers fields that have no effect on a member. They are common in
+// provider-aws manifests and harmless, so they are not refused.
 func instanceWarnings(want instanceSpec) []string {
 	var warnings []string
 	warn := func(set bool, field string) {

@@ -12,8 +12,8 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
-// own returns the fields that a member sets for itself.
-func own(p instanceSpec) instanceSpec {
+// memberSettings returns the fields that a member sets for itself.
+func memberSettings(p instanceSpec) instanceSpec {
 	p.PreferredMaintenanceWindow = spellWindow(p.PreferredMaintenanceWindow)
 	if switchedOff(p.EnablePerformanceInsights) {
 		p.PerformanceInsightsKMSKeyID, p.PerformanceInsightsRetentionPeriod = nil, nil
@@ -26,7 +26,7 @@ func own(p instanceSpec) instanceSpec {
 
 func createInstanceInput(r kind.Request[instanceSpec]) (*sdk.CreateDBInstanceInput, error) {
 	in := &sdk.CreateDBInstanceInput{DBInstanceIdentifier: &r.ID}
-	err := transfer(own(r.Want), in)
+	err := transfer(memberSettings(r.Want), in)
 	in.Tags = markedTags(r.Want.Tags, r.Mark)
 	return in, err
 }
@@ -43,13 +43,13 @@ func (c instanceClient) Create(ctx context.Context, r kind.Request[instanceSpec]
 	case aws.HasCode(err, parameterGroupNotFound):
 		err = waitingFor(err, instanceGroupNoun, in.DBParameterGroupName)
 	case aws.HasCode(err, clusterBusy):
-		err = c.clusterInTheWay(ctx, err, value(in.DBClusterIdentifier))
+		err = c.explainClusterState(ctx, err, value(in.DBClusterIdentifier))
 	}
 	return kind.Result{}, wrap(err, "create %s %q", instanceNoun, r.ID)
 }
 
-// clusterInTheWay explains a refusal by the cluster's state, which tells whether waiting will help.
-func (c instanceClient) clusterInTheWay(ctx context.Context, refusal error, id string) error {
+// explainClusterState explains a refusal by the cluster's state, which tells whether waiting will help.
+func (c instanceClient) explainClusterState(ctx context.Context, refusal error, id string) error {
 	parent, err := c.cluster(ctx, id)
 	switch {
 	case err != nil || parent.Phase == kind.Available:
@@ -70,7 +70,7 @@ func modifyInstanceInput(r kind.Request[instanceSpec], set instanceSpec) (*sdk.M
 		set.EnablePerformanceInsights = r.Want.EnablePerformanceInsights
 	}
 	in := &sdk.ModifyDBInstanceInput{}
-	if err := transfer(own(set), in); err != nil {
+	if err := transfer(memberSettings(set), in); err != nil {
 		return nil, err
 	}
 	// Required in a spec, so they are empty and not absent in a delta.
@@ -82,27 +82,49 @@ func modifyInstanceInput(r kind.Request[instanceSpec], set instanceSpec) (*sdk.M
 	return in, nil
 }
 
+func instanceSteps(want instanceSpec, have instance, delta kind.Delta[instanceSpec], _ bool) []kind.Step {
+	return instanceClient{}.calls(kind.Request[instanceSpec]{ID: have.ID, Want: want}, have, delta).steps()
+}
+
 func (c instanceClient) Update(ctx context.Context, r kind.Request[instanceSpec], have instance, delta kind.Delta[instanceSpec]) (kind.Result, error) {
-	if err := c.updateTags(ctx, have.Status.DBInstanceARN, delta.Set.Tags, delta.Remove.Tags); err != nil {
-		return kind.Result{}, err
-	}
 	// The other changes do not wait with the group: an upgrade may need the new class first.
-	held := c.checkFamily(ctx, have, delta.Set.DBParameterGroupName)
-	if held != nil {
+	postponed := c.checkFamily(ctx, have, delta.Set.DBParameterGroupName)
+	if postponed != nil {
 		delta.Set.DBParameterGroupName = nil
 	}
+	u := c.calls(r, have, delta)
+	u.postponed = cmp.Or(u.postponed, postponed)
+	return u.send(ctx, instanceNoun, r.ID)
+}
+
+// calls lists what delta needs, without calling RDS.
+func (c instanceClient) calls(r kind.Request[instanceSpec], have instance, delta kind.Delta[instanceSpec]) update {
+	u := update{tags: c.tagCalls(have.Status.DBInstanceARN, delta.Set.Tags, delta.Remove.Tags)}
 	in, err := modifyInstanceInput(r, delta.Set)
 	if in == nil {
-		return kind.Result{}, cmp.Or(err, held)
+		u.postponed = err
+		return u
 	}
-	_, err = c.api.ModifyDBInstance(ctx, in)
-	switch {
-	case aws.HasCode(err, parameterGroupNotFound):
-		err = waitingFor(err, instanceGroupNoun, in.DBParameterGroupName)
-	case aws.HasCode(err, clusterBusy):
-		err = c.clusterInTheWay(ctx, err, have.Status.DBClusterIdentifier)
+	modify := aws.NewCall(modifySummary(instanceSchema, delta.Set, false), func(ctx context.Context) error {
+		_, err := c.api.ModifyDBInstance(ctx, in)
+		switch {
+		case aws.HasCode(err, parameterGroupNotFound):
+			return waitingFor(err, instanceGroupNoun, in.DBParameterGroupName)
+		case aws.HasCode(err, clusterBusy):
+			return c.explainClusterState(ctx, err, have.Status.DBClusterIdentifier)
+		}
+		return err
+	})
+	if queued := value(have.Status.PendingModifiedValues); value(in.ApplyImmediately) {
+		if queued.DBInstanceClass != "" && in.DBInstanceClass == nil {
+			modify.Outages = append(modify.Outages, released("dbInstanceClass", "change of class", queued.DBInstanceClass))
+		}
+		if queued.CACertificateIdentifier != "" && in.CACertificateIdentifier == nil {
+			modify.Outages = append(modify.Outages, released("caCertificateIdentifier", "change of certificate authority", queued.CACertificateIdentifier))
+		}
 	}
-	return kind.Result{Partial: held != nil}, wrap(err, "modify %s %q", instanceNoun, r.ID)
+	u.changes = []aws.Call{modify}
+	return u
 }
 
 // checkFamily says why a member cannot move to a parameter group of another major
@@ -134,28 +156,9 @@ func (c instanceClient) Delete(ctx context.Context, r kind.Request[instanceSpec]
 	_, err := c.api.DeleteDBInstance(ctx, &sdk.DeleteDBInstanceInput{DBInstanceIdentifier: &r.ID, SkipFinalSnapshot: new(true)})
 	switch {
 	case aws.HasCode(err, clusterBusy):
-		err = c.clusterInTheWay(ctx, err, have.Status.DBClusterIdentifier)
+		err = c.explainClusterState(ctx, err, have.Status.DBClusterIdentifier)
 	case have.Phase == kind.Stopped && aws.HasCode(err, "InvalidDBInstanceState"):
 		err = kind.Blocked.Errorf("%s: %w", have.Message, err)
 	}
 	return deleted(err, instanceNoun, r.ID, instanceNotFound)
-}
-
-// Group implements kind.Member.
-func (c instanceClient) Group(ctx context.Context, have instance) (kind.Group, error) {
-	if have.Status.DBClusterIdentifier == "" {
-		return kind.Group{}, kind.ErrNotFound
-	}
-	parent, err := c.cluster(ctx, have.Status.DBClusterIdentifier)
-	if err != nil {
-		return kind.Group{}, err
-	}
-	group := kind.Group{ID: parent.ID, Noun: clusterNoun, Protected: value(parent.Have.DeletionProtection)}
-	for _, m := range parent.Status.DBClusterMembers {
-		if value(m.IsClusterWriter) {
-			group.Leader = m.DBInstanceIdentifier
-		}
-	}
-	group.Members, err = c.stayingMembers(ctx, parent.ID)
-	return group, err
 }

@@ -4,6 +4,7 @@ import "github.com/trimtab-cloud/trimtab/internal/kind"
 
 const (
 	statusDeleting    = "deleting"
+	statusUpgrading   = "upgrading"
 	statusNewPassword = "resetting-master-credentials"
 	pendingReboot     = "pending-reboot"
 )
@@ -26,7 +27,7 @@ func phaseOf(noun, status string) (kind.Phase, string) {
 		return kind.Busy, has
 	case "creating", "migrating", "preparing-data-migration":
 		return kind.Creating, is
-	case "upgrading", "rebooting", "failing-over", "backtracking", "starting", "stopping":
+	case statusUpgrading, "rebooting", "failing-over", "backtracking", "starting", "stopping":
 		return kind.Interrupted, is + ", and serves no queries meanwhile"
 	case "stopped":
 		return kind.Stopped, is + ", and is left alone until someone starts it"
@@ -56,9 +57,4 @@ func awaitEndpoint[P, O any](r *kind.Remote[P, O]) {
 	case r.Phase == kind.Busy:
 		r.Phase = kind.Creating
 	}
-}
-
-func leaving(status *string) bool {
-	phase, _ := phaseOf("", value(status))
-	return phase == kind.Deleting
 }

@@ -117,24 +117,24 @@ func randomSubnetGroup(r *rand.Rand) subnetGroupSpec {
 }
 
 // checkConverges creates random specs and expects no difference at once; then it
-// moves each to another random spec, at once or field by field (A4). The kind
+// moves each to another random spec, at once or field by field. The kind
 // has to declare a permission for every call that this takes.
 func checkConverges[P, O any](t *testing.T, cloud *sandbox.Cloud, name string, def kind.Definition[P, O], client kind.Client[P, O], random func(*rand.Rand) P) {
 	const seeds, mostUpdates = 20, 6
-	schema := schema.For[P]()
+	fields := schema.For[P]()
 	cloud.ResetCalls()
 	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint(name, "/seed ", seed), func(t *testing.T) {
 			ctx, source := t.Context(), rand.New(rand.NewPCG(seed, 1))
 			r := kind.Request[P]{ID: fmt.Sprint(name, seed), Want: random(source), Password: "password"}
-			declared := schema.Declared(r.Want)
+			declared := fields.Declared(r.Want)
 			compare := func() (kind.Remote[P, O], schema.Result[P]) {
 				remote := must(client.Get(ctx, r.ID, r.Want))
 				have := remote.Have
 				if def.Respell != nil {
 					have = def.Respell(r.Want, have)
 				}
-				return remote, schema.Compare(r.Want, have, declared)
+				return remote, fields.Compare(r.Want, have, declared)
 			}
 			if _, err := client.Create(ctx, r); err != nil {
 				t.Fatal(err)
@@ -143,7 +143,7 @@ func checkConverges[P, O any](t *testing.T, cloud *sandbox.Cloud, name string, d
 				t.Fatalf("differs after the create: %v", result.Changes)
 			}
 			converge := func() {
-				declared = append(declared, schema.Declared(r.Want)...)
+				declared = append(declared, fields.Declared(r.Want)...)
 				remote, result := compare()
 				for updates := 0; result.Changes != nil; updates++ {
 					if _, err := client.Update(ctx, r, remote, result.Delta); err != nil || updates == mostUpdates {
@@ -154,7 +154,7 @@ func checkConverges[P, O any](t *testing.T, cloud *sandbox.Cloud, name string, d
 			}
 			r.Password = ""
 			next := random(source)
-			for i, f := range schema.Fields {
+			for i, f := range fields.Fields {
 				if f.Class == schema.Mutable {
 					reflect.ValueOf(&r.Want).Elem().Field(i).Set(reflect.ValueOf(next).Field(i))
 					if seed%3 == 0 {

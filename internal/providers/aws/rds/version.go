@@ -61,3 +61,14 @@ func (v version) majorStep(to version) int {
 func isPostgres(engine string) bool { return strings.Contains(strings.ToLower(engine), "postgres") }
 
 func isAurora(engine string) bool { return strings.HasPrefix(strings.ToLower(engine), "aurora") }
+
+// protocol is the wire protocol of an engine, or "" if the engine is not known.
+func protocol(engine string) string {
+	switch {
+	case isPostgres(engine):
+		return "postgresql"
+	case isAurora(engine), strings.EqualFold(engine, "mysql"):
+		return "mysql"
+	}
+	return ""
+}

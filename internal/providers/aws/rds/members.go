@@ -1,0 +1,76 @@
+package rds
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"strings"
+
+	sdk "github.com/aws/aws-sdk-go-v2/service/rds"
+	"github.com/aws/aws-sdk-go-v2/service/rds/types"
+
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
+
+var (
+	_ kind.Member[instanceSpec, instanceStatus] = instanceClient{}
+	_ kind.Settler[clusterSpec, clusterStatus]  = clusterClient{}
+)
+
+func (s service) members(ctx context.Context, clusterID string) iter.Seq2[types.DBInstance, error] {
+	return s.instances(ctx, &sdk.DescribeDBInstancesInput{Filters: []types.Filter{{Name: new("db-cluster-id"), Values: []string{clusterID}}}})
+}
+
+// stayingMembers names a cluster's instances whose deletion has not begun.
+func (s service) stayingMembers(ctx context.Context, clusterID string) ([]string, error) {
+	staying, err := names(s.members(ctx, clusterID), func(row types.DBInstance) string {
+		if phase, _ := phaseOf("instance", value(row.DBInstanceStatus)); phase == kind.Deleting {
+			return ""
+		}
+		return value(row.DBInstanceIdentifier)
+	})
+	return staying, wrap(err, "list the members of %s %q", clusterNoun, clusterID)
+}
+
+// Group implements kind.Member. It reads the instances too, because a cluster
+// goes on listing a member until its deletion has ended.
+func (c instanceClient) Group(ctx context.Context, have instance) (kind.Group, error) {
+	if have.Status.DBClusterIdentifier == "" {
+		return kind.Group{}, kind.ErrNotFound
+	}
+	parent, err := c.cluster(ctx, have.Status.DBClusterIdentifier)
+	if err != nil {
+		return kind.Group{}, err
+	}
+	group := kind.Group{ID: parent.ID, Noun: clusterNoun, Protected: value(parent.Have.DeletionProtection)}
+	for _, m := range parent.Status.DBClusterMembers {
+		if value(m.IsClusterWriter) {
+			group.Leader = m.DBInstanceIdentifier
+		}
+	}
+	group.Members, err = c.stayingMembers(ctx, parent.ID)
+	return group, err
+}
+
+// Unsettled implements kind.Settler. After a change of port or version, RDS can
+// call a cluster available while its members still restart.
+func (c clusterClient) Unsettled(ctx context.Context, have cluster) (string, error) {
+	if len(have.Status.DBClusterMembers) == 0 {
+		return "", nil
+	}
+	interrupted, err := names(c.members(ctx, have.ID), func(row types.DBInstance) string { return interruption(row, value(have.Status.Port)) })
+	return strings.Join(interrupted, ", "), wrap(err, "list the members of %s %q", clusterNoun, have.ID)
+}
+
+// interruption says how a member has yet to follow its cluster, or is empty. One
+// that is stopped, failed or being deleted never will, so it is not waited for.
+func interruption(member types.DBInstance, clusterPort int32) string {
+	id, status, port := value(member.DBInstanceIdentifier), value(member.DBInstanceStatus), value(value(member.Endpoint).Port)
+	switch phase, _ := phaseOf("instance", status); {
+	case status == "rebooting" || status == "modifying" || status == statusUpgrading:
+		return fmt.Sprintf("the member %s is %s", id, status)
+	case phase.Serves() && port != 0 && clusterPort != 0 && port != clusterPort:
+		return fmt.Sprintf("the member %s has yet to move to port %d", id, clusterPort)
+	}
+	return ""
+}

@@ -1,0 +1,66 @@
+package rds
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
+)
+
+// update is the calls that a delta needs, in order.
+type update struct {
+	// tags go first, and leave the resource available.
+	tags []aws.Call
+	// changes can each leave the resource modifying, in which state RDS refuses
+	// the next. So a pass makes only the first, and the next pass lists the rest anew.
+	changes []aws.Call
+	// postponed explains the part of the delta that no call carries yet, if there is one.
+	postponed error
+}
+
+func (u update) steps() []kind.Step { return aws.Steps(slices.Concat(u.tags, u.changes)) }
+
+// send makes the calls of one pass.
+func (u update) send(ctx context.Context, noun, id string) (kind.Result, error) {
+	if err := aws.SendAll(ctx, u.tags); err != nil {
+		return kind.Result{}, err
+	}
+	if len(u.changes) == 0 {
+		return kind.Result{}, u.postponed
+	}
+	return kind.Result{Partial: len(u.changes) > 1 || u.postponed != nil}, wrap(u.changes[0].Send(ctx), "modify %s %q", noun, id)
+}
+
+func (s service) tagCalls(arn string, set, remove []common.Tag) []aws.Call {
+	if len(set)+len(remove) == 0 {
+		return nil
+	}
+	return []aws.Call{aws.NewCall("change the tags", func(ctx context.Context) error { return s.updateTags(ctx, arn, set, remove) })}
+}
+
+// modifySummary names the settings that a modify call changes. Keyed lists, such
+// as tags and roles, have calls of their own.
+func modifySummary[P any](s schema.Schema[P], set P, password bool) string {
+	var paths []string
+	for _, change := range s.Values(set, func(f schema.Field) bool { return f.Class == schema.Mutable && !f.Keyed }) {
+		paths = append(paths, change.Path)
+	}
+	if password {
+		paths = append(paths, passwordPath)
+	}
+	return "modify " + strings.Join(paths, ", ")
+}
+
+// released is the outage of a change that was queued for the maintenance window,
+// and that RDS starts with any modify that is applied immediately.
+func released(path, change, queued string) kind.Outage {
+	return kind.Outage{
+		Key: fmt.Sprintf("releases %s %s", path, queued),
+		Why: fmt.Sprintf("applyImmediately also starts the queued %s to %s", change, queued),
+	}
+}
