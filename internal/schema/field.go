@@ -2,13 +2,22 @@
 //
 // Every top-level field has a tag `field:"CLASS[,option...]"`. The classes are
 // the Class constants, and the options are the booleans of Field, in lower camel
-// case. Members of a nested struct share its class; one tagged `field:"writeOnly"`
-// is not compared, and one tagged `field:"key"` names an entry of a keyed list.
-// A field that is nil or zero in the spec is not managed.
+// case. A field that is nil or zero in the spec is not managed.
+//
+// A member of a nested struct or of a list's entry has its parent's class and
+// options, unless it has a tag too. A tag that starts with a class replaces
+// them, and one that holds only options adds to them. Whatever lies within a
+// secret field is secret.
+//
+// The members tagged `field:"key"` together name an entry of a keyed or exact
+// list, and such a list's fold applies to its keys only. An entry is written
+// whole, so it cannot hold another keyed or exact list.
 package schema
 
 import (
+	"errors"
 	"fmt"
+	"iter"
 	"reflect"
 	"slices"
 	"strings"
@@ -42,9 +51,14 @@ func (c Class) Compared() bool {
 	return c == Mutable || c == Immutable || c == Inherited || c == Region
 }
 
-// Field is a top-level field of a parameter type.
+func (c Class) known() bool {
+	return c.Compared() || c == CreateOnly || c == WriteOnly || c == Local || c == Refused
+}
+
+// Field is a field of a parameter type, at any depth, with the class and the
+// options that are in effect for it.
 type Field struct {
-	// Path is the field's JSON name.
+	// Path is the JSON name of the top-level field that is, or holds, this one.
 	Path  string
 	Class Class
 
@@ -70,17 +84,34 @@ type Field struct {
 	// Secret is never shown.
 	Secret bool
 
+	// fullPath is the dotted path from the parameter type to the field.
+	fullPath string
+	// index leads to the field from the parameter type or, within a list, from the entry.
 	index []int
+	// print is the field print, or empty if the field gets none.
+	print string
+	// key marks a member that names its entry.
+	key bool
+	// inEntry marks whatever lies within a list or a map.
+	inEntry bool
+	// members are the fields of a nested struct.
+	members []Field
+	// mixed says that a member, at any depth, has a tag of its own.
+	mixed bool
+	// entry holds the fields of a list's or a map's entries, if those are structs.
+	entry []Field
 }
 
-// Fields reads the field tags of a parameter type.
-func Fields(t reflect.Type) ([]Field, error) {
+// Fields reads the field tags of a parameter type, and returns its top-level fields.
+func Fields(t reflect.Type) ([]Field, error) { return parseMembers(t, Field{}) }
+
+func parseMembers(t reflect.Type, parent Field) ([]Field, error) {
 	var fields []Field
 	for _, sf := range reflect.VisibleFields(t) {
 		if sf.Anonymous || !sf.IsExported() {
 			continue
 		}
-		f, err := parseField(sf)
+		f, err := parseField(sf, parent)
 		if err != nil {
 			return nil, fmt.Errorf("%s.%s: %w", t, sf.Name, err)
 		}
@@ -89,18 +120,53 @@ func Fields(t reflect.Type) ([]Field, error) {
 	return fields, nil
 }
 
-func parseField(sf reflect.StructField) (Field, error) {
-	words := strings.Split(sf.Tag.Get("field"), ",")
-	f := Field{Path: JSONName(sf), Class: Class(words[0]), index: sf.Index}
-	if !f.Class.Compared() && !slices.Contains([]Class{CreateOnly, WriteOnly, Local, Refused}, f.Class) {
-		return f, fmt.Errorf("unknown field class %q", f.Class)
+func parseField(sf reflect.StructField, parent Field) (Field, error) {
+	f, err := parseTag(sf.Tag.Get("field"), parent)
+	if err != nil {
+		return f, err
+	}
+	f.Path, f.fullPath = JSONName(sf), JSONName(sf)
+	if parent.Class != "" {
+		f.Path, f.fullPath = parent.Path, parent.fullPath+"."+JSONName(sf)
+	}
+	f.index, f.inEntry = slices.Concat(parent.index, sf.Index), parent.inEntry
+	if err := f.checkTag(sf.Type, parent); err != nil {
+		return f, err
+	}
+	switch t := pointee(sf.Type); {
+	case isRecord(t):
+		f.members, err = parseMembers(t, f)
+		f.mixed = hasTags(t)
+	case isCollection(t) && isRecord(pointee(t.Elem())):
+		err = f.parseEntry(t)
+	}
+	if f.members == nil && f.Class.Compared() && f.Class != Region && !f.listed() && !f.LateInit {
+		f.print = fieldPrint(f.fullPath)
+	}
+	return f, err
+}
+
+// parseTag returns the class and the options that a tag gives to a member of parent.
+func parseTag(tag string, parent Field) (Field, error) {
+	f := Field{
+		Class: parent.Class, Fold: parent.Fold, Set: parent.Set, Subset: parent.Subset, Outage: parent.Outage,
+		Deferrable: parent.Deferrable, LateInit: parent.LateInit, Secret: parent.Secret,
+	}
+	words := strings.Split(tag, ",")
+	switch class := Class(words[0]); {
+	case class.known():
+		f, words = Field{Class: class, Secret: parent.Secret}, words[1:]
+	case parent.Class == "":
+		return f, fmt.Errorf("unknown field class %q", class)
+	case tag == "":
+		return f, nil
 	}
 	options := map[string]*bool{
 		"fold": &f.Fold, "set": &f.Set, "subset": &f.Subset, "keyed": &f.Keyed, "exact": &f.Exact,
 		"outage": &f.Outage, "deferrable": &f.Deferrable, "opens": &f.Opens,
-		"lateInit": &f.LateInit, "secret": &f.Secret,
+		"lateInit": &f.LateInit, "secret": &f.Secret, "key": &f.key,
 	}
-	for _, word := range words[1:] {
+	for _, word := range words {
 		option, known := options[word]
 		if !known {
 			return f, fmt.Errorf("unknown field option %q", word)
@@ -110,16 +176,97 @@ func parseField(sf reflect.StructField) (Field, error) {
 	return f, nil
 }
 
+// checkTag refuses a tag that could have no effect on a field of type t.
+func (f Field) checkTag(t reflect.Type, parent Field) error {
+	nested := parent.Class != ""
+	switch {
+	case f.listed() && !isCollection(t):
+		return errors.New("only a list or a map can be keyed or exact")
+	case f.inEntry && (f.listed() || f.Opens):
+		return errors.New("an entry is written whole, so its members cannot be keyed, exact or opens")
+	case f.Opens && t != reflect.TypeFor[*bool]():
+		return errors.New("only a *bool can have the option opens")
+	case nested && f.Class == Region:
+		return errors.New("only a top-level field can be the region")
+	case nested && f.Class.Compared() && !parent.Class.Compared():
+		return fmt.Errorf("a member of a %s field cannot be %s", parent.Class, f.Class)
+	default:
+		return nil
+	}
+}
+
+// parseEntry reads the members of the structs that a list or a map of type t holds.
+func (f *Field) parseEntry(t reflect.Type) error {
+	parent := *f
+	parent.index, parent.inEntry = nil, true
+	parent.Fold = f.Fold && !f.listed()
+	var err error
+	if f.entry, err = parseMembers(pointee(t.Elem()), parent); err != nil {
+		return err
+	}
+	if f.Keyed && t.Kind() == reflect.Slice && !f.hasKeys() {
+		return errors.New("the entries of a keyed list need a member tagged key")
+	}
+	// An entry is shown whole, so one secret member hides all of it.
+	for member := range leaves(f.entry) {
+		f.Secret = f.Secret || member.Secret
+	}
+	return nil
+}
+
+// hasTags reports whether a member of the struct type t, at any depth, has a field tag.
+func hasTags(t reflect.Type) bool {
+	return slices.ContainsFunc(reflect.VisibleFields(t), func(sf reflect.StructField) bool {
+		member := pointee(sf.Type)
+		if isCollection(member) {
+			member = pointee(member.Elem())
+		}
+		return sf.Tag.Get("field") != "" || isRecord(member) && hasTags(member)
+	})
+}
+
 // JSONName returns the name that a struct field has in a manifest.
 func JSONName(sf reflect.StructField) string {
 	name, _, _ := strings.Cut(sf.Tag.Get("json"), ",")
 	return name
 }
 
-// in returns the field within a pointer to its parameter type.
-func (f Field) in(p reflect.Value) reflect.Value { return p.Elem().FieldByIndex(f.index) }
+// flatten yields fields in order, with its members in place of each struct that open accepts.
+func flatten(fields []Field, open func(Field) bool) iter.Seq[Field] {
+	return func(yield func(Field) bool) { visit(fields, open, yield) }
+}
+
+func visit(fields []Field, open, yield func(Field) bool) bool {
+	for _, f := range fields {
+		if f.members != nil && open(f) {
+			if !visit(f.members, open, yield) {
+				return false
+			}
+		} else if !yield(f) {
+			return false
+		}
+	}
+	return true
+}
+
+// leaves yields the fields, at any depth, that are not structs. A list is one leaf.
+func leaves(fields []Field) iter.Seq[Field] {
+	return flatten(fields, func(Field) bool { return true })
+}
+
+// uniform yields the outermost fields whose class and options hold for all their members.
+func uniform(fields []Field) iter.Seq[Field] {
+	return flatten(fields, func(f Field) bool { return f.mixed })
+}
+
+// in reads the field from a parameter struct or, for a member of an entry, from the entry.
+func (f Field) in(root reflect.Value) reflect.Value { return ValueAt(root, f.index) }
 
 func (f Field) listed() bool { return f.Keyed || f.Exact }
+
+func (f Field) hasKeys() bool {
+	return slices.ContainsFunc(f.entry, func(member Field) bool { return member.key })
+}
 
 // spelling reduces text to what the cloud tells apart.
 func (f Field) spelling(text string) string {

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-
-	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
 // Schema holds the fields of the parameter type P.
@@ -20,23 +18,42 @@ func For[P any]() Schema[P] {
 	return Schema[P]{Fields: fields}
 }
 
-// Check refuses a refused field, and a keyed entry that is given twice.
-func (s Schema[P]) Check(want P) error {
-	for _, f := range s.Fields {
-		v := f.in(reflect.ValueOf(&want))
-		if f.Class == Refused && !v.IsZero() {
-			return fmt.Errorf("%s is not supported: remove it", f.Path)
-		}
-		if !f.Keyed {
+// Check refuses a refused field, and an entry whose key is given twice.
+func (s Schema[P]) Check(want P) error { return check(s.Fields, root(&want)) }
+
+func check(fields []Field, in reflect.Value) error {
+	for f := range flatten(fields, func(f Field) bool { return f.mixed && f.Class != Refused }) {
+		v := f.in(in)
+		if v.IsZero() {
 			continue
 		}
-		seen := map[string]bool{}
-		for _, e := range f.entries(v) {
-			if seen[e.id] {
-				return fmt.Errorf("%s holds %q twice: keep one", f.Path, e.key)
-			}
-			seen[e.id] = true
+		if f.Class == Refused {
+			return fmt.Errorf("%s is not supported: remove it", f.fullPath)
 		}
+		if err := f.checkEntries(v); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f Field) checkEntries(list reflect.Value) error {
+	if f.entry != nil {
+		for _, item := range orZero(list).Seq2() {
+			if err := check(f.entry, item); err != nil {
+				return err
+			}
+		}
+	}
+	if !f.namesEntries(list) {
+		return nil
+	}
+	seen := map[string]bool{}
+	for _, e := range f.entries(list) {
+		if seen[e.id] {
+			return fmt.Errorf("%s holds %q twice: keep one", f.fullPath, e.key)
+		}
+		seen[e.id] = true
 	}
 	return nil
 }
@@ -44,7 +61,7 @@ func (s Schema[P]) Check(want P) error {
 // Region returns the region field, or "" if P has none.
 func (s Schema[P]) Region(p P) string {
 	for _, f := range s.Fields {
-		if v := f.in(reflect.ValueOf(&p)); f.Class == Region && !v.IsZero() {
+		if v := f.in(root(&p)); f.Class == Region && !v.IsZero() {
 			return reflect.Indirect(v).String()
 		}
 	}
@@ -55,65 +72,46 @@ func (s Schema[P]) Region(p P) string {
 func (s Schema[P]) SetRegion(p *P, region string) {
 	for _, f := range s.Fields {
 		if f.Class == Region && region != "" {
-			SetString(f.in(reflect.ValueOf(p)), region)
+			SetString(WritableAt(root(p), f.index), region)
 		}
 	}
-}
-
-// SetString sets a string, or a pointer to one.
-func SetString(v reflect.Value, text string) {
-	if v.Kind() == reflect.Pointer {
-		v.Set(reflect.New(v.Type().Elem()))
-		v = v.Elem()
-	}
-	v.SetString(text)
 }
 
 // LateInit copies the lateInit fields that spec leaves unset.
 func (s Schema[P]) LateInit(spec *P, have P) {
-	for _, f := range s.Fields {
-		if v := f.in(reflect.ValueOf(spec)); f.LateInit && v.IsZero() {
-			v.Set(f.in(reflect.ValueOf(&have)))
+	for f := range leaves(s.Fields) {
+		if !f.LateInit || !f.in(root(spec)).IsZero() {
+			continue
+		}
+		if v := f.in(root(&have)); !v.IsZero() {
+			WritableAt(root(spec), f.index).Set(v)
 		}
 	}
 }
 
-// Only returns p with just the fields that keep accepts.
+// Only returns p with just the fields that keep accepts. If a struct's members
+// have tags of their own, keep is asked about each member.
 func (s Schema[P]) Only(p P, keep func(Field) bool) P {
-	for _, f := range s.Fields {
-		if !keep(f) {
-			f.in(reflect.ValueOf(&p)).SetZero()
+	var kept P
+	for f := range uniform(s.Fields) {
+		if v := f.in(root(&p)); keep(f) && !v.IsZero() {
+			WritableAt(root(&kept), f.index).Set(v)
 		}
 	}
-	return p
+	return kept
 }
 
 // Values lists the fields that p sets and keep accepts, as changes from nothing.
+// A struct is one value, unless its members have tags of their own.
 func (s Schema[P]) Values(p P, keep func(Field) bool) []Change {
 	var values []Change
-	for _, f := range s.Fields {
-		if v := f.in(reflect.ValueOf(&p)); keep(f) && !v.IsZero() {
-			values = append(values, f.change(f.Path, reflect.Value{}, v))
+	for f := range uniform(s.Fields) {
+		if v := f.in(root(&p)); keep(f) && !v.IsZero() {
+			values = append(values, f.change(f.fullPath, reflect.Value{}, v))
 		}
 	}
 	return values
 }
-
-// Declared fingerprints the entries of want's keyed and exact lists.
-func (s Schema[P]) Declared(want P) []string {
-	var prints []string
-	for _, f := range s.Fields {
-		if !f.listed() {
-			continue
-		}
-		for _, e := range f.entries(f.in(reflect.ValueOf(&want))) {
-			prints = append(prints, f.fingerprint(e))
-		}
-	}
-	return sorted(prints)
-}
-
-func (f Field) fingerprint(e entry) string { return kind.Fingerprint(f.Path, e.id) }
 
 func sorted(s []string) []string {
 	slices.Sort(s)
