@@ -12,6 +12,17 @@ type Managed interface {
 	GetPublishing() *Publishing
 	// GetStatus returns the part of the status that all kinds share.
 	GetStatus() *Status
+
+	// Parameters returns a pointer to spec.forProvider, for code that serves every kind.
+	Parameters() any
+	// SameSpec reports whether other is of the same type and has a deeply equal spec.
+	SameSpec(other Managed) bool
+	// CopyStatusFrom replaces the status with a shallow copy of other's. It
+	// panics if other is of another type.
+	CopyStatusFrom(other Managed)
+	// Assign replaces the whole object with a shallow copy of from. It panics if
+	// from is of another type.
+	Assign(from Managed)
 }
 
 // Typed is a Managed whose spec.forProvider is P and whose status.atProvider

@@ -13,7 +13,7 @@ import (
 
 // Mention is a reference or a selector as a spec gives it, before it is resolved.
 type Mention struct {
-	// Field is the JSON name of the reference or the selector.
+	// Field is the dotted JSON path of the reference or the selector.
 	Field string
 	Kind  kschema.GroupKind
 	// Name is empty for a selector.
@@ -21,23 +21,20 @@ type Mention struct {
 	MatchLabels map[string]string
 }
 
-func parameters(mg common.Managed) reflect.Value {
-	return reflect.ValueOf(mg).MethodByName("GetForProvider").Call(nil)[0].Elem()
-}
+func parameters(mg common.Managed) reflect.Value { return reflect.ValueOf(mg.Parameters()).Elem() }
 
 // Mentions returns what mg refers to. The targets are in mg's namespace.
 func Mentions(mg common.Managed, links []Link) []Mention {
 	r, params := Resolver{Object: mg}, parameters(mg)
-	name := func(index []int) string { return schema.JSONName(params.Type().FieldByIndex(index)) }
 	var mentions []Mention
 	for _, link := range links {
 		targets, selector := r.targets(link, params)
 		for _, t := range targets {
-			mentions = append(mentions, Mention{Field: name(link.ref), Kind: t.gvk.GroupKind(), Name: t.name})
+			mentions = append(mentions, Mention{Field: link.refPath, Kind: t.gvk.GroupKind(), Name: t.name})
 		}
 		if selector != nil {
 			kind := r.target(link, xpv2.Reference{}).gvk.GroupKind()
-			mentions = append(mentions, Mention{Field: name(link.selector), Kind: kind, MatchLabels: selector.MatchLabels})
+			mentions = append(mentions, Mention{Field: link.selectorPath, Kind: kind, MatchLabels: selector.MatchLabels})
 		}
 	}
 	return mentions
@@ -49,30 +46,30 @@ func Choices(mg common.Managed, links []Link) (choices []Mention) {
 	params := parameters(mg)
 	for _, link := range links {
 		_, selector := Resolver{Object: mg}.targets(link, params)
-		if last := recorded(mg, link); selector != nil && len(last) > 0 && params.FieldByIndex(link.value).Kind() != reflect.Slice {
-			choices = append(choices, Mention{Field: schema.JSONName(params.Type().FieldByIndex(link.ref)), Kind: link.Target, Name: last[0].Name})
+		if last := recorded(mg, link); selector != nil && len(last) > 0 && !link.many {
+			choices = append(choices, Mention{Field: link.refPath, Kind: link.Target, Name: last[0].Name})
 		}
 	}
 	return choices
 }
 
-// Assume gives Unknown to each of want's fields that a reference or a selector
-// would fill, and reports whether there is any.
+// Assume puts the placeholder Unknown into each of want's fields that a reference
+// or a selector would fill, and reports whether there is any.
 func Assume[P any](links []Link, want *P) (refers bool) {
 	params := reflect.ValueOf(want).Elem()
 	for _, link := range links {
-		if !link.named(params) && (link.selector == nil || params.FieldByIndex(link.selector).IsZero()) {
+		if !link.named(params) && (link.selector == nil || schema.ValueAt(params, link.selector).IsZero()) {
 			continue
 		}
 		refers = true
-		if field := params.FieldByIndex(link.value); field.Kind() == reflect.Slice || field.IsZero() {
-			fill(field, []common.ResolvedReference{{Value: Unknown}})
+		if _, isGiven := link.given(params); !isGiven {
+			link.fill(params, []answer{{ResolvedReference: common.ResolvedReference{Value: Unknown}, unknown: true}})
 		}
 	}
 	return refers
 }
 
-// AnyKind reports whether the link takes the ARN of an object of any kind.
+// AnyKind reports whether the link takes the id of an object of any kind.
 func (l Link) AnyKind() bool { return l.Target.Kind == "*" }
 
 // ValueIn returns the value that a reference to candidate would give, or "".
@@ -81,7 +78,7 @@ func (l Link) ValueIn(candidate common.Managed) string {
 	if !l.AnyKind() && (gvk.Kind != l.Target.Kind || gvk.Group != l.Target.Group && gvk.Group != NamespacedGroup(l.Target.Group)) {
 		return ""
 	}
-	return target{link: l, gvk: gvk, arn: l.AnyKind()}.value(candidate)
+	return target{link: l, gvk: gvk}.value(candidate, false)
 }
 
 // Refer undoes Resolve: it replaces the link's values in mg with references to
@@ -93,7 +90,7 @@ func (l Link) Refer(mg common.Managed, find func(value string) common.Managed) {
 		if to == nil {
 			return false
 		}
-		switch refs := params.FieldByIndex(l.ref).Addr().Interface().(type) {
+		switch refs := schema.WritableAt(params, l.ref).Addr().Interface().(type) {
 		case **xpv2.Reference:
 			*refs = &xpv2.Reference{Name: to.GetName()}
 		case *[]xpv2.Reference:
@@ -103,10 +100,10 @@ func (l Link) Refer(mg common.Managed, find func(value string) common.Managed) {
 		}
 		return true
 	}
-	field := params.FieldByIndex(l.value)
-	if values, many := reflect.TypeAssert[[]string](field); many {
-		field.Set(reflect.ValueOf(slices.DeleteFunc(slices.Clone(values), refer)))
-	} else if !field.IsZero() && refer(reflect.Indirect(field).String()) {
-		field.SetZero()
+	if values, _ := reflect.TypeAssert[[]string](schema.ValueAt(params, l.value)); values != nil {
+		rest := slices.DeleteFunc(slices.Clone(values), refer)
+		schema.WritableAt(params, l.value).Set(reflect.ValueOf(rest))
+	} else if value, isGiven := l.given(params); isGiven && refer(value) {
+		schema.WritableAt(params, l.value).SetZero()
 	}
 }

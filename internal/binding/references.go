@@ -17,129 +17,199 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
-// Unknown stands, in a preview, for a value that exists only after apply.
+// Unknown is what a preview shows in a field whose value exists only after apply.
+// It is for display: Resolution.Unknown says which fields hold it.
 const Unknown = "(known after apply)"
 
-// Link is a field that can take its value from other objects. It is declared by
-// the tag `ref:"Kind.group[,from=PATH][,via=PREFIX]"`: PATH is where the target
-// holds the value, by default its external name, and PREFIX starts the Go names
-// of the sibling fields Ref, Refs and Selector. The kind "*" takes ObjectReferences.
+// Link is a field, at the top level or in a nested struct, that can take its
+// value from other objects. It is declared by the tag `ref:"Kind.group[,option...]"`,
+// where the kind "*" takes ObjectReferences. The options are:
+//
+//	from=PATH    where the target holds the value; by default its external name
+//	via=PREFIX   starts the Go names of the sibling fields Ref, Refs and Selector
+//	short=START  a given value that begins with START may leave out what precedes it in the target's
+//	id=NAME      for "*": the value is the target's status field NAME or <Kind>NAME, else its external name
+//	prefix=TEXT  for "*": only a value that begins with TEXT counts
 type Link struct {
-	// Path is the JSON name of the field that takes the value.
+	// Path is the dotted JSON path of the field that takes the value.
 	Path string
 	// Target is the kind referred to, in its cluster-scoped group.
 	Target kschema.GroupKind
 	// From is the path of the value in the target, or empty for its external name.
 	From string
 
+	short, id, prefix string
+	// many says that the field is a list.
+	many bool
+	// value, ref and selector lead from the parameter type to the field and its siblings.
 	value, ref, selector []int
+	// refPath and selectorPath are the siblings' dotted JSON paths.
+	refPath, selectorPath string
 }
 
-// Links reads the ref tags of a parameter type.
-func Links(t reflect.Type) []Link {
+// Links reads the ref tags of a parameter type. A wrong tag is a programming error, so it panics.
+func Links(t reflect.Type) []Link { return linksIn(t, "", nil) }
+
+// linksIn reads the ref tags of the struct at index, whose members' paths start with lead.
+func linksIn(t reflect.Type, lead string, index []int) []Link {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if (t.Kind() == reflect.Slice || t.Kind() == reflect.Map) && len(Links(t.Elem())) > 0 {
+		panic(fmt.Sprintf("%s has a ref tag, which the entries of a list cannot have", t.Elem()))
+	}
+	if t.Kind() != reflect.Struct {
+		return nil
+	}
 	var links []Link
 	for _, sf := range reflect.VisibleFields(t) {
-		tag, tagged := sf.Tag.Lookup("ref")
-		if !tagged {
-			continue
+		if _, tagged := sf.Tag.Lookup("ref"); tagged {
+			links = append(links, parseLink(t, sf, lead, index))
+		} else if sf.IsExported() && !sf.Anonymous {
+			links = append(links, linksIn(sf.Type, lead+schema.JSONName(sf)+".", slices.Concat(index, sf.Index))...)
 		}
-		words := strings.Split(tag, ",")
-		link := Link{Path: schema.JSONName(sf), Target: kschema.ParseGroupKind(words[0]), value: sf.Index}
-		via, refName := sf.Name, "Ref"
-		if sf.Type.Kind() == reflect.Slice {
-			via, refName = strings.TrimSuffix(via, "s"), "Refs"
-		}
-		for _, word := range words[1:] {
-			switch key, value, _ := strings.Cut(word, "="); key {
-			case "from":
-				link.From = value
-			case "via":
-				via = value
-			}
-		}
-		ref, found := t.FieldByName(via + refName)
-		if !found {
-			panic(fmt.Sprintf("%s.%s has a ref tag but no sibling %s", t, sf.Name, via+refName))
-		}
-		selector, _ := t.FieldByName(via + "Selector")
-		link.ref, link.selector = ref.Index, selector.Index
-		links = append(links, link)
 	}
 	return links
+}
+
+func parseLink(t reflect.Type, sf reflect.StructField, lead string, index []int) Link {
+	words := strings.Split(sf.Tag.Get("ref"), ",")
+	link := Link{
+		Path: lead + schema.JSONName(sf), Target: kschema.ParseGroupKind(words[0]),
+		many: sf.Type.Kind() == reflect.Slice, value: slices.Concat(index, sf.Index),
+	}
+	via, refName := sf.Name, "Ref"
+	if link.many {
+		via, refName = strings.TrimSuffix(via, "s"), "Refs"
+	}
+	options := map[string]*string{"from": &link.From, "via": &via, "short": &link.short, "id": &link.id, "prefix": &link.prefix}
+	for _, word := range words[1:] {
+		key, value, _ := strings.Cut(word, "=")
+		option, known := options[key]
+		if !known {
+			panic(fmt.Sprintf("%s.%s has the unknown ref option %q", t, sf.Name, key))
+		}
+		*option = value
+	}
+	ref, found := t.FieldByName(via + refName)
+	if !found {
+		panic(fmt.Sprintf("%s.%s has a ref tag but no sibling %s", t, sf.Name, via+refName))
+	}
+	link.ref, link.refPath = slices.Concat(index, ref.Index), lead+schema.JSONName(ref)
+	if selector, found := t.FieldByName(via + "Selector"); found {
+		link.selector, link.selectorPath = slices.Concat(index, selector.Index), lead+schema.JSONName(selector)
+	}
+	return link
 }
 
 // Resolver resolves one object's references.
 type Resolver struct {
 	Reader client.Reader
 	Object common.Managed
-	// Preview turns a value that a target does not have yet into Unknown.
+	// Preview reports a value that a target does not have yet as unknown, instead of waiting for it.
 	Preview bool
+	// Pending, which may be nil, tells a preview that a target is about to be
+	// created anew. Its status values are then unknown, and so is its external name
+	// if that is empty, whatever was recorded of an earlier resource.
+	Pending func(target client.Object) bool
 }
 
 // Resolution is what the references led to.
 type Resolution struct {
 	References []common.ResolvedReference
+	// Unknown holds the Paths of the links that a preview could not fill, or not
+	// completely. The placeholder Unknown stands in for each missing value.
+	Unknown []string
 	// Notices name the references that a given value overrides.
 	Notices []string
 }
 
-// Resolve fills in want's linked fields. The spec itself is never written: a
-// value is read afresh on each pass, and the last one, kept in status, stands
-// in while its target is missing.
+// answer is the value that one target gave.
+type answer struct {
+	common.ResolvedReference
+	// unknown says that the value is a placeholder.
+	unknown bool
+}
+
+// Resolve fills in want's linked fields. want may be a shallow copy of the spec,
+// which is never written: a value is read afresh on each pass, and the last one,
+// kept in status, stands in while its target is missing.
 func Resolve[P any](ctx context.Context, r Resolver, links []Link, want *P) (Resolution, error) {
 	var out Resolution
 	params := reflect.ValueOf(want).Elem()
 	for _, link := range links {
-		field := params.FieldByIndex(link.value)
-		given := field.Kind() != reflect.Slice && !field.IsZero()
 		found, always, err := r.follow(ctx, link, params)
-		if given && !always {
+		if given, isGiven := link.given(params); isGiven && !always {
 			// As in Crossplane, a given value wins, so its reference need not resolve.
-			if value := reflect.Indirect(field).String(); len(found) > 0 && !sameTarget(found[0].Value, value) && link.named(params) {
+			differs := func(a answer) bool { return a.unknown || !link.sameTarget(a.Value, given) }
+			if len(found) > 0 && differs(found[0]) && link.named(params) {
 				out.Notices = append(out.Notices, fmt.Sprintf("%s is given as %q, which overrides its reference to %s/%s: remove one of them",
-					link.Path, value, found[0].Kind, found[0].Name))
-				continue
+					link.Path, given, found[0].Kind, found[0].Name))
 			}
-			found = slices.DeleteFunc(found, func(f common.ResolvedReference) bool { return !sameTarget(f.Value, reflect.Indirect(field).String()) })
+			found = slices.DeleteFunc(found, differs)
 		} else if err != nil {
 			return out, fmt.Errorf("%s: %w", link.Path, err)
 		}
 		if always && len(found) > 0 {
-			field.SetZero()
+			schema.WritableAt(params, link.value).SetZero()
 		}
-		fill(field, found)
-		out.References = append(out.References, found...)
+		link.fill(params, found)
+		for _, a := range found {
+			out.References = append(out.References, a.ResolvedReference)
+		}
+		if slices.ContainsFunc(found, func(a answer) bool { return a.unknown }) {
+			out.Unknown = append(out.Unknown, link.Path)
+		}
 	}
 	return out, nil
 }
 
-// sameTarget also accepts a Google link without its host, as provider-gcp wrote them into specs.
-func sameTarget(resolved, given string) bool {
-	return resolved == given || (strings.HasPrefix(given, "projects/") && strings.HasSuffix(resolved, "/"+given))
+// sameTarget reports whether a given value is the resolved one, in full or in its short form.
+func (l Link) sameTarget(resolved, given string) bool {
+	return resolved == given || (l.short != "" && strings.HasPrefix(given, l.short) && strings.HasSuffix(resolved, "/"+given))
 }
 
-// Recall fills in want's linked fields from status alone, as a deletion must.
+// Recall fills in want's linked fields from status alone. A deletion needs
+// that, because the targets may already be gone.
 func Recall[P any](mg common.Managed, links []Link, want *P) {
+	params := reflect.ValueOf(want).Elem()
 	for _, link := range links {
-		if field := reflect.ValueOf(want).Elem().FieldByIndex(link.value); field.Kind() == reflect.Slice || field.IsZero() {
-			fill(field, recorded(mg, link))
+		if _, isGiven := link.given(params); !isGiven {
+			link.fill(params, recorded(mg, link))
 		}
 	}
 }
 
-func (l Link) named(params reflect.Value) bool { return !params.FieldByIndex(l.ref).IsZero() }
+// given returns the value of a link that is not a list, if the spec sets it.
+func (l Link) given(params reflect.Value) (value string, isGiven bool) {
+	field := schema.ValueAt(params, l.value)
+	if l.many || field.IsZero() {
+		return "", false
+	}
+	return reflect.Indirect(field).String(), true
+}
 
-func recorded(mg common.Managed, link Link) []common.ResolvedReference {
-	return slices.DeleteFunc(slices.Clone(mg.GetStatus().Trimtab.References),
-		func(r common.ResolvedReference) bool { return r.Field != link.Path })
+// named reports whether the spec names a target.
+func (l Link) named(params reflect.Value) bool { return !schema.ValueAt(params, l.ref).IsZero() }
+
+// recorded returns the link's last answers, from mg's status.
+func recorded(mg common.Managed, link Link) []answer {
+	var answers []answer
+	for _, ref := range mg.GetStatus().Trimtab.References {
+		if ref.Field == link.Path {
+			answers = append(answers, answer{ResolvedReference: ref})
+		}
+	}
+	return answers
 }
 
 // fill sets a single value, or adds to a copy of a list.
-func fill(field reflect.Value, found []common.ResolvedReference) {
+func (l Link) fill(params reflect.Value, found []answer) {
 	if len(found) == 0 {
 		return
 	}
-	if field.Kind() != reflect.Slice {
+	field := schema.WritableAt(params, l.value)
+	if !l.many {
 		schema.SetString(field, found[0].Value)
 		return
 	}
@@ -154,11 +224,10 @@ func fill(field reflect.Value, found []common.ResolvedReference) {
 }
 
 // follow resolves one link, and reports whether its policy says to override a given value.
-func (r Resolver) follow(ctx context.Context, link Link, params reflect.Value) (found []common.ResolvedReference, always bool, err error) {
+func (r Resolver) follow(ctx context.Context, link Link, params reflect.Value) (found []answer, always bool, err error) {
 	targets, selector := r.targets(link, params)
 	if selector != nil {
-		many := params.FieldByIndex(link.value).Kind() == reflect.Slice
-		found, err = r.selected(ctx, link, selector, many)
+		found, err = r.selected(ctx, link, selector)
 		return found, selector.Policy.IsResolvePolicyAlways(), unlessOptional(err, selector.Policy)
 	}
 	always = slices.ContainsFunc(targets, func(t target) bool { return t.policy.IsResolvePolicyAlways() })
@@ -175,7 +244,7 @@ func (r Resolver) follow(ctx context.Context, link Link, params reflect.Value) (
 
 // targets returns the objects that a link names or, if it names none, its selector.
 func (r Resolver) targets(link Link, params reflect.Value) (targets []target, selector *xpv2.Selector) {
-	switch refs := params.FieldByIndex(link.ref).Interface().(type) {
+	switch refs := schema.ValueAt(params, link.ref).Interface().(type) {
 	case *xpv2.Reference:
 		if refs != nil {
 			targets = append(targets, r.target(link, *refs))
@@ -190,7 +259,7 @@ func (r Resolver) targets(link Link, params reflect.Value) (targets []target, se
 		}
 	}
 	if len(targets) == 0 && link.selector != nil {
-		selector, _ = reflect.TypeAssert[*xpv2.Selector](params.FieldByIndex(link.selector))
+		selector, _ = reflect.TypeAssert[*xpv2.Selector](schema.ValueAt(params, link.selector))
 	}
 	return targets, selector
 }

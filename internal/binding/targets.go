@@ -33,8 +33,6 @@ type target struct {
 	gvk    schema.GroupVersionKind
 	name   string
 	policy *xpv2.Policy
-	// arn says that the value is whatever ARN the object has.
-	arn bool
 }
 
 func (t target) String() string { return t.gvk.Kind + "/" + t.name }
@@ -60,7 +58,7 @@ func (r Resolver) target(link Link, ref xpv2.Reference) target {
 
 func (r Resolver) anyTarget(link Link, ref common.ObjectReference) target {
 	link.From = ref.FieldPath
-	t := target{link: link, gvk: schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind), name: ref.Name, arn: true}
+	t := target{link: link, gvk: schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind), name: ref.Name}
 	if ref.APIVersion != "" {
 		return t
 	}
@@ -80,14 +78,14 @@ func unlessOptional(err error, p *xpv2.Policy) error {
 }
 
 // named resolves a reference by name.
-func (r Resolver) named(ctx context.Context, t target) (common.ResolvedReference, error) {
+func (r Resolver) named(ctx context.Context, t target) (answer, error) {
 	obj, err := r.get(ctx, &t)
 	if err == nil {
 		return r.read(t, obj)
 	}
 	last, known := r.last(t)
 	if !known || kind.ClassOf(err) != kind.Blocked {
-		return common.ResolvedReference{}, err
+		return answer{}, err
 	}
 	if !t.policy.IsResolvePolicyAlways() {
 		return last, nil
@@ -95,16 +93,16 @@ func (r Resolver) named(ctx context.Context, t target) (common.ResolvedReference
 	if gone, failure := r.uninstalled(ctx, t); gone || failure != nil {
 		return last, failure
 	}
-	return common.ResolvedReference{}, err
+	return answer{}, err
 }
 
 // selected resolves a selector. A single one stays with its last choice for as
 // long as that matches.
-func (r Resolver) selected(ctx context.Context, link Link, selector *xpv2.Selector, many bool) ([]common.ResolvedReference, error) {
+func (r Resolver) selected(ctx context.Context, link Link, selector *xpv2.Selector) ([]answer, error) {
 	t := r.target(link, xpv2.Reference{})
 	matches, err := r.list(ctx, &t, selector)
 	last := recorded(r.Object, link)
-	lost := func(ref common.ResolvedReference) bool {
+	lost := func(ref answer) bool {
 		return !slices.ContainsFunc(matches, func(o client.Object) bool { return o.GetName() == ref.Name })
 	}
 	if slices.ContainsFunc(last, lost) {
@@ -121,11 +119,11 @@ func (r Resolver) selected(ctx context.Context, link Link, selector *xpv2.Select
 		}
 		return nil, kind.Blocked.Errorf("no %s matches the selector", t.gvk.Kind)
 	}
-	if !many {
+	if !link.many {
 		chosen := slices.IndexFunc(matches, func(o client.Object) bool { return len(last) > 0 && o.GetName() == last[0].Name })
 		matches = matches[max(chosen, 0):][:1]
 	}
-	found := make([]common.ResolvedReference, len(matches))
+	found := make([]answer, len(matches))
 	for i, obj := range matches {
 		t.name = obj.GetName()
 		if found[i], err = r.read(t, obj); err != nil {
@@ -135,37 +133,41 @@ func (r Resolver) selected(ctx context.Context, link Link, selector *xpv2.Select
 	return found, nil
 }
 
-func (r Resolver) last(t target) (common.ResolvedReference, bool) {
+func (r Resolver) last(t target) (answer, bool) {
 	for _, ref := range recorded(r.Object, t.link) {
 		if ref.Kind == t.gvk.Kind && ref.Name == t.name {
 			return ref, true
 		}
 	}
-	return common.ResolvedReference{}, false
+	return answer{}, false
 }
 
 // read takes the value from a target. A new value waits until its target is Ready.
-func (r Resolver) read(t target, obj client.Object) (common.ResolvedReference, error) {
-	ref := common.ResolvedReference{Field: t.link.Path, APIVersion: t.gvk.GroupVersion().String(), Kind: t.gvk.Kind, Name: t.name}
-	ref.Value = t.value(obj)
+func (r Resolver) read(t target, obj client.Object) (answer, error) {
+	pending := r.Preview && r.Pending != nil && r.Pending(obj)
+	ref := answer{ResolvedReference: common.ResolvedReference{
+		Field: t.link.Path, APIVersion: t.gvk.GroupVersion().String(), Kind: t.gvk.Kind, Name: t.name, Value: t.value(obj, pending),
+	}}
 	last, known := r.last(t)
 	switch {
-	case known && (ref.Value == "" || ref.Value == last.Value):
+	case known && !pending && (ref.Value == "" || ref.Value == last.Value):
 		return last, nil
 	case ref.Value != "" && (r.Preview || ready(obj)):
 		return ref, nil
 	case r.Preview:
-		ref.Value = Unknown
+		ref.Value, ref.unknown = Unknown, true
 		return ref, nil
-	case t.arn && ready(obj):
-		return ref, kind.Blocked.Errorf("%s has no ARN in its status: give fieldPath, or the ARN itself", t)
+	case t.link.id != "" && ready(obj):
+		return ref, kind.Blocked.Errorf("%s has no %s in its status: give fieldPath, or the %[2]s itself", t, t.link.id)
 	default:
 		return ref, kind.Blocked.Errorf("waiting for %s to be Ready", t)
 	}
 }
 
-func (t target) value(obj client.Object) string {
-	if t.link.From == "" && !t.arn {
+// value returns what obj holds for the link, or "". The status of a pending
+// object describes an earlier resource, so it is not read.
+func (t target) value(obj client.Object, pending bool) string {
+	if t.link.From == "" && t.link.id == "" {
 		return meta.GetExternalName(obj)
 	}
 	paved, err := fieldpath.PaveObject(obj)
@@ -174,22 +176,25 @@ func (t target) value(obj client.Object) string {
 	}
 	paths := []string{t.link.From}
 	if t.link.From == "" {
-		paths = arnPaths(paved, t.gvk.Kind)
+		paths = t.idPaths(paved)
 	}
 	for _, path := range paths {
-		if value, _ := paved.GetString(path); value != "" && (!t.arn || strings.HasPrefix(value, "arn:")) {
+		if pending && (strings.HasPrefix(path, "status.") || strings.HasPrefix(path, "status[")) {
+			continue
+		}
+		if value, _ := paved.GetString(path); value != "" && strings.HasPrefix(value, t.link.prefix) {
 			return value
 		}
 	}
 	return ""
 }
 
-// arnPaths finds where an object may keep its own ARN; providers spell the field in many ways.
-func arnPaths(paved *fieldpath.Paved, kindName string) []string {
+// idPaths finds where an object may keep the link's sort of id; providers spell the field in many ways.
+func (t target) idPaths(paved *fieldpath.Paved) []string {
 	paths, _ := paved.ExpandWildcards("status.atProvider[*]")
 	paths = slices.DeleteFunc(paths, func(path string) bool {
 		name := strings.TrimPrefix(path, "status.atProvider.")
-		return !strings.EqualFold(name, "arn") && !strings.EqualFold(name, kindName+"arn")
+		return !strings.EqualFold(name, t.link.id) && !strings.EqualFold(name, t.gvk.Kind+t.link.id)
 	})
 	return append(paths, "metadata.annotations["+meta.AnnotationKeyExternalName+"]")
 }

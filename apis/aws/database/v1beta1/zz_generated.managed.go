@@ -3,6 +3,8 @@
 package v1beta1
 
 import (
+	"reflect"
+
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -76,6 +78,11 @@ func (m *DBSubnetGroup) GetForProvider() *DBSubnetGroupParameters { return &m.Sp
 func (m *DBSubnetGroup) GetAtProvider() *DBSubnetGroupObservation { return &m.Status.AtProvider }
 func (m *DBSubnetGroup) GetPublishing() *common.Publishing        { return &m.Spec.Publishing }
 func (m *DBSubnetGroup) GetStatus() *common.Status                { return &m.Status.Status }
+func (m *DBSubnetGroup) Parameters() any                          { return &m.Spec.ForProvider }
+func (m *DBSubnetGroup) CopyStatusFrom(other common.Managed) {
+	m.Status = other.(*DBSubnetGroup).Status
+}
+func (m *DBSubnetGroup) Assign(from common.Managed) { *m = *from.(*DBSubnetGroup) }
 func (m *DBSubnetGroup) GetCondition(t xpv2.ConditionType) xpv2.Condition {
 	return m.Status.GetCondition(t)
 }
@@ -102,6 +109,11 @@ func (m *DBSubnetGroup) SetWriteConnectionSecretToReference(r *xpv2.SecretRefere
 }
 func (m *DBSubnetGroup) GetDeletionPolicy() xpv2.DeletionPolicy  { return m.Spec.DeletionPolicy }
 func (m *DBSubnetGroup) SetDeletionPolicy(p xpv2.DeletionPolicy) { m.Spec.DeletionPolicy = p }
+
+func (m *DBSubnetGroup) SameSpec(other common.Managed) bool {
+	o, same := other.(*DBSubnetGroup)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
+}
 
 func (l *DBSubnetGroupList) GetItems() []resource.Managed {
 	items := make([]resource.Managed, len(l.Items))

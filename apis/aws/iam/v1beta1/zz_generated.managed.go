@@ -3,6 +3,8 @@
 package v1beta1
 
 import (
+	"reflect"
+
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -81,6 +83,9 @@ func (m *AccessKey) GetForProvider() *AccessKeyParameters { return &m.Spec.ForPr
 func (m *AccessKey) GetAtProvider() *AccessKeyObservation { return &m.Status.AtProvider }
 func (m *AccessKey) GetPublishing() *common.Publishing    { return &m.Spec.Publishing }
 func (m *AccessKey) GetStatus() *common.Status            { return &m.Status.Status }
+func (m *AccessKey) Parameters() any                      { return &m.Spec.ForProvider }
+func (m *AccessKey) CopyStatusFrom(other common.Managed)  { m.Status = other.(*AccessKey).Status }
+func (m *AccessKey) Assign(from common.Managed)           { *m = *from.(*AccessKey) }
 func (m *AccessKey) GetCondition(t xpv2.ConditionType) xpv2.Condition {
 	return m.Status.GetCondition(t)
 }
@@ -101,6 +106,11 @@ func (m *AccessKey) SetWriteConnectionSecretToReference(r *xpv2.SecretReference)
 }
 func (m *AccessKey) GetDeletionPolicy() xpv2.DeletionPolicy  { return m.Spec.DeletionPolicy }
 func (m *AccessKey) SetDeletionPolicy(p xpv2.DeletionPolicy) { m.Spec.DeletionPolicy = p }
+
+func (m *AccessKey) SameSpec(other common.Managed) bool {
+	o, same := other.(*AccessKey)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
+}
 
 func (l *AccessKeyList) GetItems() []resource.Managed {
 	items := make([]resource.Managed, len(l.Items))
@@ -167,6 +177,11 @@ func (m *RolePolicyAttachment) GetAtProvider() *RolePolicyAttachmentObservation 
 }
 func (m *RolePolicyAttachment) GetPublishing() *common.Publishing { return &m.Spec.Publishing }
 func (m *RolePolicyAttachment) GetStatus() *common.Status         { return &m.Status.Status }
+func (m *RolePolicyAttachment) Parameters() any                   { return &m.Spec.ForProvider }
+func (m *RolePolicyAttachment) CopyStatusFrom(other common.Managed) {
+	m.Status = other.(*RolePolicyAttachment).Status
+}
+func (m *RolePolicyAttachment) Assign(from common.Managed) { *m = *from.(*RolePolicyAttachment) }
 func (m *RolePolicyAttachment) GetCondition(t xpv2.ConditionType) xpv2.Condition {
 	return m.Status.GetCondition(t)
 }
@@ -197,6 +212,11 @@ func (m *RolePolicyAttachment) SetWriteConnectionSecretToReference(r *xpv2.Secre
 }
 func (m *RolePolicyAttachment) GetDeletionPolicy() xpv2.DeletionPolicy  { return m.Spec.DeletionPolicy }
 func (m *RolePolicyAttachment) SetDeletionPolicy(p xpv2.DeletionPolicy) { m.Spec.DeletionPolicy = p }
+
+func (m *RolePolicyAttachment) SameSpec(other common.Managed) bool {
+	o, same := other.(*RolePolicyAttachment)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
+}
 
 func (l *RolePolicyAttachmentList) GetItems() []resource.Managed {
 	items := make([]resource.Managed, len(l.Items))
@@ -263,6 +283,11 @@ func (m *UserPolicyAttachment) GetAtProvider() *UserPolicyAttachmentObservation 
 }
 func (m *UserPolicyAttachment) GetPublishing() *common.Publishing { return &m.Spec.Publishing }
 func (m *UserPolicyAttachment) GetStatus() *common.Status         { return &m.Status.Status }
+func (m *UserPolicyAttachment) Parameters() any                   { return &m.Spec.ForProvider }
+func (m *UserPolicyAttachment) CopyStatusFrom(other common.Managed) {
+	m.Status = other.(*UserPolicyAttachment).Status
+}
+func (m *UserPolicyAttachment) Assign(from common.Managed) { *m = *from.(*UserPolicyAttachment) }
 func (m *UserPolicyAttachment) GetCondition(t xpv2.ConditionType) xpv2.Condition {
 	return m.Status.GetCondition(t)
 }
@@ -293,6 +318,11 @@ func (m *UserPolicyAttachment) SetWriteConnectionSecretToReference(r *xpv2.Secre
 }
 func (m *UserPolicyAttachment) GetDeletionPolicy() xpv2.DeletionPolicy  { return m.Spec.DeletionPolicy }
 func (m *UserPolicyAttachment) SetDeletionPolicy(p xpv2.DeletionPolicy) { m.Spec.DeletionPolicy = p }
+
+func (m *UserPolicyAttachment) SameSpec(other common.Managed) bool {
+	o, same := other.(*UserPolicyAttachment)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
+}
 
 func (l *UserPolicyAttachmentList) GetItems() []resource.Managed {
 	items := make([]resource.Managed, len(l.Items))
@@ -356,6 +386,9 @@ func (m *Policy) GetForProvider() *PolicyParameters                { return &m.S
 func (m *Policy) GetAtProvider() *PolicyObservation                { return &m.Status.AtProvider }
 func (m *Policy) GetPublishing() *common.Publishing                { return &m.Spec.Publishing }
 func (m *Policy) GetStatus() *common.Status                        { return &m.Status.Status }
+func (m *Policy) Parameters() any                                  { return &m.Spec.ForProvider }
+func (m *Policy) CopyStatusFrom(other common.Managed)              { m.Status = other.(*Policy).Status }
+func (m *Policy) Assign(from common.Managed)                       { *m = *from.(*Policy) }
 func (m *Policy) GetCondition(t xpv2.ConditionType) xpv2.Condition { return m.Status.GetCondition(t) }
 func (m *Policy) SetConditions(c ...xpv2.Condition)                { m.Status.SetConditions(c...) }
 func (m *Policy) GetLastHandledReconcileAt() string                { return m.Status.LastHandledReconcileAt }
@@ -372,6 +405,11 @@ func (m *Policy) SetWriteConnectionSecretToReference(r *xpv2.SecretReference) {
 }
 func (m *Policy) GetDeletionPolicy() xpv2.DeletionPolicy  { return m.Spec.DeletionPolicy }
 func (m *Policy) SetDeletionPolicy(p xpv2.DeletionPolicy) { m.Spec.DeletionPolicy = p }
+
+func (m *Policy) SameSpec(other common.Managed) bool {
+	o, same := other.(*Policy)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
+}
 
 func (l *PolicyList) GetItems() []resource.Managed {
 	items := make([]resource.Managed, len(l.Items))
@@ -434,6 +472,9 @@ func (m *Role) GetForProvider() *RoleParameters                  { return &m.Spe
 func (m *Role) GetAtProvider() *RoleObservation                  { return &m.Status.AtProvider }
 func (m *Role) GetPublishing() *common.Publishing                { return &m.Spec.Publishing }
 func (m *Role) GetStatus() *common.Status                        { return &m.Status.Status }
+func (m *Role) Parameters() any                                  { return &m.Spec.ForProvider }
+func (m *Role) CopyStatusFrom(other common.Managed)              { m.Status = other.(*Role).Status }
+func (m *Role) Assign(from common.Managed)                       { *m = *from.(*Role) }
 func (m *Role) GetCondition(t xpv2.ConditionType) xpv2.Condition { return m.Status.GetCondition(t) }
 func (m *Role) SetConditions(c ...xpv2.Condition)                { m.Status.SetConditions(c...) }
 func (m *Role) GetLastHandledReconcileAt() string                { return m.Status.LastHandledReconcileAt }
@@ -450,6 +491,11 @@ func (m *Role) SetWriteConnectionSecretToReference(r *xpv2.SecretReference) {
 }
 func (m *Role) GetDeletionPolicy() xpv2.DeletionPolicy  { return m.Spec.DeletionPolicy }
 func (m *Role) SetDeletionPolicy(p xpv2.DeletionPolicy) { m.Spec.DeletionPolicy = p }
+
+func (m *Role) SameSpec(other common.Managed) bool {
+	o, same := other.(*Role)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
+}
 
 func (l *RoleList) GetItems() []resource.Managed {
 	items := make([]resource.Managed, len(l.Items))
@@ -513,6 +559,9 @@ func (m *User) GetForProvider() *UserParameters                  { return &m.Spe
 func (m *User) GetAtProvider() *UserObservation                  { return &m.Status.AtProvider }
 func (m *User) GetPublishing() *common.Publishing                { return &m.Spec.Publishing }
 func (m *User) GetStatus() *common.Status                        { return &m.Status.Status }
+func (m *User) Parameters() any                                  { return &m.Spec.ForProvider }
+func (m *User) CopyStatusFrom(other common.Managed)              { m.Status = other.(*User).Status }
+func (m *User) Assign(from common.Managed)                       { *m = *from.(*User) }
 func (m *User) GetCondition(t xpv2.ConditionType) xpv2.Condition { return m.Status.GetCondition(t) }
 func (m *User) SetConditions(c ...xpv2.Condition)                { m.Status.SetConditions(c...) }
 func (m *User) GetLastHandledReconcileAt() string                { return m.Status.LastHandledReconcileAt }
@@ -529,6 +578,11 @@ func (m *User) SetWriteConnectionSecretToReference(r *xpv2.SecretReference) {
 }
 func (m *User) GetDeletionPolicy() xpv2.DeletionPolicy  { return m.Spec.DeletionPolicy }
 func (m *User) SetDeletionPolicy(p xpv2.DeletionPolicy) { m.Spec.DeletionPolicy = p }
+
+func (m *User) SameSpec(other common.Managed) bool {
+	o, same := other.(*User)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
+}
 
 func (l *UserList) GetItems() []resource.Managed {
 	items := make([]resource.Managed, len(l.Items))

@@ -37,7 +37,7 @@ type ResourceShareParameters struct {
 	// list is exact: any other resource is withdrawn.
 	// +optional
 	// +kubebuilder:validation:MaxItems=5000
-	ResourceARNs []string `json:"resourceARNs,omitzero" field:"mutable,exact" ref:"*,via=Resource"`
+	ResourceARNs []string `json:"resourceARNs,omitzero" field:"mutable,exact" ref:"*,via=Resource,id=ARN,prefix=arn:"`
 
 	// ResourceRefs name objects whose resources to share, such as a DBCluster.
 	// +optional

@@ -3,6 +3,8 @@
 package v1alpha1
 
 import (
+	"reflect"
+
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -77,6 +79,11 @@ func (m *ResourceShare) GetForProvider() *ResourceShareParameters { return &m.Sp
 func (m *ResourceShare) GetAtProvider() *ResourceShareObservation { return &m.Status.AtProvider }
 func (m *ResourceShare) GetPublishing() *common.Publishing        { return &m.Spec.Publishing }
 func (m *ResourceShare) GetStatus() *common.Status                { return &m.Status.Status }
+func (m *ResourceShare) Parameters() any                          { return &m.Spec.ForProvider }
+func (m *ResourceShare) CopyStatusFrom(other common.Managed) {
+	m.Status = other.(*ResourceShare).Status
+}
+func (m *ResourceShare) Assign(from common.Managed) { *m = *from.(*ResourceShare) }
 func (m *ResourceShare) GetCondition(t xpv2.ConditionType) xpv2.Condition {
 	return m.Status.GetCondition(t)
 }
@@ -103,6 +110,11 @@ func (m *ResourceShare) SetWriteConnectionSecretToReference(r *xpv2.SecretRefere
 }
 func (m *ResourceShare) GetDeletionPolicy() xpv2.DeletionPolicy  { return m.Spec.DeletionPolicy }
 func (m *ResourceShare) SetDeletionPolicy(p xpv2.DeletionPolicy) { m.Spec.DeletionPolicy = p }
+
+func (m *ResourceShare) SameSpec(other common.Managed) bool {
+	o, same := other.(*ResourceShare)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
+}
 
 func (l *ResourceShareList) GetItems() []resource.Managed {
 	items := make([]resource.Managed, len(l.Items))
@@ -170,6 +182,11 @@ func (m *ResourceShareAccepter) GetAtProvider() *ResourceShareAccepterObservatio
 }
 func (m *ResourceShareAccepter) GetPublishing() *common.Publishing { return &m.Spec.Publishing }
 func (m *ResourceShareAccepter) GetStatus() *common.Status         { return &m.Status.Status }
+func (m *ResourceShareAccepter) Parameters() any                   { return &m.Spec.ForProvider }
+func (m *ResourceShareAccepter) CopyStatusFrom(other common.Managed) {
+	m.Status = other.(*ResourceShareAccepter).Status
+}
+func (m *ResourceShareAccepter) Assign(from common.Managed) { *m = *from.(*ResourceShareAccepter) }
 func (m *ResourceShareAccepter) GetCondition(t xpv2.ConditionType) xpv2.Condition {
 	return m.Status.GetCondition(t)
 }
@@ -200,6 +217,11 @@ func (m *ResourceShareAccepter) SetWriteConnectionSecretToReference(r *xpv2.Secr
 }
 func (m *ResourceShareAccepter) GetDeletionPolicy() xpv2.DeletionPolicy  { return m.Spec.DeletionPolicy }
 func (m *ResourceShareAccepter) SetDeletionPolicy(p xpv2.DeletionPolicy) { m.Spec.DeletionPolicy = p }
+
+func (m *ResourceShareAccepter) SameSpec(other common.Managed) bool {
+	o, same := other.(*ResourceShareAccepter)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
+}
 
 func (l *ResourceShareAccepterList) GetItems() []resource.Managed {
 	items := make([]resource.Managed, len(l.Items))

@@ -3,6 +3,8 @@
 package v1alpha1
 
 import (
+	"reflect"
+
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -80,6 +82,9 @@ func (m *DBCluster) GetForProvider() *DBClusterParameters { return &m.Spec.ForPr
 func (m *DBCluster) GetAtProvider() *DBClusterObservation { return &m.Status.AtProvider }
 func (m *DBCluster) GetPublishing() *common.Publishing    { return &m.Spec.Publishing }
 func (m *DBCluster) GetStatus() *common.Status            { return &m.Status.Status }
+func (m *DBCluster) Parameters() any                      { return &m.Spec.ForProvider }
+func (m *DBCluster) CopyStatusFrom(other common.Managed)  { m.Status = other.(*DBCluster).Status }
+func (m *DBCluster) Assign(from common.Managed)           { *m = *from.(*DBCluster) }
 func (m *DBCluster) GetCondition(t xpv2.ConditionType) xpv2.Condition {
 	return m.Status.GetCondition(t)
 }
@@ -100,6 +105,11 @@ func (m *DBCluster) SetWriteConnectionSecretToReference(r *xpv2.SecretReference)
 }
 func (m *DBCluster) GetDeletionPolicy() xpv2.DeletionPolicy  { return m.Spec.DeletionPolicy }
 func (m *DBCluster) SetDeletionPolicy(p xpv2.DeletionPolicy) { m.Spec.DeletionPolicy = p }
+
+func (m *DBCluster) SameSpec(other common.Managed) bool {
+	o, same := other.(*DBCluster)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
+}
 
 func (l *DBClusterList) GetItems() []resource.Managed {
 	items := make([]resource.Managed, len(l.Items))
@@ -164,6 +174,9 @@ func (m *DBInstance) GetForProvider() *DBInstanceParameters { return &m.Spec.For
 func (m *DBInstance) GetAtProvider() *DBInstanceObservation { return &m.Status.AtProvider }
 func (m *DBInstance) GetPublishing() *common.Publishing     { return &m.Spec.Publishing }
 func (m *DBInstance) GetStatus() *common.Status             { return &m.Status.Status }
+func (m *DBInstance) Parameters() any                       { return &m.Spec.ForProvider }
+func (m *DBInstance) CopyStatusFrom(other common.Managed)   { m.Status = other.(*DBInstance).Status }
+func (m *DBInstance) Assign(from common.Managed)            { *m = *from.(*DBInstance) }
 func (m *DBInstance) GetCondition(t xpv2.ConditionType) xpv2.Condition {
 	return m.Status.GetCondition(t)
 }
@@ -188,6 +201,11 @@ func (m *DBInstance) SetWriteConnectionSecretToReference(r *xpv2.SecretReference
 }
 func (m *DBInstance) GetDeletionPolicy() xpv2.DeletionPolicy  { return m.Spec.DeletionPolicy }
 func (m *DBInstance) SetDeletionPolicy(p xpv2.DeletionPolicy) { m.Spec.DeletionPolicy = p }
+
+func (m *DBInstance) SameSpec(other common.Managed) bool {
+	o, same := other.(*DBInstance)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
+}
 
 func (l *DBInstanceList) GetItems() []resource.Managed {
 	items := make([]resource.Managed, len(l.Items))
@@ -255,6 +273,11 @@ func (m *DBClusterParameterGroup) GetAtProvider() *DBClusterParameterGroupObserv
 }
 func (m *DBClusterParameterGroup) GetPublishing() *common.Publishing { return &m.Spec.Publishing }
 func (m *DBClusterParameterGroup) GetStatus() *common.Status         { return &m.Status.Status }
+func (m *DBClusterParameterGroup) Parameters() any                   { return &m.Spec.ForProvider }
+func (m *DBClusterParameterGroup) CopyStatusFrom(other common.Managed) {
+	m.Status = other.(*DBClusterParameterGroup).Status
+}
+func (m *DBClusterParameterGroup) Assign(from common.Managed) { *m = *from.(*DBClusterParameterGroup) }
 func (m *DBClusterParameterGroup) GetCondition(t xpv2.ConditionType) xpv2.Condition {
 	return m.Status.GetCondition(t)
 }
@@ -287,6 +310,11 @@ func (m *DBClusterParameterGroup) GetDeletionPolicy() xpv2.DeletionPolicy {
 	return m.Spec.DeletionPolicy
 }
 func (m *DBClusterParameterGroup) SetDeletionPolicy(p xpv2.DeletionPolicy) { m.Spec.DeletionPolicy = p }
+
+func (m *DBClusterParameterGroup) SameSpec(other common.Managed) bool {
+	o, same := other.(*DBClusterParameterGroup)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
+}
 
 func (l *DBClusterParameterGroupList) GetItems() []resource.Managed {
 	items := make([]resource.Managed, len(l.Items))
@@ -350,6 +378,11 @@ func (m *DBParameterGroup) GetForProvider() *DBParameterGroupParameters { return
 func (m *DBParameterGroup) GetAtProvider() *DBParameterGroupObservation { return &m.Status.AtProvider }
 func (m *DBParameterGroup) GetPublishing() *common.Publishing           { return &m.Spec.Publishing }
 func (m *DBParameterGroup) GetStatus() *common.Status                   { return &m.Status.Status }
+func (m *DBParameterGroup) Parameters() any                             { return &m.Spec.ForProvider }
+func (m *DBParameterGroup) CopyStatusFrom(other common.Managed) {
+	m.Status = other.(*DBParameterGroup).Status
+}
+func (m *DBParameterGroup) Assign(from common.Managed) { *m = *from.(*DBParameterGroup) }
 func (m *DBParameterGroup) GetCondition(t xpv2.ConditionType) xpv2.Condition {
 	return m.Status.GetCondition(t)
 }
@@ -376,6 +409,11 @@ func (m *DBParameterGroup) SetWriteConnectionSecretToReference(r *xpv2.SecretRef
 }
 func (m *DBParameterGroup) GetDeletionPolicy() xpv2.DeletionPolicy  { return m.Spec.DeletionPolicy }
 func (m *DBParameterGroup) SetDeletionPolicy(p xpv2.DeletionPolicy) { m.Spec.DeletionPolicy = p }
+
+func (m *DBParameterGroup) SameSpec(other common.Managed) bool {
+	o, same := other.(*DBParameterGroup)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
+}
 
 func (l *DBParameterGroupList) GetItems() []resource.Managed {
 	items := make([]resource.Managed, len(l.Items))

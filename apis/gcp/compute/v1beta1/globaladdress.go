@@ -38,7 +38,7 @@ type GlobalAddressParameters struct {
 	// Network holds an internal address: its name, or its URL in full or in part.
 	// +optional
 	// +kubebuilder:validation:MaxLength=512
-	Network *string `json:"network,omitempty" field:"immutable" ref:"Network.compute.gcp.crossplane.io,from=status.atProvider.selfLink"`
+	Network *string `json:"network,omitempty" field:"immutable" ref:"Network.compute.gcp.crossplane.io,from=status.atProvider.selfLink,short=projects/"`
 
 	// NetworkRef names a Network to take network from.
 	// +optional
@@ -64,7 +64,7 @@ type GlobalAddressParameters struct {
 	// whose purpose is GCE_ENDPOINT or DNS_RESOLVER.
 	// +optional
 	// +kubebuilder:validation:MaxLength=512
-	Subnetwork *string `json:"subnetwork,omitempty" field:"immutable" ref:"Subnetwork.compute.gcp.crossplane.io,from=status.atProvider.selfLink"`
+	Subnetwork *string `json:"subnetwork,omitempty" field:"immutable" ref:"Subnetwork.compute.gcp.crossplane.io,from=status.atProvider.selfLink,short=projects/"`
 
 	// SubnetworkRef names another provider's Subnetwork to take subnetwork from.
 	// +optional

@@ -3,6 +3,8 @@
 package v1beta1
 
 import (
+	"reflect"
+
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -83,6 +85,11 @@ func (m *GlobalAddress) GetForProvider() *GlobalAddressParameters { return &m.Sp
 func (m *GlobalAddress) GetAtProvider() *GlobalAddressObservation { return &m.Status.AtProvider }
 func (m *GlobalAddress) GetPublishing() *common.Publishing        { return &m.Spec.Publishing }
 func (m *GlobalAddress) GetStatus() *common.Status                { return &m.Status.Status }
+func (m *GlobalAddress) Parameters() any                          { return &m.Spec.ForProvider }
+func (m *GlobalAddress) CopyStatusFrom(other common.Managed) {
+	m.Status = other.(*GlobalAddress).Status
+}
+func (m *GlobalAddress) Assign(from common.Managed) { *m = *from.(*GlobalAddress) }
 func (m *GlobalAddress) GetCondition(t xpv2.ConditionType) xpv2.Condition {
 	return m.Status.GetCondition(t)
 }
@@ -109,6 +116,11 @@ func (m *GlobalAddress) SetWriteConnectionSecretToReference(r *xpv2.SecretRefere
 }
 func (m *GlobalAddress) GetDeletionPolicy() xpv2.DeletionPolicy  { return m.Spec.DeletionPolicy }
 func (m *GlobalAddress) SetDeletionPolicy(p xpv2.DeletionPolicy) { m.Spec.DeletionPolicy = p }
+
+func (m *GlobalAddress) SameSpec(other common.Managed) bool {
+	o, same := other.(*GlobalAddress)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
+}
 
 func (l *GlobalAddressList) GetItems() []resource.Managed {
 	items := make([]resource.Managed, len(l.Items))
@@ -176,6 +188,9 @@ func (m *Network) GetForProvider() *NetworkParameters               { return &m.
 func (m *Network) GetAtProvider() *NetworkObservation               { return &m.Status.AtProvider }
 func (m *Network) GetPublishing() *common.Publishing                { return &m.Spec.Publishing }
 func (m *Network) GetStatus() *common.Status                        { return &m.Status.Status }
+func (m *Network) Parameters() any                                  { return &m.Spec.ForProvider }
+func (m *Network) CopyStatusFrom(other common.Managed)              { m.Status = other.(*Network).Status }
+func (m *Network) Assign(from common.Managed)                       { *m = *from.(*Network) }
 func (m *Network) GetCondition(t xpv2.ConditionType) xpv2.Condition { return m.Status.GetCondition(t) }
 func (m *Network) SetConditions(c ...xpv2.Condition)                { m.Status.SetConditions(c...) }
 func (m *Network) GetLastHandledReconcileAt() string                { return m.Status.LastHandledReconcileAt }
@@ -192,6 +207,11 @@ func (m *Network) SetWriteConnectionSecretToReference(r *xpv2.SecretReference) {
 }
 func (m *Network) GetDeletionPolicy() xpv2.DeletionPolicy  { return m.Spec.DeletionPolicy }
 func (m *Network) SetDeletionPolicy(p xpv2.DeletionPolicy) { m.Spec.DeletionPolicy = p }
+
+func (m *Network) SameSpec(other common.Managed) bool {
+	o, same := other.(*Network)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
+}
 
 func (l *NetworkList) GetItems() []resource.Managed {
 	items := make([]resource.Managed, len(l.Items))

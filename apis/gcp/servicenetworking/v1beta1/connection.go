@@ -17,7 +17,7 @@ type ConnectionParameters struct {
 	// part. It is in the ProviderConfig's project.
 	// +optional
 	// +kubebuilder:validation:MaxLength=512
-	Network *string `json:"network,omitempty" field:"immutable" ref:"Network.compute.gcp.crossplane.io,from=status.atProvider.selfLink"`
+	Network *string `json:"network,omitempty" field:"immutable" ref:"Network.compute.gcp.crossplane.io,from=status.atProvider.selfLink,short=projects/"`
 
 	// NetworkRef names a Network to take network from.
 	// +optional

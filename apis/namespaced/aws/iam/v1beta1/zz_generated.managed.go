@@ -7,6 +7,8 @@
 package v1beta1
 
 import (
+	"reflect"
+
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -86,6 +88,9 @@ func (m *AccessKey) GetForProvider() *source.AccessKeyParameters { return &m.Spe
 func (m *AccessKey) GetAtProvider() *source.AccessKeyObservation { return &m.Status.AtProvider }
 func (m *AccessKey) GetPublishing() *common.Publishing           { return &m.Spec.Publishing }
 func (m *AccessKey) GetStatus() *common.Status                   { return &m.Status.Status }
+func (m *AccessKey) Parameters() any                             { return &m.Spec.ForProvider }
+func (m *AccessKey) CopyStatusFrom(other common.Managed)         { m.Status = other.(*AccessKey).Status }
+func (m *AccessKey) Assign(from common.Managed)                  { *m = *from.(*AccessKey) }
 func (m *AccessKey) GetCondition(t xpv2.ConditionType) xpv2.Condition {
 	return m.Status.GetCondition(t)
 }
@@ -105,6 +110,11 @@ func (m *AccessKey) GetWriteConnectionSecretToReference() *xpv2.LocalSecretRefer
 }
 func (m *AccessKey) SetWriteConnectionSecretToReference(r *xpv2.LocalSecretReference) {
 	m.Spec.WriteConnectionSecretToReference = r
+}
+
+func (m *AccessKey) SameSpec(other common.Managed) bool {
+	o, same := other.(*AccessKey)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
 }
 
 func (l *AccessKeyList) GetItems() []resource.Managed {
@@ -172,6 +182,11 @@ func (m *RolePolicyAttachment) GetAtProvider() *source.RolePolicyAttachmentObser
 }
 func (m *RolePolicyAttachment) GetPublishing() *common.Publishing { return &m.Spec.Publishing }
 func (m *RolePolicyAttachment) GetStatus() *common.Status         { return &m.Status.Status }
+func (m *RolePolicyAttachment) Parameters() any                   { return &m.Spec.ForProvider }
+func (m *RolePolicyAttachment) CopyStatusFrom(other common.Managed) {
+	m.Status = other.(*RolePolicyAttachment).Status
+}
+func (m *RolePolicyAttachment) Assign(from common.Managed) { *m = *from.(*RolePolicyAttachment) }
 func (m *RolePolicyAttachment) GetCondition(t xpv2.ConditionType) xpv2.Condition {
 	return m.Status.GetCondition(t)
 }
@@ -199,6 +214,11 @@ func (m *RolePolicyAttachment) GetWriteConnectionSecretToReference() *xpv2.Local
 }
 func (m *RolePolicyAttachment) SetWriteConnectionSecretToReference(r *xpv2.LocalSecretReference) {
 	m.Spec.WriteConnectionSecretToReference = r
+}
+
+func (m *RolePolicyAttachment) SameSpec(other common.Managed) bool {
+	o, same := other.(*RolePolicyAttachment)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
 }
 
 func (l *RolePolicyAttachmentList) GetItems() []resource.Managed {
@@ -266,6 +286,11 @@ func (m *UserPolicyAttachment) GetAtProvider() *source.UserPolicyAttachmentObser
 }
 func (m *UserPolicyAttachment) GetPublishing() *common.Publishing { return &m.Spec.Publishing }
 func (m *UserPolicyAttachment) GetStatus() *common.Status         { return &m.Status.Status }
+func (m *UserPolicyAttachment) Parameters() any                   { return &m.Spec.ForProvider }
+func (m *UserPolicyAttachment) CopyStatusFrom(other common.Managed) {
+	m.Status = other.(*UserPolicyAttachment).Status
+}
+func (m *UserPolicyAttachment) Assign(from common.Managed) { *m = *from.(*UserPolicyAttachment) }
 func (m *UserPolicyAttachment) GetCondition(t xpv2.ConditionType) xpv2.Condition {
 	return m.Status.GetCondition(t)
 }
@@ -293,6 +318,11 @@ func (m *UserPolicyAttachment) GetWriteConnectionSecretToReference() *xpv2.Local
 }
 func (m *UserPolicyAttachment) SetWriteConnectionSecretToReference(r *xpv2.LocalSecretReference) {
 	m.Spec.WriteConnectionSecretToReference = r
+}
+
+func (m *UserPolicyAttachment) SameSpec(other common.Managed) bool {
+	o, same := other.(*UserPolicyAttachment)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
 }
 
 func (l *UserPolicyAttachmentList) GetItems() []resource.Managed {
@@ -357,6 +387,9 @@ func (m *Policy) GetForProvider() *source.PolicyParameters         { return &m.S
 func (m *Policy) GetAtProvider() *source.PolicyObservation         { return &m.Status.AtProvider }
 func (m *Policy) GetPublishing() *common.Publishing                { return &m.Spec.Publishing }
 func (m *Policy) GetStatus() *common.Status                        { return &m.Status.Status }
+func (m *Policy) Parameters() any                                  { return &m.Spec.ForProvider }
+func (m *Policy) CopyStatusFrom(other common.Managed)              { m.Status = other.(*Policy).Status }
+func (m *Policy) Assign(from common.Managed)                       { *m = *from.(*Policy) }
 func (m *Policy) GetCondition(t xpv2.ConditionType) xpv2.Condition { return m.Status.GetCondition(t) }
 func (m *Policy) SetConditions(c ...xpv2.Condition)                { m.Status.SetConditions(c...) }
 func (m *Policy) GetLastHandledReconcileAt() string                { return m.Status.LastHandledReconcileAt }
@@ -374,6 +407,11 @@ func (m *Policy) GetWriteConnectionSecretToReference() *xpv2.LocalSecretReferenc
 }
 func (m *Policy) SetWriteConnectionSecretToReference(r *xpv2.LocalSecretReference) {
 	m.Spec.WriteConnectionSecretToReference = r
+}
+
+func (m *Policy) SameSpec(other common.Managed) bool {
+	o, same := other.(*Policy)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
 }
 
 func (l *PolicyList) GetItems() []resource.Managed {
@@ -437,6 +475,9 @@ func (m *Role) GetForProvider() *source.RoleParameters           { return &m.Spe
 func (m *Role) GetAtProvider() *source.RoleObservation           { return &m.Status.AtProvider }
 func (m *Role) GetPublishing() *common.Publishing                { return &m.Spec.Publishing }
 func (m *Role) GetStatus() *common.Status                        { return &m.Status.Status }
+func (m *Role) Parameters() any                                  { return &m.Spec.ForProvider }
+func (m *Role) CopyStatusFrom(other common.Managed)              { m.Status = other.(*Role).Status }
+func (m *Role) Assign(from common.Managed)                       { *m = *from.(*Role) }
 func (m *Role) GetCondition(t xpv2.ConditionType) xpv2.Condition { return m.Status.GetCondition(t) }
 func (m *Role) SetConditions(c ...xpv2.Condition)                { m.Status.SetConditions(c...) }
 func (m *Role) GetLastHandledReconcileAt() string                { return m.Status.LastHandledReconcileAt }
@@ -454,6 +495,11 @@ func (m *Role) GetWriteConnectionSecretToReference() *xpv2.LocalSecretReference 
 }
 func (m *Role) SetWriteConnectionSecretToReference(r *xpv2.LocalSecretReference) {
 	m.Spec.WriteConnectionSecretToReference = r
+}
+
+func (m *Role) SameSpec(other common.Managed) bool {
+	o, same := other.(*Role)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
 }
 
 func (l *RoleList) GetItems() []resource.Managed {
@@ -518,6 +564,9 @@ func (m *User) GetForProvider() *source.UserParameters           { return &m.Spe
 func (m *User) GetAtProvider() *source.UserObservation           { return &m.Status.AtProvider }
 func (m *User) GetPublishing() *common.Publishing                { return &m.Spec.Publishing }
 func (m *User) GetStatus() *common.Status                        { return &m.Status.Status }
+func (m *User) Parameters() any                                  { return &m.Spec.ForProvider }
+func (m *User) CopyStatusFrom(other common.Managed)              { m.Status = other.(*User).Status }
+func (m *User) Assign(from common.Managed)                       { *m = *from.(*User) }
 func (m *User) GetCondition(t xpv2.ConditionType) xpv2.Condition { return m.Status.GetCondition(t) }
 func (m *User) SetConditions(c ...xpv2.Condition)                { m.Status.SetConditions(c...) }
 func (m *User) GetLastHandledReconcileAt() string                { return m.Status.LastHandledReconcileAt }
@@ -535,6 +584,11 @@ func (m *User) GetWriteConnectionSecretToReference() *xpv2.LocalSecretReference 
 }
 func (m *User) SetWriteConnectionSecretToReference(r *xpv2.LocalSecretReference) {
 	m.Spec.WriteConnectionSecretToReference = r
+}
+
+func (m *User) SameSpec(other common.Managed) bool {
+	o, same := other.(*User)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
 }
 
 func (l *UserList) GetItems() []resource.Managed {

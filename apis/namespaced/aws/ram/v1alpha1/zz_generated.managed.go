@@ -7,6 +7,8 @@
 package v1alpha1
 
 import (
+	"reflect"
+
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -82,6 +84,11 @@ func (m *ResourceShare) GetForProvider() *source.ResourceShareParameters { retur
 func (m *ResourceShare) GetAtProvider() *source.ResourceShareObservation { return &m.Status.AtProvider }
 func (m *ResourceShare) GetPublishing() *common.Publishing               { return &m.Spec.Publishing }
 func (m *ResourceShare) GetStatus() *common.Status                       { return &m.Status.Status }
+func (m *ResourceShare) Parameters() any                                 { return &m.Spec.ForProvider }
+func (m *ResourceShare) CopyStatusFrom(other common.Managed) {
+	m.Status = other.(*ResourceShare).Status
+}
+func (m *ResourceShare) Assign(from common.Managed) { *m = *from.(*ResourceShare) }
 func (m *ResourceShare) GetCondition(t xpv2.ConditionType) xpv2.Condition {
 	return m.Status.GetCondition(t)
 }
@@ -105,6 +112,11 @@ func (m *ResourceShare) GetWriteConnectionSecretToReference() *xpv2.LocalSecretR
 }
 func (m *ResourceShare) SetWriteConnectionSecretToReference(r *xpv2.LocalSecretReference) {
 	m.Spec.WriteConnectionSecretToReference = r
+}
+
+func (m *ResourceShare) SameSpec(other common.Managed) bool {
+	o, same := other.(*ResourceShare)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
 }
 
 func (l *ResourceShareList) GetItems() []resource.Managed {
@@ -173,6 +185,11 @@ func (m *ResourceShareAccepter) GetAtProvider() *source.ResourceShareAccepterObs
 }
 func (m *ResourceShareAccepter) GetPublishing() *common.Publishing { return &m.Spec.Publishing }
 func (m *ResourceShareAccepter) GetStatus() *common.Status         { return &m.Status.Status }
+func (m *ResourceShareAccepter) Parameters() any                   { return &m.Spec.ForProvider }
+func (m *ResourceShareAccepter) CopyStatusFrom(other common.Managed) {
+	m.Status = other.(*ResourceShareAccepter).Status
+}
+func (m *ResourceShareAccepter) Assign(from common.Managed) { *m = *from.(*ResourceShareAccepter) }
 func (m *ResourceShareAccepter) GetCondition(t xpv2.ConditionType) xpv2.Condition {
 	return m.Status.GetCondition(t)
 }
@@ -200,6 +217,11 @@ func (m *ResourceShareAccepter) GetWriteConnectionSecretToReference() *xpv2.Loca
 }
 func (m *ResourceShareAccepter) SetWriteConnectionSecretToReference(r *xpv2.LocalSecretReference) {
 	m.Spec.WriteConnectionSecretToReference = r
+}
+
+func (m *ResourceShareAccepter) SameSpec(other common.Managed) bool {
+	o, same := other.(*ResourceShareAccepter)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
 }
 
 func (l *ResourceShareAccepterList) GetItems() []resource.Managed {

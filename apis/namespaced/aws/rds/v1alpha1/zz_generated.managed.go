@@ -7,6 +7,8 @@
 package v1alpha1
 
 import (
+	"reflect"
+
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -85,6 +87,9 @@ func (m *DBCluster) GetForProvider() *source.DBClusterParameters { return &m.Spe
 func (m *DBCluster) GetAtProvider() *source.DBClusterObservation { return &m.Status.AtProvider }
 func (m *DBCluster) GetPublishing() *common.Publishing           { return &m.Spec.Publishing }
 func (m *DBCluster) GetStatus() *common.Status                   { return &m.Status.Status }
+func (m *DBCluster) Parameters() any                             { return &m.Spec.ForProvider }
+func (m *DBCluster) CopyStatusFrom(other common.Managed)         { m.Status = other.(*DBCluster).Status }
+func (m *DBCluster) Assign(from common.Managed)                  { *m = *from.(*DBCluster) }
 func (m *DBCluster) GetCondition(t xpv2.ConditionType) xpv2.Condition {
 	return m.Status.GetCondition(t)
 }
@@ -104,6 +109,11 @@ func (m *DBCluster) GetWriteConnectionSecretToReference() *xpv2.LocalSecretRefer
 }
 func (m *DBCluster) SetWriteConnectionSecretToReference(r *xpv2.LocalSecretReference) {
 	m.Spec.WriteConnectionSecretToReference = r
+}
+
+func (m *DBCluster) SameSpec(other common.Managed) bool {
+	o, same := other.(*DBCluster)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
 }
 
 func (l *DBClusterList) GetItems() []resource.Managed {
@@ -169,6 +179,9 @@ func (m *DBInstance) GetForProvider() *source.DBInstanceParameters { return &m.S
 func (m *DBInstance) GetAtProvider() *source.DBInstanceObservation { return &m.Status.AtProvider }
 func (m *DBInstance) GetPublishing() *common.Publishing            { return &m.Spec.Publishing }
 func (m *DBInstance) GetStatus() *common.Status                    { return &m.Status.Status }
+func (m *DBInstance) Parameters() any                              { return &m.Spec.ForProvider }
+func (m *DBInstance) CopyStatusFrom(other common.Managed)          { m.Status = other.(*DBInstance).Status }
+func (m *DBInstance) Assign(from common.Managed)                   { *m = *from.(*DBInstance) }
 func (m *DBInstance) GetCondition(t xpv2.ConditionType) xpv2.Condition {
 	return m.Status.GetCondition(t)
 }
@@ -190,6 +203,11 @@ func (m *DBInstance) GetWriteConnectionSecretToReference() *xpv2.LocalSecretRefe
 }
 func (m *DBInstance) SetWriteConnectionSecretToReference(r *xpv2.LocalSecretReference) {
 	m.Spec.WriteConnectionSecretToReference = r
+}
+
+func (m *DBInstance) SameSpec(other common.Managed) bool {
+	o, same := other.(*DBInstance)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
 }
 
 func (l *DBInstanceList) GetItems() []resource.Managed {
@@ -258,6 +276,11 @@ func (m *DBClusterParameterGroup) GetAtProvider() *source.DBClusterParameterGrou
 }
 func (m *DBClusterParameterGroup) GetPublishing() *common.Publishing { return &m.Spec.Publishing }
 func (m *DBClusterParameterGroup) GetStatus() *common.Status         { return &m.Status.Status }
+func (m *DBClusterParameterGroup) Parameters() any                   { return &m.Spec.ForProvider }
+func (m *DBClusterParameterGroup) CopyStatusFrom(other common.Managed) {
+	m.Status = other.(*DBClusterParameterGroup).Status
+}
+func (m *DBClusterParameterGroup) Assign(from common.Managed) { *m = *from.(*DBClusterParameterGroup) }
 func (m *DBClusterParameterGroup) GetCondition(t xpv2.ConditionType) xpv2.Condition {
 	return m.Status.GetCondition(t)
 }
@@ -285,6 +308,11 @@ func (m *DBClusterParameterGroup) GetWriteConnectionSecretToReference() *xpv2.Lo
 }
 func (m *DBClusterParameterGroup) SetWriteConnectionSecretToReference(r *xpv2.LocalSecretReference) {
 	m.Spec.WriteConnectionSecretToReference = r
+}
+
+func (m *DBClusterParameterGroup) SameSpec(other common.Managed) bool {
+	o, same := other.(*DBClusterParameterGroup)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
 }
 
 func (l *DBClusterParameterGroupList) GetItems() []resource.Managed {
@@ -353,6 +381,11 @@ func (m *DBParameterGroup) GetAtProvider() *source.DBParameterGroupObservation {
 }
 func (m *DBParameterGroup) GetPublishing() *common.Publishing { return &m.Spec.Publishing }
 func (m *DBParameterGroup) GetStatus() *common.Status         { return &m.Status.Status }
+func (m *DBParameterGroup) Parameters() any                   { return &m.Spec.ForProvider }
+func (m *DBParameterGroup) CopyStatusFrom(other common.Managed) {
+	m.Status = other.(*DBParameterGroup).Status
+}
+func (m *DBParameterGroup) Assign(from common.Managed) { *m = *from.(*DBParameterGroup) }
 func (m *DBParameterGroup) GetCondition(t xpv2.ConditionType) xpv2.Condition {
 	return m.Status.GetCondition(t)
 }
@@ -376,6 +409,11 @@ func (m *DBParameterGroup) GetWriteConnectionSecretToReference() *xpv2.LocalSecr
 }
 func (m *DBParameterGroup) SetWriteConnectionSecretToReference(r *xpv2.LocalSecretReference) {
 	m.Spec.WriteConnectionSecretToReference = r
+}
+
+func (m *DBParameterGroup) SameSpec(other common.Managed) bool {
+	o, same := other.(*DBParameterGroup)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
 }
 
 func (l *DBParameterGroupList) GetItems() []resource.Managed {

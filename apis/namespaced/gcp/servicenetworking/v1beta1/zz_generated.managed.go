@@ -7,6 +7,8 @@
 package v1beta1
 
 import (
+	"reflect"
+
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -81,6 +83,9 @@ func (m *Connection) GetForProvider() *source.ConnectionParameters { return &m.S
 func (m *Connection) GetAtProvider() *source.ConnectionObservation { return &m.Status.AtProvider }
 func (m *Connection) GetPublishing() *common.Publishing            { return &m.Spec.Publishing }
 func (m *Connection) GetStatus() *common.Status                    { return &m.Status.Status }
+func (m *Connection) Parameters() any                              { return &m.Spec.ForProvider }
+func (m *Connection) CopyStatusFrom(other common.Managed)          { m.Status = other.(*Connection).Status }
+func (m *Connection) Assign(from common.Managed)                   { *m = *from.(*Connection) }
 func (m *Connection) GetCondition(t xpv2.ConditionType) xpv2.Condition {
 	return m.Status.GetCondition(t)
 }
@@ -102,6 +107,11 @@ func (m *Connection) GetWriteConnectionSecretToReference() *xpv2.LocalSecretRefe
 }
 func (m *Connection) SetWriteConnectionSecretToReference(r *xpv2.LocalSecretReference) {
 	m.Spec.WriteConnectionSecretToReference = r
+}
+
+func (m *Connection) SameSpec(other common.Managed) bool {
+	o, same := other.(*Connection)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
 }
 
 func (l *ConnectionList) GetItems() []resource.Managed {
