@@ -267,3 +267,36 @@ func TestControlsMakeTheCloudMisbehave(t *testing.T) {
 	f.Advance(time.Hour)
 	equal(t, "status and version", []string{*f.cluster("db").Status, *f.cluster("db").EngineVersion}, []string{"maintenance", "15.5"})
 }
+
+func TestTheCatalogueListsWhatCreateAndModifyAccept(t *testing.T) {
+	f := start(t, sandbox.Options{})
+	f.create("db", func(in *createInput) { in.EngineVersion = new("15.15") })
+	f.addMember("writer", nil)
+	for class, want := range map[string]string{"db.t4g.medium": "", "db.t3.micro": badCombination, "r6g.huge": badValue} {
+		options := must(f.db.DescribeOrderableDBInstanceOptions(t.Context(), &rds.DescribeOrderableDBInstanceOptionsInput{
+			Engine: new("aurora-postgresql"), EngineVersion: new("15.15"), DBInstanceClass: &class, MaxRecords: new(int32(1000)),
+		})).OrderableDBInstanceOptions
+		equal(t, class+" is listed", len(options) == 1, want == "")
+		equal(t, class, code(f.db.CreateDBInstance(t.Context(), &rds.CreateDBInstanceInput{
+			DBClusterIdentifier: new("db"), DBInstanceIdentifier: new(strings.ReplaceAll(class, ".", "-")), Engine: new("aurora-postgresql"), DBInstanceClass: &class,
+		})), want)
+	}
+
+	var targets []string
+	running := must(f.db.DescribeDBEngineVersions(t.Context(), &rds.DescribeDBEngineVersionsInput{Engine: new("aurora-postgresql"), EngineVersion: new("15.15")}))
+	for _, target := range running.DBEngineVersions[0].ValidUpgradeTarget {
+		targets = append(targets, *target.EngineVersion)
+	}
+	equal(t, "targets", targets, []string{"16.11", "17.7"})
+	equal(t, "an older release", f.modify(modifyInput{EngineVersion: new("16.4"), AllowMajorVersionUpgrade: new(true)}), badCombination)
+	equal(t, "a target", f.modify(modifyInput{EngineVersion: new("16.11"), AllowMajorVersionUpgrade: new(true)}), "")
+}
+
+func TestSourceRegionsAreTheOthers(t *testing.T) {
+	f := start(t, sandbox.Options{})
+	listed := map[string]bool{}
+	for _, region := range must(f.db.DescribeSourceRegions(t.Context(), nil)).SourceRegions {
+		listed[*region.RegionName] = true
+	}
+	equal(t, "another region, and the caller's", []bool{listed["us-east-1"], listed["eu-west-1"]}, []bool{true, false})
+}

@@ -88,6 +88,13 @@ func (c *cluster) release() release {
 func (s *Service) putCluster(c *cluster) { s.clusters.Put(c.Owner.Scope(), c.id(), c) }
 
 func (s *Service) handleClusters() {
+	s.tagged["cluster"] = func(r *sim.Request, arn *string) (*[]types.Tag, func(), error) {
+		c, err := s.findCluster(r, arn)
+		if err != nil {
+			return nil, nil, err
+		}
+		return &c.DB.TagList, func() { s.putCluster(c) }, nil
+	}
 	query.Handle(&s.API, s.createCluster)
 	query.Handle(&s.API, s.describeClusters)
 	query.Handle(&s.API, s.modifyCluster)

@@ -78,7 +78,7 @@ func (s *Service) queueUpgrade(c *cluster, in *sdk.ModifyDBClusterInput) (releas
 		return to, invalidCombination("DBInstanceParameterGroupName can only be given for a major version upgrade.")
 	case in.EngineVersion == nil:
 		return to, nil
-	case to.compare(from) < 0:
+	case to != from && !from.upgradesTo(to):
 		return to, invalidCombination("Cannot upgrade %s from %s to %s", *c.DB.Engine, from.version(), to.version())
 	case major && !val(in.AllowMajorVersionUpgrade):
 		return to, invalidCombination("The AllowMajorVersionUpgrade flag must be present when upgrading to a new major version.")

@@ -20,6 +20,9 @@ func (s *Service) configure(c *cluster, in *sdk.ModifyDBClusterInput, rel releas
 	set(&db.AutoMinorVersionUpgrade, in.AutoMinorVersionUpgrade)
 	set(&db.BacktrackWindow, in.BacktrackWindow)
 	set(&db.CopyTagsToSnapshot, in.CopyTagsToSnapshot)
+	if class := in.DBClusterInstanceClass; class != nil && !slices.Contains(classes(*db.Engine), *class) {
+		return unsupportedClass(*class, *db.Engine)
+	}
 	set(&db.DBClusterInstanceClass, in.DBClusterInstanceClass)
 	set(&db.DBClusterGroupUpgradeWave, in.DBClusterGroupUpgradeWave)
 	set(&db.AwsBackupRecoveryPointArn, in.AwsBackupRecoveryPointArn)
@@ -57,8 +60,8 @@ func (s *Service) configure(c *cluster, in *sdk.ModifyDBClusterInput, rel releas
 
 func (s *Service) attachGroups(c *cluster, in *sdk.ModifyDBClusterInput, rel release) (err error) {
 	if name := key(c.Owner, in.DBSubnetGroupName); name != "" && name != *c.DB.DBSubnetGroup {
-		if name != defaultSubnetGroup && s.subnetGroups.Get(c.Owner.Scope(), name) == nil {
-			return subnetGroupNotFound(in.DBSubnetGroupName)
+		if _, err := s.subnetGroups.find(c.Owner, in.DBSubnetGroupName); err != nil && name != defaultSubnetGroup {
+			return err
 		}
 		c.DB.DBSubnetGroup, c.DB.VpcSecurityGroups, c.DB.NetworkType = &name, securityGroups(nil), new("IPV4")
 	}

@@ -100,7 +100,7 @@ func (s *Service) Snapshots() (all []types.DBClusterSnapshot) {
 }
 
 // SubnetGroups counts the subnet groups of every account and region.
-func (s *Service) SubnetGroups() int { return countRows(s, s.subnetGroups) }
+func (s *Service) SubnetGroups() int { return countRows(s, s.subnetGroups.Table) }
 
 // ClusterParameterGroups is SubnetGroups for cluster parameter groups.
 func (s *Service) ClusterParameterGroups() int { return countRows(s, s.clusterGroups.Table) }
@@ -203,7 +203,7 @@ func (s *Service) RemoveInstance(id string) error {
 }
 
 // RemoveSubnetGroup makes a subnet group vanish, even one in use.
-func (s *Service) RemoveSubnetGroup(id string) error { return removeRow(s, s.subnetGroups, id) }
+func (s *Service) RemoveSubnetGroup(id string) error { return removeRow(s, s.subnetGroups.Table, id) }
 
 // RemoveClusterParameterGroup makes a cluster parameter group vanish, even one in use.
 func (s *Service) RemoveClusterParameterGroup(id string) error {

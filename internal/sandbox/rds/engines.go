@@ -67,6 +67,14 @@ func (r release) compare(o release) int {
 	return cmp.Or(cmp.Compare(r.series, o.series), cmp.Compare(r.index, o.index))
 }
 
+// upgradesTo reports whether to is a valid upgrade target. RDS offers no target
+// that was released earlier than r. The sandbox has no dates, and keeps that rule
+// only for the newest release of a series, which leads to the newest of each later one.
+func (r release) upgradesTo(to release) bool {
+	newest := func(r release) bool { return r.index == len(allSeries[r.series].releases)-1 }
+	return allSeries[r.series].engine == allSeries[to.series].engine && r.compare(to) < 0 && (!newest(r) || newest(to))
+}
+
 // findRelease resolves a full version, a major version, or none.
 func findRelease(engine, version string) (release, error) {
 	known := false
@@ -139,7 +147,7 @@ func (r release) show() *types.DBEngineVersion {
 	}
 	for i, s := range allSeries {
 		for index, version := range s.releases {
-			if s.engine == own.engine && r.compare(release{i, index}) < 0 {
+			if r.upgradesTo(release{i, index}) {
 				v.ValidUpgradeTarget = append(v.ValidUpgradeTarget,
 					types.UpgradeTarget{Engine: &own.engine, EngineVersion: &version, IsMajorVersionUpgrade: new(i != r.series)})
 			}

@@ -40,6 +40,13 @@ func applyStatus(stale bool) *string {
 }
 
 func (s *Service) handleInstances() {
+	s.tagged["db"] = func(r *sim.Request, arn *string) (*[]types.Tag, func(), error) {
+		m, _, err := s.findInstance(r, arn)
+		if err != nil {
+			return nil, nil, err
+		}
+		return &m.DB.TagList, func() { s.putInstance(m) }, nil
+	}
 	query.Handle(&s.API, s.createInstance)
 	query.Handle(&s.API, s.describeInstances)
 	query.Handle(&s.API, s.modifyInstance)
@@ -180,8 +187,8 @@ func (s *Service) configureInstance(m *instance, c *cluster, in *sdk.ModifyDBIns
 	switch {
 	case class == "db.serverless" && c.DB.ServerlessV2ScalingConfiguration == nil:
 		return invalidValue("Set the Serverless v2 scaling configuration on the parent DB cluster before creating a Serverless v2 DB instance.")
-	case !strings.HasPrefix(class, "db."):
-		return invalidValue("Invalid DB instance class: %s", class)
+	case in.DBInstanceClass != nil && !slices.Contains(classes(*c.DB.Engine), class):
+		return unsupportedClass(class, *c.DB.Engine)
 	}
 	if in.DBParameterGroupName != nil {
 		name, err := s.instanceGroups.attach(m.Owner, in.DBParameterGroupName, c.release())

@@ -17,9 +17,14 @@ const (
 
 // page cuts a page from sorted ids and shows each. An id that shows as nil has just gone.
 func page[T any](r *sim.Request, ids []string, marker *string, size *int32, show func(id string) *T) ([]T, *string, error) {
+	return pageUpTo(maxRecords, r, ids, marker, size, show)
+}
+
+// pageUpTo is page for a call with its own limit on MaxRecords.
+func pageUpTo[T any](limit int, r *sim.Request, ids []string, marker *string, size *int32, show func(id string) *T) ([]T, *string, error) {
 	n := int(*cmp.Or(size, new(int32(maxRecords))))
-	if n < minRecords || n > maxRecords {
-		return nil, nil, invalidValue("MaxRecords must be between %d and %d, not %d.", minRecords, maxRecords, n)
+	if n < minRecords || n > limit {
+		return nil, nil, invalidValue("MaxRecords must be between %d and %d, not %d.", minRecords, limit, n)
 	}
 	ids, next, err := sim.Page(r, ids, func(id string) string { return id }, val(marker), n)
 	items := make([]T, 0, len(ids))

@@ -44,7 +44,7 @@ func (s *Service) handleClusterParameterGroups() {
 		return &sdk.CreateDBClusterParameterGroupOutput{DBClusterParameterGroup: show(g)}, nil
 	})
 	query.Handle(&s.API, func(r *sim.Request, in *sdk.DescribeDBClusterParameterGroupsInput) (*sdk.DescribeDBClusterParameterGroupsOutput, error) {
-		items, next, err := describeGroups(t, r, in.DBClusterParameterGroupName, in.Marker, in.MaxRecords, show)
+		items, next, err := describe(t.resource, r, in.DBClusterParameterGroupName, in.Marker, in.MaxRecords, show)
 		return &sdk.DescribeDBClusterParameterGroupsOutput{DBClusterParameterGroups: items, Marker: next}, err
 	})
 	query.Handle(&s.API, func(r *sim.Request, in *sdk.DescribeDBClusterParametersInput) (*sdk.DescribeDBClusterParametersOutput, error) {
@@ -78,7 +78,7 @@ func (s *Service) handleParameterGroups() {
 		return &sdk.CreateDBParameterGroupOutput{DBParameterGroup: show(g)}, nil
 	})
 	query.Handle(&s.API, func(r *sim.Request, in *sdk.DescribeDBParameterGroupsInput) (*sdk.DescribeDBParameterGroupsOutput, error) {
-		items, next, err := describeGroups(t, r, in.DBParameterGroupName, in.Marker, in.MaxRecords, show)
+		items, next, err := describe(t.resource, r, in.DBParameterGroupName, in.Marker, in.MaxRecords, show)
 		return &sdk.DescribeDBParameterGroupsOutput{DBParameterGroups: items, Marker: next}, err
 	})
 	query.Handle(&s.API, func(r *sim.Request, in *sdk.DescribeDBParametersInput) (*sdk.DescribeDBParametersOutput, error) {

@@ -51,24 +51,24 @@ type parameterGroup struct {
 }
 
 // parameterGroups are the groups of one kind: those of clusters, or those of instances.
-type parameterGroups struct {
-	*sim.Table[parameterGroup]
-	arnType string
-}
+type parameterGroups struct{ resource[parameterGroup] }
 
-// get also finds each family's default group, which is never stored.
-func (t parameterGroups) get(c sim.Caller, name string) *parameterGroup {
-	if family, ok := strings.CutPrefix(name, defaultGroupPrefix); ok && isFamily(family) {
-		return &parameterGroup{Name: name, ARN: c.RegionalARN("rds", t.arnType+":"+name), Family: family, Description: "Default parameter group for " + family}
+func newParameterGroups(s *Service, table, arnType string) parameterGroups {
+	t := newResource(s, table, arnType, "DBParameterGroupNotFound", "Parameter group", func(g *parameterGroup) *[]types.Tag { return &g.Tags })
+	t.builtIn = func(c sim.Caller, name string) *parameterGroup {
+		if family, ok := strings.CutPrefix(name, defaultGroupPrefix); ok && isFamily(family) {
+			return &parameterGroup{Name: name, ARN: t.arn(c, name), Family: family, Description: "Default parameter group for " + family}
+		}
+		return nil
 	}
-	return t.Get(c.Scope(), name)
-}
-
-func (t parameterGroups) find(c sim.Caller, name *string) (*parameterGroup, error) {
-	if g := t.get(c, key(c, name)); g != nil {
-		return g, nil
+	groups := parameterGroups{t}
+	s.tagged[arnType] = func(r *sim.Request, arn *string) (*[]types.Tag, func(), error) {
+		if _, err := groups.findCustom(r.Caller, arn); r.Write && err != nil {
+			return nil, nil, err
+		}
+		return t.tagsOf(r, arn)
 	}
-	return nil, notFound("DBParameterGroupNotFound", "Parameter group", name)
+	return groups
 }
 
 // findCustom is find for a call that changes the group.
@@ -108,23 +108,11 @@ func (t parameterGroups) create(r *sim.Request, name, family, description *strin
 		return nil, refused("DBParameterGroupAlreadyExists", "Parameter group %s already exists", id)
 	}
 	g := &parameterGroup{
-		Name: id, ARN: r.RegionalARN("rds", t.arnType+":"+id), Family: *family, Description: *description,
+		Name: id, ARN: t.arn(r.Caller, id), Family: *family, Description: *description,
 		Values: map[string]parameterValue{}, Tags: tags,
 	}
 	t.Put(r.Scope(), id, g)
 	return g, nil
-}
-
-func describeGroups[T any](t parameterGroups, r *sim.Request, name, marker *string, size *int32, show func(*parameterGroup) *T) ([]T, *string, error) {
-	ids := t.IDs(r.Scope())
-	if name != nil {
-		g, err := t.find(r.Caller, name)
-		if err != nil {
-			return nil, nil, err
-		}
-		ids = []string{g.Name}
-	}
-	return page(r, ids, marker, size, func(id string) *T { return show(t.get(r.Caller, id)) })
 }
 
 // change sets or resets parameters, and tells stale the group's name if a reboot is needed.
@@ -223,15 +211,8 @@ func (g *parameterGroup) showParameter(name string, spec parameterSpec) *types.P
 
 // remove deletes a group unless some cluster uses it.
 func (t parameterGroups) remove(r *sim.Request, name *string, clusters []*cluster, uses func(c *cluster, group string) bool) error {
-	g, err := t.findCustom(r.Caller, name)
-	if err != nil {
+	if _, err := t.findCustom(r.Caller, name); err != nil {
 		return err
 	}
-	for _, c := range clusters {
-		if uses(c, g.Name) {
-			return refused("InvalidDBParameterGroupState", "Cannot delete the parameter group %s: it is still in use in DB cluster %s.", g.Name, c.id())
-		}
-	}
-	t.Delete(r.Scope(), g.Name)
-	return nil
+	return t.removeUnused(r, name, "InvalidDBParameterGroupState", clusters, uses)
 }

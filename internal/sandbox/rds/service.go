@@ -26,10 +26,12 @@ type Service struct {
 	secrets        *secrets.Service
 	clusters       *sim.Table[cluster]
 	instances      *sim.Table[instance]
-	snapshots      *sim.Table[snapshot]
-	subnetGroups   *sim.Table[subnetGroup]
+	snapshots      resource[snapshot]
+	subnetGroups   resource[subnetGroup]
 	clusterGroups  parameterGroups
 	instanceGroups parameterGroups
+	// tagged finds a resource's tags, by the type in its ARN.
+	tagged map[string]tagFinder
 
 	endpointOnRead int
 	ignored        []string
@@ -39,19 +41,18 @@ type Service struct {
 // New adds RDS to a world. The master passwords that it manages go to store.
 func New(w *sim.World, store *secrets.Service) *Service {
 	s := &Service{
-		world:          w,
-		secrets:        store,
-		clusters:       sim.NewTable[cluster](w, "rds/clusters"),
-		instances:      sim.NewTable[instance](w, "rds/instances"),
-		snapshots:      sim.NewTable[snapshot](w, "rds/snapshots"),
-		subnetGroups:   sim.NewTable[subnetGroup](w, "rds/subnet-groups"),
-		clusterGroups:  parameterGroups{sim.NewTable[parameterGroup](w, "rds/cluster-parameter-groups"), "cluster-pg"},
-		instanceGroups: parameterGroups{sim.NewTable[parameterGroup](w, "rds/parameter-groups"), "pg"},
+		world:     w,
+		secrets:   store,
+		clusters:  sim.NewTable[cluster](w, "rds/clusters"),
+		instances: sim.NewTable[instance](w, "rds/instances"),
+		tagged:    map[string]tagFinder{},
 	}
 	s.API = query.API{
 		Service: "rds", Namespace: "http://rds.amazonaws.com/doc/2014-10-31/", InvalidCode: "InvalidParameterValue",
 		ItemName: itemName, IsList: isList, Admit: s.dropIgnored,
 	}
+	s.clusterGroups = newParameterGroups(s, "rds/cluster-parameter-groups", "cluster-pg")
+	s.instanceGroups = newParameterGroups(s, "rds/parameter-groups", "pg")
 	s.handleClusters()
 	s.handleClusterActions()
 	s.handleInstances()
@@ -61,6 +62,7 @@ func New(w *sim.World, store *secrets.Service) *Service {
 	s.handleParameterGroups()
 	s.handleTags()
 	query.Handle(&s.API, describeEngineVersions)
+	query.Handle(&s.API, describeOrderableOptions)
 	query.Handle(&s.API, describeGlobalClusters)
 	query.Handle(&s.API, describeSourceRegions)
 	return s

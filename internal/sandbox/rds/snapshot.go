@@ -21,6 +21,8 @@ type snapshot struct {
 }
 
 func (s *Service) handleSnapshots() {
+	s.snapshots = newResource(s, "rds/snapshots", "cluster-snapshot", "DBClusterSnapshotNotFoundFault", "DBClusterSnapshot",
+		func(snap *snapshot) *[]types.Tag { return &snap.DB.TagList })
 	query.Handle(&s.API, s.createSnapshot)
 	query.Handle(&s.API, s.describeSnapshots)
 	query.Handle(&s.API, s.deleteSnapshot)
@@ -49,7 +51,7 @@ func (s *Service) takeSnapshot(c *cluster, name *string, tags []types.Tag) (*sna
 		tags = c.DB.TagList
 	}
 	snap := snapshotOf(c)
-	snap.DB.DBClusterSnapshotIdentifier, snap.DB.DBClusterSnapshotArn = &id, new(c.Owner.RegionalARN("rds", "cluster-snapshot:"+id))
+	snap.DB.DBClusterSnapshotIdentifier, snap.DB.DBClusterSnapshotArn = &id, new(s.snapshots.arn(c.Owner, id))
 	snap.DB.SnapshotCreateTime, snap.DB.TagList, snap.Phase = new(s.world.Now()), tags, s.enter(creating)
 	s.snapshots.Put(c.Owner.Scope(), id, snap)
 	return snap, nil
@@ -64,14 +66,10 @@ func (s *Service) showSnapshot(snap *snapshot) *types.DBClusterSnapshot {
 	return &db
 }
 
-func snapshotNotFound(name *string) error {
-	return notFound("DBClusterSnapshotNotFoundFault", "DBClusterSnapshot", name)
-}
-
 func (s *Service) availableSnapshot(r *sim.Request, name *string) (*snapshot, error) {
-	snap := s.snapshots.Get(r.Scope(), key(r.Caller, name))
-	if snap == nil {
-		return nil, snapshotNotFound(name)
+	snap, err := s.snapshots.find(r.Caller, name)
+	if err != nil {
+		return nil, err
 	}
 	if !s.over(snap.Phase) {
 		return nil, refused("InvalidDBClusterSnapshotStateFault", "Snapshot %s is still being created.", *name)
@@ -104,11 +102,9 @@ func (s *Service) deleteSnapshot(r *sim.Request, in *sdk.DeleteDBClusterSnapshot
 
 func (s *Service) describeSnapshots(r *sim.Request, in *sdk.DescribeDBClusterSnapshotsInput) (*sdk.DescribeDBClusterSnapshotsOutput, error) {
 	get := func(id string) *snapshot { return s.snapshots.Get(r.Scope(), id) }
-	ids := s.snapshots.IDs(r.Scope())
-	if name := in.DBClusterSnapshotIdentifier; name != nil {
-		if ids = []string{key(r.Caller, name)}; get(ids[0]) == nil {
-			return nil, snapshotNotFound(name)
-		}
+	ids, err := s.snapshots.selected(r.Caller, in.DBClusterSnapshotIdentifier)
+	if err != nil {
+		return nil, err
 	}
 	ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
 		db := &get(id).DB
@@ -116,7 +112,7 @@ func (s *Service) describeSnapshots(r *sim.Request, in *sdk.DescribeDBClusterSna
 			*cmp.Or(in.DbClusterResourceId, db.DbClusterResourceId) != *db.DbClusterResourceId ||
 			*cmp.Or(in.SnapshotType, db.SnapshotType) != *db.SnapshotType
 	})
-	ids, err := filter(ids, in.Filters, map[string]func(string) []string{
+	ids, err = filter(ids, in.Filters, map[string]func(string) []string{
 		"db-cluster-id":          func(id string) []string { return []string{*get(id).DB.DBClusterIdentifier} },
 		"db-cluster-snapshot-id": func(id string) []string { return []string{id} },
 		"snapshot-type":          func(id string) []string { return []string{*get(id).DB.SnapshotType} },

@@ -23,14 +23,14 @@ type subnetGroup struct {
 }
 
 func (s *Service) handleSubnetGroups() {
+	s.subnetGroups = newResource(s, "rds/subnet-groups", "subgrp", "DBSubnetGroupNotFoundFault", "DB subnet group", func(g *subnetGroup) *[]types.Tag { return &g.Tags })
 	query.Handle(&s.API, s.createSubnetGroup)
-	query.Handle(&s.API, s.describeSubnetGroups)
 	query.Handle(&s.API, s.modifySubnetGroup)
 	query.Handle(&s.API, s.deleteSubnetGroup)
-}
-
-func subnetGroupNotFound(name *string) error {
-	return notFound("DBSubnetGroupNotFoundFault", "DB subnet group", name)
+	query.Handle(&s.API, func(r *sim.Request, in *sdk.DescribeDBSubnetGroupsInput) (*sdk.DescribeDBSubnetGroupsOutput, error) {
+		items, next, err := describe(s.subnetGroups, r, in.DBSubnetGroupName, in.Marker, in.MaxRecords, func(g *subnetGroup) *types.DBSubnetGroup { return &g.DB })
+		return &sdk.DescribeDBSubnetGroupsOutput{DBSubnetGroups: items, Marker: next}, err
+	})
 }
 
 // subnets stands in for EC2: every well-formed id exists, and a group's subnets take the zones in turn.
@@ -71,50 +71,25 @@ func (s *Service) createSubnetGroup(r *sim.Request, in *sdk.CreateDBSubnetGroupI
 		return nil, err
 	}
 	g := &subnetGroup{Tags: tags, DB: types.DBSubnetGroup{
-		DBSubnetGroupName: &name, DBSubnetGroupArn: new(r.RegionalARN("rds", "subgrp:"+name)), DBSubnetGroupDescription: in.DBSubnetGroupDescription,
+		DBSubnetGroupName: &name, DBSubnetGroupArn: new(s.subnetGroups.arn(r.Caller, name)), DBSubnetGroupDescription: in.DBSubnetGroupDescription,
 		SubnetGroupStatus: new("Complete"), Subnets: list, SupportedNetworkTypes: []string{"IPV4"}, VpcId: new("vpc-" + digest(r.Scope())[:17]),
 	}}
 	s.subnetGroups.Put(r.Scope(), name, g)
 	return &sdk.CreateDBSubnetGroupOutput{DBSubnetGroup: &g.DB}, nil
 }
 
-func (s *Service) describeSubnetGroups(r *sim.Request, in *sdk.DescribeDBSubnetGroupsInput) (*sdk.DescribeDBSubnetGroupsOutput, error) {
-	ids := s.subnetGroups.IDs(r.Scope())
-	if name := in.DBSubnetGroupName; name != nil {
-		if ids = []string{key(r.Caller, name)}; s.subnetGroups.Get(r.Scope(), ids[0]) == nil {
-			return nil, subnetGroupNotFound(name)
-		}
-	}
-	items, next, err := page(r, ids, in.Marker, in.MaxRecords, func(id string) *types.DBSubnetGroup { return &s.subnetGroups.Get(r.Scope(), id).DB })
-	return &sdk.DescribeDBSubnetGroupsOutput{DBSubnetGroups: items, Marker: next}, err
-}
-
 func (s *Service) modifySubnetGroup(r *sim.Request, in *sdk.ModifyDBSubnetGroupInput) (*sdk.ModifyDBSubnetGroupOutput, error) {
-	name := key(r.Caller, in.DBSubnetGroupName)
-	g := s.subnetGroups.Get(r.Scope(), name)
-	if g == nil {
-		return nil, subnetGroupNotFound(in.DBSubnetGroupName)
-	}
+	g, findErr := s.subnetGroups.find(r.Caller, in.DBSubnetGroupName)
 	list, err := subnets(r.Region, in.SubnetIds)
-	if err != nil {
+	if err := cmp.Or(findErr, err); err != nil {
 		return nil, err
 	}
-	g.DB.Subnets = list
-	set(&g.DB.DBSubnetGroupDescription, in.DBSubnetGroupDescription)
-	s.subnetGroups.Put(r.Scope(), name, g)
+	g.DB.Subnets, g.DB.DBSubnetGroupDescription = list, cmp.Or(in.DBSubnetGroupDescription, g.DB.DBSubnetGroupDescription)
+	s.subnetGroups.Put(r.Scope(), *g.DB.DBSubnetGroupName, g)
 	return &sdk.ModifyDBSubnetGroupOutput{DBSubnetGroup: &g.DB}, nil
 }
 
 func (s *Service) deleteSubnetGroup(r *sim.Request, in *sdk.DeleteDBSubnetGroupInput) (*sdk.DeleteDBSubnetGroupOutput, error) {
-	name := key(r.Caller, in.DBSubnetGroupName)
-	if s.subnetGroups.Get(r.Scope(), name) == nil {
-		return nil, subnetGroupNotFound(in.DBSubnetGroupName)
-	}
-	for _, c := range s.allClusters(r.Scope()) {
-		if *c.DB.DBSubnetGroup == name {
-			return nil, refused("InvalidDBSubnetGroupStateFault", "Cannot delete the subnet group %s: DB cluster %s is still using it.", name, c.id())
-		}
-	}
-	s.subnetGroups.Delete(r.Scope(), name)
-	return &sdk.DeleteDBSubnetGroupOutput{}, nil
+	uses := func(c *cluster, group string) bool { return *c.DB.DBSubnetGroup == group }
+	return &sdk.DeleteDBSubnetGroupOutput{}, s.subnetGroups.removeUnused(r, in.DBSubnetGroupName, "InvalidDBSubnetGroupStateFault", s.allClusters(r.Scope()), uses)
 }

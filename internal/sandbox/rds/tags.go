@@ -29,51 +29,16 @@ func withTags(tags, added []types.Tag) ([]types.Tag, error) {
 	return tags, nil
 }
 
-// tagsOf finds the tags of the resource that an ARN names, and the function that stores them once changed.
-func (s *Service) tagsOf(r *sim.Request, arn *string) (tags *[]types.Tag, store func(), err error) {
-	scope, id := r.Scope(), key(r.Caller, arn)
-	resource, _ := strings.CutPrefix(val(arn), r.RegionalARN("rds", ""))
-	switch kind, _, _ := strings.Cut(resource, ":"); kind {
-	case "cluster":
-		c, err := s.findCluster(r, arn)
-		if err != nil {
-			return nil, nil, err
-		}
-		return &c.DB.TagList, func() { s.putCluster(c) }, nil
-	case "db":
-		m, _, err := s.findInstance(r, arn)
-		if err != nil {
-			return nil, nil, err
-		}
-		return &m.DB.TagList, func() { s.putInstance(m) }, nil
-	case "cluster-snapshot":
-		if snap := s.snapshots.Get(scope, id); snap != nil {
-			return &snap.DB.TagList, func() { s.snapshots.Put(scope, id, snap) }, nil
-		}
-		return nil, nil, snapshotNotFound(arn)
-	case "subgrp":
-		if g := s.subnetGroups.Get(scope, id); g != nil {
-			return &g.Tags, func() { s.subnetGroups.Put(scope, id, g) }, nil
-		}
-		return nil, nil, subnetGroupNotFound(arn)
-	case s.clusterGroups.arnType:
-		return s.clusterGroups.tagsOf(r, arn)
-	case s.instanceGroups.arnType:
-		return s.instanceGroups.tagsOf(r, arn)
+// tagFinder finds the tags of the resource that an ARN names, and the function that stores them once changed.
+type tagFinder func(r *sim.Request, arn *string) (tags *[]types.Tag, store func(), err error)
+
+func (s *Service) tagsOf(r *sim.Request, arn *string) (*[]types.Tag, func(), error) {
+	rest, _ := strings.CutPrefix(val(arn), r.RegionalARN("rds", ""))
+	arnType, _, _ := strings.Cut(rest, ":")
+	if find, ok := s.tagged[arnType]; ok {
+		return find(r, arn)
 	}
 	return nil, nil, invalidValue("%s is not the ARN of an RDS resource in this account and region.", val(arn))
-}
-
-func (t parameterGroups) tagsOf(r *sim.Request, arn *string) (*[]types.Tag, func(), error) {
-	find := t.find
-	if r.Write {
-		find = t.findCustom
-	}
-	g, err := find(r.Caller, arn)
-	if err != nil {
-		return nil, nil, err
-	}
-	return &g.Tags, func() { t.Put(r.Scope(), g.Name, g) }, nil
 }
 
 func (s *Service) handleTags() {

@@ -62,7 +62,10 @@ func Start(t testing.TB) *Server {
 	}}
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		s.record(r)
+		if call := s.record(r); call.Operation == "DescribeDBParameterGroups" && call.Form.Has("DBParameterGroupName") {
+			describeGroup(w, r, proxy)
+			return
+		}
 		proxy.ServeHTTP(w, r)
 	}))
 	t.Cleanup(front.Close)
@@ -70,7 +73,20 @@ func Start(t testing.TB) *Server {
 	return s
 }
 
-func (s *Server) record(r *http.Request) {
+// describeGroup answers for a missing DB parameter group as RDS does. moto answers with an empty list.
+func describeGroup(w http.ResponseWriter, r *http.Request, moto http.Handler) {
+	answer := httptest.NewRecorder()
+	moto.ServeHTTP(answer, r)
+	status, body := answer.Code, answer.Body.String()
+	if status == http.StatusOK && !strings.Contains(body, "<DBParameterGroupName>") {
+		status = http.StatusNotFound
+		body = "<ErrorResponse><Error><Type>Sender</Type><Code>DBParameterGroupNotFound</Code><Message>DBParameterGroup not found.</Message></Error></ErrorResponse>"
+	}
+	w.WriteHeader(status)
+	_, _ = io.WriteString(w, body) // A caller that has left needs no answer.
+}
+
+func (s *Server) record(r *http.Request) Call {
 	body, _ := io.ReadAll(r.Body) // A broken request fails at moto.
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	form, _ := url.ParseQuery(string(body))
@@ -85,6 +101,7 @@ func (s *Server) record(r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.calls = append(s.calls, call)
+	return call
 }
 
 // TakeWrites returns the calls that could change something, and forgets all calls.

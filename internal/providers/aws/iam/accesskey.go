@@ -31,6 +31,7 @@ type (
 func AccessKey() kind.Definition[keySpec, keyStatus] {
 	return kind.Definition[keySpec, keyStatus]{
 		UngroupedMark: true,
+		Validate:      func(_ string, want keySpec) error { return aws.CheckExpanded("userName", want.UserName) },
 		// Without a name IAM would mint a key for the caller.
 		CheckCreate: func(want keySpec) error {
 			if want.UserName == "" {
@@ -139,20 +140,20 @@ func (c keyClient) Create(ctx context.Context, r keyRequest) (kind.Result, error
 	case len(keys) >= maxKeys:
 		return kind.Result{}, kind.Blocked.Errorf("user %q already has the two access keys that IAM allows: delete %s", user, strings.Join(keyIDs(keys), " or "))
 	}
-	tags := c.users.tagger(ctx, user)
-	if err := tags.change(map[string]string{tag: note{began: time.Now(), before: keyIDs(keys)}.String()}, nil); err != nil {
+	tags := c.users.tagger(user)
+	if err := tags.Add(ctx, map[string]string{tag: note{began: time.Now(), before: keyIDs(keys)}.String()}); err != nil {
 		return kind.Result{}, fmt.Errorf("note the new key on user %q: %w", user, err)
 	}
 	out, err := c.api.CreateAccessKey(ctx, &iam.CreateAccessKeyInput{UserName: &user})
 	if err != nil {
 		if kind.ClassOf(aws.Classify(err)) != kind.Passing {
-			_ = tags.remove([]string{tag}) // No key was made. A note that stays only makes Find more careful.
+			_ = tags.Remove(ctx, []string{tag}) // No key was made. A note that stays only makes Find more careful.
 		}
-		return kind.Result{}, failed(err, "create an access key for user %q", user)
+		return kind.Result{}, aws.Wrap(err, "create an access key for user %q", user)
 	}
 	id, secret := sdk.ToString(out.AccessKey.AccessKeyId), sdk.ToString(out.AccessKey.SecretAccessKey)
 	// The secret must reach the engine even if this fails; the first note still leads to the key.
-	_ = tags.change(map[string]string{tag: note{key: id}.String()}, nil)
+	_ = tags.Add(ctx, map[string]string{tag: note{key: id}.String()})
 	return kind.Result{ID: id, Issued: map[string]kind.Secret{
 		"username":    kind.Secret(id),
 		"password":    kind.Secret(secret),
@@ -164,7 +165,7 @@ func (c keyClient) Update(ctx context.Context, _ keyRequest, have keyRemote, del
 	_, err := c.api.UpdateAccessKey(ctx, &iam.UpdateAccessKeyInput{
 		UserName: &have.Have.UserName, AccessKeyId: &have.ID, Status: types.StatusType(delta.Set.Status),
 	})
-	return kind.Result{}, failed(err, "update access key %s", have.ID)
+	return kind.Result{}, aws.Wrap(err, "update access key %s", have.ID)
 }
 
 func (c keyClient) Delete(ctx context.Context, r keyRequest, have keyRemote) (kind.Result, error) {
@@ -172,6 +173,6 @@ func (c keyClient) Delete(ctx context.Context, r keyRequest, have keyRemote) (ki
 	if _, err := c.api.DeleteAccessKey(ctx, &iam.DeleteAccessKeyInput{UserName: &user, AccessKeyId: &have.ID}); err != nil {
 		return kind.Result{}, missing(err, "delete access key %s", have.ID)
 	}
-	_ = c.users.tagger(ctx, user).remove([]string{noteTag(r.Mark.Owner)}) // The note of a key that is gone leads nowhere.
+	_ = c.users.tagger(user).Remove(ctx, []string{noteTag(r.Mark.Owner)}) // The note of a key that is gone leads nowhere.
 	return kind.Result{}, nil
 }

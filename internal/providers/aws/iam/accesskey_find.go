@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
 
 const (
@@ -69,7 +70,7 @@ func (c keyClient) Find(ctx context.Context, r keyRequest) (keyRemote, error) {
 	if err != nil {
 		return keyRemote{}, err
 	}
-	own, others := splitNotes(tagMap(user.Tags), tag)
+	own, others := splitNotes(tagType.Map(user.Tags), tag)
 	if own == nil {
 		return keyRemote{}, kind.ErrNotFound
 	}
@@ -118,7 +119,7 @@ func (c keyClient) provablyLost(ctx context.Context, keys []types.AccessKeyMetad
 	}
 	out, err := c.api.GetAccessKeyLastUsed(ctx, &iam.GetAccessKeyLastUsedInput{AccessKeyId: k.AccessKeyId})
 	if err != nil {
-		return false, failed(err, "see whether access key %s was used", sdk.ToString(k.AccessKeyId))
+		return false, aws.Wrap(err, "see whether access key %s was used", sdk.ToString(k.AccessKeyId))
 	}
 	return out.AccessKeyLastUsed == nil || out.AccessKeyLastUsed.LastUsedDate == nil, nil
 }

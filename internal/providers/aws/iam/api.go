@@ -8,17 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"maps"
 	"regexp"
-	"slices"
 	"time"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
@@ -39,37 +35,16 @@ func checkName(what, name string) error {
 	return nil
 }
 
-// failed wraps the error of a call, if there is one.
-func failed(err error, format string, args ...any) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", fmt.Sprintf(format, args...), err)
+func checkBoundary(arn *string) error {
+	return aws.CheckExpanded("permissionsBoundary", sdk.ToString(arn))
 }
 
-// missing is failed for a call whose NoSuchEntity proves the resource gone.
+// missing wraps the error of a call whose NoSuchEntity proves that the resource is gone.
 func missing(err error, format string, args ...any) error {
 	if aws.HasCode(err, codeNoSuchEntity) {
 		return kind.ErrNotFound
 	}
-	return failed(err, format, args...)
-}
-
-type paginator[Page any] interface {
-	HasMorePages() bool
-	NextPage(context.Context, ...func(*iam.Options)) (Page, error)
-}
-
-func collect[Page, T any](ctx context.Context, p paginator[Page], items func(Page) []T) ([]T, error) {
-	var all []T
-	for p.HasMorePages() {
-		page, err := p.NextPage(ctx)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, items(page)...)
-	}
-	return all, nil
+	return aws.Wrap(err, format, args...)
 }
 
 // expand yields the rows that each listed name leads to. A name that has gone since leads to none.
@@ -107,43 +82,9 @@ func getEach[P, O any](ctx context.Context, c kind.Client[P, O], list func(conte
 	})
 }
 
-func tagMap(tags []types.Tag) map[string]string {
-	m := map[string]string{}
-	for _, t := range tags {
-		m[sdk.ToString(t.Key)] = sdk.ToString(t.Value)
-	}
-	return m
-}
-
-func tagList(m map[string]string) []types.Tag {
-	var tags []types.Tag
-	for _, key := range slices.Sorted(maps.Keys(m)) {
-		tags = append(tags, types.Tag{Key: &key, Value: new(m[key])})
-	}
-	return tags
-}
-
-// tagger changes the tags of one role, user or policy.
-type tagger struct {
-	add    func([]types.Tag) error
-	remove func(keys []string) error
-}
-
-func (t tagger) change(set map[string]string, remove []string) error {
-	// Removing first makes room under the limit of 50.
-	if len(remove) > 0 {
-		if err := t.remove(remove); err != nil {
-			return fmt.Errorf("remove tags: %w", err)
-		}
-	}
-	if len(set) == 0 {
-		return nil
-	}
-	return failed(t.add(tagList(set)), "set tags")
-}
-
-func (t tagger) update(set, remove []common.Tag) error {
-	return t.change(aws.TagMap(set, kind.Mark{}), slices.Sorted(maps.Keys(aws.TagMap(remove, kind.Mark{}))))
+var tagType = aws.TagType[types.Tag]{
+	New:    func(key, value *string) types.Tag { return types.Tag{Key: key, Value: value} },
+	Fields: func(t types.Tag) (key, value *string) { return t.Key, t.Value },
 }
 
 func boundaryARN(b *types.AttachedPermissionsBoundary) *string {

@@ -1,6 +1,7 @@
 package iam
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -34,6 +35,10 @@ func (a attachment) id() string {
 	return a.name + "/" + a.policy
 }
 
+func (a attachment) check(namePath string) error {
+	return cmp.Or(aws.CheckExpanded(namePath, a.name), aws.CheckExpanded("policyArn", a.policy))
+}
+
 func roleAttachmentOf(p roleAttachmentSpec) attachment { return attachment{p.RoleName, p.PolicyARN} }
 func userAttachmentOf(p userAttachmentSpec) attachment { return attachment{p.UserName, p.PolicyARN} }
 
@@ -46,6 +51,7 @@ func RolePolicyAttachment() kind.Definition[roleAttachmentSpec, roleAttachmentSt
 	return kind.Definition[roleAttachmentSpec, roleAttachmentStatus]{
 		UngroupedMark: true,
 		Name:          func(want roleAttachmentSpec) string { return roleAttachmentOf(want).id() },
+		Validate:      func(_ string, want roleAttachmentSpec) error { return roleAttachmentOf(want).check("roleName") },
 		Grants:        func(_ string, want roleAttachmentSpec) string { return roleIdentity(want.RoleName) },
 		CostlyList:    true,
 		Actions:       []string{"iam:AttachRolePolicy", "iam:DetachRolePolicy", "iam:GetRole", "iam:ListAttachedRolePolicies", "iam:ListRoles"},
@@ -57,6 +63,7 @@ func UserPolicyAttachment() kind.Definition[userAttachmentSpec, userAttachmentSt
 	return kind.Definition[userAttachmentSpec, userAttachmentStatus]{
 		UngroupedMark: true,
 		Name:          func(want userAttachmentSpec) string { return userAttachmentOf(want).id() },
+		Validate:      func(_ string, want userAttachmentSpec) error { return userAttachmentOf(want).check("userName") },
 		Grants:        func(_ string, want userAttachmentSpec) string { return userIdentity(want.UserName) },
 		CostlyList:    true,
 		Actions:       []string{"iam:AttachUserPolicy", "iam:DetachUserPolicy", "iam:GetUser", "iam:ListAttachedUserPolicies", "iam:ListUsers"},
@@ -177,7 +184,7 @@ func (c attachmentClient[P, O]) Create(ctx context.Context, r kind.Request[P]) (
 	if err := checkTenant(ctx, c.holders, a.name, r.Mark.Owner); err != nil {
 		return kind.Result{}, err
 	}
-	return kind.Result{}, failed(c.holders.attach(ctx, a.name, a.policy), "attach %s to %q", a.policy, a.name)
+	return kind.Result{}, aws.Wrap(c.holders.attach(ctx, a.name, a.policy), "attach %s to %q", a.policy, a.name)
 }
 
 // Update has nothing to send: no field of an attachment can change.

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
 
 var rootARN = regexp.MustCompile(`^arn:[\w-]+:iam::(\d{12}):root$`)
@@ -66,7 +68,8 @@ func decodeStrictly[T any](data []byte, into *T) error {
 	return decoder.Decode(into)
 }
 
-// sendable drops what an editor may put around a document and IAM refuses.
+// sendable drops what IAM refuses around a document. A byte order mark gets here when
+// a template, such as Helm's .Files.Get, pastes a policy file into the manifest.
 func sendable(text string) *string { return new(strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF"))) }
 
 func parseDocument(text string) (d document, err error) {
@@ -90,13 +93,13 @@ func checkDocument(field, text string) error {
 	if err == nil && len(d.Statement) == 0 {
 		err = errors.New("it has no Statement")
 	}
-	return failed(err, "spec.forProvider.%s is not an IAM policy", field)
+	return aws.Wrap(err, "spec.forProvider.%s is not an IAM policy", field)
 }
 
 // decodeDocument undoes the percent-encoding in which IAM returns a document.
 func decodeDocument(encoded *string) (string, error) {
 	text, err := url.PathUnescape(sdk.ToString(encoded))
-	return text, failed(err, "decode the policy document")
+	return text, aws.Wrap(err, "decode the policy document")
 }
 
 // respellDocument returns want if have means the same.

@@ -70,7 +70,7 @@ func (c policyClient) Get(ctx context.Context, id string, _ policySpec) (policyR
 	version, err := c.api.GetPolicyVersion(ctx, &iam.GetPolicyVersionInput{PolicyArn: p.Arn, VersionId: p.DefaultVersionId})
 	if err != nil {
 		// A version that is missing does not prove the policy gone.
-		return policyRemote{}, failed(err, "get the document of policy %q", id)
+		return policyRemote{}, aws.Wrap(err, "get the document of policy %q", id)
 	}
 	r := policyRemote{
 		ID: sdk.ToString(p.Arn), UID: sdk.ToString(p.PolicyId), Phase: kind.Available,
@@ -81,7 +81,7 @@ func (c policyClient) Get(ctx context.Context, id string, _ policySpec) (policyR
 		},
 		Details: map[string]string{detailARN: sdk.ToString(p.Arn)},
 	}
-	r.Have.Tags, r.Mark = aws.SplitTags(tagMap(p.Tags))
+	r.Have.Tags, r.Mark = tagType.Split(p.Tags)
 	r.Have.Document, err = decodeDocument(version.PolicyVersion.Document)
 	return r, err
 }
@@ -98,23 +98,23 @@ func (c policyClient) List(ctx context.Context) iter.Seq2[policyRemote, error] {
 
 func (c policyClient) arns(ctx context.Context) ([]string, error) {
 	in := &iam.ListPoliciesInput{Scope: types.PolicyScopeTypeLocal, MaxItems: new(pageSize)}
-	arns, err := collect(ctx, iam.NewListPoliciesPaginator(c.api, in), func(p *iam.ListPoliciesOutput) (arns []string) {
+	arns, err := aws.Collect(ctx, iam.NewListPoliciesPaginator(c.api, in), func(p *iam.ListPoliciesOutput) (arns []string) {
 		for _, policy := range p.Policies {
 			arns = append(arns, sdk.ToString(policy.Arn))
 		}
 		return arns
 	})
-	return arns, failed(err, "list policies")
+	return arns, aws.Wrap(err, "list policies")
 }
 
 func (c policyClient) Create(ctx context.Context, r policyRequest) (kind.Result, error) {
 	want := r.Want
 	out, err := c.api.CreatePolicy(ctx, &iam.CreatePolicyInput{
 		PolicyName: &want.Name, PolicyDocument: sendable(want.Document), Description: want.Description, Path: want.Path,
-		Tags: tagList(aws.TagMap(want.Tags, r.Mark)),
+		Tags: tagType.Marked(want.Tags, r.Mark),
 	})
 	if err != nil {
-		return kind.Result{}, failed(err, "create policy %q", want.Name)
+		return kind.Result{}, aws.Wrap(err, "create policy %q", want.Name)
 	}
 	return kind.Result{ID: sdk.ToString(out.Policy.Arn)}, nil
 }
@@ -127,25 +127,25 @@ func (c policyClient) Update(ctx context.Context, _ policyRequest, have policyRe
 		}
 		in := &iam.CreatePolicyVersionInput{PolicyArn: &have.ID, PolicyDocument: sendable(delta.Set.Document), SetAsDefault: true}
 		if _, err := c.api.CreatePolicyVersion(ctx, in); err != nil {
-			return kind.Result{}, failed(err, "add a version to the policy")
+			return kind.Result{}, aws.Wrap(err, "add a version to the policy")
 		}
 	}
-	return kind.Result{}, c.tagger(ctx, have.ID).update(delta.Set.Tags, delta.Remove.Tags)
+	return kind.Result{}, c.tagger(have.ID).Update(ctx, delta.Set.Tags, delta.Remove.Tags)
 }
 
 // prune deletes all but the default version and the newest keep others.
 func (c policyClient) prune(ctx context.Context, id string, keep int) error {
-	versions, err := collect(ctx, iam.NewListPolicyVersionsPaginator(c.api, &iam.ListPolicyVersionsInput{PolicyArn: &id}),
+	versions, err := aws.Collect(ctx, iam.NewListPolicyVersionsPaginator(c.api, &iam.ListPolicyVersionsInput{PolicyArn: &id}),
 		func(p *iam.ListPolicyVersionsOutput) []types.PolicyVersion { return p.Versions })
 	if err != nil {
-		return failed(err, "list the policy's versions")
+		return aws.Wrap(err, "list the policy's versions")
 	}
 	versions = slices.DeleteFunc(versions, func(v types.PolicyVersion) bool { return v.IsDefaultVersion })
 	slices.SortFunc(versions, func(a, b types.PolicyVersion) int { return cmp.Compare(versionNumber(b), versionNumber(a)) })
 	for _, v := range versions[min(keep, len(versions)):] {
 		_, err := c.api.DeletePolicyVersion(ctx, &iam.DeletePolicyVersionInput{PolicyArn: &id, VersionId: v.VersionId})
 		if err != nil && !aws.HasCode(err, codeNoSuchEntity) {
-			return failed(err, "delete version %s of the policy", sdk.ToString(v.VersionId))
+			return aws.Wrap(err, "delete version %s of the policy", sdk.ToString(v.VersionId))
 		}
 	}
 	return nil
@@ -158,16 +158,16 @@ func versionNumber(v types.PolicyVersion) int {
 }
 
 func (c policyClient) SetMark(ctx context.Context, have policyRemote, m kind.Mark) (kind.Result, error) {
-	return kind.Result{}, c.tagger(ctx, have.ID).change(aws.MarkChange(have.Mark, m))
+	return c.tagger(have.ID).SetMark(ctx, have.Mark, m)
 }
 
-func (c policyClient) tagger(ctx context.Context, id string) tagger {
-	return tagger{
-		add: func(tags []types.Tag) error {
-			_, err := c.api.TagPolicy(ctx, &iam.TagPolicyInput{PolicyArn: &id, Tags: tags})
+func (c policyClient) tagger(id string) aws.Tagger {
+	return aws.Tagger{
+		Add: func(ctx context.Context, tags map[string]string) error {
+			_, err := c.api.TagPolicy(ctx, &iam.TagPolicyInput{PolicyArn: &id, Tags: tagType.List(tags)})
 			return err
 		},
-		remove: func(keys []string) error {
+		Remove: func(ctx context.Context, keys []string) error {
 			_, err := c.api.UntagPolicy(ctx, &iam.UntagPolicyInput{PolicyArn: &id, TagKeys: keys})
 			return err
 		},

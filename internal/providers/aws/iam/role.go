@@ -8,7 +8,6 @@ import (
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
-	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"github.com/trimtab-cloud/trimtab/apis/aws/iam/v1beta1"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
@@ -27,7 +26,7 @@ func Role() kind.Definition[roleSpec, roleStatus] {
 	return kind.Definition[roleSpec, roleStatus]{
 		UngroupedMark: true,
 		Validate: func(id string, want roleSpec) error {
-			return cmp.Or(checkName("role", id), checkDocument("assumeRolePolicyDocument", want.AssumeRolePolicyDocument))
+			return cmp.Or(checkName("role", id), checkDocument("assumeRolePolicyDocument", want.AssumeRolePolicyDocument), checkBoundary(want.PermissionsBoundary))
 		},
 		Respell: func(want, have roleSpec) roleSpec {
 			have.AssumeRolePolicyDocument = respellDocument(want.AssumeRolePolicyDocument, have.AssumeRolePolicyDocument)
@@ -69,7 +68,7 @@ func (c roleClient) Get(ctx context.Context, id string, _ roleSpec) (roleRemote,
 	if used := role.RoleLastUsed; used != nil && used.LastUsedDate != nil {
 		r.Status.RoleLastUsed = &v1beta1.RoleLastUsed{LastUsedDate: timeOf(used.LastUsedDate), Region: sdk.ToString(used.Region)}
 	}
-	r.Have.Tags, r.Mark = aws.SplitTags(tagMap(role.Tags))
+	r.Have.Tags, r.Mark = tagType.Split(role.Tags)
 	r.Have.AssumeRolePolicyDocument, err = decodeDocument(role.AssumeRolePolicyDocument)
 	return r, err
 }
@@ -80,7 +79,7 @@ func (c roleClient) List(ctx context.Context) iter.Seq2[roleRemote, error] {
 
 // names leaves out the roles that AWS's services own, which nobody else can change.
 func (c roleClient) names(ctx context.Context) ([]string, error) {
-	names, err := collect(ctx, iam.NewListRolesPaginator(c.api, &iam.ListRolesInput{MaxItems: new(pageSize)}), func(p *iam.ListRolesOutput) (names []string) {
+	names, err := aws.Collect(ctx, iam.NewListRolesPaginator(c.api, &iam.ListRolesInput{MaxItems: new(pageSize)}), func(p *iam.ListRolesOutput) (names []string) {
 		for _, role := range p.Roles {
 			if path := sdk.ToString(role.Path); !strings.HasPrefix(path, "/aws-service-role/") && !strings.HasPrefix(path, "/aws-reserved/") {
 				names = append(names, sdk.ToString(role.RoleName))
@@ -88,7 +87,7 @@ func (c roleClient) names(ctx context.Context) ([]string, error) {
 		}
 		return names
 	})
-	return names, failed(err, "list roles")
+	return names, aws.Wrap(err, "list roles")
 }
 
 func (c roleClient) Create(ctx context.Context, r roleRequest) (kind.Result, error) {
@@ -96,9 +95,9 @@ func (c roleClient) Create(ctx context.Context, r roleRequest) (kind.Result, err
 	_, err := c.api.CreateRole(ctx, &iam.CreateRoleInput{
 		RoleName: &r.ID, AssumeRolePolicyDocument: sendable(want.AssumeRolePolicyDocument), Description: want.Description,
 		MaxSessionDuration: want.MaxSessionDuration, Path: want.Path, PermissionsBoundary: nonEmpty(want.PermissionsBoundary),
-		Tags: tagList(aws.TagMap(want.Tags, r.Mark)),
+		Tags: tagType.Marked(want.Tags, r.Mark),
 	})
-	return kind.Result{}, failed(awaitPrincipal(err, want.AssumeRolePolicyDocument), "create role %q", r.ID)
+	return kind.Result{}, aws.Wrap(awaitPrincipal(err, want.AssumeRolePolicyDocument), "create role %q", r.ID)
 }
 
 // awaitPrincipal makes a refused trust policy worth a retry if it names a role
@@ -115,14 +114,14 @@ func (c roleClient) Update(ctx context.Context, r roleRequest, have roleRemote, 
 	set := delta.Set
 	// The boundary goes first, so that a wider trust never meets the old one.
 	if err := c.setBoundary(ctx, r.ID, set.PermissionsBoundary); err != nil {
-		return kind.Result{}, failed(err, "set the permissions boundary")
+		return kind.Result{}, aws.Wrap(err, "set the permissions boundary")
 	}
 	if text := set.AssumeRolePolicyDocument; text != "" {
 		if _, err := c.api.UpdateAssumeRolePolicy(ctx, &iam.UpdateAssumeRolePolicyInput{RoleName: &r.ID, PolicyDocument: sendable(text)}); err != nil {
-			return kind.Result{}, failed(awaitPrincipal(err, text), "update the trust policy")
+			return kind.Result{}, aws.Wrap(awaitPrincipal(err, text), "update the trust policy")
 		}
 	}
-	if err := c.tagger(ctx, r.ID).update(set.Tags, delta.Remove.Tags); err != nil {
+	if err := c.tagger(r.ID).Update(ctx, set.Tags, delta.Remove.Tags); err != nil {
 		return kind.Result{}, err
 	}
 	if set.Description == nil && set.MaxSessionDuration == nil {
@@ -133,7 +132,7 @@ func (c roleClient) Update(ctx context.Context, r roleRequest, have roleRemote, 
 		RoleName: &r.ID, Description: cmp.Or(set.Description, have.Have.Description),
 		MaxSessionDuration: cmp.Or(set.MaxSessionDuration, have.Have.MaxSessionDuration),
 	})
-	return kind.Result{}, failed(err, "update role %q", r.ID)
+	return kind.Result{}, aws.Wrap(err, "update role %q", r.ID)
 }
 
 func (c roleClient) setBoundary(ctx context.Context, name string, arn *string) (err error) {
@@ -148,16 +147,16 @@ func (c roleClient) setBoundary(ctx context.Context, name string, arn *string) (
 }
 
 func (c roleClient) SetMark(ctx context.Context, have roleRemote, m kind.Mark) (kind.Result, error) {
-	return kind.Result{}, c.tagger(ctx, have.ID).change(aws.MarkChange(have.Mark, m))
+	return c.tagger(have.ID).SetMark(ctx, have.Mark, m)
 }
 
-func (c roleClient) tagger(ctx context.Context, name string) tagger {
-	return tagger{
-		add: func(tags []types.Tag) error {
-			_, err := c.api.TagRole(ctx, &iam.TagRoleInput{RoleName: &name, Tags: tags})
+func (c roleClient) tagger(name string) aws.Tagger {
+	return aws.Tagger{
+		Add: func(ctx context.Context, tags map[string]string) error {
+			_, err := c.api.TagRole(ctx, &iam.TagRoleInput{RoleName: &name, Tags: tagType.List(tags)})
 			return err
 		},
-		remove: func(keys []string) error {
+		Remove: func(ctx context.Context, keys []string) error {
 			_, err := c.api.UntagRole(ctx, &iam.UntagRoleInput{RoleName: &name, TagKeys: keys})
 			return err
 		},
@@ -180,7 +179,7 @@ func (c roleClient) mark(ctx context.Context, name string) (kind.Mark, error) {
 }
 
 func (c roleClient) attached(ctx context.Context, name string) ([]string, error) {
-	arns, err := collect(ctx, iam.NewListAttachedRolePoliciesPaginator(c.api, &iam.ListAttachedRolePoliciesInput{RoleName: &name}),
+	arns, err := aws.Collect(ctx, iam.NewListAttachedRolePoliciesPaginator(c.api, &iam.ListAttachedRolePoliciesInput{RoleName: &name}),
 		func(p *iam.ListAttachedRolePoliciesOutput) []string { return policyARNs(p.AttachedPolicies) })
 	return arns, missing(err, "list the policies of role %q", name)
 }

@@ -1,6 +1,7 @@
 package iam
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"strings"
@@ -25,7 +26,9 @@ type (
 func User() kind.Definition[userSpec, userStatus] {
 	return kind.Definition[userSpec, userStatus]{
 		UngroupedMark: true,
-		Validate:      func(id string, _ userSpec) error { return checkName("user", id) },
+		Validate: func(id string, want userSpec) error {
+			return cmp.Or(checkName("user", id), checkBoundary(want.PermissionsBoundary))
+		},
 		Respell: func(want, have userSpec) userSpec {
 			have.PermissionsBoundary = respellEmpty(want.PermissionsBoundary, have.PermissionsBoundary)
 			return have
@@ -64,7 +67,7 @@ func (c userClient) Get(ctx context.Context, id string, _ userSpec) (userRemote,
 		Status:  userStatus{ARN: sdk.ToString(user.Arn), UserID: sdk.ToString(user.UserId)},
 		Details: map[string]string{detailARN: sdk.ToString(user.Arn)},
 	}
-	r.Have.Tags, r.Mark = aws.SplitTags(tagMap(user.Tags))
+	r.Have.Tags, r.Mark = tagType.Split(user.Tags)
 	return r, nil
 }
 
@@ -73,32 +76,32 @@ func (c userClient) List(ctx context.Context) iter.Seq2[userRemote, error] {
 }
 
 func (c userClient) names(ctx context.Context) ([]string, error) {
-	names, err := collect(ctx, iam.NewListUsersPaginator(c.api, &iam.ListUsersInput{MaxItems: new(pageSize)}), func(p *iam.ListUsersOutput) (names []string) {
+	names, err := aws.Collect(ctx, iam.NewListUsersPaginator(c.api, &iam.ListUsersInput{MaxItems: new(pageSize)}), func(p *iam.ListUsersOutput) (names []string) {
 		for _, user := range p.Users {
 			names = append(names, sdk.ToString(user.UserName))
 		}
 		return names
 	})
-	return names, failed(err, "list users")
+	return names, aws.Wrap(err, "list users")
 }
 
 func (c userClient) Create(ctx context.Context, r userRequest) (kind.Result, error) {
 	_, err := c.api.CreateUser(ctx, &iam.CreateUserInput{
-		UserName: &r.ID, Path: r.Want.Path, PermissionsBoundary: nonEmpty(r.Want.PermissionsBoundary), Tags: tagList(aws.TagMap(r.Want.Tags, r.Mark)),
+		UserName: &r.ID, Path: r.Want.Path, PermissionsBoundary: nonEmpty(r.Want.PermissionsBoundary), Tags: tagType.Marked(r.Want.Tags, r.Mark),
 	})
-	return kind.Result{}, failed(err, "create user %q", r.ID)
+	return kind.Result{}, aws.Wrap(err, "create user %q", r.ID)
 }
 
 func (c userClient) Update(ctx context.Context, r userRequest, _ userRemote, delta kind.Delta[userSpec]) (kind.Result, error) {
 	if err := c.setBoundary(ctx, r.ID, delta.Set.PermissionsBoundary); err != nil {
-		return kind.Result{}, failed(err, "set the permissions boundary")
+		return kind.Result{}, aws.Wrap(err, "set the permissions boundary")
 	}
 	if delta.Set.Path != nil {
 		if _, err := c.api.UpdateUser(ctx, &iam.UpdateUserInput{UserName: &r.ID, NewPath: delta.Set.Path}); err != nil {
-			return kind.Result{}, failed(err, "move user %q", r.ID)
+			return kind.Result{}, aws.Wrap(err, "move user %q", r.ID)
 		}
 	}
-	return kind.Result{}, c.tagger(ctx, r.ID).update(delta.Set.Tags, delta.Remove.Tags)
+	return kind.Result{}, c.tagger(r.ID).Update(ctx, delta.Set.Tags, delta.Remove.Tags)
 }
 
 func (c userClient) setBoundary(ctx context.Context, name string, arn *string) (err error) {
@@ -113,16 +116,16 @@ func (c userClient) setBoundary(ctx context.Context, name string, arn *string) (
 }
 
 func (c userClient) SetMark(ctx context.Context, have userRemote, m kind.Mark) (kind.Result, error) {
-	return kind.Result{}, c.tagger(ctx, have.ID).change(aws.MarkChange(have.Mark, m))
+	return c.tagger(have.ID).SetMark(ctx, have.Mark, m)
 }
 
-func (c userClient) tagger(ctx context.Context, name string) tagger {
-	return tagger{
-		add: func(tags []types.Tag) error {
-			_, err := c.api.TagUser(ctx, &iam.TagUserInput{UserName: &name, Tags: tags})
+func (c userClient) tagger(name string) aws.Tagger {
+	return aws.Tagger{
+		Add: func(ctx context.Context, tags map[string]string) error {
+			_, err := c.api.TagUser(ctx, &iam.TagUserInput{UserName: &name, Tags: tagType.List(tags)})
 			return err
 		},
-		remove: func(keys []string) error {
+		Remove: func(ctx context.Context, keys []string) error {
 			_, err := c.api.UntagUser(ctx, &iam.UntagUserInput{UserName: &name, TagKeys: keys})
 			return err
 		},
@@ -143,7 +146,7 @@ func (c userClient) Delete(ctx context.Context, r userRequest, _ userRemote) (ki
 }
 
 func (c userClient) keys(ctx context.Context, name string) ([]types.AccessKeyMetadata, error) {
-	keys, err := collect(ctx, iam.NewListAccessKeysPaginator(c.api, &iam.ListAccessKeysInput{UserName: &name}),
+	keys, err := aws.Collect(ctx, iam.NewListAccessKeysPaginator(c.api, &iam.ListAccessKeysInput{UserName: &name}),
 		func(p *iam.ListAccessKeysOutput) []types.AccessKeyMetadata { return p.AccessKeyMetadata })
 	return keys, missing(err, "list the access keys of user %q", name)
 }
@@ -154,7 +157,7 @@ func (c userClient) mark(ctx context.Context, name string) (kind.Mark, error) {
 }
 
 func (c userClient) attached(ctx context.Context, name string) ([]string, error) {
-	arns, err := collect(ctx, iam.NewListAttachedUserPoliciesPaginator(c.api, &iam.ListAttachedUserPoliciesInput{UserName: &name}),
+	arns, err := aws.Collect(ctx, iam.NewListAttachedUserPoliciesPaginator(c.api, &iam.ListAttachedUserPoliciesInput{UserName: &name}),
 		func(p *iam.ListAttachedUserPoliciesOutput) []string { return policyARNs(p.AttachedPolicies) })
 	return arns, missing(err, "list the policies of user %q", name)
 }

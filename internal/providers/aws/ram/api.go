@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
@@ -31,22 +30,10 @@ const (
 	codeTokenReused  = "IdempotentParameterMismatchException"
 )
 
-type paginator[Page any] interface {
-	HasMorePages() bool
-	NextPage(context.Context, ...func(*ram.Options)) (Page, error)
-}
-
-// collect reads a list to its end, which an empty page is not.
-func collect[Page, T any](ctx context.Context, what string, p paginator[Page], items func(Page) []T) ([]T, error) {
-	var all []T
-	for p.HasMorePages() {
-		page, err := p.NextPage(ctx)
-		if err != nil {
-			return nil, fmt.Errorf("read %s: %w", what, err)
-		}
-		all = append(all, items(page)...)
-	}
-	return all, nil
+// collect is aws.Collect, with what was being read in its error.
+func collect[Page, T any](ctx context.Context, what string, p aws.Pager[Page, ram.Options], items func(*Page) []T) ([]T, error) {
+	all, err := aws.Collect(ctx, p, items)
+	return all, aws.Wrap(err, "read %s", what)
 }
 
 // getShares returns the matching shares, less the deleted ones that AWS goes on listing.
@@ -70,22 +57,9 @@ func getShare(ctx context.Context, api *ram.Client, owner types.ResourceOwner, a
 	return types.ResourceShare{}, kind.ErrNotFound
 }
 
-func splitTags(s types.ResourceShare) ([]common.Tag, kind.Mark) {
-	all := make(map[string]string, len(s.Tags))
-	for _, t := range s.Tags {
-		all[sdk.ToString(t.Key)] = sdk.ToString(t.Value)
-	}
-	return aws.SplitTags(all)
-}
-
-// sdkTags sorts the tags, so that a repeated request is the same request.
-func sdkTags(all map[string]string) []types.Tag {
-	var tags []types.Tag
-	for key, value := range all {
-		tags = append(tags, types.Tag{Key: &key, Value: &value})
-	}
-	slices.SortFunc(tags, func(a, b types.Tag) int { return strings.Compare(*a.Key, *b.Key) })
-	return tags
+var tagType = aws.TagType[types.Tag]{
+	New:    func(key, value *string) types.Tag { return types.Tag{Key: key, Value: value} },
+	Fields: func(t types.Tag) (key, value *string) { return t.Key, t.Value },
 }
 
 func observeShare(s types.ResourceShare) *v1alpha1.Share {
@@ -100,7 +74,7 @@ func observeShare(s types.ResourceShare) *v1alpha1.Share {
 		CreationTime:            statusTime(s.CreationTime),
 		LastUpdatedTime:         statusTime(s.LastUpdatedTime),
 	}
-	tags, _ := splitTags(s)
+	tags, _ := tagType.Split(s.Tags)
 	for _, t := range tags {
 		o.Tags = append(o.Tags, common.ObservedTag(t))
 	}

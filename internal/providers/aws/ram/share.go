@@ -76,11 +76,11 @@ func NewShareClient(s *aws.Session) kind.Client[shareSpec, shareStatus] {
 // a second one is nearly always the first one's twin, so it counts as a clash.
 func (c shareClient) Find(ctx context.Context, r shareRequest) (shareRemote, error) {
 	var byMark ram.GetResourceSharesInput
-	for _, t := range sdkTags(kind.Mark{Owner: r.Mark.Owner}.Tags()) {
+	for _, t := range tagType.List(kind.Mark{Owner: r.Mark.Owner}.Tags()) {
 		byMark.TagFilters = append(byMark.TagFilters, types.TagFilter{TagKey: t.Key, TagValues: []string{*t.Value}})
 	}
 	marked, err := c.search(ctx, byMark, func(s types.ResourceShare) bool {
-		_, mark := splitTags(s)
+		_, mark := tagType.Split(s.Tags)
 		return mark.Marked() && mark.Owner == r.Mark.Owner
 	})
 	if err != nil {
@@ -117,7 +117,7 @@ func (c shareClient) search(ctx context.Context, in ram.GetResourceSharesInput, 
 // which grants nothing that the spec does not. Any other is returned unclaimed.
 func (c shareClient) claim(ctx context.Context, r shareRequest, named []types.ResourceShare) (shareRemote, error) {
 	timely := slices.DeleteFunc(slices.Clone(named), func(s types.ResourceShare) bool {
-		_, mark := splitTags(s)
+		_, mark := tagType.Split(s.Tags)
 		after := sdk.ToTime(s.CreationTime).Sub(r.CreateStarted)
 		return r.CreateStarted.IsZero() || mark.Marked() || after < -clockSkew || after > createSpan
 	})
@@ -140,7 +140,7 @@ func (c shareClient) Create(ctx context.Context, r shareRequest) (kind.Result, e
 		ResourceArns:            distinct(r.Want.ResourceARNs),
 		Sources:                 distinct(r.Want.Sources),
 		PermissionArns:          distinct(r.Want.PermissionARNs),
-		Tags:                    sdkTags(aws.TagMap(r.Want.Tags, r.Mark)),
+		Tags:                    tagType.Marked(r.Want.Tags, r.Mark),
 		ClientToken:             new(cmp.Or(sdk.ToString(r.Want.ClientToken), r.Token)),
 	}
 	for range maxSpentTokens {
@@ -185,8 +185,7 @@ func explain(err error, allowExternal *bool, principals []string) error {
 }
 
 func (c shareClient) SetMark(ctx context.Context, have shareRemote, m kind.Mark) (kind.Result, error) {
-	set, remove := aws.MarkChange(have.Mark, m)
-	return kind.Result{}, c.retag(ctx, have.ID, set, remove)
+	return c.tagger(have.ID).SetMark(ctx, have.Mark, m)
 }
 
 func (c shareClient) Delete(ctx context.Context, r shareRequest, have shareRemote) (kind.Result, error) {

@@ -48,10 +48,7 @@ func (c shareClient) attach(ctx context.Context, arn, token, permission string) 
 	_, err := c.api.AssociateResourceSharePermission(ctx, &ram.AssociateResourceSharePermissionInput{
 		ResourceShareArn: &arn, PermissionArn: &permission, Replace: new(true), ClientToken: stepToken(token, "attach", permission),
 	})
-	if err != nil {
-		return fmt.Errorf("attach permission %s: %w", permission, err)
-	}
-	return nil
+	return aws.Wrap(err, "attach permission %s", permission)
 }
 
 // detach removes a permission. A type of resource that is still shared needs

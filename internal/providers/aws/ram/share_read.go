@@ -189,7 +189,7 @@ func (c shareClient) remote(share types.ResourceShare, associations []types.Reso
 		Have:   shareSpec{Name: sdk.ToString(share.Name), AllowExternalPrincipals: new(sdk.ToBool(share.AllowExternalPrincipals))},
 		Status: shareStatus{ResourceShare: observeShare(share)},
 	}
-	r.Have.Tags, r.Mark = splitTags(share)
+	r.Have.Tags, r.Mark = tagType.Split(share.Tags)
 	declared := declaredIn(want)
 	for _, a := range associations {
 		failed := a.Status == types.ResourceShareAssociationStatusFailed

@@ -73,13 +73,9 @@ func (c shareClient) calls(r shareRequest, have shareRemote, delta kind.Delta[sh
 	add(set.Name != "" || set.AllowExternalPrincipals != nil, shareCall{Call: aws.NewCall("change the settings", func(ctx context.Context) error {
 		return c.updateSettings(ctx, have.ID, r.Token, set)
 	})})
-	add(len(set.Tags)+len(delta.Remove.Tags) > 0, shareCall{Call: aws.NewCall("change the tags", func(ctx context.Context) error {
-		var untag []string
-		for _, t := range delta.Remove.Tags {
-			untag = append(untag, t.Key)
-		}
-		return c.retag(ctx, have.ID, aws.TagMap(delta.Set.Tags, kind.Mark{}), untag)
-	})})
+	for _, call := range c.tagger(have.ID).Calls(set.Tags, delta.Remove.Tags) {
+		calls = append(calls, shareCall{Call: call})
+	}
 	add(len(set.PermissionARNs)+len(delta.Remove.PermissionARNs) > 0, shareCall{Call: aws.NewCall("change the permissions", func(ctx context.Context) error {
 		return c.updatePermissions(ctx, r, have.ID, delta)
 	})})
@@ -179,10 +175,7 @@ func (c shareClient) disassociate(ctx context.Context, arn string, token *string
 	_, err := c.api.DisassociateResourceShare(ctx, &ram.DisassociateResourceShareInput{
 		ResourceShareArn: &arn, ClientToken: token, Principals: s.Principals, ResourceArns: s.ResourceARNs, Sources: s.Sources,
 	})
-	if err != nil {
-		return fmt.Errorf("withdraw %s: %w", someOf(entities(s)), err)
-	}
-	return nil
+	return aws.Wrap(err, "withdraw %s", someOf(entities(s)))
 }
 
 func (c shareClient) updateSettings(ctx context.Context, arn, token string, set shareSpec) error {
@@ -196,16 +189,15 @@ func (c shareClient) updateSettings(ctx context.Context, arn, token string, set 
 	return nil
 }
 
-func (c shareClient) retag(ctx context.Context, arn string, set map[string]string, remove []string) error {
-	if len(remove) > 0 {
-		if _, err := c.api.UntagResource(ctx, &ram.UntagResourceInput{ResourceShareArn: &arn, TagKeys: remove}); err != nil {
-			return fmt.Errorf("untag the share: %w", err)
-		}
+func (c shareClient) tagger(arn string) aws.Tagger {
+	return aws.Tagger{
+		Add: func(ctx context.Context, tags map[string]string) error {
+			_, err := c.api.TagResource(ctx, &ram.TagResourceInput{ResourceShareArn: &arn, Tags: tagType.List(tags)})
+			return err
+		},
+		Remove: func(ctx context.Context, keys []string) error {
+			_, err := c.api.UntagResource(ctx, &ram.UntagResourceInput{ResourceShareArn: &arn, TagKeys: keys})
+			return err
+		},
 	}
-	if len(set) > 0 {
-		if _, err := c.api.TagResource(ctx, &ram.TagResourceInput{ResourceShareArn: &arn, Tags: sdkTags(set)}); err != nil {
-			return fmt.Errorf("tag the share: %w", err)
-		}
-	}
-	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
 
 // format is the shape of one sort of value.
@@ -58,8 +59,8 @@ func ownerOf(value string) string {
 }
 
 func (f format) check(field, value string) error {
-	if f.pattern.MatchString(value) {
-		return nil
+	if err := aws.CheckExpanded(field, value); err != nil || f.pattern.MatchString(value) {
+		return err
 	}
 	return fmt.Errorf("%s: %q is not %s", field, value, f.wanted)
 }

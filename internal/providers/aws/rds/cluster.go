@@ -7,13 +7,13 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/aws/rds/v1alpha1"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
-const (
-	clusterNoun  = "DB cluster"
-	passwordPath = "masterUserPassword"
-)
+const passwordPath = "masterUserPassword"
+
+var clusterNoun = aws.Noun{Name: "DB cluster", NotFound: []string{clusterNotFound}}
 
 var clusterSchema = schema.For[clusterSpec]()
 
@@ -43,7 +43,9 @@ func Cluster() kind.Definition[clusterSpec, clusterStatus] {
 		Deferred:      func(want clusterSpec) bool { return !value(want.ApplyImmediately) },
 		Password:      clusterPassword,
 		FinalSnapshot: finalSnapshot,
-		Actions: withTagActions("rds:DescribeDBClusters", "rds:DescribeDBInstances", "rds:CreateDBCluster",
+		Actions: withTagActions("rds:DescribeDBClusters", "rds:DescribeDBInstances", "rds:DescribeDBEngineVersions",
+			"rds:DescribeOrderableDBInstanceOptions", "rds:DescribeDBClusterSnapshots", "rds:DescribeDBClusterParameterGroups",
+			"rds:DescribeDBParameterGroups", "rds:CreateDBCluster",
 			"rds:RestoreDBClusterFromSnapshot", "rds:RestoreDBClusterToPointInTime", "rds:RestoreDBClusterFromS3",
 			"rds:ModifyDBCluster", "rds:EnableHttpEndpoint", "rds:DisableHttpEndpoint", "rds:AddRoleToDBCluster",
 			"rds:RemoveRoleFromDBCluster", "rds:DeleteDBCluster", "rds:CreateDBClusterSnapshot", "iam:PassRole",
@@ -69,7 +71,35 @@ func validateCluster(id string, want clusterSpec) error {
 			return kind.Invalid.Errorf("%s is for Multi-AZ clusters: Aurora's storage grows by itself, and each DBInstance sets its own class and access", field)
 		}
 	}
-	return checkIdentifier(clusterNoun, id, maxIdentifier)
+	return cmp.Or(checkIdentifier(clusterNoun, id, maxIdentifier), checkClusterIDs(want))
+}
+
+// checkClusterIDs refuses what can name no other resource.
+func checkClusterIDs(want clusterSpec) error {
+	from := value(want.RestoreFrom)
+	var roles []string
+	for _, role := range want.AssociatedRoles {
+		roles = append(roles, role.RoleARN)
+	}
+	return cmp.Or(
+		checkKey("kmsKeyID", want.KMSKeyID),
+		checkKey("masterUserSecretKMSKeyID", want.MasterUserSecretKMSKeyID),
+		checkKey("performanceInsightsKMSKeyID", want.PerformanceInsightsKMSKeyID),
+		aws.CheckExpanded("engineVersion", value(want.EngineVersion)),
+		aws.CheckExpanded("dbSubnetGroupName", value(want.DBSubnetGroupName)),
+		aws.CheckExpanded("dbClusterParameterGroupName", value(want.DBClusterParameterGroupName)),
+		aws.CheckExpanded("dbInstanceParameterGroupName", value(want.DBInstanceParameterGroupName)),
+		aws.CheckExpanded("vpcSecurityGroupIDs", want.VPCSecurityGroupIDs...),
+		aws.CheckExpanded("availabilityZones", want.AvailabilityZones...),
+		aws.CheckExpanded("monitoringRoleARN", value(want.MonitoringRoleARN)),
+		aws.CheckExpanded("associatedRoles", roles...),
+		aws.CheckExpanded("domain", value(want.Domain)),
+		aws.CheckExpanded("domainIAMRoleName", value(want.DomainIAMRoleName)),
+		aws.CheckExpanded("globalClusterIdentifier", value(want.GlobalClusterIdentifier)),
+		aws.CheckExpanded("replicationSourceIdentifier", value(want.ReplicationSourceIdentifier)),
+		aws.CheckExpanded("restoreFrom", value(from.Snapshot).SnapshotIdentifier, value(from.S3).BucketName, value(from.S3).IngestionRoleARN,
+			value(value(from.PointInTime).SourceDBClusterIdentifier), value(value(from.PointInTime).SourceDBClusterResourceID)),
+	)
 }
 
 func clusterWarnings(want clusterSpec) []string {
@@ -80,7 +110,7 @@ func clusterWarnings(want clusterSpec) []string {
 	if isReplica(want) && (want.MasterUserPasswordSecretRef != nil || value(want.AutogeneratePassword)) {
 		warnings = append(warnings, "a replica or secondary cluster has its source's password: none is sent or published")
 	}
-	if (want.SourceRegion != nil || want.PreSignedURL != nil) && want.ReplicationSourceIdentifier == nil && want.GlobalClusterIdentifier == nil {
+	if (want.SourceRegion != nil || want.PreSignedURL != nil) && !joinsAnother(want) {
 		warnings = append(warnings, "sourceRegion and preSignedURL have an effect only on a replica or secondary cluster")
 	}
 	if emptySecurityGroups(want) && len(want.VPCSecurityGroupIDRefs) == 0 && want.VPCSecurityGroupIDSelector == nil {
@@ -96,6 +126,12 @@ func emptySecurityGroups(want clusterSpec) bool {
 // isReplica reports whether the cluster copies another one, its users included.
 func isReplica(want clusterSpec) bool {
 	return want.ReplicationSourceIdentifier != nil || (want.GlobalClusterIdentifier != nil && want.MasterUsername == nil)
+}
+
+// joinsAnother reports whether the cluster is a replica or part of a global
+// database, which then decides its version and encryption.
+func joinsAnother(want clusterSpec) bool {
+	return want.ReplicationSourceIdentifier != nil || want.GlobalClusterIdentifier != nil
 }
 
 // restoresUsers reports whether the cluster starts with the users of what it is restored from.
@@ -161,8 +197,7 @@ func respellCluster(want, have clusterSpec) clusterSpec {
 func clusterDefaults(want clusterSpec) clusterSpec {
 	// A replica has its source's encryption, and a global database's cluster that
 	// database's. A key in the spec shows that to be on. A backup in S3 has none to inherit.
-	inherits := want.ReplicationSourceIdentifier != nil || want.GlobalClusterIdentifier != nil
-	if want.StorageEncrypted == nil && !restoresUsers(want) && (!inherits || want.KMSKeyID != nil) {
+	if want.StorageEncrypted == nil && !restoresUsers(want) && (!joinsAnother(want) || want.KMSKeyID != nil) {
 		want.StorageEncrypted = new(true)
 	}
 	if !isAurora(want.Engine) {

@@ -27,7 +27,7 @@ func (c clusterClient) Create(ctx context.Context, r kind.Request[clusterSpec]) 
 	default:
 		_, err = c.api.CreateDBCluster(ctx, in)
 	}
-	return kind.Result{}, wrap(explainMissingGroup(err, r.Want), "create %s %q", clusterNoun, r.ID)
+	return clusterNoun.Wrote("create", r.ID, explainMissingGroup(err, r.Want))
 }
 
 func createClusterInput(r kind.Request[clusterSpec]) (*sdk.CreateDBClusterInput, error) {
@@ -35,22 +35,30 @@ func createClusterInput(r kind.Request[clusterSpec]) (*sdk.CreateDBClusterInput,
 	if err := transfer(sendable(r.Want), in); err != nil {
 		return nil, err
 	}
-	in.Tags = markedTags(r.Want.Tags, r.Mark)
+	in.Tags = tagType.Marked(r.Want.Tags, r.Mark)
 	if isReplica(r.Want) {
 		in.MasterUsername, in.MasterUserPassword, in.DatabaseName = nil, nil, nil
 		in.ManageMasterUserPassword, in.MasterUserSecretKmsKeyId = nil, nil
 	}
 	if restoresUsers(r.Want) {
 		in.DatabaseName = nil
-		// A prefix selects the default release, which may be older than the source's.
-		if parseVersion(r.Want.Engine, value(in.EngineVersion)).onlyMajor() {
-			in.EngineVersion = nil
-		}
 	}
+	in.EngineVersion = nonEmpty(new(createdVersion(r.Want)))
 	if value(in.Domain) == "none" {
 		in.Domain, in.DomainIAMRoleName = nil, nil
 	}
 	return in, nil
+}
+
+// createdVersion is the engine version that a create sends, or "".
+func createdVersion(want clusterSpec) string {
+	version := value(want.EngineVersion)
+	// A major version alone selects its default release, which may be older than
+	// the source's. A point-in-time restore takes no version at all.
+	if restoresUsers(want) && (parseVersion(want.Engine, version).onlyMajor() || want.RestoreFrom.PointInTime != nil) {
+		return ""
+	}
+	return version
 }
 
 // sendable drops the values that RDS reports but refuses in a request. Imported
@@ -116,7 +124,7 @@ func s3Source(s v1alpha1.S3Source) sdk.RestoreDBClusterFromS3Input {
 // explainMissingGroup turns RDS's "not found" for a group that the spec names into a wait for that group.
 func explainMissingGroup(err error, want clusterSpec) error {
 	switch {
-	case aws.HasCode(err, subnetGroupNotFound):
+	case aws.HasCode(err, subnetGroupNoun.NotFound...):
 		return waitingFor(err, subnetGroupNoun, want.DBSubnetGroupName)
 	case aws.HasCode(err, clusterGroupNotFound):
 		return waitingFor(err, clusterGroupNoun, want.DBClusterParameterGroupName)
@@ -124,6 +132,6 @@ func explainMissingGroup(err error, want clusterSpec) error {
 	return err
 }
 
-func waitingFor(err error, noun string, name *string) error {
+func waitingFor(err error, noun aws.Noun, name *string) error {
 	return kind.Blocked.Errorf("waiting for the %s %q: %w", noun, value(name), err)
 }

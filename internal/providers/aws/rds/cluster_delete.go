@@ -39,5 +39,5 @@ func (c clusterClient) Delete(ctx context.Context, r kind.Request[clusterSpec], 
 	case global != "" && aws.HasCode(err, clusterBusy, "InvalidGlobalClusterStateFault"):
 		err = kind.Blocked.Errorf("waiting for it to leave the global database %q: %w", global, err)
 	}
-	return deleted(err, clusterNoun, r.ID, clusterNotFound)
+	return clusterNoun.Deleted(r.ID, err)
 }

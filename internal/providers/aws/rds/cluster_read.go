@@ -23,35 +23,37 @@ const (
 	clusterBusy     = "InvalidDBClusterStateFault"
 )
 
-type clusterClient struct{ service }
+type (
+	clusterReader = aws.Reader[types.DBCluster, clusterSpec, clusterStatus]
+	clusterClient struct {
+		service
+		clusterReader
+	}
+)
 
 // NewClusterClient reaches the clusters of a session's account and region.
 func NewClusterClient(s *aws.Session) kind.Client[clusterSpec, clusterStatus] {
-	return clusterClient{newService(s)}
+	api := newService(s)
+	return clusterClient{api, clusterReader{
+		Noun: clusterNoun, Describe: api.clusters,
+		// Neptune and DocumentDB share this API.
+		Listed: func(row types.DBCluster) bool { return value(row.Engine) != "neptune" && value(row.Engine) != "docdb" },
+		Read:   func(_ context.Context, row types.DBCluster) (cluster, error) { return readCluster(row) },
+	}}
 }
 
 // clusters describes the cluster named id, or all of them.
 func (s service) clusters(ctx context.Context, id *string) iter.Seq2[types.DBCluster, error] {
-	return rows(ctx, sdk.NewDescribeDBClustersPaginator(s.api, &sdk.DescribeDBClustersInput{DBClusterIdentifier: id}),
+	return aws.Rows(ctx, sdk.NewDescribeDBClustersPaginator(s.api, &sdk.DescribeDBClustersInput{DBClusterIdentifier: id}),
 		func(page *sdk.DescribeDBClustersOutput) []types.DBCluster { return page.DBClusters })
 }
 
 func (s service) cluster(ctx context.Context, id string) (cluster, error) {
-	row, err := only(s.clusters(ctx, &id), clusterNoun, id, clusterNotFound)
+	row, err := aws.One(clusterNoun, id, s.clusters(ctx, &id))
 	if err != nil {
 		return cluster{}, err
 	}
 	return readCluster(row)
-}
-
-func (c clusterClient) Get(ctx context.Context, id string, _ clusterSpec) (cluster, error) {
-	return c.cluster(ctx, id)
-}
-
-func (c clusterClient) List(ctx context.Context) iter.Seq2[cluster, error] {
-	// Neptune and DocumentDB share this API.
-	ofRDS := func(row types.DBCluster) bool { return value(row.Engine) != "neptune" && value(row.Engine) != "docdb" }
-	return remotes(c.clusters(ctx, nil), clusterNoun, ofRDS, readCluster)
 }
 
 func readCluster(row types.DBCluster) (cluster, error) {
@@ -66,7 +68,7 @@ func readCluster(row types.DBCluster) (cluster, error) {
 	}
 	readClusterRenamed(&c.Have, c.Status, row)
 	fillClusterDefaults(&c.Have)
-	c.Have.Tags, c.Mark = splitTags(row.TagList)
+	c.Have.Tags, c.Mark = tagType.Split(row.TagList)
 	c.Phase, c.Message = phaseOf("cluster", c.Status.Status)
 	c.PasswordPending = c.Status.Status == statusNewPassword || value(row.PendingModifiedValues).MasterUserPassword != nil
 	c.Queued = c.Status.PendingModifiedValues != nil

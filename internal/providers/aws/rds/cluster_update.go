@@ -35,7 +35,7 @@ func (c clusterClient) Update(ctx context.Context, r kind.Request[clusterSpec], 
 
 // calls lists what delta needs, without calling RDS.
 func (c clusterClient) calls(r kind.Request[clusterSpec], have cluster, delta kind.Delta[clusterSpec]) update {
-	u := update{tags: c.tagCalls(have.Status.DBClusterARN, delta.Set.Tags, delta.Remove.Tags)}
+	u := update{tags: c.tagger(have.Status.DBClusterARN).Calls(delta.Set.Tags, delta.Remove.Tags)}
 	u.postponed = postponeGroup(have, &delta.Set)
 	var dataAPI []aws.Call
 	if on := delta.Set.EnableHTTPEndpoint; on != nil && !serverlessV1(have) {
@@ -68,7 +68,7 @@ func (c clusterClient) modifyCalls(r kind.Request[clusterSpec], have cluster, se
 }
 
 func (c clusterClient) SetMark(ctx context.Context, have cluster, m kind.Mark) (kind.Result, error) {
-	return c.setMark(ctx, have.Status.DBClusterARN, have.Mark, m)
+	return c.tagger(have.Status.DBClusterARN).SetMark(ctx, have.Mark, m)
 }
 
 func serverlessV1(c cluster) bool { return value(c.Have.EngineMode) == "serverless" }
@@ -159,12 +159,12 @@ func (c clusterClient) dataAPICall(have cluster, on bool) aws.Call {
 	if on {
 		return aws.NewCall("enable the Data API", func(ctx context.Context) error {
 			_, err := c.api.EnableHttpEndpoint(ctx, &sdk.EnableHttpEndpointInput{ResourceArn: arn})
-			return wrap(err, "enableHTTPEndpoint")
+			return aws.Wrap(err, "enableHTTPEndpoint")
 		})
 	}
 	return aws.NewCall("disable the Data API", func(ctx context.Context) error {
 		_, err := c.api.DisableHttpEndpoint(ctx, &sdk.DisableHttpEndpointInput{ResourceArn: arn})
-		return wrap(err, "enableHTTPEndpoint")
+		return aws.Wrap(err, "enableHTTPEndpoint")
 	})
 }
 
@@ -177,7 +177,7 @@ func (c clusterClient) roleCalls(have cluster, delta kind.Delta[clusterSpec]) []
 		if slices.ContainsFunc(changed, func(r v1alpha1.AssociatedRole) bool { return r.RoleARN == role.RoleARN }) {
 			calls = append(calls, aws.NewCall("remove the role "+role.RoleARN, func(ctx context.Context) error {
 				_, err := c.api.RemoveRoleFromDBCluster(ctx, &sdk.RemoveRoleFromDBClusterInput{DBClusterIdentifier: &have.ID, RoleArn: &role.RoleARN, FeatureName: role.FeatureName})
-				return wrap(err, "remove the role %s", role.RoleARN)
+				return aws.Wrap(err, "remove the role %s", role.RoleARN)
 			}))
 		}
 	}
@@ -188,7 +188,7 @@ func (c clusterClient) roleCalls(have cluster, delta kind.Delta[clusterSpec]) []
 				// RDS calls a new role invalid until IAM has propagated it, so the error may pass without an edit.
 				err = kind.Blocked.Wrap(err)
 			}
-			return wrap(err, "add the role %s", role.RoleARN)
+			return aws.Wrap(err, "add the role %s", role.RoleARN)
 		}))
 	}
 	return calls

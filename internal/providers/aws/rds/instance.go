@@ -5,10 +5,11 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/aws/rds/v1alpha1"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
-const instanceNoun = "DB instance"
+var instanceNoun = aws.Noun{Name: "DB instance", NotFound: []string{"DBInstanceNotFound"}}
 
 type (
 	instanceSpec   = v1alpha1.DBInstanceParameters
@@ -33,7 +34,8 @@ func Instance() kind.Definition[instanceSpec, instanceStatus] {
 		CheckDelete:   func(_ instanceSpec, have instance) error { return checkMember(have) },
 		MemberOf:      func(want instanceSpec) string { return value(want.DBClusterIdentifier) },
 		Deferred:      func(want instanceSpec) bool { return !value(want.ApplyImmediately) },
-		Actions: withTagActions("rds:DescribeDBInstances", "rds:DescribeDBClusters", "rds:CreateDBInstance",
+		Actions: withTagActions("rds:DescribeDBInstances", "rds:DescribeDBClusters", "rds:DescribeDBEngineVersions",
+			"rds:DescribeOrderableDBInstanceOptions", "rds:CreateDBInstance",
 			"rds:DescribeDBParameterGroups", "rds:ModifyDBInstance", "rds:DeleteDBInstance", "iam:PassRole"),
 	}
 }
@@ -42,7 +44,16 @@ func validateInstance(id string, want instanceSpec) error {
 	if !isAurora(want.Engine) {
 		return kind.Invalid.Errorf("engine %q makes a stand-alone instance, which is not supported: a DBInstance is a member of an Aurora cluster", want.Engine)
 	}
-	return checkIdentifier(instanceNoun, id, maxIdentifier)
+	return cmp.Or(
+		checkIdentifier(instanceNoun, id, maxIdentifier),
+		checkKey("kmsKeyID", want.KMSKeyID),
+		checkKey("performanceInsightsKMSKeyID", want.PerformanceInsightsKMSKeyID),
+		aws.CheckExpanded("dbClusterIdentifier", value(want.DBClusterIdentifier)),
+		aws.CheckExpanded("dbInstanceClass", want.DBInstanceClass),
+		aws.CheckExpanded("dbParameterGroupName", value(want.DBParameterGroupName)),
+		aws.CheckExpanded("availabilityZone", value(want.AvailabilityZone)),
+		aws.CheckExpanded("monitoringRoleARN", value(want.MonitoringRoleARN)),
+	)
 }
 
 // instanceDefaults keeps a new member private. RDS's own default is public in a default subnet group.

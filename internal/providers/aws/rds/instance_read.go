@@ -18,31 +18,30 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
-const instanceNotFound = "DBInstanceNotFound"
-
-type instanceClient struct{ service }
+type (
+	instanceReader = aws.Reader[types.DBInstance, instanceSpec, instanceStatus]
+	instanceClient struct {
+		service
+		instanceReader
+	}
+)
 
 // NewInstanceClient reaches the cluster members of a session's account and region.
 func NewInstanceClient(s *aws.Session) kind.Client[instanceSpec, instanceStatus] {
-	return instanceClient{newService(s)}
+	api := newService(s)
+	return instanceClient{api, instanceReader{
+		Noun: instanceNoun,
+		Describe: func(ctx context.Context, id *string) iter.Seq2[types.DBInstance, error] {
+			return api.instances(ctx, &sdk.DescribeDBInstancesInput{DBInstanceIdentifier: id})
+		},
+		Listed: func(row types.DBInstance) bool { return isAurora(value(row.Engine)) },
+		Read:   func(_ context.Context, row types.DBInstance) (instance, error) { return readInstance(row) },
+	}}
 }
 
 func (s service) instances(ctx context.Context, in *sdk.DescribeDBInstancesInput) iter.Seq2[types.DBInstance, error] {
-	return rows(ctx, sdk.NewDescribeDBInstancesPaginator(s.api, in),
+	return aws.Rows(ctx, sdk.NewDescribeDBInstancesPaginator(s.api, in),
 		func(page *sdk.DescribeDBInstancesOutput) []types.DBInstance { return page.DBInstances })
-}
-
-func (c instanceClient) Get(ctx context.Context, id string, _ instanceSpec) (instance, error) {
-	row, err := only(c.instances(ctx, &sdk.DescribeDBInstancesInput{DBInstanceIdentifier: &id}), instanceNoun, id, instanceNotFound)
-	if err != nil {
-		return instance{}, err
-	}
-	return readInstance(row)
-}
-
-func (c instanceClient) List(ctx context.Context) iter.Seq2[instance, error] {
-	member := func(row types.DBInstance) bool { return isAurora(value(row.Engine)) }
-	return remotes(c.instances(ctx, &sdk.DescribeDBInstancesInput{}), instanceNoun, member, readInstance)
 }
 
 func readInstance(row types.DBInstance) (instance, error) {
@@ -62,7 +61,7 @@ func readInstance(row types.DBInstance) (instance, error) {
 	}
 	fillInstanceDefaults(&i.Have)
 	i.Have = instanceSchema.Only(i.Have, func(f schema.Field) bool { return f.Class.Compared() })
-	i.Have.Tags, i.Mark = splitTags(row.TagList)
+	i.Have.Tags, i.Mark = tagType.Split(row.TagList)
 	i.Phase, i.Message = phaseOf("instance", i.Status.DBInstanceStatus)
 	i.Queued = pending.DBInstanceClass != "" || pending.CACertificateIdentifier != ""
 	if pending.DBInstanceClass != "" && i.Phase == kind.Busy {

@@ -27,7 +27,7 @@ func memberSettings(p instanceSpec) instanceSpec {
 func createInstanceInput(r kind.Request[instanceSpec]) (*sdk.CreateDBInstanceInput, error) {
 	in := &sdk.CreateDBInstanceInput{DBInstanceIdentifier: &r.ID}
 	err := transfer(memberSettings(r.Want), in)
-	in.Tags = markedTags(r.Want.Tags, r.Mark)
+	in.Tags = tagType.Marked(r.Want.Tags, r.Mark)
 	return in, err
 }
 
@@ -45,7 +45,7 @@ func (c instanceClient) Create(ctx context.Context, r kind.Request[instanceSpec]
 	case aws.HasCode(err, clusterBusy):
 		err = c.explainClusterState(ctx, err, value(in.DBClusterIdentifier))
 	}
-	return kind.Result{}, wrap(err, "create %s %q", instanceNoun, r.ID)
+	return instanceNoun.Wrote("create", r.ID, err)
 }
 
 // explainClusterState explains a refusal by the cluster's state, which tells whether waiting will help.
@@ -88,7 +88,7 @@ func instanceSteps(want instanceSpec, have instance, delta kind.Delta[instanceSp
 
 func (c instanceClient) Update(ctx context.Context, r kind.Request[instanceSpec], have instance, delta kind.Delta[instanceSpec]) (kind.Result, error) {
 	// The other changes do not wait with the group: an upgrade may need the new class first.
-	postponed := c.checkFamily(ctx, have, delta.Set.DBParameterGroupName)
+	postponed := c.whyGroupWaits(ctx, have, delta.Set.DBParameterGroupName)
 	if postponed != nil {
 		delta.Set.DBParameterGroupName = nil
 	}
@@ -99,7 +99,7 @@ func (c instanceClient) Update(ctx context.Context, r kind.Request[instanceSpec]
 
 // calls lists what delta needs, without calling RDS.
 func (c instanceClient) calls(r kind.Request[instanceSpec], have instance, delta kind.Delta[instanceSpec]) update {
-	u := update{tags: c.tagCalls(have.Status.DBInstanceARN, delta.Set.Tags, delta.Remove.Tags)}
+	u := update{tags: c.tagger(have.Status.DBInstanceARN).Calls(delta.Set.Tags, delta.Remove.Tags)}
 	in, err := modifyInstanceInput(r, delta.Set)
 	if in == nil {
 		u.postponed = err
@@ -127,14 +127,14 @@ func (c instanceClient) calls(r kind.Request[instanceSpec], have instance, delta
 	return u
 }
 
-// checkFamily says why a member cannot move to a parameter group of another major
+// whyGroupWaits says why a member cannot move to a parameter group of another major
 // version. One commit may move the cluster's version and its members' groups.
-func (c instanceClient) checkFamily(ctx context.Context, have instance, name *string) error {
+func (c instanceClient) whyGroupWaits(ctx context.Context, have instance, name *string) error {
 	if name == nil {
 		return nil
 	}
-	// A group that cannot be read has no family here, and is left to the modify to judge.
-	group, _ := only(instanceGroups(c.service).describe(ctx, name), instanceGroupNoun, *name)
+	// If the group cannot be read, its family is "", and ModifyDBInstance reports any problem.
+	group, _ := aws.One(instanceGroupNoun, *name, instanceGroups(c.service).describe(ctx, name))
 	engine, running := have.Have.Engine, have.Status.EngineVersion
 	major, ofEngine := strings.CutPrefix(group.family, engine)
 	switch step := parseVersion(engine, running).majorStep(parseVersion(engine, major)); {
@@ -148,7 +148,7 @@ func (c instanceClient) checkFamily(ctx context.Context, have instance, name *st
 }
 
 func (c instanceClient) SetMark(ctx context.Context, have instance, m kind.Mark) (kind.Result, error) {
-	return c.setMark(ctx, have.Status.DBInstanceARN, have.Mark, m)
+	return c.tagger(have.Status.DBInstanceARN).SetMark(ctx, have.Mark, m)
 }
 
 func (c instanceClient) Delete(ctx context.Context, r kind.Request[instanceSpec], have instance) (kind.Result, error) {
@@ -160,5 +160,5 @@ func (c instanceClient) Delete(ctx context.Context, r kind.Request[instanceSpec]
 	case have.Phase == kind.Stopped && aws.HasCode(err, "InvalidDBInstanceState"):
 		err = kind.Blocked.Errorf("%s: %w", have.Message, err)
 	}
-	return deleted(err, instanceNoun, r.ID, instanceNotFound)
+	return instanceNoun.Deleted(r.ID, err)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/rds/types"
 
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
 
 var (
@@ -29,7 +30,7 @@ func (s service) stayingMembers(ctx context.Context, clusterID string) ([]string
 		}
 		return value(row.DBInstanceIdentifier)
 	})
-	return staying, wrap(err, "list the members of %s %q", clusterNoun, clusterID)
+	return staying, aws.Wrap(err, "list the members of %s %q", clusterNoun, clusterID)
 }
 
 // Group implements kind.Member. It reads the instances too, because a cluster
@@ -42,7 +43,7 @@ func (c instanceClient) Group(ctx context.Context, have instance) (kind.Group, e
 	if err != nil {
 		return kind.Group{}, err
 	}
-	group := kind.Group{ID: parent.ID, Noun: clusterNoun, Protected: value(parent.Have.DeletionProtection)}
+	group := kind.Group{ID: parent.ID, Noun: clusterNoun.Name, Protected: value(parent.Have.DeletionProtection)}
 	for _, m := range parent.Status.DBClusterMembers {
 		if value(m.IsClusterWriter) {
 			group.Leader = m.DBInstanceIdentifier
@@ -59,7 +60,7 @@ func (c clusterClient) Unsettled(ctx context.Context, have cluster) (string, err
 		return "", nil
 	}
 	interrupted, err := names(c.members(ctx, have.ID), func(row types.DBInstance) string { return interruption(row, value(have.Status.Port)) })
-	return strings.Join(interrupted, ", "), wrap(err, "list the members of %s %q", clusterNoun, have.ID)
+	return strings.Join(interrupted, ", "), aws.Wrap(err, "list the members of %s %q", clusterNoun, have.ID)
 }
 
 // interruption says how a member has yet to follow its cluster, or is empty. One

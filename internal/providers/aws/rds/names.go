@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
 
 const (
@@ -15,17 +16,33 @@ const (
 )
 
 var (
-	identifier      = regexp.MustCompile(`^[A-Za-z](-?[A-Za-z0-9])*$`)
+	identifier = regexp.MustCompile(`^[A-Za-z](-?[A-Za-z0-9])*$`)
+	// keyText also matches the placeholder of a reference, which has spaces and parentheses.
+	keyText         = regexp.MustCompile(`^[\w:/ ()-]*$`)
+	keyARN          = regexp.MustCompile(`^arn:[\w-]+:kms:[^:]*:[^:]*:(key|alias)/.`)
 	subnetGroupName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9._ -]*$`)
 )
 
-func illegalName(noun, id, rule string) error {
+func illegalName(noun aws.Noun, id, rule string) error {
 	return kind.Invalid.Errorf("%q cannot name a %s: use %s; rename the object or set the annotation crossplane.io/external-name", id, noun, rule)
 }
 
-func checkIdentifier(noun, id string, longest int) error {
+func checkIdentifier(noun aws.Noun, id string, longest int) error {
 	if len(id) > longest || !identifier.MatchString(id) {
 		return illegalName(noun, id, fmt.Sprintf("up to %d letters, digits and single hyphens, with a letter first and no hyphen last", longest))
+	}
+	return nil
+}
+
+// checkKey refuses only what is sure to be no KMS key's id, ARN or alias.
+func checkKey(path string, key *string) error {
+	text := value(key)
+	if err := aws.CheckExpanded(path, text); err != nil {
+		return err
+	}
+	otherARN := strings.HasPrefix(text, "arn:") && !keyARN.MatchString(text)
+	if otherARN || !keyText.MatchString(text) {
+		return kind.Invalid.Errorf("%s: %q is no KMS key: give the key's id, its ARN, or an alias such as alias/orders", path, text)
 	}
 	return nil
 }

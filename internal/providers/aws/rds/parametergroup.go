@@ -3,7 +3,6 @@ package rds
 import (
 	"cmp"
 	"context"
-	"errors"
 	"iter"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/aws/rds/v1alpha1"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
 
 const (
@@ -36,7 +36,7 @@ type groupRow struct{ name, arn, family, description string }
 
 // groupAPI is the RDS calls for one kind of parameter group.
 type groupAPI[O any] interface {
-	noun() string
+	noun() aws.Noun
 	status(groupRow) O
 	arn(O) string
 	describe(ctx context.Context, id *string) iter.Seq2[groupRow, error]
@@ -48,7 +48,7 @@ type groupAPI[O any] interface {
 	remove(ctx context.Context, id string) error
 }
 
-func groupDefinition[P groupParameters, O any](noun string, actions ...string) kind.Definition[P, O] {
+func groupDefinition[P groupParameters, O any](noun aws.Noun, actions ...string) kind.Definition[P, O] {
 	return kind.Definition[P, O]{
 		UngroupedMark: true,
 		Validate: func(id string, _ P) error {
@@ -76,13 +76,7 @@ type groupClient[P groupParameters, O any] struct {
 }
 
 func (c groupClient[P, O]) Get(ctx context.Context, id string, want P) (kind.Remote[P, O], error) {
-	row, err := only(c.group.describe(ctx, &id), c.group.noun(), id, parameterGroupNotFound, clusterGroupNotFound)
-	if errors.Is(err, errEmptyAnswer) {
-		// That is how moto describes a missing group. Asked for its parameters, it gives the proof.
-		if _, proof := only(c.group.parameters(ctx, id, nil, nil), c.group.noun(), id, parameterGroupNotFound); errors.Is(proof, kind.ErrNotFound) {
-			err = proof
-		}
-	}
+	row, err := aws.One(c.group.noun(), id, c.group.describe(ctx, &id))
 	if err != nil {
 		return kind.Remote[P, O]{}, err
 	}
@@ -90,13 +84,16 @@ func (c groupClient[P, O]) Get(ctx context.Context, id string, want P) (kind.Rem
 }
 
 func (c groupClient[P, O]) List(ctx context.Context) iter.Seq2[kind.Remote[P, O], error] {
-	custom := func(row groupRow) bool { return !isDefaultGroup(row.name) }
-	return remotes(c.group.describe(ctx, nil), c.group.noun(), custom, func(row groupRow) (kind.Remote[P, O], error) {
-		g, err := c.read(ctx, row, nil)
-		held := groupSpec(g.Have).Parameters
-		g.Covers = func(want P) bool { return missing(groupSpec(want).Parameters, held) == nil }
-		return g, err
-	})
+	return aws.Reader[groupRow, P, O]{
+		Noun: c.group.noun(), Describe: c.group.describe,
+		Listed: func(row groupRow) bool { return !isDefaultGroup(row.name) },
+		Read: func(ctx context.Context, row groupRow) (kind.Remote[P, O], error) {
+			g, err := c.read(ctx, row, nil)
+			held := groupSpec(g.Have).Parameters
+			g.Covers = func(want P) bool { return missing(groupSpec(want).Parameters, held) == nil }
+			return g, err
+		},
+	}.List(ctx)
 }
 
 func (c groupClient[P, O]) read(ctx context.Context, row groupRow, wanted []v1alpha1.Parameter) (g kind.Remote[P, O], err error) {
@@ -107,7 +104,7 @@ func (c groupClient[P, O]) read(ctx context.Context, row groupRow, wanted []v1al
 	}
 	have.Parameters, err = c.readParameters(ctx, row.name, wanted)
 	g.Have = P(have)
-	return g, wrap(err, "read the parameters of %s %q", c.group.noun(), row.name)
+	return g, aws.Wrap(err, "read the parameters of %s %q", c.group.noun(), row.name)
 }
 
 // readParameters returns those that users have set, and the wanted ones: RDS may
@@ -168,11 +165,11 @@ func (c groupClient[P, O]) Create(ctx context.Context, r kind.Request[P]) (kind.
 		return kind.Result{}, err
 	}
 	row := groupRow{name: r.ID, family: family, description: want.Description}
-	if err := c.group.create(ctx, row, markedTags(want.Tags, r.Mark)); err != nil {
-		return kind.Result{}, wrap(err, "create %s %q", c.group.noun(), r.ID)
+	if err := c.group.create(ctx, row, tagType.Marked(want.Tags, r.Mark)); err != nil {
+		return c.group.noun().Wrote("create", r.ID, err)
 	}
-	// The group exists whatever comes of this. A value that was not set is a
-	// difference on the next pass, whose update reports why.
+	// The create has succeeded even if this fails. A value that was not set shows as
+	// a difference on the next pass, whose update reports the error.
 	_ = c.set(ctx, r.ID, want.Parameters)
 	return kind.Result{}, nil
 }
@@ -186,7 +183,7 @@ func (s service) family(ctx context.Context, want groupSpec) (string, error) {
 		Engine: &selector.Engine, EngineVersion: selector.EngineVersion, DefaultOnly: new(selector.EngineVersion == nil),
 	})
 	if err != nil {
-		return "", wrap(err, "look up dbParameterGroupFamilySelector")
+		return "", aws.Wrap(err, "look up dbParameterGroupFamilySelector")
 	}
 	if len(out.DBEngineVersions) == 0 {
 		return "", kind.Invalid.Errorf("dbParameterGroupFamilySelector: RDS has no engine %q in the version %q: correct it, or give dbParameterGroupFamily",
@@ -197,7 +194,7 @@ func (s service) family(ctx context.Context, want groupSpec) (string, error) {
 
 func (c groupClient[P, O]) Update(ctx context.Context, r kind.Request[P], have kind.Remote[P, O], delta kind.Delta[P]) (kind.Result, error) {
 	set, remove := groupSpec(delta.Set), groupSpec(delta.Remove)
-	if err := c.updateTags(ctx, c.group.arn(have.Status), set.Tags, remove.Tags); err != nil {
+	if err := c.tagger(c.group.arn(have.Status)).Update(ctx, set.Tags, remove.Tags); err != nil {
 		return kind.Result{}, err
 	}
 	if err := c.set(ctx, r.ID, set.Parameters); err != nil {
@@ -208,7 +205,7 @@ func (c groupClient[P, O]) Update(ctx context.Context, r kind.Request[P], have k
 			chunk[i].ParameterValue = nil
 		}
 		if err := c.group.reset(ctx, r.ID, chunk); err != nil {
-			return kind.Result{}, wrap(err, "reset parameters of %s %q", c.group.noun(), r.ID)
+			return kind.Result{}, aws.Wrap(err, "reset parameters of %s %q", c.group.noun(), r.ID)
 		}
 	}
 	return kind.Result{}, nil
@@ -217,7 +214,7 @@ func (c groupClient[P, O]) Update(ctx context.Context, r kind.Request[P], have k
 func (c groupClient[P, O]) set(ctx context.Context, id string, parameters []v1alpha1.Parameter) error {
 	for chunk := range slices.Chunk(sdkParameters(parameters), parametersPerWrite) {
 		if err := c.group.modify(ctx, id, chunk); err != nil {
-			return wrap(err, "set parameters of %s %q", c.group.noun(), id)
+			return aws.Wrap(err, "set parameters of %s %q", c.group.noun(), id)
 		}
 	}
 	return nil
@@ -232,9 +229,9 @@ func sdkParameters(parameters []v1alpha1.Parameter) []types.Parameter {
 }
 
 func (c groupClient[P, O]) SetMark(ctx context.Context, have kind.Remote[P, O], m kind.Mark) (kind.Result, error) {
-	return c.setMark(ctx, c.group.arn(have.Status), have.Mark, m)
+	return c.tagger(c.group.arn(have.Status)).SetMark(ctx, have.Mark, m)
 }
 
 func (c groupClient[P, O]) Delete(ctx context.Context, r kind.Request[P], have kind.Remote[P, O]) (kind.Result, error) {
-	return deleted(c.group.remove(ctx, have.ID), c.group.noun(), r.ID, parameterGroupNotFound, clusterGroupNotFound)
+	return c.group.noun().Deleted(r.ID, c.group.remove(ctx, have.ID))
 }

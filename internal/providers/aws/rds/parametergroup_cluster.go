@@ -12,7 +12,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
 
-const clusterGroupNoun = "DB cluster parameter group"
+var clusterGroupNoun = aws.Noun{Name: "DB cluster parameter group", NotFound: []string{parameterGroupNotFound, clusterGroupNotFound}}
 
 type (
 	clusterGroupSpec   = v1alpha1.DBClusterParameterGroupParameters
@@ -33,7 +33,7 @@ func NewClusterParameterGroupClient(s *aws.Session) kind.Client[clusterGroupSpec
 
 type clusterGroups service
 
-func (clusterGroups) noun() string { return clusterGroupNoun }
+func (clusterGroups) noun() aws.Noun { return clusterGroupNoun }
 
 func (clusterGroups) arn(s clusterGroupStatus) string { return s.DBClusterParameterGroupARN }
 
@@ -43,7 +43,7 @@ func (clusterGroups) status(g groupRow) clusterGroupStatus {
 
 func (c clusterGroups) describe(ctx context.Context, id *string) iter.Seq2[groupRow, error] {
 	in := &sdk.DescribeDBClusterParameterGroupsInput{DBClusterParameterGroupName: id}
-	return rows(ctx, sdk.NewDescribeDBClusterParameterGroupsPaginator(c.api, in), func(page *sdk.DescribeDBClusterParameterGroupsOutput) (groups []groupRow) {
+	return aws.Rows(ctx, sdk.NewDescribeDBClusterParameterGroupsPaginator(c.api, in), func(page *sdk.DescribeDBClusterParameterGroupsOutput) (groups []groupRow) {
 		for _, g := range page.DBClusterParameterGroups {
 			groups = append(groups, groupRow{value(g.DBClusterParameterGroupName), value(g.DBClusterParameterGroupArn), value(g.DBParameterGroupFamily), value(g.Description)})
 		}
@@ -53,7 +53,7 @@ func (c clusterGroups) describe(ctx context.Context, id *string) iter.Seq2[group
 
 func (c clusterGroups) parameters(ctx context.Context, id string, source *string, filters []types.Filter) iter.Seq2[types.Parameter, error] {
 	in := &sdk.DescribeDBClusterParametersInput{DBClusterParameterGroupName: &id, Source: source, Filters: filters}
-	return rows(ctx, sdk.NewDescribeDBClusterParametersPaginator(c.api, in),
+	return aws.Rows(ctx, sdk.NewDescribeDBClusterParametersPaginator(c.api, in),
 		func(page *sdk.DescribeDBClusterParametersOutput) []types.Parameter { return page.Parameters })
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
 
-const instanceGroupNoun = "DB parameter group"
+var instanceGroupNoun = aws.Noun{Name: "DB parameter group", NotFound: []string{parameterGroupNotFound}}
 
 type (
 	instanceGroupSpec   = v1alpha1.DBParameterGroupParameters
@@ -34,7 +34,7 @@ func NewInstanceParameterGroupClient(s *aws.Session) kind.Client[instanceGroupSp
 
 type instanceGroups service
 
-func (instanceGroups) noun() string { return instanceGroupNoun }
+func (instanceGroups) noun() aws.Noun { return instanceGroupNoun }
 
 func (instanceGroups) arn(s instanceGroupStatus) string { return s.DBParameterGroupARN }
 
@@ -44,7 +44,7 @@ func (instanceGroups) status(g groupRow) instanceGroupStatus {
 
 func (c instanceGroups) describe(ctx context.Context, id *string) iter.Seq2[groupRow, error] {
 	in := &sdk.DescribeDBParameterGroupsInput{DBParameterGroupName: id}
-	return rows(ctx, sdk.NewDescribeDBParameterGroupsPaginator(c.api, in), func(page *sdk.DescribeDBParameterGroupsOutput) (groups []groupRow) {
+	return aws.Rows(ctx, sdk.NewDescribeDBParameterGroupsPaginator(c.api, in), func(page *sdk.DescribeDBParameterGroupsOutput) (groups []groupRow) {
 		for _, g := range page.DBParameterGroups {
 			groups = append(groups, groupRow{value(g.DBParameterGroupName), value(g.DBParameterGroupArn), value(g.DBParameterGroupFamily), value(g.Description)})
 		}
@@ -54,7 +54,7 @@ func (c instanceGroups) describe(ctx context.Context, id *string) iter.Seq2[grou
 
 func (c instanceGroups) parameters(ctx context.Context, id string, source *string, filters []types.Filter) iter.Seq2[types.Parameter, error] {
 	in := &sdk.DescribeDBParametersInput{DBParameterGroupName: &id, Source: source, Filters: filters}
-	return rows(ctx, sdk.NewDescribeDBParametersPaginator(c.api, in),
+	return aws.Rows(ctx, sdk.NewDescribeDBParametersPaginator(c.api, in),
 		func(page *sdk.DescribeDBParametersOutput) []types.Parameter { return page.Parameters })
 }
 

@@ -7,10 +7,7 @@ package rds
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"iter"
 	"reflect"
 	"slices"
@@ -35,71 +32,7 @@ func transfer(from any, targets ...any) error {
 			err = json.Unmarshal(data, to)
 		}
 	}
-	return wrap(err, "translate %T", from)
-}
-
-// wrap says what was being done, unless err is nil.
-func wrap(err error, format string, args ...any) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", fmt.Sprintf(format, args...), err)
-}
-
-// pager is any of the SDK's paginators.
-type pager[Page any] interface {
-	HasMorePages() bool
-	NextPage(context.Context, ...func(*sdk.Options)) (*Page, error)
-}
-
-// rows yields the rows of every page, and ends with the first error.
-func rows[Page, Row any](ctx context.Context, p pager[Page], of func(*Page) []Row) iter.Seq2[Row, error] {
-	return func(yield func(Row, error) bool) {
-		for p.HasMorePages() {
-			page, err := p.NextPage(ctx)
-			if err != nil {
-				yield(*new(Row), err)
-				return
-			}
-			for _, row := range of(page) {
-				if !yield(row, nil) {
-					return
-				}
-			}
-		}
-	}
-}
-
-var errEmptyAnswer = errors.New("RDS answered with an empty list")
-
-// only returns the answer to a look-up by name. Only the service's own code
-// proves absence: an empty answer does not.
-func only[Row any](answer iter.Seq2[Row, error], noun, id string, notFound ...string) (Row, error) {
-	for row, err := range answer {
-		if aws.HasCode(err, notFound...) {
-			return row, kind.ErrNotFound
-		}
-		return row, wrap(err, "describe %s %q", noun, id)
-	}
-	return *new(Row), wrap(errEmptyAnswer, "describe %s %q", noun, id)
-}
-
-// remotes reads each row that keep accepts.
-func remotes[Row, R any](all iter.Seq2[Row, error], noun string, keep func(Row) bool, read func(Row) (R, error)) iter.Seq2[R, error] {
-	return func(yield func(R, error) bool) {
-		for row, err := range all {
-			var r R
-			if err == nil {
-				if !keep(row) {
-					continue
-				}
-				r, err = read(row)
-			}
-			if !yield(r, wrap(err, "list %ss", noun)) || err != nil {
-				return
-			}
-		}
-	}
+	return aws.Wrap(err, "translate %T", from)
 }
 
 // names returns the sorted names that name gives the rows, less the empty ones.
@@ -115,14 +48,6 @@ func names[Row any](all iter.Seq2[Row, error], name func(Row) string) ([]string,
 	}
 	slices.Sort(found)
 	return found, nil
-}
-
-// deleted is the result of a delete call, for which a missing resource is success.
-func deleted(err error, noun, id string, notFound ...string) (kind.Result, error) {
-	if aws.HasCode(err, notFound...) {
-		err = nil
-	}
-	return kind.Result{}, wrap(err, "delete %s %q", noun, id)
 }
 
 func value[T any](p *T) T { return *cmp.Or(p, new(T)) }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 	"github.com/trimtab-cloud/trimtab/internal/schema"
@@ -26,21 +25,14 @@ type update struct {
 func (u update) steps() []kind.Step { return aws.Steps(slices.Concat(u.tags, u.changes)) }
 
 // send makes the calls of one pass.
-func (u update) send(ctx context.Context, noun, id string) (kind.Result, error) {
+func (u update) send(ctx context.Context, noun aws.Noun, id string) (kind.Result, error) {
 	if err := aws.SendAll(ctx, u.tags); err != nil {
 		return kind.Result{}, err
 	}
 	if len(u.changes) == 0 {
 		return kind.Result{}, u.postponed
 	}
-	return kind.Result{Partial: len(u.changes) > 1 || u.postponed != nil}, wrap(u.changes[0].Send(ctx), "modify %s %q", noun, id)
-}
-
-func (s service) tagCalls(arn string, set, remove []common.Tag) []aws.Call {
-	if len(set)+len(remove) == 0 {
-		return nil
-	}
-	return []aws.Call{aws.NewCall("change the tags", func(ctx context.Context) error { return s.updateTags(ctx, arn, set, remove) })}
+	return kind.Result{Partial: len(u.changes) > 1 || u.postponed != nil}, aws.Wrap(u.changes[0].Send(ctx), "modify %s %q", noun, id)
 }
 
 // modifySummary names the settings that a modify call changes. Keyed lists, such

@@ -42,7 +42,7 @@ func newMember() instanceSpec {
 
 func newDatabase(t *testing.T, members ...string) database {
 	s, cloud := newSession(t)
-	d := database{t, s, cloud, clusterClient{newService(s)}, instanceClient{newService(s)}}
+	d := database{t, s, cloud, NewClusterClient(s).(clusterClient), NewInstanceClient(s).(instanceClient)}
 	must(d.clusters.Create(t.Context(), kind.Request[clusterSpec]{ID: "db", Want: newCluster(), Password: "password"}))
 	for _, id := range members {
 		must(d.instances.Create(t.Context(), kind.Request[instanceSpec]{ID: id, Want: newMember()}))

@@ -13,10 +13,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
 
-const (
-	subnetGroupNoun     = "DB subnet group"
-	subnetGroupNotFound = "DBSubnetGroupNotFoundFault"
-)
+var subnetGroupNoun = aws.Noun{Name: "DB subnet group", NotFound: []string{"DBSubnetGroupNotFoundFault"}}
 
 type (
 	subnetGroupSpec   = v1beta1.DBSubnetGroupParameters
@@ -28,11 +25,12 @@ type (
 func SubnetGroup() kind.Definition[subnetGroupSpec, subnetGroupStatus] {
 	return kind.Definition[subnetGroupSpec, subnetGroupStatus]{
 		UngroupedMark: true,
-		Validate: func(id string, _ subnetGroupSpec) error {
+		CostlyList:    true,
+		Validate: func(id string, want subnetGroupSpec) error {
 			if len(id) > maxGroupName || !subnetGroupName.MatchString(id) {
 				return illegalName(subnetGroupNoun, id, "up to 255 letters, digits, spaces and '._-', with a letter first")
 			}
-			return nil
+			return aws.CheckExpanded("subnetIds", want.SubnetIDs...)
 		},
 		CheckCreate: checkSubnets,
 		CheckUpdate: func(_ subnetGroupSpec, _ subnetGroup, delta kind.Delta[subnetGroupSpec]) error {
@@ -41,94 +39,75 @@ func SubnetGroup() kind.Definition[subnetGroupSpec, subnetGroupStatus] {
 			}
 			return checkSubnets(delta.Set)
 		},
-		CostlyList: true,
 		Actions: withTagActions("rds:DescribeDBSubnetGroups", "rds:DescribeDBClusters", "rds:ListTagsForResource",
 			"rds:CreateDBSubnetGroup", "rds:ModifyDBSubnetGroup", "rds:DeleteDBSubnetGroup"),
 	}
 }
 
+// checkSubnets returns Blocked and not Invalid, because a selector may yet find more subnets.
 func checkSubnets(want subnetGroupSpec) error {
 	if len(want.SubnetIDs) < 2 {
-		// A selector may yet find more.
 		return kind.Blocked.Errorf("subnetIds needs subnets in at least two availability zones, and holds %d", len(want.SubnetIDs))
 	}
 	return nil
 }
 
-type subnetGroupClient struct{ service }
+type subnetGroupClient struct {
+	service
+	aws.Reader[types.DBSubnetGroup, subnetGroupSpec, subnetGroupStatus]
+}
 
 // NewSubnetGroupClient reaches the subnet groups of a session's account and region.
 func NewSubnetGroupClient(s *aws.Session) kind.Client[subnetGroupSpec, subnetGroupStatus] {
-	return subnetGroupClient{newService(s)}
-}
-
-func (c subnetGroupClient) describe(ctx context.Context, id *string) iter.Seq2[types.DBSubnetGroup, error] {
-	return rows(ctx, sdk.NewDescribeDBSubnetGroupsPaginator(c.api, &sdk.DescribeDBSubnetGroupsInput{DBSubnetGroupName: id}),
-		func(page *sdk.DescribeDBSubnetGroupsOutput) []types.DBSubnetGroup { return page.DBSubnetGroups })
-}
-
-func (c subnetGroupClient) Get(ctx context.Context, id string, _ subnetGroupSpec) (subnetGroup, error) {
-	row, err := only(c.describe(ctx, &id), subnetGroupNoun, id, subnetGroupNotFound)
-	if err != nil {
-		return subnetGroup{}, err
+	c := subnetGroupClient{service: newService(s)}
+	c.Noun, c.Read = subnetGroupNoun, c.readSubnetGroup
+	c.Listed = func(row types.DBSubnetGroup) bool { return value(row.DBSubnetGroupName) != "default" }
+	c.Describe = func(ctx context.Context, id *string) iter.Seq2[types.DBSubnetGroup, error] {
+		return aws.Rows(ctx, sdk.NewDescribeDBSubnetGroupsPaginator(c.api, &sdk.DescribeDBSubnetGroupsInput{DBSubnetGroupName: id}),
+			func(page *sdk.DescribeDBSubnetGroupsOutput) []types.DBSubnetGroup { return page.DBSubnetGroups })
 	}
-	return c.read(ctx, row)
+	return c
 }
 
-func (c subnetGroupClient) List(ctx context.Context) iter.Seq2[subnetGroup, error] {
-	return remotes(c.describe(ctx, nil), subnetGroupNoun,
-		func(row types.DBSubnetGroup) bool { return value(row.DBSubnetGroupName) != "default" },
-		func(row types.DBSubnetGroup) (subnetGroup, error) { return c.read(ctx, row) })
-}
-
-func (c subnetGroupClient) read(ctx context.Context, row types.DBSubnetGroup) (g subnetGroup, err error) {
-	g = subnetGroup{
-		ID:     value(row.DBSubnetGroupName),
-		Have:   subnetGroupSpec{Description: value(row.DBSubnetGroupDescription)},
-		Status: subnetGroupStatus{ARN: value(row.DBSubnetGroupArn), State: value(row.SubnetGroupStatus), VPCID: value(row.VpcId)},
-		Phase:  kind.Available,
-	}
+func (s service) readSubnetGroup(ctx context.Context, row types.DBSubnetGroup) (g subnetGroup, err error) {
+	g = subnetGroup{ID: value(row.DBSubnetGroupName), Phase: kind.Available, Have: subnetGroupSpec{Description: value(row.DBSubnetGroupDescription)}}
+	g.Status = subnetGroupStatus{ARN: value(row.DBSubnetGroupArn), State: value(row.SubnetGroupStatus), VPCID: value(row.VpcId)}
 	if !strings.EqualFold(g.Status.State, "Complete") {
 		g.Phase, g.Message = kind.Degraded, "the subnet group has the status "+g.Status.State+": check that its subnets exist"
 	}
-	sortBy(row.Subnets, func(s types.Subnet) string { return value(s.SubnetIdentifier) })
-	for _, s := range row.Subnets {
-		g.Have.SubnetIDs = append(g.Have.SubnetIDs, value(s.SubnetIdentifier))
-		g.Status.Subnets = append(g.Status.Subnets, v1beta1.Subnet{SubnetID: value(s.SubnetIdentifier), SubnetStatus: value(s.SubnetStatus)})
+	sortBy(row.Subnets, func(n types.Subnet) string { return value(n.SubnetIdentifier) })
+	for _, n := range row.Subnets {
+		g.Have.SubnetIDs = append(g.Have.SubnetIDs, value(n.SubnetIdentifier))
+		g.Status.Subnets = append(g.Status.Subnets, v1beta1.Subnet{SubnetID: value(n.SubnetIdentifier), SubnetStatus: value(n.SubnetStatus)})
 	}
-	g.Have.Tags, g.Mark, err = c.readTags(ctx, row.DBSubnetGroupArn)
+	g.Have.Tags, g.Mark, err = s.readTags(ctx, row.DBSubnetGroupArn)
 	return g, err
 }
 
 func (c subnetGroupClient) Create(ctx context.Context, r kind.Request[subnetGroupSpec]) (kind.Result, error) {
 	if strings.EqualFold(r.ID, "default") {
-		return kind.Result{}, illegalName(subnetGroupNoun, r.ID, "a name that RDS does not reserve")
+		return kind.Result{}, illegalName(c.Noun, r.ID, "a name that RDS does not reserve")
 	}
 	_, err := c.api.CreateDBSubnetGroup(ctx, &sdk.CreateDBSubnetGroupInput{
-		DBSubnetGroupName:        &r.ID,
-		DBSubnetGroupDescription: &r.Want.Description,
-		SubnetIds:                r.Want.SubnetIDs,
-		Tags:                     markedTags(r.Want.Tags, r.Mark),
+		DBSubnetGroupName: &r.ID, DBSubnetGroupDescription: &r.Want.Description, SubnetIds: r.Want.SubnetIDs, Tags: tagType.Marked(r.Want.Tags, r.Mark),
 	})
-	return kind.Result{}, wrap(err, "create %s %q", subnetGroupNoun, r.ID)
+	return c.Noun.Wrote("create", r.ID, err)
 }
 
 func (c subnetGroupClient) Update(ctx context.Context, r kind.Request[subnetGroupSpec], have subnetGroup, delta kind.Delta[subnetGroupSpec]) (kind.Result, error) {
 	set := delta.Set
-	if err := c.updateTags(ctx, have.Status.ARN, set.Tags, delta.Remove.Tags); err != nil || (set.Description == "" && set.SubnetIDs == nil) {
+	if err := c.tagger(have.Status.ARN).Update(ctx, set.Tags, delta.Remove.Tags); err != nil || (set.Description == "" && set.SubnetIDs == nil) {
 		return kind.Result{}, err
 	}
-	in := &sdk.ModifyDBSubnetGroupInput{DBSubnetGroupName: &r.ID, DBSubnetGroupDescription: nonEmpty(&set.Description), SubnetIds: set.SubnetIDs}
-	if in.SubnetIds == nil {
-		// RDS requires the subnets even where they stay.
-		in.SubnetIds = have.Have.SubnetIDs
+	if set.SubnetIDs == nil {
+		set.SubnetIDs = have.Have.SubnetIDs // RDS requires the subnets even where they stay.
 	}
-	_, err := c.api.ModifyDBSubnetGroup(ctx, in)
-	return kind.Result{}, wrap(err, "modify %s %q", subnetGroupNoun, r.ID)
+	_, err := c.api.ModifyDBSubnetGroup(ctx, &sdk.ModifyDBSubnetGroupInput{DBSubnetGroupName: &r.ID, DBSubnetGroupDescription: nonEmpty(&set.Description), SubnetIds: set.SubnetIDs})
+	return c.Noun.Wrote("modify", r.ID, err)
 }
 
 func (c subnetGroupClient) SetMark(ctx context.Context, have subnetGroup, m kind.Mark) (kind.Result, error) {
-	return c.setMark(ctx, have.Status.ARN, have.Mark, m)
+	return c.tagger(have.Status.ARN).SetMark(ctx, have.Mark, m)
 }
 
 func (c subnetGroupClient) Delete(ctx context.Context, r kind.Request[subnetGroupSpec], have subnetGroup) (kind.Result, error) {
@@ -136,29 +115,5 @@ func (c subnetGroupClient) Delete(ctx context.Context, r kind.Request[subnetGrou
 	if aws.HasCode(err, "InvalidDBSubnetGroupStateFault") {
 		err = c.usedByClusters(ctx, err, func(row types.DBCluster) bool { return value(row.DBSubnetGroup) == have.ID })
 	}
-	return deleted(err, subnetGroupNoun, r.ID, subnetGroupNotFound)
-}
-
-func (s service) usedByClusters(ctx context.Context, refusal error, uses func(types.DBCluster) bool) error {
-	return usedBy(refusal, clusterNoun, s.clusters(ctx, nil), uses,
-		func(row types.DBCluster) *string { return row.DBClusterIdentifier })
-}
-
-// usedBy replaces RDS's refusal to delete a group with the names of its users,
-// if they can be found.
-func usedBy[Row any](refusal error, noun string, all iter.Seq2[Row, error], uses func(Row) bool, name func(Row) *string) error {
-	const most = 10
-	users, err := names(all, func(row Row) string {
-		if !uses(row) {
-			return ""
-		}
-		return value(name(row))
-	})
-	if err != nil || users == nil {
-		return refusal
-	}
-	if len(users) > most {
-		users = append(users[:most], "and others")
-	}
-	return kind.Blocked.Errorf("waiting for each %s that uses it to go: %s", noun, strings.Join(users, ", "))
+	return c.Noun.Deleted(r.ID, err)
 }

@@ -72,3 +72,10 @@ func protocol(engine string) string {
 	}
 	return ""
 }
+
+func majorOf(engine, text string) string {
+	return strings.Join(parseVersion(engine, text).major(), ".")
+}
+
+// familyOf is the parameter group family of an engine version, such as aurora-mysql8.0.
+func familyOf(engine, text string) string { return strings.ToLower(engine) + majorOf(engine, text) }
