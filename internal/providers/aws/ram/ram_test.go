@@ -408,3 +408,27 @@ func TestMalformedValuesAreRefusedByField(t *testing.T) {
 		}
 	}
 }
+
+func TestStepsRevokeFirstAndListWhatWaitsForALaterPass(t *testing.T) {
+	e := newEnv(t)
+	want := shareSpec{Name: "a", AllowExternalPrincipals: new(true), Principals: []string{receiver}, Sources: []string{colleague}}
+	have := e.get(e.create(request(want)), want)
+	delta := kind.Delta[shareSpec]{
+		Set:    shareSpec{Name: "b", ResourceARNs: []string{cluster}, Tags: []common.Tag{{Key: "team"}}},
+		Remove: shareSpec{Principals: []string{receiver}, Sources: []string{colleague}},
+	}
+	var summaries []string
+	for _, step := range Share().Steps(delta.Set, have, delta, false) {
+		summaries = append(summaries, step.Summary)
+	}
+	listed := []string{"withdraw " + receiver, "change the settings", "change the tags", "add " + cluster, "withdraw " + colleague}
+	if diff := cmp.Diff(listed, summaries); diff != "" {
+		t.Errorf("steps (-want +got):\n%s", diff)
+	}
+	if err := e.update(have.ID, delta.Set, delta.Remove); kind.ClassOf(err) != kind.NotYet || e.cloud.Calls("AssociateResourceShare") != 0 {
+		t.Errorf("got %v, want the resource to wait until the principal has gone", err)
+	}
+	if err := Share().CheckCreate(shareSpec{ResourceARNs: []string{"(known after apply)"}}); err != nil {
+		t.Errorf("a placeholder is refused: %v", err)
+	}
+}

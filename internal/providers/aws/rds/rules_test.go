@@ -1,12 +1,14 @@
 package rds
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/rds/types"
 
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
 
 // checkError wants no error for an empty text, and else an error that holds it.
@@ -101,5 +103,12 @@ func TestFinalSnapshotNamesDifferBetweenIncarnations(t *testing.T) {
 	first, second := finalSnapshot(clusterSpec{}, cluster{ID: "db", UID: "cluster-A"}), finalSnapshot(clusterSpec{}, cluster{ID: "db", UID: "cluster-B"})
 	if first == second || !identifier.MatchString(first) {
 		t.Errorf("got %q and %q, want two legal names", first, second)
+	}
+}
+
+func TestAnEmptyAnswerDoesNotProveAbsence(t *testing.T) {
+	_, err := aws.One(instanceGroupNoun, "settings", func(func(groupRow, error) bool) {})
+	if err == nil || errors.Is(err, kind.ErrNotFound) {
+		t.Errorf("got %v, want an error that is no proof", err)
 	}
 }
