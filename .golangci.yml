@@ -12,7 +12,7 @@ linters:
       rules:
         kind:
           list-mode: lax
-          files: ["**/internal/kind/**", "!$test"]
+          files: ["**/internal/kind/**", "**/internal/charset/**", "!$test"]
           deny:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
         schema:
@@ -72,9 +72,18 @@ linters:
           list-mode: lax
           files: ["**/internal/binding/**", "!$test"]
           allow:
-            - github.com/trimtab-cloud/trimtab/internal/providers/aws
-            - github.com/trimtab-cloud/trimtab/internal/providers/gcp
+            - github.com/trimtab-cloud/trimtab/internal/charset
             - github.com/trimtab-cloud/trimtab/internal/budget
+            - github.com/trimtab-cloud/trimtab/internal/schema
+            - github.com/trimtab-cloud/trimtab/internal/kind
+          deny:
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
+        takeover:
+          list-mode: lax
+          files: ["**/internal/takeover/**", "!$test"]
+          allow:
+            - github.com/trimtab-cloud/trimtab/internal/binding
+            - github.com/trimtab-cloud/trimtab/internal/decide
             - github.com/trimtab-cloud/trimtab/internal/schema
             - github.com/trimtab-cloud/trimtab/internal/kind
           deny:
@@ -84,7 +93,7 @@ linters:
           files: ["**/internal/publish/**", "!$test"]
           allow:
             - github.com/trimtab-cloud/trimtab/internal/binding
-            - github.com/trimtab-cloud/trimtab/internal/providers/aws
+            - github.com/trimtab-cloud/trimtab/internal/takeover
             - github.com/trimtab-cloud/trimtab/internal/kind
           deny:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
@@ -95,8 +104,7 @@ linters:
             - github.com/trimtab-cloud/trimtab/internal/publish
             - github.com/trimtab-cloud/trimtab/internal/binding
             - github.com/trimtab-cloud/trimtab/internal/observe
-            - github.com/trimtab-cloud/trimtab/internal/providers/aws
-            - github.com/trimtab-cloud/trimtab/internal/providers/gcp
+            - github.com/trimtab-cloud/trimtab/internal/takeover
             - github.com/trimtab-cloud/trimtab/internal/budget
             - github.com/trimtab-cloud/trimtab/internal/decide
             - github.com/trimtab-cloud/trimtab/internal/schema
@@ -110,8 +118,9 @@ linters:
             - github.com/trimtab-cloud/trimtab/internal/engine
             - github.com/trimtab-cloud/trimtab/internal/binding
             - github.com/trimtab-cloud/trimtab/internal/publish
-            - github.com/trimtab-cloud/trimtab/internal/providers/aws
-            - github.com/trimtab-cloud/trimtab/internal/providers/gcp
+            - github.com/trimtab-cloud/trimtab/internal/providers/
+            - github.com/trimtab-cloud/trimtab/internal/budget
+            - github.com/trimtab-cloud/trimtab/internal/kind
           deny:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
         sandbox:

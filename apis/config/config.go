@@ -21,6 +21,20 @@ type Object interface {
 	GetStatus() *Status
 	// Secrets returns the Secrets that the spec reads.
 	Secrets() []common.SecretKeySelector
+	// Base returns the config whose credentials the spec builds on, or nil.
+	Base() *Base
+}
+
+// Base is a ProviderConfig that another config, or a store, builds on.
+//
+// +kubebuilder:object:generate=false
+type Base struct {
+	Reference
+
+	// Provider is the one that the ProviderConfig belongs to. Empty means the referring config's own.
+	Provider string
+	// Region is where a store calls that provider.
+	Region string
 }
 
 // Usage is a ProviderConfigUsage.

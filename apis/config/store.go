@@ -73,6 +73,18 @@ func (s *StoreSpec) Secrets() []common.SecretKeySelector {
 	return SecretsOf(sources...)
 }
 
+// Base returns the ProviderConfig that a cloud's own store is reached with, or nil.
+func (s *StoreSpec) Base() *Base {
+	if s.SecretsManager == nil {
+		return nil
+	}
+	base := &Base{Reference: Reference{Name: "default"}, Provider: "aws", Region: s.SecretsManager.Region}
+	if ref := s.SecretsManager.ProviderConfigRef; ref != nil {
+		base.Reference = *ref
+	}
+	return base
+}
+
 // KubernetesStore is a cluster that holds Secrets.
 type KubernetesStore struct {
 	// Auth is the cluster's kubeconfig. Source None means this cluster.

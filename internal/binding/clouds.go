@@ -4,16 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/config"
 	"github.com/trimtab-cloud/trimtab/internal/budget"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
-	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
 
 // ErrNoConfig says that a config does not exist.
@@ -38,26 +35,58 @@ type CloudOptions struct {
 	Foreign bool
 }
 
-// Clouds turns ProviderConfigs into sessions. It reads a config and its
-// credentials on every call, so that a change takes effect at once, and signs in
-// only when they have changed.
+// Clouds turns ProviderConfigs into sessions of their providers.
 type Clouds struct {
 	Types
 
-	reader  client.Reader
-	options CloudOptions
-	budgets *budget.Pool
-	aws     *aws.Connector
-	gcp     sync.Map // ConfigKey to *gcpLogin
+	reader     client.Reader
+	options    CloudOptions
+	budgets    *budget.Pool
+	providers  map[string]kind.Provider
+	connectors map[string]kind.Connector
 }
 
-// NewClouds returns Clouds that read configs and Secrets from r.
-func NewClouds(r client.Reader, o CloudOptions) *Clouds {
-	budgets := budget.NewPool()
-	return &Clouds{
+// NewClouds returns Clouds that read configs and Secrets from r. budgets is the pool that the providers use.
+func NewClouds(r client.Reader, o CloudOptions, budgets *budget.Pool, providers []kind.Provider) *Clouds {
+	c := &Clouds{
 		Types: NewTypes(), reader: r, options: o, budgets: budgets,
-		aws: aws.NewConnector(aws.Options{SandboxURL: o.SandboxURL, ReadOnly: o.ReadOnly, Budgets: budgets}),
+		providers: map[string]kind.Provider{}, connectors: map[string]kind.Connector{},
 	}
+	for _, p := range providers {
+		name := p.Info().Name
+		c.providers[name], c.connectors[name] = p, p.NewConnector(kind.ConnectOptions{SandboxURL: o.SandboxURL, ReadOnly: o.ReadOnly})
+	}
+	return c
+}
+
+// Provider returns the provider of a family, or nil if it is not served.
+func (c *Clouds) Provider(f Family) kind.Provider { return c.providers[f.Cloud] }
+
+// Connect returns a session with a config. An empty region means the global services.
+func (c *Clouds) Connect(ctx context.Context, key ConfigKey, region string) (kind.Session, error) {
+	cfg, err := c.open(ctx, key, nil)
+	if err != nil {
+		return nil, err
+	}
+	return c.connectors[key.Cloud].Connect(ctx, cfg, region)
+}
+
+// ConnectRegional is Connect for a regional service, where an empty region means the config's default.
+func (c *Clouds) ConnectRegional(ctx context.Context, key ConfigKey, region string) (kind.Session, error) {
+	session, err := c.Connect(ctx, key, region)
+	if err == nil && region == "" {
+		return c.Connect(ctx, key, session.DefaultRegion())
+	}
+	return session, err
+}
+
+// Check finds out whether the cloud accepts a config, and notes in status where it leads.
+func (c *Clouds) Check(ctx context.Context, key ConfigKey, status *config.Status) error {
+	cfg, err := c.open(ctx, key, nil)
+	if err != nil {
+		return err
+	}
+	return c.connectors[key.Cloud].Check(ctx, cfg, status)
 }
 
 // Budgets is the Prometheus collector of the cloud-call metrics.
@@ -78,30 +107,23 @@ func (c *Clouds) Config(ctx context.Context, key ConfigKey) (config.Object, erro
 	return cfg, nil
 }
 
-// isImplied reports whether err is about a missing config that may be left out.
-func (c *Clouds) isImplied(key ConfigKey, err error) bool {
-	return errors.Is(err, ErrNoConfig) && key.Name == defaultConfig &&
-		(c.inSandbox() || (c.options.Ambient && key.Namespace == ""))
-}
-
-func (c *Clouds) inSandbox() bool { return c.options.SandboxURL != "" }
-
-// credential reads a config's cloud credentials. In the sandbox they may be
-// absent, so that real manifests run there without their Secrets.
-func (c *Clouds) credential(ctx context.Context, cfg config.Object, s *config.Source) (kind.Secret, error) {
-	if c.inSandbox() && belongsToController(s.Source) {
-		return "", c.checkSource(cfg.GetNamespace(), s.Source)
+// Chain returns a config and those that it builds on, nearest first. It ends
+// before one that is missing or that it holds already.
+func (c *Clouds) Chain(ctx context.Context, key ConfigKey) ([]config.Object, error) {
+	var chain []config.Object
+	seen := map[ConfigKey]bool{}
+	for more := true; more && !seen[key]; {
+		seen[key] = true
+		cfg, err := c.Config(ctx, key)
+		if errors.Is(err, ErrNoConfig) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		chain = append(chain, cfg)
+		key, more = BaseOf(key, cfg)
 	}
-	value, err := c.Value(ctx, cfg.GetNamespace(), s)
-	if c.inSandbox() && errors.Is(err, ErrNoSecret) && !isPublished(cfg) {
-		return "", nil
-	}
-	return value, err
-}
-
-func isPublished(cfg config.Object) bool {
-	owner := metav1.GetControllerOfNoCopy(cfg)
-	return owner != nil && (owner.Kind == KindAccessKey || owner.Kind == KindRole)
+	return chain, nil
 }
 
 // ProviderConfigs returns a family's ProviderConfigs of one namespace. They share memory with the cache.

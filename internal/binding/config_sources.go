@@ -2,29 +2,23 @@ package binding
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/fieldpath"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	awsv1beta1 "github.com/trimtab-cloud/trimtab/apis/aws/v1beta1"
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/apis/config"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
-// The kinds that publish an AWS ProviderConfig.
-const (
-	KindAccessKey = "AccessKey"
-	KindRole      = "Role"
-)
-
-// Source is an object that publishes an AWS ProviderConfig.
+// Source is an object that publishes a ProviderConfig of its own provider.
 type Source struct {
 	common.Managed
 
@@ -33,39 +27,76 @@ type Source struct {
 
 func (s Source) String() string { return ObjectName(s.Kind, s.GetNamespace(), s.GetName()) }
 
-// Sources returns the objects of one kind and namespace that publish a config.
-// They share memory with the cache.
-func (c *Clouds) Sources(ctx context.Context, f Family, kind, namespace string) ([]Source, error) {
-	var sources []Source
-	err := each(ctx, c.reader, c.Types, f.iam(kind), func(mg common.Managed) {
-		if PublishedName(mg) != "" {
-			sources = append(sources, Source{mg, kind})
-		}
-	}, client.InNamespace(namespace))
-	slices.SortFunc(sources, func(a, b Source) int { return strings.Compare(a.GetName(), b.GetName()) })
-	return sources, err
+// PublisherOf describes an object of a family to its provider, for the config that it publishes.
+func PublisherOf(f Family, mg common.Managed) kind.Publisher {
+	own := ProviderConfigOf(f.Cloud, mg)
+	p := kind.Publisher{Object: mg, ActsWith: config.Reference{Name: own.Name}}
+	if own.Namespaced {
+		p.ActsWith.Kind = own.Kind
+	}
+	return p
 }
 
-// sourceOf returns the object that published cfg, or that will if cfg is nil.
-// It serves explanations and exceptions, so what cannot be read counts as absent.
+// publishingKinds returns the kinds that can publish a ProviderConfig of a family.
+func (c *Clouds) publishingKinds(f Family) []schema.GroupVersionKind {
+	provider, publishes := c.Provider(f).(kind.ConfigPublisher)
+	if !publishes {
+		return nil
+	}
+	var kinds []schema.GroupVersionKind
+	for _, gvk := range provider.PublishingKinds() {
+		if f.Namespaced {
+			gvk.Group = NamespacedGroup(gvk.Group)
+		}
+		kinds = append(kinds, gvk)
+	}
+	return kinds
+}
+
+// publishingOwner returns the controller of cfg, if it is of a kind that publishes such configs.
+func (c *Clouds) publishingOwner(f Family, cfg config.Object) (*metav1.OwnerReference, bool) {
+	owner := metav1.GetControllerOfNoCopy(cfg)
+	return owner, owner != nil && slices.Contains(c.publishingKinds(f), schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind))
+}
+
+// Sources returns the objects of a namespace that publish a config of a family,
+// by kind and name. They share memory with the cache.
+func (c *Clouds) Sources(ctx context.Context, f Family, namespace string) ([]Source, error) {
+	var sources []Source
+	var errs []error
+	for _, gvk := range c.publishingKinds(f) {
+		errs = append(errs, each(ctx, c.reader, c.Types, gvk, func(mg common.Managed) {
+			if PublishedName(mg) != "" {
+				sources = append(sources, Source{mg, gvk.Kind})
+			}
+		}, client.InNamespace(namespace)))
+	}
+	slices.SortFunc(sources, func(a, b Source) int { return strings.Compare(a.String(), b.String()) })
+	return sources, errors.Join(errs...)
+}
+
+// sourceOf returns the object that published cfg, or that will if cfg is nil. An
+// object that cannot be read counts as absent: that only shortens a message, or
+// withholds an exception to the rules for namespaces.
 func (c *Clouds) sourceOf(ctx context.Context, key ConfigKey, cfg config.Object) (Source, bool) {
-	if key.Kind != KindProviderConfig || (cfg != nil && !isPublished(cfg)) {
+	if key.Kind != KindProviderConfig {
 		return Source{}, false
 	}
-	if cfg != nil {
-		owner := metav1.GetControllerOfNoCopy(cfg)
-		object, _ := c.scheme.New(key.iam(owner.Kind))
-		mg, ok := object.(common.Managed)
-		ok = ok && c.reader.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: owner.Name}, mg) == nil
-		return Source{mg, owner.Kind}, ok && mg.GetUID() == owner.UID
-	}
-	for _, kind := range []string{KindAccessKey, KindRole} {
-		sources, _ := c.Sources(ctx, key.Family, kind, key.Namespace)
+	if cfg == nil {
+		sources, _ := c.Sources(ctx, key.Family, key.Namespace)
 		if i := slices.IndexFunc(sources, func(s Source) bool { return PublishedName(s) == key.Name }); i >= 0 {
 			return sources[i], true
 		}
+		return Source{}, false
 	}
-	return Source{}, false
+	owner, published := c.publishingOwner(key.Family, cfg)
+	if !published {
+		return Source{}, false
+	}
+	object, _ := c.scheme.New(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind))
+	mg, ok := object.(common.Managed)
+	ok = ok && c.reader.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: owner.Name}, mg) == nil
+	return Source{mg, owner.Kind}, ok && mg.GetUID() == owner.UID
 }
 
 func (c *Clouds) explainMissing(ctx context.Context, key ConfigKey, missing error) error {
@@ -88,7 +119,7 @@ func (c *Clouds) checkCycle(ctx context.Context, key ConfigKey, cfg config.Objec
 		if base, ok := BaseOf(key, cfg); ok {
 			key = base
 		} else if source, ok := c.sourceOf(ctx, key, cfg); ok {
-			path, key = append(path, source.String()), ProviderConfigOf("aws", source.Managed)
+			path, key = append(path, source.String()), ProviderConfigOf(key.Cloud, source.Managed)
 		} else {
 			return nil
 		}
@@ -97,36 +128,6 @@ func (c *Clouds) checkCycle(ctx context.Context, key ConfigKey, cfg config.Objec
 	cycle := slices.Concat(path[slices.Index(path, key.String()):], []string{key.String()})
 	return kind.Blocked.Errorf("the configs form a cycle, %s: point one providerConfigRef at a config with credentials of its own",
 		strings.Join(cycle, " needs "))
-}
-
-// RoleConfig returns the spec of the config that a Role publishes.
-func RoleConfig(role common.Managed, arn string) awsv1beta1.ProviderConfigSpec {
-	base := ProviderConfigOf("aws", role)
-	ref := &config.Reference{Name: base.Name}
-	if base.Namespaced {
-		ref.Kind = base.Kind
-	}
-	return awsv1beta1.ProviderConfigSpec{
-		Credentials: awsv1beta1.Credentials{Source: awsv1beta1.SourceProviderConfig, ProviderConfigRef: ref},
-		AssumeRole:  &awsv1beta1.AssumeRole{RoleARN: awsv1beta1.RoleARN(arn)},
-	}
-}
-
-// requiredMark allows the one way in which a namespaced config builds on a
-// ClusterProviderConfig: to assume a role that the namespace manages with that
-// config, and whose trust policy it can therefore write anyway. It returns the
-// object whose mark the role has to bear, or "" if the config borrows nothing.
-func (c *Clouds) requiredMark(ctx context.Context, key ConfigKey, cfg awsv1beta1.Config) (string, error) {
-	base, builds := BaseOf(key, cfg)
-	if !builds || key.Namespace == "" || base.Namespace != "" {
-		return "", nil
-	}
-	role, ok := c.sourceOf(ctx, key, cfg)
-	if spec := cfg.GetSpec(); ok && role.Kind == KindRole && spec.AssumeRole != nil && spec.AssumeRole.RoleARN != "" &&
-		equality.Semantic.DeepEqual(*spec, RoleConfig(role.Managed, string(spec.AssumeRole.RoleARN))) {
-		return kind.NewOwner("", KindRole, role.GetNamespace(), role.GetName()).Object, nil
-	}
-	return "", kind.Blocked.Errorf("a namespaced config cannot build on %s, unless a Role that its namespace manages published it: use a Secret in namespace %s", base, key.Namespace)
 }
 
 // StringField returns the string at a path of an object of any kind, or "".

@@ -3,6 +3,7 @@ package binding
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -48,15 +49,15 @@ func UsageLabels(key ConfigKey) map[string]string {
 
 // Users returns the usages of a config and of all that builds on it, sorted by
 // their objects. They share memory with r's cache: copy one before changing it.
-func (t Types) Users(ctx context.Context, r client.Reader, key ConfigKey) ([]config.Usage, error) {
-	keys, err := t.WithDependants(ctx, r, key)
+func (c *Clouds) Users(ctx context.Context, r client.Reader, key ConfigKey) ([]config.Usage, error) {
+	keys, err := c.WithDependants(ctx, r, key)
 	if err != nil {
 		return nil, err
 	}
 	var users []config.Usage
 	seen := map[types.UID]bool{}
 	for _, k := range keys {
-		err := each(ctx, r, t, k.GVK(KindUsage), func(u config.Usage) {
+		err := each(ctx, r, c.Types, k.GVK(KindUsage), func(u config.Usage) {
 			if !seen[u.GetUID()] {
 				users, seen[u.GetUID()] = append(users, u), true
 			}
@@ -75,13 +76,19 @@ func (t Types) Users(ctx context.Context, r client.Reader, key ConfigKey) ([]con
 }
 
 // WithDependants returns key, and the configs and stores that lead to it.
-func (t Types) WithDependants(ctx context.Context, r client.Reader, key ConfigKey) ([]ConfigKey, error) {
+func (c *Clouds) WithDependants(ctx context.Context, r client.Reader, key ConfigKey) ([]ConfigKey, error) {
 	keys := []ConfigKey{key}
-	if key.Cloud != "aws" || key.Kind == KindStoreConfig {
+	if provider := c.Provider(key.Family); provider == nil || !provider.Info().Chains || key.Kind == KindStoreConfig {
 		return keys, nil
 	}
 	dependants := map[ConfigKey][]ConfigKey{}
-	kinds := []ConfigKey{{Family: Family{"gcp", key.Namespaced}, Kind: KindStoreConfig}}
+	var kinds []ConfigKey
+	for _, name := range slices.Sorted(maps.Keys(c.providers)) {
+		// Any provider's StoreConfig may name this one's store.
+		if name != key.Cloud {
+			kinds = append(kinds, ConfigKey{Family: Family{name, key.Namespaced}, Kind: KindStoreConfig})
+		}
+	}
 	for _, kind := range key.Kinds() {
 		kinds = append(kinds, ConfigKey{Family: key.Family, Kind: kind})
 	}
@@ -89,7 +96,7 @@ func (t Types) WithDependants(ctx context.Context, r client.Reader, key ConfigKe
 		if k.Kind == KindClusterProviderConfig && key.Namespace != "" {
 			continue
 		}
-		err := each(ctx, r, t, k.GVK(k.Kind), func(cfg config.Object) {
+		err := each(ctx, r, c.Types, k.GVK(k.Kind), func(cfg config.Object) {
 			k.ObjectKey = client.ObjectKeyFromObject(cfg)
 			if base, ok := BaseOf(k, cfg); ok {
 				dependants[base] = append(dependants[base], k)

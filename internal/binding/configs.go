@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -12,8 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/trimtab-cloud/trimtab/apis"
-	awsv1beta1 "github.com/trimtab-cloud/trimtab/apis/aws/v1beta1"
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/apis/config"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
@@ -28,18 +27,34 @@ const (
 
 const defaultConfig = "default"
 
-// Family is one cloud's kinds in one scope.
+// Family is one provider's kinds in one scope.
 type Family struct {
-	// Cloud is aws or gcp.
+	// Cloud is the provider's name.
 	Cloud string
 	// Namespaced means the groups that end in .m.crossplane.io.
 	Namespaced bool
 }
 
-// FamilyOf returns the family of a group such as rds.aws.m.crossplane.io.
+// configVersions holds the served version of each kind of config and usage, by group and kind.
+var configVersions = sync.OnceValue(func() map[schema.GroupKind]string {
+	versions := map[schema.GroupKind]string{}
+	for gvk := range servedScheme().AllKnownTypes() {
+		if slices.Contains([]string{KindProviderConfig, KindClusterProviderConfig, KindStoreConfig, KindUsage}, gvk.Kind) {
+			versions[gvk.GroupKind()] = gvk.Version
+		}
+	}
+	return versions
+})
+
+// FamilyOf returns the family of a group such as rds.aws.m.crossplane.io: that of
+// the longest ending of the group which has a ProviderConfig.
 func FamilyOf(group string) Family {
 	rest, namespaced := strings.CutSuffix(strings.TrimSuffix(group, ".crossplane.io"), ".m")
-	return Family{Cloud: rest[strings.LastIndex(rest, ".")+1:], Namespaced: namespaced}
+	f := Family{Cloud: rest, Namespaced: namespaced}
+	for strings.Contains(f.Cloud, ".") && f.GVK(KindProviderConfig).Version == "" {
+		_, f.Cloud, _ = strings.Cut(f.Cloud, ".")
+	}
+	return f
 }
 
 // Group returns the family's group of configs.
@@ -52,23 +67,15 @@ func (f Family) Group() string {
 
 // Kinds returns the family's kinds of config.
 func (f Family) Kinds() []string {
-	if f.Namespaced {
-		return []string{KindProviderConfig, KindStoreConfig, KindClusterProviderConfig}
-	}
-	return []string{KindProviderConfig, KindStoreConfig}
+	return slices.DeleteFunc([]string{KindProviderConfig, KindStoreConfig, KindClusterProviderConfig}, func(kind string) bool {
+		return f.GVK(kind).Version == ""
+	})
 }
 
-// GVK returns the type of one of the family's configs, or of its usage.
+// GVK returns the type of one of the family's configs, or of its usage. One that is not served has no version.
 func (f Family) GVK(kind string) schema.GroupVersionKind {
-	version := "v1beta1"
-	if strings.HasPrefix(kind, KindStoreConfig) {
-		version = "v1alpha1"
-	}
-	return schema.GroupVersionKind{Group: f.Group(), Version: version, Kind: kind}
-}
-
-func (f Family) iam(kind string) schema.GroupVersionKind {
-	return schema.GroupVersionKind{Group: "iam." + f.Group(), Version: "v1beta1", Kind: kind}
+	gk := schema.GroupKind{Group: f.Group(), Kind: kind}
+	return gk.WithVersion(configVersions()[gk])
 }
 
 // ConfigKey names a ProviderConfig, ClusterProviderConfig or StoreConfig.
@@ -147,29 +154,28 @@ func PublishedName(mg common.Managed) string {
 	return ""
 }
 
-// BaseOf returns the AWS config whose credentials cfg builds on, if there is one.
+// BaseOf returns the config whose credentials cfg builds on, if there is one. cfg may be nil.
 func BaseOf(key ConfigKey, cfg config.Object) (ConfigKey, bool) {
-	var ref *config.Reference
-	own := KindProviderConfig
-	switch cfg := cfg.(type) {
-	case awsv1beta1.Config:
-		ref, own = cfg.GetSpec().Credentials.ProviderConfigRef, key.Kind
-	case config.Store:
-		if store := cfg.GetSpec().SecretsManager; store != nil {
-			ref = cmp.Or(store.ProviderConfigRef, &config.Reference{Name: defaultConfig})
-		}
-	}
-	if ref == nil {
+	if cfg == nil {
 		return ConfigKey{}, false
 	}
-	return Family{Cloud: "aws", Namespaced: key.Namespaced}.Key(cmp.Or(ref.Kind, own), key.Namespace, ref.Name), true
+	base := cfg.Base()
+	if base == nil {
+		return ConfigKey{}, false
+	}
+	defaultKind := key.Kind
+	if key.Kind == KindStoreConfig {
+		defaultKind = KindProviderConfig
+	}
+	family := Family{Cloud: cmp.Or(base.Provider, key.Cloud), Namespaced: key.Namespaced}
+	return family.Key(cmp.Or(base.Kind, defaultKind), key.Namespace, base.Name), true
 }
 
 // Types makes empty objects and lists of Trimtab's kinds.
 type Types struct{ scheme *runtime.Scheme }
 
 // NewTypes knows every kind that Trimtab serves.
-func NewTypes() Types { return Types{apis.NewScheme()} }
+func NewTypes() Types { return Types{servedScheme()} }
 
 // NewConfig returns an empty config of one of f.Kinds.
 func (t Types) NewConfig(f Family, kind string) config.Object {
@@ -185,7 +191,7 @@ func (t Types) NewUsage(f Family) config.Usage {
 
 // Check refuses a key that no config can have.
 func (k ConfigKey) Check() error {
-	if slices.Contains(k.Kinds(), k.Kind) && (k.Namespace != "") == (k.Namespaced && k.Kind != KindClusterProviderConfig) {
+	if k.Kind != KindUsage && k.GVK(k.Kind).Version != "" && (k.Namespace != "") == (k.Namespaced && k.Kind != KindClusterProviderConfig) {
 		return nil
 	}
 	return kind.Invalid.Errorf("providerConfigRef.kind cannot be %q here: a namespaced object uses a ProviderConfig or a ClusterProviderConfig, and a cluster-scoped config one of its own kind", k.Kind)

@@ -11,14 +11,13 @@ import (
 	"strings"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/apis/config"
+	"github.com/trimtab-cloud/trimtab/internal/charset"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
@@ -60,7 +59,7 @@ func Secret(ctx context.Context, r client.Reader, namespace string, sel common.S
 }
 
 // Value reads the text that a config of the given namespace names. Source None
-// is empty. A byte order mark is obeyed and dropped: PowerShell writes UTF-16.
+// is empty.
 func (c *Clouds) Value(ctx context.Context, namespace string, s *config.Source) (kind.Secret, error) {
 	if err := c.checkSource(namespace, s.Source); err != nil {
 		return "", err
@@ -69,7 +68,7 @@ func (c *Clouds) Value(ctx context.Context, namespace string, s *config.Source) 
 	if err != nil {
 		return "", err
 	}
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(raw))
+	text, err := io.ReadAll(charset.NewReader(strings.NewReader(string(raw))))
 	return kind.Secret(text), kind.Blocked.Wrap(err)
 }
 

@@ -1,4 +1,5 @@
-// Package catalog lists the kinds that Trimtab serves.
+// Package catalog lists the providers and kinds that Trimtab serves. No other
+// package outside providers names them.
 package catalog
 
 import (

@@ -6,14 +6,15 @@ import (
 	nscomputeapi "github.com/trimtab-cloud/trimtab/apis/namespaced/gcp/compute/v1beta1"
 	nspeeringapi "github.com/trimtab-cloud/trimtab/apis/namespaced/gcp/servicenetworking/v1beta1"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/providers/gcp"
 	"github.com/trimtab-cloud/trimtab/internal/providers/gcp/compute"
 	"github.com/trimtab-cloud/trimtab/internal/providers/gcp/servicenetworking"
 )
 
 func gcpKinds() []engine.Kind {
 	return []engine.Kind{
-		engine.GCP(compute.Network(), compute.NewNetworkClient, &computeapi.Network{}, &nscomputeapi.Network{}),
-		engine.GCP(compute.GlobalAddress(), compute.NewGlobalAddressClient, &computeapi.GlobalAddress{}, &nscomputeapi.GlobalAddress{}),
-		engine.GCP(servicenetworking.Connection(), servicenetworking.NewConnectionClient, &peeringapi.Connection{}, &nspeeringapi.Connection{}),
+		engine.NewKind(gcp.Provider{}, compute.Network(), compute.NewNetworkClient, &computeapi.Network{}, &nscomputeapi.Network{}),
+		engine.NewKind(gcp.Provider{}, compute.GlobalAddress(), compute.NewGlobalAddressClient, &computeapi.GlobalAddress{}, &nscomputeapi.GlobalAddress{}),
+		engine.NewKind(gcp.Provider{}, servicenetworking.Connection(), servicenetworking.NewConnectionClient, &peeringapi.Connection{}, &nspeeringapi.Connection{}),
 	}
 }

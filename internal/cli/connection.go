@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -17,8 +16,9 @@ import (
 	"k8s.io/cli-runtime/pkg/printers"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
-	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/publish"
 )
@@ -63,7 +63,11 @@ func (s *session) connection(ctx context.Context, args []string, options connect
 	if err != nil {
 		return err
 	}
-	details, err := s.published(ctx, o)
+	k, mg, err := managedForm(o)
+	if err != nil {
+		return err
+	}
+	details, err := s.published(ctx, o, k, mg)
 	if err != nil {
 		return err
 	}
@@ -78,7 +82,8 @@ func (s *session) connection(ctx context.Context, args []string, options connect
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(details)
 	case "url":
-		link, err := databaseURL(o, details)
+		db, _ := k.Database(mg)
+		link, err := databaseURL(o, db, details)
 		if err == nil {
 			s.result("%s", link)
 		}
@@ -93,16 +98,21 @@ func (s *session) connection(ctx context.Context, args []string, options connect
 	return w.Flush()
 }
 
-func (s *session) published(ctx context.Context, o object) (map[string]string, error) {
-	typed, _ := s.client.Scheme().New(o.GroupVersionKind())
-	mg, ok := typed.(common.Managed)
-	if !ok {
-		return nil, fmt.Errorf("%s is not a cloud resource, so it has no connection details", o)
+// managedForm returns an object's kind and its typed form.
+func managedForm(o object) (engine.Kind, common.Managed, error) {
+	k, served := catalog.For(o.GroupVersionKind().GroupKind())
+	if !served {
+		return nil, nil, fmt.Errorf("%s is not a cloud resource, so it has no connection details", o)
 	}
+	mg := k.New(o.GetNamespace() != "")
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, mg); err != nil {
-		return nil, fmt.Errorf("read %s: %w", o, err)
+		return nil, nil, fmt.Errorf("read %s: %w", o, err)
 	}
-	if _, toSecret := o.connectionSecret(); !toSecret && mg.GetPublishing().PublishConnectionDetailsTo == nil {
+	return k, mg, nil
+}
+
+func (s *session) published(ctx context.Context, o object, k engine.Kind, mg common.Managed) (map[string]string, error) {
+	if !slices.ContainsFunc(publish.Targets(mg), func(t publish.Target) bool { return t.Type != publish.TargetConfig }) {
 		return nil, fmt.Errorf("%s publishes no connection details: add spec.writeConnectionSecretToRef and apply", o)
 	}
 	clouds, err := s.cloudOptions(ctx)
@@ -110,8 +120,9 @@ func (s *session) published(ctx context.Context, o object) (map[string]string, e
 		return nil, err
 	}
 	clouds.ReadOnly = true
-	owner := kind.NewOwner(o.GetAnnotations()[common.AnnotationInstallation], o.GetKind(), o.GetNamespace(), o.GetName())
-	secrets, err := publish.New(s.client, binding.NewClouds(s.client, clouds), publish.Options{}).Published(ctx, mg, owner)
+	owner := kind.NewOwner(o.GetAnnotations()[common.AnnotationInstallation], k.Info().MarkedAs, o.GetNamespace(), o.GetName())
+	_, publisher := catalog.Connect(s.client, clouds, "")
+	secrets, err := publisher.Published(ctx, mg, owner)
 	if err != nil {
 		return nil, fmt.Errorf("read the connection details of %s: %w", o, err)
 	}
@@ -143,22 +154,18 @@ func (a *app) printVariables(details map[string]string, prefix string) error {
 	return err
 }
 
-func databaseURL(o object, details map[string]string) (string, error) {
-	engine := strings.ToLower(cmp.Or(o.text("spec", "forProvider", "engine"), o.text("status", "atProvider", "engine")))
-	link := url.URL{Scheme: "mysql", Host: net.JoinHostPort(details["endpoint"], details["port"])}
-	switch {
-	case engine == "" || details["endpoint"] == "" || details["port"] == "":
+func databaseURL(o object, db kind.Database, details map[string]string) (string, error) {
+	if db.Protocol == "" || details["endpoint"] == "" || details["port"] == "" {
 		return "", fmt.Errorf("%s has no database endpoint, so it has no URL: use -o env or -o json", o)
-	case strings.Contains(engine, "postgres"):
-		link.Scheme = "postgresql"
 	}
+	link := url.URL{Scheme: db.Protocol, Host: net.JoinHostPort(details["endpoint"], details["port"])}
 	if password, ok := details["password"]; ok {
 		link.User = url.UserPassword(details["username"], password)
 	} else if user, ok := details["username"]; ok {
 		link.User = url.User(user)
 	}
-	if name := cmp.Or(o.text("spec", "forProvider", "databaseName"), o.text("status", "atProvider", "databaseName")); name != "" {
-		link.Path = "/" + name
+	if db.Name != "" {
+		link.Path = "/" + db.Name
 	}
 	return link.String(), nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -15,13 +16,15 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/importer"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/preview"
 )
 
 type importOptions struct {
 	importer.Options
-	all  bool
-	tags []string
+	all     bool
+	tags    []string
+	timeout time.Duration
 }
 
 func (a *app) importCommand() *cobra.Command {
@@ -41,7 +44,7 @@ manifests only observe.`,
 			if err := o.complete(args); err != nil {
 				return err
 			}
-			return a.runImport(cmd.Context(), o.Options)
+			return a.runImport(cmd.Context(), o.Options, o.timeout)
 		},
 	}
 	flags := cmd.Flags()
@@ -52,6 +55,7 @@ manifests only observe.`,
 	flags.StringVar(&o.ProviderConfig, "provider-config", "default", "`name` of the stored ProviderConfig to read with")
 	flags.StringVarP(&o.InNamespace, "namespace", "n", "", "print namespaced objects, in this `namespace`")
 	flags.BoolVar(&o.Manage, "manage", false, "let Trimtab change and delete the resources")
+	addTimeoutFlag(cmd, &o.timeout)
 	return cmd
 }
 
@@ -76,45 +80,53 @@ func (o *importOptions) complete(args []string) error {
 		}
 	}
 	var err error
-	if o.Kinds, err = kindsNamed(strings.Split(args[0], ",")); err != nil {
+	if o.Kinds, err = importer.KindsNamed(catalog.All(), strings.Split(args[0], ",")); err != nil {
 		return err
 	}
-	if o.Region != "" && !slices.ContainsFunc(o.Kinds, func(k engine.Kind) bool { return k.Info().Cloud == engine.CloudAWS }) {
-		return errors.New("--region is for AWS kinds: these are global")
+	if titles, applies := providersWith(o.Kinds, hasRegions); o.Region != "" && !applies {
+		return fmt.Errorf("--region is for %s kinds: these are global", titles)
 	}
-	if o.Project != "" && !slices.ContainsFunc(o.Kinds, func(k engine.Kind) bool { return k.Info().Cloud == engine.CloudGCP }) {
-		return errors.New("--project is for Google Cloud kinds")
+	if titles, applies := providersWith(o.Kinds, hasProjects); o.Project != "" && !applies {
+		return fmt.Errorf("--project is for %s kinds", titles)
 	}
 	return nil
 }
 
-// kindsNamed needs no API server, which import may not have.
-func kindsNamed(words []string) ([]engine.Kind, error) {
-	named := func(k engine.Kind, word string) bool {
-		name := strings.ToLower(k.Info().Cluster.Kind)
-		plurals := []string{name + "s", name + "es", strings.TrimSuffix(name, "y") + "ies"}
-		return slices.Contains(append(plurals, name, string(k.Info().Cloud)), strings.ToLower(word))
-	}
-	kinds := catalog.All()
-	for _, word := range words {
-		if !slices.ContainsFunc(kinds, func(k engine.Kind) bool { return named(k, word) }) {
-			var names []string
-			for _, k := range kinds {
-				names = append(names, k.Info().Cluster.Kind)
-			}
-			return nil, fmt.Errorf("no kind is named %q: import takes aws, gcp, %s", word, strings.Join(names, ", "))
-		}
-	}
-	return slices.DeleteFunc(kinds, func(k engine.Kind) bool {
-		return !slices.ContainsFunc(words, func(word string) bool { return named(k, word) })
-	}), nil
+func hasRegions(p kind.Provider) bool {
+	return slices.ContainsFunc(catalog.All(), func(k engine.Kind) bool { return k.Info().Regional && string(k.Info().Cloud) == p.Info().Name })
 }
 
-func (a *app) runImport(ctx context.Context, o importer.Options) error {
+func hasProjects(p kind.Provider) bool {
+	_, chooses := p.(kind.AccountChooser)
+	return chooses
+}
+
+// providersWith names the providers that have a property, and reports whether one of kinds belongs to them.
+func providersWith(kinds []engine.Kind, has func(kind.Provider) bool) (titles string, applies bool) {
+	var names []string
+	for _, p := range catalog.Providers() {
+		if has(p) {
+			names = append(names, p.Info().Title)
+		}
+	}
+	return strings.Join(names, " and "), slices.ContainsFunc(kinds, func(k engine.Kind) bool { return has(catalog.ProviderOf(k)) })
+}
+
+// runImport puts the time limit on the clouds alone. Each of their errors names
+// its call, so the one that the limit causes says what hung.
+func (a *app) runImport(ctx context.Context, o importer.Options, timeout time.Duration) error {
 	return a.withPreview(ctx, func(against preview.Options) error {
+		ctx := ctx
+		if timeout > 0 {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, timeout)
+			defer cancel()
+		}
 		o.Options = against
 		found, err := importer.Import(ctx, o)
-		if err != nil {
+		if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			return fmt.Errorf("timed out after %s: %w; check the endpoint and the network, or raise --timeout", timeout, err)
+		} else if err != nil {
 			return err
 		}
 		for _, warning := range found.Warnings {

@@ -182,7 +182,5 @@ func (s *shared) configKinds(f binding.Family) []schema.GroupVersionKind {
 }
 
 func (s *shared) setupConfigs(cloud engine.Cloud, namespaced bool) error {
-	return providerconfig.Setup(s.mgr, s.client, s.env.Clouds, providerconfig.Options{
-		Legacy: !namespaced, Namespaced: namespaced, AWS: cloud == engine.CloudAWS, GCP: cloud == engine.CloudGCP,
-	})
+	return providerconfig.Setup(s.mgr, s.client, s.env.Clouds, binding.Family{Cloud: string(cloud), Namespaced: namespaced})
 }

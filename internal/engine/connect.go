@@ -4,19 +4,12 @@ import (
 	"context"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
-	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
-	"github.com/trimtab-cloud/trimtab/internal/providers/gcp"
 )
 
-// Cloud names a provider.
+// Cloud is the name of a provider.
 type Cloud string
-
-// The clouds.
-const (
-	CloudAWS Cloud = "aws"
-	CloudGCP Cloud = "gcp"
-)
 
 // link is a Client together with where it leads.
 type link[P, O any] struct {
@@ -28,33 +21,29 @@ type link[P, O any] struct {
 	regions func(context.Context) ([]string, error)
 }
 
-// AWS makes a Kind of an AWS resource, given an empty object of each scope.
-func AWS[P, O any](def kind.Definition[P, O], newClient func(*aws.Session) kind.Client[P, O], cluster, namespaced common.Typed[P, O]) Kind {
-	k := newTyped(CloudAWS, def, newClient(&aws.Session{}), cluster, namespaced)
-	k.classify = aws.Classify
-	k.connect = func(ctx context.Context, env *Env, mg common.Managed, region string) (link[P, O], error) {
-		s, err := env.Clouds.AWS(ctx, mg, region)
-		if err == nil && region == "" && k.info.Regional {
-			s, err = env.Clouds.AWS(ctx, mg, s.Region)
-		}
-		if err != nil {
-			return link[P, O]{}, err
-		}
-		return link[P, O]{Client: newClient(s), location: s.Location(), scope: s.Key(), regions: s.Regions}, nil
-	}
-	return k
+// sessionPointer is a provider's own type of session.
+type sessionPointer[S any] interface {
+	*S
+	kind.Session
 }
 
-// GCP makes a Kind of a Google Cloud resource, given an empty object of each scope.
-func GCP[P, O any](def kind.Definition[P, O], newClient func(*gcp.Session) kind.Client[P, O], cluster, namespaced common.Typed[P, O]) Kind {
-	k := newTyped(CloudGCP, def, newClient(&gcp.Session{}), cluster, namespaced)
-	k.classify = gcp.Classify
-	k.connect = func(ctx context.Context, env *Env, mg common.Managed, _ string) (link[P, O], error) {
-		s, err := env.Clouds.GCP(ctx, mg)
+// NewKind makes a Kind of one of a provider's resources, given an empty object of each scope.
+func NewKind[P, O, S any, Session sessionPointer[S]](
+	provider kind.Provider, def kind.Definition[P, O], newClient func(Session) kind.Client[P, O], cluster, namespaced common.Typed[P, O],
+) Kind {
+	name := provider.Info().Name
+	k := newTyped(Cloud(name), def, newClient(new(S)), cluster, namespaced)
+	k.classify = provider.Classify
+	k.connect = func(ctx context.Context, env *Env, mg common.Managed, region string) (link[P, O], error) {
+		connect := env.Clouds.Connect
+		if k.info.Regional {
+			connect = env.Clouds.ConnectRegional
+		}
+		s, err := connect(ctx, binding.ProviderConfigOf(name, mg), region)
 		if err != nil {
 			return link[P, O]{}, err
 		}
-		return link[P, O]{Client: newClient(s), location: s.Location(), scope: s.Key()}, nil
+		return link[P, O]{Client: newClient(s.(Session)), location: s.Location(), scope: s.Key(), regions: s.Regions}, nil
 	}
 	return k
 }

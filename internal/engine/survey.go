@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"iter"
+	"reflect"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 
@@ -20,6 +21,14 @@ type Surveyor interface {
 	// account, sorted. home is set even if only the list fails. A kind that is not
 	// regional has neither.
 	Regions(ctx context.Context, env *Env, like common.Managed) (home string, all []string, err error)
+	// Locate returns where Read and Survey would look.
+	Locate(ctx context.Context, env *Env, like common.Managed, region string) (kind.Location, error)
+
+	// ParameterType is the type of spec.forProvider.
+	ParameterType() reflect.Type
+	// Database says which database an object's connection details lead to. It
+	// reports false for a kind that is no database.
+	Database(mg common.Managed) (kind.Database, bool)
 }
 
 // Found is a resource that exists, as an object.
@@ -77,6 +86,21 @@ func (k *typed[P, O]) Regions(ctx context.Context, env *Env, like common.Managed
 	}
 	all, err = cloud.regions(ctx)
 	return cloud.location.Region, all, k.classify(err)
+}
+
+func (k *typed[P, O]) Locate(ctx context.Context, env *Env, like common.Managed, region string) (kind.Location, error) {
+	cloud, err := k.connect(ctx, env, like, region)
+	return cloud.location, k.classify(err)
+}
+
+func (k *typed[P, O]) ParameterType() reflect.Type { return reflect.TypeFor[P]() }
+
+func (k *typed[P, O]) Database(mg common.Managed) (kind.Database, bool) {
+	if k.def.Database == nil {
+		return kind.Database{}, false
+	}
+	own := k.own(mg)
+	return k.def.Database(*own.GetForProvider(), *own.GetAtProvider()), true
 }
 
 func (k *typed[P, O]) toFound(like common.Managed, at kind.Location, remote kind.Remote[P, O]) Found {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/preview"
@@ -34,7 +35,7 @@ type Options struct {
 	Kinds []engine.Kind
 	// IDs are looked for in each of Kinds. With none, every resource is imported.
 	IDs []string
-	// Tags must all be on a resource, as AWS tags or Google labels. A nil value matches any.
+	// Tags must all be on a resource, as tags or labels. A nil value matches any.
 	Tags map[string]*string
 	// Region and Project default to those of the provider config or the environment.
 	Region, Project string
@@ -65,6 +66,13 @@ func (i item) id() string { return meta.GetExternalName(i.Object) }
 
 func (i item) String() string { return fmt.Sprintf("%s %q", i.kind.Info().Cluster.Kind, i.id()) }
 
+// A key tells a resource or an object from those of every other kind, in any API group.
+type key struct{ kind, name string }
+
+func (i item) resourceKey() key { return key{i.kind.Info().MarkedAs, i.id()} }
+
+func (i item) objectKey() key { return key{i.kind.Info().MarkedAs, i.Object.GetName()} }
+
 type importer struct {
 	Options
 	Result
@@ -87,8 +95,10 @@ func Import(ctx context.Context, o Options) (Result, error) {
 	if err := im.checkFound(); err != nil {
 		return Result{}, err
 	}
-	slices.SortFunc(items, func(a, b item) int { return cmp.Compare(a.String(), b.String()) })
-	items = slices.CompactFunc(items, func(a, b item) bool { return a.String() == b.String() })
+	slices.SortFunc(items, func(a, b item) int {
+		return cmp.Or(cmp.Compare(a.String(), b.String()), cmp.Compare(a.kind.Info().MarkedAs, b.kind.Info().MarkedAs))
+	})
+	items = slices.CompactFunc(items, func(a, b item) bool { return a.resourceKey() == b.resourceKey() })
 	name(items)
 	items = im.choose(items)
 	targets := newTargets(items)
@@ -102,10 +112,10 @@ func Import(ctx context.Context, o Options) (Result, error) {
 	return im.Result, nil
 }
 
-// ownedByAnother is false for a mark that only repeats the parent's.
+// ownedByAnother ignores the mark of another kind, which a resource without one of its own has from its parent.
 func (im *importer) ownedByAnother(i item) bool {
 	kindName, _, _ := i.Mark.Split()
-	return kindName == i.kind.Info().Cluster.Kind && i.Mark.Owner != kind.NewOwner(im.Installation, kindName, im.InNamespace, i.Object.GetName())
+	return kindName == i.kind.Info().MarkedAs && i.Mark.Owner != kind.NewOwner(im.Installation, kindName, im.InNamespace, i.Object.GetName())
 }
 
 // Blank returns an object with nothing but a namespace and a provider config.
@@ -122,7 +132,7 @@ func Blank(k engine.Kind, config binding.ConfigKey, namespace string) common.Man
 }
 
 func (im *importer) read(ctx context.Context, k engine.Kind) ([]item, error) {
-	config, err := im.config(ctx, k.Info().Cloud)
+	config, err := im.config(ctx, k)
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +140,7 @@ func (im *importer) read(ctx context.Context, k engine.Kind) ([]item, error) {
 	if k.Info().Regional {
 		region = im.Region
 	}
-	if err := im.locate(ctx, k, config, region); err != nil {
+	if err := im.locate(ctx, k, like, region); err != nil {
 		return nil, err
 	}
 	var items []item
@@ -171,22 +181,14 @@ func (im *importer) read(ctx context.Context, k engine.Kind) ([]item, error) {
 }
 
 // locate records where a kind is read, since a default region or project may surprise.
-func (im *importer) locate(ctx context.Context, k engine.Kind, config binding.ConfigKey, region string) error {
-	var where string
-	if clouds := im.state.Env.Clouds; k.Info().Cloud == engine.CloudGCP {
-		session, err := clouds.GCPWith(ctx, config, "")
-		if err != nil {
-			return err
-		}
-		where = "project " + session.Location().Account
-	} else {
-		session, err := clouds.AWSWith(ctx, config, region)
-		if err != nil {
-			return err
-		}
-		if where = "account " + session.Account; k.Info().Regional {
-			where = session.Region + " of " + where
-		}
+func (im *importer) locate(ctx context.Context, k engine.Kind, like common.Managed, region string) error {
+	at, err := k.Locate(ctx, im.state.Env, like, region)
+	if err != nil {
+		return err
+	}
+	where := catalog.ProviderOf(k).Info().AccountNoun + " " + at.Account
+	if at.Region != "" {
+		where = at.Region + " of " + where
 	}
 	im.Locations = slices.Compact(slices.Sorted(slices.Values(append(im.Locations, where))))
 	return nil
@@ -227,27 +229,31 @@ func (im *importer) choose(items []item) []item {
 // withUntagged keeps, of the kinds that have no tags, what a tagged resource
 // refers to, such as its network, and what refers to one, such as an attachment.
 func withUntagged(items []item) []item {
-	all, byKey := newTargets(items), map[[2]string]item{}
+	all, byKey := newTargets(items), map[key]item{}
 	for _, i := range items {
-		byKey[[2]string{i.kind.Info().Cluster.Kind, i.Object.GetName()}] = i
+		byKey[i.objectKey()] = i
 	}
 	tagged := func(i item) bool { _, has := tagsOf(i); return has }
-	chosen := map[string]bool{}
+	chosen := map[key]bool{}
 	for _, i := range items {
 		trial := item{i.kind, engine.Found{Object: engine.Copy(i.Object)}}
 		all.link(trial)
 		for _, m := range binding.Mentions(trial.Object, i.kind.Info().Links) {
-			if target, found := byKey[[2]string{m.Kind.Kind, m.Name}]; found && tagged(target) != tagged(i) {
-				chosen[i.String()], chosen[target.String()] = true, true
+			k, served := catalog.For(m.Kind)
+			if !served {
+				continue
+			}
+			if target, found := byKey[key{k.Info().MarkedAs, m.Name}]; found && tagged(target) != tagged(i) {
+				chosen[i.resourceKey()], chosen[target.resourceKey()] = true, true
 			}
 		}
 	}
-	return slices.DeleteFunc(items, func(i item) bool { return !tagged(i) && !chosen[i.String()] })
+	return slices.DeleteFunc(items, func(i item) bool { return !tagged(i) && !chosen[i.resourceKey()] })
 }
 
 func (im *importer) matches(tags map[string]string) bool {
-	for key, want := range im.Tags {
-		if have, present := tags[key]; !present || want != nil && have != *want {
+	for name, want := range im.Tags {
+		if have, present := tags[name]; !present || want != nil && have != *want {
 			return false
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
-	"github.com/trimtab-cloud/trimtab/apis/crds"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/schema"
@@ -56,82 +55,39 @@ func parametersOf(mg common.Managed) map[string]any {
 // not those that a resource gets unasked, or from its parent.
 func Parameters(k engine.Kind, mg common.Managed) map[string]any {
 	values := parametersOf(mg)
-	needed := requiredFields()[k.Info().Cluster.Kind]()
+	rules := rulesOf(k)
 	for _, f := range k.Info().Fields {
-		if !slices.Contains(needed, f.Path) && (f.Class == schema.Inherited || isDefault(f.Path, values[f.Path])) {
+		rule := rules[f.Path]
+		if !rule.required && (f.Class == schema.Inherited || rule.isDefault(values[f.Path])) {
 			delete(values, f.Path)
 		}
-	}
-	for _, field := range []string{"document", "assumeRolePolicyDocument"} {
-		// IAM returns a policy on one line.
 		var laidOut bytes.Buffer
-		if text, is := values[field].(string); is && json.Indent(&laidOut, []byte(strings.TrimSpace(text)), "", "  ") == nil {
-			values[field] = laidOut.String() + "\n"
+		if text, is := values[f.Path].(string); is && rule.json && json.Indent(&laidOut, []byte(strings.TrimSpace(text)), "", "  ") == nil {
+			values[f.Path] = laidOut.String() + "\n"
 		}
 	}
 	return values
-}
-
-// requiredFields parses each kind's definition when it is first needed.
-var requiredFields = sync.OnceValue(func() map[string]func() []string {
-	byKind := map[string]func() []string{}
-	for _, gvk := range crds.Kinds() {
-		byKind[gvk.Kind] = sync.OnceValue(func() []string {
-			return crds.For(gvk).Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties["forProvider"].Required
-		})
-	}
-	return byKind
-})
-
-// isDefault reports whether a resource made without the field would get this value.
-func isDefault(field string, value any) bool {
-	switch field {
-	case "allowExternalPrincipals", "autoCreateSubnetworks":
-		return false // They decide who gets in, and their defaults surprise.
-	case "autoMinorVersionUpgrade":
-		return value == true
-	case "promotionTier", "allocatedStorage":
-		return value == int64(1)
-	case "engineMode":
-		return value == "provisioned"
-	case "networkType":
-		return value == "IPV4"
-	case "storageType":
-		return value == "aurora"
-	case "databaseInsightsMode":
-		return value == "standard"
-	case "dbClusterParameterGroupName", "dbParameterGroupName":
-		name, _ := value.(string)
-		return strings.HasPrefix(name, "default.")
-	case "maxSessionDuration":
-		return value == int64(3600)
-	case "mtu":
-		return value == int64(1460)
-	case "path":
-		return value == "/"
-	}
-	switch value := value.(type) {
-	case []any:
-		return len(value) == 0
-	case map[string]any:
-		return len(value) == 0
-	}
-	return value == false || value == "" || value == int64(0)
 }
 
 // tagsOf returns a resource's tags or labels, and whether its kind has any.
 func tagsOf(i item) (tags map[string]string, tagged bool) {
 	values := parametersOf(i.Object)
 	tags = map[string]string{}
-	labels, _, _ := unstructured.NestedStringMap(values, "labels")
-	maps.Copy(tags, labels)
-	list, _ := values["tags"].([]any)
-	for _, entry := range list {
-		tag, _ := entry.(map[string]any)
-		key, _ := tag["key"].(string)
-		tags[key], _ = tag["value"].(string)
+	for path, rule := range rulesOf(i.kind) {
+		if !rule.tags {
+			continue
+		}
+		tagged = true
+		labels, _, _ := unstructured.NestedStringMap(values, path)
+		maps.Copy(tags, labels)
+		list, _ := values[path].([]any)
+		for _, entry := range list {
+			tag, _ := entry.(map[string]any)
+			name, _ := tag["key"].(string)
+			tags[name], _ = tag["value"].(string)
+		}
 	}
-	return tags, slices.ContainsFunc(i.kind.Info().Fields, func(f schema.Field) bool { return f.Path == "tags" || f.Path == "labels" })
+	return tags, tagged
 }
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
@@ -142,18 +98,16 @@ func slug(text string) string {
 	return strings.Trim(text[:min(len(text), 55)], "-")
 }
 
-// arnPrefix and pathPrefix are the parts of an id that say where a resource is, not what it is.
-var (
-	arnPrefix  = regexp.MustCompile(`arn:([^:]*:){4}([^/]*/)*`)
-	pathPrefix = regexp.MustCompile(`^.*projects/.*/`)
-)
-
-// NameFor returns a legal object name that a person would recognise the resource by.
+// NameFor returns a legal object name that a person would recognise the resource
+// by. mg is of a served kind, and has its group and kind set.
 func NameFor(mg common.Managed) string {
-	id := pathPrefix.ReplaceAllString(arnPrefix.ReplaceAllString(meta.GetExternalName(mg), ""), "")
-	own, _ := parametersOf(mg)["name"].(string)
-	if user, _ := parametersOf(mg)["userName"].(string); mg.GetObjectKind().GroupVersionKind().Kind == binding.KindAccessKey {
-		own = user + "-key"
+	k, _ := catalog.For(mg.GetObjectKind().GroupVersionKind().GroupKind())
+	id, own := catalog.ProviderOf(k).ShortName(meta.GetExternalName(mg)), ""
+	for path, rule := range rulesOf(k) {
+		if rule.name != "" {
+			value, _ := parametersOf(mg)[path].(string)
+			own = strings.Replace(rule.name, "*", value, 1)
+		}
 	}
 	return cmp.Or(slug(own), slug(id), kind.Fingerprint(meta.GetExternalName(mg)))
 }
@@ -161,10 +115,10 @@ func NameFor(mg common.Managed) string {
 // name gives each object a name of its own. A resource that Trimtab has marked
 // gets its owner's, so that its installation knows it again.
 func name(items []item) {
-	uses := map[[2]string]int{}
+	uses := map[key]int{}
 	for _, i := range items {
 		kindName, _, name := i.Mark.Split()
-		if kindName != i.kind.Info().Cluster.Kind || len(validation.IsDNS1123Subdomain(name)) > 0 {
+		if kindName != i.kind.Info().MarkedAs || len(validation.IsDNS1123Subdomain(name)) > 0 {
 			name = NameFor(i.Object)
 		}
 		// An external name that repeats the object's counts as not given.
@@ -172,10 +126,10 @@ func name(items []item) {
 			name += "-imported"
 		}
 		i.Object.SetName(name)
-		uses[[2]string{i.kind.Info().Cluster.Kind, name}]++
+		uses[i.objectKey()]++
 	}
 	for _, i := range items {
-		if name := i.Object.GetName(); uses[[2]string{i.kind.Info().Cluster.Kind, name}] > 1 {
+		if name := i.Object.GetName(); uses[i.objectKey()] > 1 {
 			i.Object.SetName(name + "-" + kind.Fingerprint(i.id()))
 		}
 	}
@@ -197,15 +151,15 @@ func (t targets) link(i item) {
 		if slices.ContainsFunc(i.kind.Info().Fields, func(f schema.Field) bool { return f.Path == link.Path && f.Class == schema.Inherited }) {
 			continue
 		}
-		key := link.Target.String() + " " + link.From
-		if t.byLink[key] == nil {
-			t.byLink[key] = map[string]common.Managed{}
+		source := link.Target.String() + " " + link.From
+		if t.byLink[source] == nil {
+			t.byLink[source] = map[string]common.Managed{}
 			for _, candidate := range t.items {
 				if value := link.ValueIn(candidate.Object); value != "" {
-					t.byLink[key][value] = candidate.Object
+					t.byLink[source][value] = candidate.Object
 				}
 			}
 		}
-		link.Refer(i.Object, func(value string) common.Managed { return t.byLink[key][value] })
+		link.Refer(i.Object, func(value string) common.Managed { return t.byLink[source][value] })
 	}
 }

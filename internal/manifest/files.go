@@ -11,8 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/trimtab-cloud/trimtab/internal/charset"
 )
 
 // stdinName stands for standard input in messages.
@@ -116,8 +115,7 @@ func (l *loader) readFile(path string) int {
 }
 
 func (l *loader) read(file string, r io.Reader) int {
-	text := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-	data, err := io.ReadAll(io.LimitReader(text, int64(MaxBytes-l.bytes)+1))
+	data, err := io.ReadAll(io.LimitReader(charset.NewReader(r), int64(MaxBytes-l.bytes)+1))
 	if err != nil {
 		l.failToRead(file, err)
 		return 0

@@ -61,13 +61,13 @@ func TestFaultsAreNamedWithTheirLine(t *testing.T) {
 		line int
 		want string
 	}{
-		"misspelt field":            {cluster + "    vpcSecurityGroupID: [sg-1]\n", 10, "did you mean vpcSecurityGroupIDs?"}, // M1
+		"misspelt field":            {cluster + "    vpcSecurityGroupID: [sg-1]\n", 10, "did you mean vpcSecurityGroupIDs?"},
 		"misspelt required field":   {edit("forProvider", "forprovider"), 6, "did you mean forProvider?"},
 		"misplaced field":           {cluster + "    deletionPolicy: Orphan\n", 10, "belongs at spec.deletionPolicy"},
-		"reclaimPolicy":             {cluster + "  reclaimPolicy: Retain\n", 10, "deletionPolicy: Orphan"},              // M2
-		"old version":               {edit("v1alpha1", "v1alpha3"), 1, "use apiVersion rds.aws.crossplane.io/v1alpha1"}, // M3
-		"providerRef":               {cluster + "  providerRef: {name: aws}\n", 10, "use providerConfigRef"},            // M3
-		"leading zero in a number":  {cluster + "    backupRetentionPeriod: 010\n", 10, "remove the zero"},              // M4
+		"reclaimPolicy":             {cluster + "  reclaimPolicy: Retain\n", 10, "deletionPolicy: Orphan"},
+		"old version":               {edit("v1alpha1", "v1alpha3"), 1, "use apiVersion rds.aws.crossplane.io/v1alpha1"},
+		"providerRef":               {cluster + "  providerRef: {name: aws}\n", 10, "use providerConfigRef"},
+		"leading zero in a number":  {cluster + "    backupRetentionPeriod: 010\n", 10, "remove the zero"},
 		"namespaced deletionPolicy": {namespaced + "  deletionPolicy: Orphan\n", 10, "managementPolicies"},
 		"kind of another provider":  {edit("DBCluster", "GlobalCluster"), 1, "does not serve the kind GlobalCluster"},
 		"misspelt kind":             {edit("DBCluster", "DbCluster"), 1, "did you mean DBCluster?"},
@@ -141,7 +141,6 @@ func TestAllFaultsAreReportedAtOnce(t *testing.T) {
 	}
 }
 
-// M4
 func TestUnquotedTextIsKeptAsTyped(t *testing.T) {
 	objects, warnings, err := load(cluster + "    engineVersion: 15.10\n    tags:\n    - {key: account, value: 012345678901}\n    - {key: country, value: no}\n")
 	if err != nil {

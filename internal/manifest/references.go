@@ -67,7 +67,7 @@ func Publishes(mg common.Managed) (keys []Key) {
 			keys = append(keys, SecretKey(mg.GetNamespace(), to.Name))
 		}
 	}
-	if own := KeyOf(mg); binding.PublishedName(mg) != "" && (own.Kind == binding.KindRole || own.Kind == binding.KindAccessKey) {
+	if own := KeyOf(mg); binding.PublishedName(mg) != "" && (own.Kind == "Role" || own.Kind == "AccessKey") {
 		keys = append(keys, ConfigKey(binding.FamilyOf(own.Group).Key(binding.KindProviderConfig, own.Namespace, binding.PublishedName(mg))))
 	}
 	return keys

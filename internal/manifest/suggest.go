@@ -11,6 +11,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/trimtab-cloud/trimtab/internal/takeover"
 )
 
 // maxNameLength is beyond any field's or kind's name. Longer text is no misspelling.
@@ -37,7 +39,7 @@ func (c *converter) refuseUnknown(key *yaml.Node, s *structural.Structural, pare
 		c.refuse(key, "", "unknown field: a Secret's entries are indented under data or stringData")
 		return
 	}
-	advice := retired(path)
+	advice := servedElsewhere(path)
 	if advice == "" {
 		var meant string
 		if advice, meant = adviseOnUnknown(name, s, c.object.schema.written); meant != "" {
@@ -47,19 +49,15 @@ func (c *converter) refuseUnknown(key *yaml.Node, s *structural.Structural, pare
 	c.refuse(key, path, "%s", advice)
 }
 
-// retired explains a field that older providers, or the other scope, accept.
-func retired(path string) string {
+// servedElsewhere explains a field that older providers, or the other scope, accept.
+func servedElsewhere(path string) string {
 	switch path {
-	case "spec.reclaimPolicy":
-		return "no longer served: for Retain use deletionPolicy: Orphan (on a namespaced kind, managementPolicies without Delete)"
-	case "spec.providerRef":
-		return "no longer served: use providerConfigRef, which names a ProviderConfig"
 	case "spec.deletionPolicy":
 		return "only cluster-scoped resources have it: to keep the resource, set managementPolicies: [Observe, Create, Update, LateInitialize]"
 	case "spec.writeConnectionSecretToRef.namespace":
 		return "a namespaced object writes to its own namespace: remove the field"
 	}
-	return ""
+	return takeover.RetiredField(path)
 }
 
 // adviseOnUnknown also returns the sibling that was probably meant.

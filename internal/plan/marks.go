@@ -53,9 +53,9 @@ func (p *planner) searches(ctx context.Context) (searches []search) {
 			configs.Insert(family.Key(key.Kind, key.Namespace, key.Name))
 		}
 	}
-	isAWS := func(config binding.ConfigKey) bool { return config.Cloud == string(engine.CloudAWS) }
+	isAWS := func(config binding.ConfigKey) bool { return config.Cloud == "aws" }
 	if len(p.Regions) > 0 && !slices.ContainsFunc(configs.UnsortedList(), isAWS) {
-		configs.Insert(binding.Family{Cloud: string(engine.CloudAWS)}.Key(binding.KindProviderConfig, "", defaultConfig))
+		configs.Insert(binding.Family{Cloud: "aws"}.Key(binding.KindProviderConfig, "", defaultConfig))
 	}
 	regions.Delete("")
 	places := sets.New[string]()
@@ -85,8 +85,8 @@ func (p *planner) searches(ctx context.Context) (searches []search) {
 
 // defaultRegion is empty for a config that does not work, which the searches for global kinds report.
 func (p *planner) defaultRegion(ctx context.Context, config binding.ConfigKey) []string {
-	if session, err := p.state.Env.Clouds.AWSWith(ctx, config, ""); err == nil {
-		return []string{session.Region}
+	if session, err := p.state.Env.Clouds.Connect(ctx, config, ""); err == nil {
+		return []string{session.DefaultRegion()}
 	}
 	return nil
 }

@@ -2,10 +2,8 @@ package publish
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -13,23 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	awsv1beta1 "github.com/trimtab-cloud/trimtab/apis/aws/v1beta1"
-	"github.com/trimtab-cloud/trimtab/apis/common"
-	"github.com/trimtab-cloud/trimtab/apis/config"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
-)
-
-const (
-	kindDBCluster = "DBCluster"
-	// keyCredentials holds an AccessKey's credentials file.
-	keyCredentials = "credentials"
-	// keyARN holds a Role's ARN.
-	keyARN = "arn"
+	"github.com/trimtab-cloud/trimtab/internal/takeover"
 )
 
 // publishConfig writes the ProviderConfig once there is something to act with.
@@ -38,89 +25,72 @@ func (p *Publisher) publishConfig(ctx context.Context, s source, d kind.Details,
 	if binding.PublishedName(s.Managed) == "" {
 		return nil
 	}
-	if s.gvk.Kind == binding.KindRole {
-		return p.publishAWS(ctx, s, binding.RoleConfig(s.Managed, string(d[keyARN])), nil)
+	if db, is := p.options.Database(s.gvk.GroupKind(), s.Managed); is {
+		return p.publishSQL(ctx, s, db, secret)
 	}
+	family := s.family()
+	provider, publishes := p.clouds.Provider(family).(kind.ConfigPublisher)
+	if !publishes {
+		return kind.Invalid.Errorf("publishProviderConfigTo does not apply to %s: remove it", s.gvk.Kind)
+	}
+	from := kind.Publication{Publisher: binding.PublisherOf(family, s.Managed), Details: d}
+	if secret != nil {
+		from.Secret = &xpv2.SecretReference{Namespace: secret.Namespace, Name: secret.Name}
+	}
+	var err error
+	if from.Chain, err = p.clouds.Chain(ctx, binding.ProviderConfigOf(family.Cloud, s.Managed)); err != nil {
+		return err
+	}
+	cfg := p.clouds.NewConfig(family, binding.KindProviderConfig)
+	return p.writeConfig(ctx, s, cfg, family.GVK(binding.KindProviderConfig), func() (*corev1.Secret, error) {
+		if err := provider.FillConfig(cfg, from); err != nil || len(cfg.Secrets()) == 0 {
+			return nil, err
+		}
+		return secret, nil
+	})
+}
+
+// publishSQL writes a database's config for provider-sql.
+func (p *Publisher) publishSQL(ctx context.Context, s source, db kind.Database, secret *corev1.Secret) error {
 	switch {
 	case secret == nil:
 		return kind.Invalid.Errorf("publishProviderConfigTo needs writeConnectionSecretToRef, since the config reads that Secret")
-	case len(secret.Data[xpv2.CredentialsSecretPasswordKey]) == 0:
+	case len(secret.Data[xpv2.CredentialsSecretPasswordKey]) == 0 || db.Protocol == "":
 		return nil
-	case s.gvk.Kind == kindDBCluster:
-		return p.publishSQL(ctx, s, secret)
 	}
-	endpoint, err := p.inheritedEndpoint(ctx, s)
-	if err != nil {
-		return err
-	}
-	return p.publishAWS(ctx, s, awsv1beta1.ProviderConfigSpec{Endpoint: endpoint, Credentials: awsv1beta1.Credentials{
-		Source:    xpv2.CredentialsSourceSecret,
-		Selectors: config.Selectors{SecretRef: &common.SecretKeySelector{Namespace: secret.Namespace, Name: secret.Name, Key: keyCredentials}},
-	}}, secret)
-}
-
-// inheritedEndpoint returns the endpoint that the source's own calls go to.
-func (p *Publisher) inheritedEndpoint(ctx context.Context, s source) (*awsv1beta1.Endpoint, error) {
-	var seen []binding.ConfigKey
-	for key, more := binding.ProviderConfigOf("aws", s.Managed), true; more && !slices.Contains(seen, key); {
-		seen = append(seen, key)
-		cfg, err := p.clouds.Config(ctx, key)
-		if errors.Is(err, binding.ErrNoConfig) {
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		if endpoint := cfg.(awsv1beta1.Config).GetSpec().Endpoint; endpoint != nil {
-			return endpoint, nil
-		}
-		key, more = binding.BaseOf(key, cfg)
-	}
-	return nil, nil
-}
-
-func (p *Publisher) publishAWS(ctx context.Context, s source, spec awsv1beta1.ProviderConfigSpec, secret *corev1.Secret) error {
-	cfg := p.clouds.NewConfig(s.family(), binding.KindProviderConfig).(awsv1beta1.Config)
-	return p.writeConfig(ctx, s, cfg, s.family().GVK(binding.KindProviderConfig), secret, func() error {
-		*cfg.GetSpec() = spec
-		return nil
-	})
-}
-
-// sqlConfig returns an empty ProviderConfig of provider-sql for the cluster's
-// engine, and the credentials source that goes with it.
-func sqlConfig(s source) (*unstructured.Unstructured, string) {
-	engine, credentials := "mysql", "MySQLConnectionSecret"
-	name := binding.StringField(s.Managed, "spec.forProvider.engine") + binding.StringField(s.Managed, "status.atProvider.engine")
-	if strings.Contains(strings.ToLower(name), "postgres") {
-		engine, credentials = "postgresql", "PostgreSQLConnectionSecret"
-	}
-	cfg := &unstructured.Unstructured{}
-	cfg.SetGroupVersionKind(schema.GroupVersionKind{
-		Group: binding.Family{Cloud: engine + ".sql", Namespaced: s.family().Namespaced}.Group(), Version: "v1alpha1", Kind: binding.KindProviderConfig,
-	})
-	return cfg, credentials
-}
-
-// publishSQL sets only the credentials, and leaves settings such as sslMode to the user.
-func (p *Publisher) publishSQL(ctx context.Context, s source, secret *corev1.Secret) error {
-	cfg, credentials := sqlConfig(s)
-	ref := map[string]any{"name": secret.Name}
-	if s.GetNamespace() == "" {
-		ref["namespace"] = secret.Namespace
-	}
-	gvk := cfg.GroupVersionKind()
-	err := p.writeConfig(ctx, s, cfg, gvk, secret, func() error {
-		return unstructured.SetNestedMap(cfg.Object, map[string]any{"source": credentials, "connectionSecretRef": ref}, "spec", "credentials")
+	cfg := takeover.NewSQLConfig(db, s.family().Namespaced)
+	err := p.writeConfig(ctx, s, cfg.Unstructured, cfg.GroupVersionKind(), func() (*corev1.Secret, error) {
+		return secret, cfg.UseSecret(secret.Namespace, secret.Name)
 	})
 	if apimeta.IsNoMatchError(err) {
-		return kind.Blocked.Errorf("publishProviderConfigTo needs the ProviderConfig of %s, which is not installed: install provider-sql, or remove the field", gvk.Group)
+		return cfg.NotInstalled()
 	}
 	return err
 }
 
-// writeConfig reads cfg, calls fill and writes what changed. The config becomes
-// a second owner of its Secret, which therefore lasts as long as it does.
-func (p *Publisher) writeConfig(ctx context.Context, s source, cfg client.Object, gvk schema.GroupVersionKind, secret *corev1.Secret, fill func() error) error {
+// sqlInUse goes by provider-sql's own count of users.
+func (p *Publisher) sqlInUse(ctx context.Context, s source) error {
+	name := binding.PublishedName(s.Managed)
+	db, is := p.options.Database(s.gvk.GroupKind(), s.Managed)
+	if name == "" || !is {
+		return nil
+	}
+	cfg := takeover.NewSQLConfig(db, s.family().Namespaced)
+	group := cfg.GroupVersionKind().Group
+	err := p.client.Get(ctx, client.ObjectKey{Namespace: s.GetNamespace(), Name: name}, cfg.Unstructured)
+	if client.IgnoreNotFound(err) != nil && !apimeta.IsNoMatchError(err) {
+		return fmt.Errorf("read ProviderConfig %s of %s: %w", name, group, err)
+	}
+	if !metav1.IsControlledBy(cfg, s) {
+		return nil
+	}
+	return cfg.CheckUnused()
+}
+
+// writeConfig reads cfg, calls fill and writes what changed. fill returns the
+// connection Secret if the config reads it. The config then becomes a second owner
+// of that Secret, which therefore lasts as long as it does.
+func (p *Publisher) writeConfig(ctx context.Context, s source, cfg client.Object, gvk schema.GroupVersionKind, fill func() (*corev1.Secret, error)) error {
 	key := client.ObjectKey{Namespace: s.GetNamespace(), Name: binding.PublishedName(s.Managed)}
 	what := binding.ObjectName(gvk.Kind, key.Namespace, key.Name)
 	err := p.client.Get(ctx, key, cfg)
@@ -137,7 +107,7 @@ func (p *Publisher) writeConfig(ctx context.Context, s source, cfg client.Object
 	cfg.SetNamespace(key.Namespace)
 	cfg.SetName(key.Name)
 	s.claim(cfg)
-	err = fill()
+	secret, err := fill()
 	changed := !exists || !equality.Semantic.DeepEqual(before, cfg)
 	if err == nil && !exists {
 		err = p.client.Create(ctx, cfg)

@@ -11,16 +11,14 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/takeover"
 )
-
-// labelOwnerUID is how Crossplane v1 marked its entries.
-const labelOwnerUID = "secret.crossplane.io/owner-uid"
 
 func (s source) owns(e entry) bool {
 	if e.owner != (kind.Owner{}) {
 		return e.owner == s.entryOwner
 	}
-	return s.GetUID() != "" && e.labels[labelOwnerUID] == string(s.GetUID())
+	return s.GetUID() != "" && takeover.EntryOwner(e.labels) == string(s.GetUID())
 }
 
 // entry returns the entry that the spec names. It is zero if there is none.

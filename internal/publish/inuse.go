@@ -2,15 +2,11 @@ package publish
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/apis/config"
@@ -26,16 +22,14 @@ func (p *Publisher) InUse(ctx context.Context, mg common.Managed) error {
 		return err
 	}
 	switch s.gvk.Kind {
-	case kindDBCluster:
-		return p.sqlInUse(ctx, s)
-	case binding.KindAccessKey, binding.KindRole:
+	case "AccessKey", "Role":
 		return p.awsInUse(ctx, s, binding.Source{Managed: mg, Kind: s.gvk.Kind})
 	case "RolePolicyAttachment":
-		return p.rightsInUse(ctx, s, binding.KindRole, declared(mg, "roleName"))
+		return p.rightsInUse(ctx, s, "Role", declared(mg, "roleName"))
 	case "UserPolicyAttachment":
-		return p.rightsInUse(ctx, s, binding.KindAccessKey, declared(mg, "userName"))
+		return p.rightsInUse(ctx, s, "AccessKey", declared(mg, "userName"))
 	}
-	return nil
+	return p.sqlInUse(ctx, s)
 }
 
 // declared returns a field of spec.forProvider, or what its reference last led to.
@@ -50,17 +44,17 @@ func declared(mg common.Managed, field string) string {
 
 // rightsInUse looks at the sources that act as an attachment's role or user.
 func (p *Publisher) rightsInUse(ctx context.Context, attachment source, sourceKind, principal string) error {
-	sources, err := p.clouds.Sources(ctx, attachment.family(), sourceKind, attachment.GetNamespace())
+	sources, err := p.clouds.Sources(ctx, attachment.family(), attachment.GetNamespace())
 	if err != nil {
 		return err
 	}
 	for _, candidate := range sources {
 		name := meta.GetExternalName(candidate)
-		if sourceKind == binding.KindAccessKey {
+		if sourceKind == "AccessKey" {
 			name = declared(candidate.Managed, "userName")
 		}
 		sameAccount := candidate.GetAnnotations()[common.AnnotationLocation] == attachment.GetAnnotations()[common.AnnotationLocation]
-		if sameAccount && strings.EqualFold(name, principal) {
+		if candidate.Kind == sourceKind && sameAccount && strings.EqualFold(name, principal) {
 			if err := p.awsInUse(ctx, attachment, candidate); err != nil {
 				return err
 			}
@@ -91,24 +85,6 @@ func (p *Publisher) awsInUse(ctx context.Context, leaving source, publisher bind
 		if len(users) > 0 {
 			return kind.Blocked.Errorf("%s, which %s publishes, is still used by %s", key, publisher, binding.NameUsers(users))
 		}
-	}
-	return nil
-}
-
-// sqlInUse goes by provider-sql's own count of users.
-func (p *Publisher) sqlInUse(ctx context.Context, s source) error {
-	name := binding.PublishedName(s.Managed)
-	if name == "" {
-		return nil
-	}
-	cfg, _ := sqlConfig(s)
-	group := cfg.GroupVersionKind().Group
-	err := p.client.Get(ctx, client.ObjectKey{Namespace: s.GetNamespace(), Name: name}, cfg)
-	if client.IgnoreNotFound(err) != nil && !apimeta.IsNoMatchError(err) {
-		return fmt.Errorf("read ProviderConfig %s of %s: %w", name, group, err)
-	}
-	if users, _, _ := unstructured.NestedInt64(cfg.Object, "status", "users"); users > 0 && metav1.IsControlledBy(cfg, s) {
-		return kind.Blocked.Errorf("its ProviderConfig %s of %s is still used (users: %d): `kubectl get providerconfigusages.%s` names them", name, group, users, group)
 	}
 	return nil
 }

@@ -22,6 +22,8 @@ import (
 type Options struct {
 	// Namespace holds the kept Secrets of cluster-scoped objects. It is made if it is missing.
 	Namespace string
+	// Database says which database an object is, if its kind declares one.
+	Database func(schema.GroupKind, common.Managed) (kind.Database, bool)
 }
 
 // Publisher publishes for objects of every kind.
@@ -61,7 +63,7 @@ type source struct {
 func (p *Publisher) source(mg common.Managed, owner kind.Owner) (source, error) {
 	gvk, err := p.client.GroupVersionKindFor(mg)
 	s := source{mg, gvk, owner, owner, new(journal)}
-	// Vault and other clusters are real even then, so a trial must not pass for the installation of the same name.
+	// The sandbox does not simulate Vault or other clusters, so its entries there must not be taken for those of a real installation with the same name.
 	if p.clouds.Options().SandboxURL != "" {
 		s.entryOwner.Installation += "+sandbox"
 	}

@@ -161,8 +161,8 @@ func (s *Stores) connect(ctx context.Context, key binding.ConfigKey, cfg config.
 	switch spec := cfg.GetSpec(); {
 	case spec.Vault != nil:
 		return s.connectVault(ctx, key, spec.Vault, scope)
-	case spec.SecretsManager != nil:
-		return s.connectSecretsManager(ctx, key, cfg, scope)
+	case spec.Base() != nil:
+		return s.connectCloud(ctx, key, cfg, scope)
 	case spec.Type == config.StoreKubernetes || spec.Type == "":
 		return s.connectKubernetes(ctx, key, spec.Kubernetes, scope)
 	default:

@@ -21,6 +21,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/importer"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/plan"
+	"github.com/trimtab-cloud/trimtab/internal/providers/gcp"
 )
 
 func TestConformancePlanAndImport(t *testing.T) {
@@ -148,7 +149,7 @@ func (s *subject) prunesByMark(needs planFiles) {
 	o.Regions = []string{"us-east-1"}
 	google := s.parse(`---
 {apiVersion: gcp.crossplane.io/v1beta1, kind: ProviderConfig, metadata: {name: default},
-  spec: {projectID: ` + binding.SandboxProject + `, credentials: {source: InjectedIdentity}}}`)
+  spec: {projectID: ` + gcp.SandboxProject + `, credentials: {source: InjectedIdentity}}}`)
 	files := slices.Concat(needs, google)
 	switch s.Kind {
 	case "ResourceShareAccepter", "Connection": // One cannot see the share's mark, and the other's network was made before the set.

@@ -1,7 +1,7 @@
 package e2e
 
 import (
-	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/providers/gcp"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/google"
 )
 
@@ -44,7 +44,7 @@ spec:
 // inGoogle returns what the sandbox's default project holds.
 func inGoogle(e *env) google.Inventory {
 	e.t.Helper()
-	held, err := e.Cloud.Google.Inventory(binding.SandboxProject)
+	held, err := e.Cloud.Google.Inventory(gcp.SandboxProject)
 	must(e.t, err)
 	return held
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/providers/gcp"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/google"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
@@ -115,7 +116,7 @@ func TestGoogleConnectionNeverDropsARangeUnasked(t *testing.T) {
 	e.Delete("Connection/earlier")
 	e.Gone("Connection/earlier")
 
-	byNumber := "projects/" + google.ProjectNumber(binding.SandboxProject) + "/global/networks/main"
+	byNumber := "projects/" + google.ProjectNumber(gcp.SandboxProject) + "/global/networks/main"
 	e.Apply(googleConnection("sql", "network: "+byNumber+", reservedPeeringRanges: [ours]"))
 	e.Says(ref, common.OutlookWaiting, "theirs", "allowRangeRemoval")
 	e.Delete("GlobalAddress/theirs")
@@ -157,7 +158,7 @@ func TestGoogleDeletionWaitsForTheProducer(t *testing.T) {
 	e := newGoogleEnv(t)
 	refs := e.Apply(googleNetwork + googleRange("one") + googleConnection("sql", "networkSelector: {}, reservedPeeringRangeSelector: {}"))
 	e.Settled(refs...)
-	must(t, e.Cloud.Google.Hold(binding.SandboxProject, "main", true))
+	must(t, e.Cloud.Google.Hold(gcp.SandboxProject, "main", true))
 	e.Delete(refs...)
 	e.Says("Connection/sql", common.OutlookWaiting, "still using this connection")
 	e.Says("GlobalAddress/one", common.OutlookWaiting, "Connection/sql")
@@ -165,7 +166,7 @@ func TestGoogleDeletionWaitsForTheProducer(t *testing.T) {
 	if held := inGoogle(e); len(held.Networks) != 1 || len(held.Addresses) != 1 || len(held.Connections) != 1 {
 		t.Fatalf("while the producer holds on, the project has %+v", held)
 	}
-	must(t, e.Cloud.Google.Hold(binding.SandboxProject, "main", false))
+	must(t, e.Cloud.Google.Hold(gcp.SandboxProject, "main", false))
 	e.Gone(refs...)
 	if held := inGoogle(e); len(held.Networks)+len(held.Addresses)+len(held.Connections) != 0 {
 		t.Errorf("left behind: %+v", held)
@@ -176,7 +177,7 @@ func TestGoogleAddressSharesItsLabelsAndNamesItsUser(t *testing.T) {
 	const ref, rule = "GlobalAddress/front", "projects/shop/global/forwardingRules/web"
 	e := newGoogleEnv(t)
 	e.Settled(e.Apply(googleAddress("front", "labels: {team: shop}"))...)
-	must(t, e.Cloud.Google.EditAddress(binding.SandboxProject, "front", func(a *google.Address) { a.Labels["theirs"], a.Users = "x", []string{rule} }))
+	must(t, e.Cloud.Google.EditAddress(gcp.SandboxProject, "front", func(a *google.Address) { a.Labels["theirs"], a.Users = "x", []string{rule} }))
 	e.Edit(ref, "labels: null")
 	e.Settled(ref)
 	if labels := inGoogle(e).Addresses["front"].Labels; labels["theirs"] != "x" || labels["team"] != "" {
@@ -184,7 +185,7 @@ func TestGoogleAddressSharesItsLabelsAndNamesItsUser(t *testing.T) {
 	}
 	e.Delete(ref)
 	e.Says(ref, common.OutlookWaiting, "in use by "+rule)
-	must(t, e.Cloud.Google.EditAddress(binding.SandboxProject, "front", func(a *google.Address) { a.Users = nil }))
+	must(t, e.Cloud.Google.EditAddress(gcp.SandboxProject, "front", func(a *google.Address) { a.Users = nil }))
 	e.Gone(ref)
 }
 
@@ -214,7 +215,7 @@ func TestGoogleConnectionWithAMeaninglessExternalNameIsFound(t *testing.T) {
 	e.Stop()
 
 	writes := len(e.CloudWrites())
-	refs := e.Apply(googleConnection("sql", "network: projects/"+binding.SandboxProject+"/global/networks/main, reservedPeeringRanges: [one]"))
+	refs := e.Apply(googleConnection("sql", "network: projects/"+gcp.SandboxProject+"/global/networks/main, reservedPeeringRanges: [one]"))
 	e.Annotate(refs[0], meta.AnnotationKeyExternalName, "sql")
 	e.Settled(refs...)
 	e.Delete(refs...)

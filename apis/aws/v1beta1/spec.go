@@ -70,6 +70,14 @@ func (s *ProviderConfigSpec) Secrets() []common.SecretKeySelector {
 	return config.SecretsOf(sources...)
 }
 
+// Base returns the config whose credentials the spec builds on, or nil.
+func (s *ProviderConfigSpec) Base() *config.Base {
+	if ref := s.Credentials.ProviderConfigRef; ref != nil {
+		return &config.Base{Reference: *ref}
+	}
+	return nil
+}
+
 // Credentials are a config's first identity.
 //
 // +kubebuilder:validation:XValidation:rule="(self.source == 'Secret') == has(self.secretRef)",message="source Secret and secretRef go together: set both or neither"

@@ -41,6 +41,9 @@ func (s *ProviderConfigSpec) Secrets() []common.SecretKeySelector {
 	return config.SecretsOf(s.Credentials.Value())
 }
 
+// Base returns nil: a Google Cloud config builds on no other.
+func (s *ProviderConfigSpec) Base() *config.Base { return nil }
+
 // Credentials are a config's first identity.
 //
 // +kubebuilder:validation:XValidation:rule="(self.source == 'Secret') == has(self.secretRef)",message="source Secret and secretRef go together: set both or neither"

@@ -56,6 +56,7 @@ type ProviderConfigList struct {
 func (c *ProviderConfig) GetSpec() *ProviderConfigSpec        { return &c.Spec }
 func (c *ProviderConfig) GetStatus() *config.Status           { return &c.Status }
 func (c *ProviderConfig) Secrets() []common.SecretKeySelector { return c.Spec.Secrets() }
+func (c *ProviderConfig) Base() *config.Base                  { return c.Spec.Base() }
 
 // ProviderConfigUsage records that an object uses a config, which keeps the config from being deleted.
 // +kubebuilder:object:root=true

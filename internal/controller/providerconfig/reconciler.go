@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -21,7 +20,6 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/budget"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
-	"github.com/trimtab-cloud/trimtab/internal/providers/gcp"
 	"github.com/trimtab-cloud/trimtab/internal/publish"
 )
 
@@ -30,10 +28,9 @@ const (
 
 	// poll notices a changed Secret or file. It costs no cloud call while they stay the same.
 	poll = time.Minute
-	// checkLifetime is how long a check that does cost a call stays good.
-	checkLifetime = 15 * time.Minute
-	checkTimeout  = 15 * time.Second
-	// liveUsers ends the search for abandoned usages: the config stays anyway.
+	// checkTimeout keeps an endpoint that does not answer from holding a worker.
+	checkTimeout = 15 * time.Second
+	// liveUsers is how many confirmed users end the search for abandoned usages, since the config stays anyway.
 	liveUsers = 5
 )
 
@@ -42,14 +39,6 @@ type reconciler struct {
 	live   client.Reader
 	clouds *binding.Clouds
 	stores *publish.Stores
-
-	checked sync.Map // ConfigKey to gcpCheck
-}
-
-// gcpCheck is a session that Google accepted.
-type gcpCheck struct {
-	session *gcp.Session
-	at      time.Time
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, key binding.ConfigKey) (reconcile.Result, error) {
@@ -66,7 +55,6 @@ func (r *reconciler) Reconcile(ctx context.Context, key binding.ConfigKey) (reco
 func (r *reconciler) reconcile(ctx context.Context, key binding.ConfigKey) (time.Duration, error) {
 	cfg, err := r.clouds.Config(ctx, key)
 	if errors.Is(err, binding.ErrNoConfig) {
-		r.checked.Delete(key)
 		_, err = r.users(ctx, r.client, key, false)
 		return 0, err
 	} else if err != nil {
@@ -115,7 +103,7 @@ func (r *reconciler) report(ctx context.Context, key binding.ConfigKey, cfg conf
 
 	wait := poll
 	if ready.Reason != xpv2.ReasonAvailable {
-		// A new key works within seconds; an old fault needs no hurry.
+		// A new key starts to work within seconds, so look again soon at first, and less often as the fault ages.
 		wait = min(max(time.Since(status.GetCondition(xpv2.TypeReady).LastTransitionTime.Time)/4, time.Second), poll)
 	}
 	return wait, r.writeStatus(ctx, cfg, before)
@@ -132,41 +120,22 @@ func (r *reconciler) writeStatus(ctx context.Context, cfg config.Object, before 
 func (r *reconciler) check(ctx context.Context, key binding.ConfigKey, status *config.Status) error {
 	ctx, cancel := context.WithTimeout(budget.Routine(ctx), checkTimeout)
 	defer cancel()
-	switch {
-	case key.Kind == binding.KindStoreConfig:
+	if key.Kind == binding.KindStoreConfig {
 		return r.stores.Check(ctx, key)
-	case key.Cloud == "aws":
-		session, err := r.clouds.AWSWith(ctx, key, "")
-		if err == nil {
-			status.Account = session.Account
-		}
-		return err
 	}
-	session, err := r.clouds.GCPWith(ctx, key, "")
-	if err != nil {
-		return err
-	}
-	status.Project = session.Project
-	if last, ok := r.checked.Load(key); ok && last.(gcpCheck).session == session && time.Since(last.(gcpCheck).at) < checkLifetime {
-		return nil
-	}
-	if err := session.Check(ctx); err != nil {
-		return err
-	}
-	r.checked.Store(key, gcpCheck{session, time.Now()})
-	return nil
+	return r.clouds.Check(ctx, key, status)
 }
 
 // users returns the config's usages, less those whose objects are gone, which it
-// removes. It doubts the usages that are being deleted, or all.
-func (r *reconciler) users(ctx context.Context, from client.Reader, key binding.ConfigKey, doubtAll bool) ([]config.Usage, error) {
+// removes. It asks the API server about the usages that are being deleted, or with verifyAll about each.
+func (r *reconciler) users(ctx context.Context, from client.Reader, key binding.ConfigKey, verifyAll bool) ([]config.Usage, error) {
 	all, err := r.clouds.Users(ctx, from, key)
 	if err != nil {
 		return nil, err
 	}
 	users, confirmed := all[:0], 0
 	for _, usage := range all {
-		if confirmed < liveUsers && (doubtAll || meta.WasDeleted(usage)) {
+		if confirmed < liveUsers && (verifyAll || meta.WasDeleted(usage)) {
 			if r.isAbandoned(ctx, usage) {
 				if err := removeUsage(ctx, r.client, usage.DeepCopyObject().(config.Usage)); err != nil {
 					return nil, err

@@ -31,37 +31,23 @@ const (
 	workers = 4
 )
 
-// Options choose the groups to serve.
-type Options struct {
-	Legacy, Namespaced bool
-	AWS, GCP           bool
-}
-
 type queue = workqueue.TypedRateLimitingInterface[binding.ConfigKey]
 
-// Setup adds a controller for each cloud and scope to mgr. c reads Secrets
+// Setup adds the controller of one family's configs to mgr. c reads Secrets
 // without watching them all.
-func Setup(mgr manager.Manager, c client.Client, clouds *binding.Clouds, o Options) error {
+func Setup(mgr manager.Manager, c client.Client, clouds *binding.Clouds, f binding.Family) error {
 	r := &reconciler{client: c, live: mgr.GetAPIReader(), clouds: clouds, stores: publish.NewStores(c, clouds)}
-	for f, wanted := range map[binding.Family]bool{
-		{Cloud: "aws"}: o.AWS && o.Legacy, {Cloud: "aws", Namespaced: true}: o.AWS && o.Namespaced,
-		{Cloud: "gcp"}: o.GCP && o.Legacy, {Cloud: "gcp", Namespaced: true}: o.GCP && o.Namespaced,
-	} {
-		if !wanted {
-			continue
-		}
-		b := builder.TypedControllerManagedBy[binding.ConfigKey](mgr).
-			Named("configs_"+strings.ReplaceAll(f.Group(), ".", "_")).
-			WithOptions(controller.TypedOptions[binding.ConfigKey]{MaxConcurrentReconciles: workers, SkipNameValidation: new(true)}).
-			Watches(clouds.NewUsage(f), r.onChange(func(_ context.Context, o client.Object) []binding.ConfigKey { return usedBy(f, o.(config.Usage)) }, countDelay))
-		for _, kind := range f.Kinds() {
-			b = b.Watches(clouds.NewConfig(f, kind), r.onChange(func(ctx context.Context, o client.Object) []binding.ConfigKey {
-				return r.withDependants(ctx, f.Key(kind, o.GetNamespace(), o.GetName()))
-			}, 0))
-		}
-		if err := b.Complete(r); err != nil {
-			return fmt.Errorf("set up the configs of %s: %w", f.Group(), err)
-		}
+	b := builder.TypedControllerManagedBy[binding.ConfigKey](mgr).
+		Named("configs_"+strings.ReplaceAll(f.Group(), ".", "_")).
+		WithOptions(controller.TypedOptions[binding.ConfigKey]{MaxConcurrentReconciles: workers, SkipNameValidation: new(true)}).
+		Watches(clouds.NewUsage(f), r.onChange(func(_ context.Context, o client.Object) []binding.ConfigKey { return usedBy(f, o.(config.Usage)) }, countDelay))
+	for _, kind := range f.Kinds() {
+		b = b.Watches(clouds.NewConfig(f, kind), r.onChange(func(ctx context.Context, o client.Object) []binding.ConfigKey {
+			return r.withDependants(ctx, f.Key(kind, o.GetNamespace(), o.GetName()))
+		}, 0))
+	}
+	if err := b.Complete(r); err != nil {
+		return fmt.Errorf("set up the configs of %s: %w", f.Group(), err)
 	}
 	return nil
 }
@@ -79,7 +65,7 @@ func usedBy(f binding.Family, u config.Usage) []binding.ConfigKey {
 func (r *reconciler) withDependants(ctx context.Context, key binding.ConfigKey) []binding.ConfigKey {
 	keys, err := r.clouds.WithDependants(ctx, r.client, key)
 	if err != nil {
-		return []binding.ConfigKey{key} // The others have their poll.
+		return []binding.ConfigKey{key} // The dependants notice at their next poll.
 	}
 	return slices.DeleteFunc(keys, func(k binding.ConfigKey) bool { return k.Family != key.Family })
 }

@@ -33,7 +33,7 @@ const (
 // guarded returns cfg with every attempt passing through a guard. It calls
 // rejected when AWS does not know the credentials.
 func (c *Connector) guarded(cfg sdk.Config, at kind.Location, rejected func()) sdk.Config {
-	g := &guard{budget: c.options.Budgets.For("aws", at), readOnly: c.options.ReadOnly, rejected: rejected, outages: map[string]outage{}}
+	g := &guard{budget: c.options.Budgets.For(providerName, at), readOnly: c.options.ReadOnly, rejected: rejected, outages: map[string]outage{}}
 	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), func(stack *middleware.Stack) error {
 		return errors.Join(
 			stack.Initialize.Add(middleware.InitializeMiddlewareFunc("TrimtabPages", insistOnPage), middleware.After),

@@ -60,6 +60,9 @@ func (s *Session) Location() kind.Location {
 	return kind.Location{Account: s.Account, Region: s.Region}
 }
 
+// DefaultRegion implements kind.Session.
+func (s *Session) DefaultRegion() string { return s.Region }
+
 // Key is equal for sessions that see the same resources: it covers the config,
 // the credentials, the endpoint and the region. It is not for display.
 func (s *Session) Key() string { return s.key }

@@ -9,12 +9,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/google"
-	"google.golang.org/api/iamcredentials/v1"
-	"google.golang.org/api/option"
 
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
@@ -23,9 +20,6 @@ const scope = "https://www.googleapis.com/auth/cloud-platform"
 
 // bearerToken is RFC 6750's syntax. Text that fails it must not reach a header.
 var bearerToken = regexp.MustCompile(`^[A-Za-z0-9._~+/-]+=*$`)
-
-// accountName is a service account's e-mail address or number, which becomes a part of a URL.
-var accountName = regexp.MustCompile(`^(?:[\w.+-]+@[\w.-]+|\d+)$`)
 
 // identity is what credentials come to.
 type identity struct {
@@ -51,7 +45,7 @@ type credentialFile struct {
 func identify(ctx context.Context, s Settings) (identity, error) {
 	// Tokens are refreshed long after the call that made the session has ended.
 	ctx = context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, httpClient(http.DefaultTransport))
-	text := strings.TrimSpace(strings.TrimPrefix(string(s.Credentials), "\ufeff"))
+	text := strings.TrimSpace(string(s.Credentials))
 	switch {
 	case s.WithoutAuthentication:
 		var file struct {
@@ -70,9 +64,6 @@ func identify(ctx context.Context, s Settings) (identity, error) {
 	case text == "":
 		return identity{}, kind.Blocked.Errorf("the Google credentials are empty: give a service account key in JSON, or an access token")
 	case bearerToken.MatchString(text):
-		if strings.HasPrefix(text, "ewog") || strings.HasPrefix(text, "eyJ0eXBlIjo") {
-			return identity{}, kind.Blocked.Errorf("the Google credentials are JSON in base64: encode them only once, or use the Secret's stringData")
-		}
 		return identity{tokens: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: text})}, nil
 	}
 	return identifyJSON(ctx, []byte(text), s.Restricted)
@@ -116,49 +107,4 @@ func identityOf(creds *google.Credentials) identity {
 	var file credentialFile
 	_ = json.Unmarshal(creds.JSON, &file) // The metadata server's credentials have no file.
 	return identity{tokens: creds.TokenSource, project: creds.ProjectID, quotaProject: file.QuotaProject}
-}
-
-// impersonate returns the identity of s.Impersonate, as borrowed by id.
-func (id identity) impersonate(ctx context.Context, s Settings, root string) (identity, error) {
-	for _, account := range append([]string{s.Impersonate}, s.Delegates...) {
-		if !accountName.MatchString(account) {
-			return identity{}, kind.Blocked.Errorf("impersonateServiceAccount: %q is not a service account's e-mail address", account)
-		}
-	}
-	api, err := iamcredentials.NewService(ctx, option.WithHTTPClient(httpClient(id.authorize(http.DefaultTransport))))
-	if err != nil {
-		return identity{}, err
-	}
-	if root != "" {
-		api.BasePath = root
-	}
-	source := impersonation{api: api, account: s.Impersonate}
-	for _, delegate := range s.Delegates {
-		source.delegates = append(source.delegates, accountResource(delegate))
-	}
-	return identity{tokens: oauth2.ReuseTokenSource(nil, source), project: id.project}, nil
-}
-
-func accountResource(email string) string { return "projects/-/serviceAccounts/" + email }
-
-// impersonation stands in for the library's, which cannot be given an endpoint.
-type impersonation struct {
-	api       *iamcredentials.Service
-	account   string
-	delegates []string
-}
-
-func (i impersonation) Token() (*oauth2.Token, error) {
-	out, err := i.api.Projects.ServiceAccounts.GenerateAccessToken(accountResource(i.account),
-		&iamcredentials.GenerateAccessTokenRequest{Scope: []string{scope}, Delegates: i.delegates}).Do()
-	if err != nil {
-		// Flattened, so that a 404 from here is never taken for the resource's.
-		err = Classify(err)
-		return nil, kind.ClassOf(err).Errorf("impersonate %s: %s", i.account, err.Error())
-	}
-	expiry, err := time.Parse(time.RFC3339, out.ExpireTime)
-	if err != nil {
-		return nil, fmt.Errorf("impersonate %s: %w", i.account, err)
-	}
-	return &oauth2.Token{AccessToken: out.AccessToken, Expiry: expiry}, nil
 }

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"google.golang.org/api/cloudresourcemanager/v1"
 	"google.golang.org/api/compute/v1"
@@ -68,6 +69,8 @@ type Session struct {
 	projects *cloudresourcemanager.Service
 	number   atomic.Int64
 	key      string
+	// accepted is when Google last accepted the credentials in a check.
+	accepted atomic.Pointer[time.Time]
 }
 
 // NewSession checks the settings and makes the clients. It calls nothing,
@@ -96,7 +99,7 @@ func NewSession(ctx context.Context, settings Settings) (*Session, error) {
 
 	calls := &meter{
 		next:     id.authorize(http.DefaultTransport),
-		budget:   cmp.Or(settings.Budgets, budget.NewPool()).For("gcp", s.Location()),
+		budget:   cmp.Or(settings.Budgets, budget.NewPool()).For(providerName, s.Location()),
 		readOnly: settings.ReadOnly,
 	}
 	return s, s.connect(ctx, httpClient(calls), root)
@@ -130,6 +133,12 @@ func endpointRoot(endpoint string) (string, error) {
 
 // Location is the session's project.
 func (s *Session) Location() kind.Location { return kind.Location{Account: s.Project} }
+
+// DefaultRegion is empty: every Google kind is global.
+func (s *Session) DefaultRegion() string { return "" }
+
+// Regions lists none, since every Google kind is global.
+func (s *Session) Regions(context.Context) ([]string, error) { return nil, nil }
 
 // Key is the same for sessions that are sure to see the same resources.
 func (s *Session) Key() string { return s.key }

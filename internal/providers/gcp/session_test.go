@@ -1,7 +1,6 @@
 package gcp_test
 
 import (
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -53,7 +52,7 @@ func TestCredentials(t *testing.T) {
 		project, principal, bearer string
 	}{
 		"key":                 {settings: gcp.Settings{Credentials: key}, project: "shop", principal: robot},
-		"key with BOM":        {settings: gcp.Settings{Credentials: "\ufeff" + kind.Secret(strings.ReplaceAll(string(key), "\n", "\r\n"))}, project: "shop", principal: robot},
+		"key with CRLF":       {settings: gcp.Settings{Credentials: kind.Secret(strings.ReplaceAll(string(key), "\n", "\r\n"))}, project: "shop", principal: robot},
 		"config's project":    {settings: gcp.Settings{Credentials: key, Project: "other"}, project: "other", principal: robot},
 		"application default": {settings: gcp.Settings{ApplicationDefault: true}, project: "shop", principal: robot},
 		"impersonation":       {settings: gcp.Settings{Credentials: key, Impersonate: "admin@shop.example", ReadOnly: true}, project: "shop", principal: "admin@shop.example"},
@@ -105,7 +104,6 @@ func TestBadSettingsAreRefusedBeforeAnyCall(t *testing.T) {
 		{tenant(`{"type":"service_account","web":{"token_uri":"URL","redirect_uris":["x"]}}`), "OAuth client"},
 		{tenant(`{"private_key": hunter2}`), "neither valid JSON"},
 		{tenant("hunter2\r\nX-Other: header"), "neither valid JSON"},
-		{tenant(base64.StdEncoding.EncodeToString([]byte("{\n  \"type\": \"service_account\"}"))), "base64"},
 		{gcp.Settings{ApplicationDefault: true}, "application default credentials"},
 		{gcp.Settings{Credentials: "hunter2"}, "projectID"},
 		{gcp.Settings{Credentials: "hunter2", Project: "shop", Impersonate: "projects/-/serviceAccounts/" + robot}, "e-mail address"},
@@ -120,6 +118,23 @@ func TestBadSettingsAreRefusedBeforeAnyCall(t *testing.T) {
 	}
 	if n := cloud.Stats().Total; n != 0 {
 		t.Errorf("got %d calls", n)
+	}
+}
+
+func TestRefusedImpersonationKeepsItsClass(t *testing.T) {
+	cloud, url := serve(t)
+	key := kind.Secret(must(cloud.Google.NewKey(url, "shop", robot)))
+	s := must(gcp.NewSession(t.Context(), gcp.Settings{Credentials: key, Impersonate: "admin@shop.example", Endpoint: url}))
+	for failure, class := range map[sim.Failure]kind.Class{sim.Deny: kind.Denied, sim.Throttle: kind.Throttled, sim.HTML: kind.Passing} {
+		remove := cloud.Inject(sim.Fault{Operation: "serviceAccounts.generateAccessToken", Failure: failure})
+		err := s.Check(t.Context())
+		remove()
+		if err == nil || kind.ClassOf(err) != class || !strings.Contains(err.Error(), "impersonate admin@shop.example") || strings.ContainsAny(err.Error(), "\n<{") {
+			t.Errorf("%s: got class %d, %v; want class %d", failure, kind.ClassOf(err), err, class)
+		}
+	}
+	if err := s.Check(t.Context()); err != nil {
+		t.Errorf("once the faults are gone: %v", err)
 	}
 }
 

@@ -2,12 +2,14 @@ package gcp
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"net/http"
 	"strings"
 	"time"
 
+	"golang.org/x/oauth2"
 	"google.golang.org/api/googleapi"
 
 	"github.com/trimtab-cloud/trimtab/internal/budget"
@@ -40,7 +42,7 @@ func (id identity) authorize(next http.RoundTripper) http.RoundTripper {
 		return next
 	}
 	return roundTripper(func(r *http.Request) (*http.Response, error) {
-		token, err := id.tokens.Token()
+		token, err := id.token(r.Context())
 		if err != nil {
 			return refuse(r, err)
 		}
@@ -51,6 +53,24 @@ func (id identity) authorize(next http.RoundTripper) http.RoundTripper {
 		}
 		return next.RoundTrip(r)
 	})
+}
+
+// token stops waiting when ctx ends. A token source takes no context, so its
+// fetch runs on until it is answered or reaches callTimeout.
+func (id identity) token(ctx context.Context) (*oauth2.Token, error) {
+	var token *oauth2.Token
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		token, err = id.tokens.Token()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return token, err
+	case <-ctx.Done():
+		return nil, kind.Passing.Errorf("get a Google access token: %w", ctx.Err())
+	}
 }
 
 // refuse ends a round trip without sending the request.

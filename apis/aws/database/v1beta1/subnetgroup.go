@@ -35,7 +35,7 @@ type DBSubnetGroupParameters struct {
 	// Tags are set one by one: those that others added stay.
 	// +optional
 	// +kubebuilder:validation:MaxItems=50
-	Tags []common.Tag `json:"tags,omitzero" field:"mutable,keyed"`
+	Tags []common.Tag `json:"tags,omitzero" field:"mutable,keyed" import:"tags"`
 }
 
 // DBSubnetGroupObservation is what RDS reports of a subnet group.

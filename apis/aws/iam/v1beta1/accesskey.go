@@ -18,7 +18,7 @@ type AccessKeyParameters struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=64
 	// +kubebuilder:validation:Pattern=`^[\w+=,.@-]*$`
-	UserName string `json:"userName,omitempty" field:"immutable,fold" ref:"User.iam.aws.crossplane.io"`
+	UserName string `json:"userName,omitempty" field:"immutable,fold" ref:"User.iam.aws.crossplane.io" import:"name=*-key"`
 
 	// UserNameRef takes userName from a User.
 	// +optional

@@ -11,13 +11,13 @@ type PolicyParameters struct {
 	// Name of the policy, unique in the account whatever the letter case.
 	// +kubebuilder:validation:MaxLength=128
 	// +kubebuilder:validation:Pattern=`^[\w+=,.@-]+$`
-	Name string `json:"name" field:"immutable,fold"`
+	Name string `json:"name" field:"immutable,fold" import:"name=*"`
 
 	// Document is the policy, in JSON. It is compared by meaning, not as text. An
 	// edit becomes the new default version; once there are five, the oldest goes.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=131072
-	Document string `json:"document" field:"mutable"`
+	Document string `json:"document" field:"mutable" import:"json"`
 
 	// Description says what the policy is for.
 	// +optional
@@ -28,12 +28,12 @@ type PolicyParameters struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=512
 	// +kubebuilder:validation:Pattern=`^/([!-~]+/)?$`
-	Path *string `json:"path,omitempty" field:"immutable"`
+	Path *string `json:"path,omitempty" field:"immutable" import:"default=/"`
 
 	// Tags are set one by one; those that others added stay.
 	// +optional
 	// +kubebuilder:validation:MaxItems=50
-	Tags []common.Tag `json:"tags,omitzero" field:"mutable,keyed"`
+	Tags []common.Tag `json:"tags,omitzero" field:"mutable,keyed" import:"tags"`
 }
 
 // PolicyObservation is what IAM reports of a policy.

@@ -17,7 +17,7 @@ type RoleParameters struct {
 	// role. It is compared by meaning, not as text.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=131072
-	AssumeRolePolicyDocument string `json:"assumeRolePolicyDocument" field:"mutable"`
+	AssumeRolePolicyDocument string `json:"assumeRolePolicyDocument" field:"mutable" import:"json"`
 
 	// Description says what the role is for.
 	// +optional
@@ -28,13 +28,13 @@ type RoleParameters struct {
 	// +optional
 	// +kubebuilder:validation:Minimum=3600
 	// +kubebuilder:validation:Maximum=43200
-	MaxSessionDuration *int32 `json:"maxSessionDuration,omitempty" field:"mutable"`
+	MaxSessionDuration *int32 `json:"maxSessionDuration,omitempty" field:"mutable" import:"default=3600"`
 
 	// Path groups the role with others, as in /team/. It defaults to /.
 	// +optional
 	// +kubebuilder:validation:MaxLength=512
 	// +kubebuilder:validation:Pattern=`^/([!-~]+/)?$`
-	Path *string `json:"path,omitempty" field:"immutable"`
+	Path *string `json:"path,omitempty" field:"immutable" import:"default=/"`
 
 	// PermissionsBoundary is the ARN of the policy that caps what the role may
 	// do. An empty string removes the boundary.
@@ -46,7 +46,7 @@ type RoleParameters struct {
 	// Tags are set one by one; those that others added stay.
 	// +optional
 	// +kubebuilder:validation:MaxItems=50
-	Tags []common.Tag `json:"tags,omitzero" field:"mutable,keyed"`
+	Tags []common.Tag `json:"tags,omitzero" field:"mutable,keyed" import:"tags"`
 }
 
 // RoleObservation is what IAM reports of a role.

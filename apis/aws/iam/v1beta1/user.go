@@ -12,7 +12,7 @@ type UserParameters struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=512
 	// +kubebuilder:validation:Pattern=`^/([!-~]+/)?$`
-	Path *string `json:"path,omitempty" field:"mutable"`
+	Path *string `json:"path,omitempty" field:"mutable" import:"default=/"`
 
 	// PermissionsBoundary is the ARN of the policy that caps what the user may
 	// do. An empty string removes the boundary.
@@ -24,7 +24,7 @@ type UserParameters struct {
 	// Tags are set one by one; those that others added stay.
 	// +optional
 	// +kubebuilder:validation:MaxItems=50
-	Tags []common.Tag `json:"tags,omitzero" field:"mutable,keyed"`
+	Tags []common.Tag `json:"tags,omitzero" field:"mutable,keyed" import:"tags"`
 }
 
 // UserObservation is what IAM reports of a user.

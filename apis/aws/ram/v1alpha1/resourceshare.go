@@ -18,13 +18,13 @@ type ResourceShareParameters struct {
 	// Name is what the receivers see. It can change.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=256
-	Name string `json:"name" field:"mutable"`
+	Name string `json:"name" field:"mutable" import:"name=*"`
 
 	// AllowExternalPrincipals lets the share reach accounts outside the owner's
 	// organization. A share that is created without it gets false, and
 	// removing it closes the share again.
 	// +optional
-	AllowExternalPrincipals *bool `json:"allowExternalPrincipals,omitempty" field:"mutable,opens"`
+	AllowExternalPrincipals *bool `json:"allowExternalPrincipals,omitempty" field:"mutable,opens" import:"always"`
 
 	// Principals receive the share: account ids (quoted), ARNs of an
 	// organization, unit, role or user, or service principals. The list is
@@ -59,7 +59,7 @@ type ResourceShareParameters struct {
 	// Tags are set on the share. Tags that others added stay.
 	// +optional
 	// +kubebuilder:validation:MaxItems=50
-	Tags []common.Tag `json:"tags,omitzero" field:"mutable,keyed"`
+	Tags []common.Tag `json:"tags,omitzero" field:"mutable,keyed" import:"tags"`
 
 	// ClientToken is the idempotency token of the create. It is not needed:
 	// Trimtab makes its own when this is unset or has been used up.

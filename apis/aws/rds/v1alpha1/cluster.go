@@ -43,7 +43,7 @@ type DBClusterParameters struct {
 
 	// AutoMinorVersionUpgrade lets RDS upgrade the cluster in its maintenance window.
 	// +optional
-	AutoMinorVersionUpgrade *bool `json:"autoMinorVersionUpgrade,omitempty" field:"mutable"`
+	AutoMinorVersionUpgrade *bool `json:"autoMinorVersionUpgrade,omitempty" field:"mutable" import:"default=true"`
 
 	// EngineLifecycleSupport says whether the cluster may enter paid extended support.
 	// +optional
@@ -54,7 +54,7 @@ type DBClusterParameters struct {
 	// serverless to provisioned.
 	// +optional
 	// +kubebuilder:validation:MinLength=1
-	EngineMode *string `json:"engineMode,omitempty" field:"mutable,outage"`
+	EngineMode *string `json:"engineMode,omitempty" field:"mutable,outage" import:"default=provisioned"`
 
 	// ApplyImmediately makes deferrable changes at once, not in the maintenance window. Such a
 	// change also releases every change that was queued before it.
@@ -107,7 +107,7 @@ type DBClusterParameters struct {
 	// one when they reboot.
 	// +optional
 	// +kubebuilder:validation:MinLength=1
-	DBClusterParameterGroupName *string `json:"dbClusterParameterGroupName,omitempty" field:"mutable,fold" ref:"DBClusterParameterGroup.rds.aws.crossplane.io"`
+	DBClusterParameterGroupName *string `json:"dbClusterParameterGroupName,omitempty" field:"mutable,fold" ref:"DBClusterParameterGroup.rds.aws.crossplane.io" import:"default=default.*"`
 
 	// DBClusterParameterGroupNameRef names the DBClusterParameterGroup that gives
 	// dbClusterParameterGroupName.
@@ -174,7 +174,7 @@ type DBClusterParameters struct {
 	// NetworkType is IPV4, the default, or DUAL.
 	// +optional
 	// +kubebuilder:validation:Enum=IPV4;DUAL
-	NetworkType *string `json:"networkType,omitempty" field:"mutable"`
+	NetworkType *string `json:"networkType,omitempty" field:"mutable" import:"default=IPV4"`
 
 	// EnableHTTPEndpoint switches the Data API on.
 	// +optional
@@ -216,7 +216,7 @@ type DBClusterParameters struct {
 	// or gp3.
 	// +optional
 	// +kubebuilder:validation:MinLength=1
-	StorageType *string `json:"storageType,omitempty" field:"mutable,deferrable"`
+	StorageType *string `json:"storageType,omitempty" field:"mutable,deferrable" import:"default=aurora"`
 
 	// StorageEncrypted encrypts the storage.
 	// +optional
@@ -328,7 +328,7 @@ type DBClusterParameters struct {
 	// Insights.
 	// +optional
 	// +kubebuilder:validation:Enum=standard;advanced
-	DatabaseInsightsMode string `json:"databaseInsightsMode,omitempty" field:"mutable"`
+	DatabaseInsightsMode string `json:"databaseInsightsMode,omitempty" field:"mutable" import:"default=standard"`
 
 	// GlobalClusterIdentifier names a global database to join. Leave masterUsername out for a
 	// secondary cluster.
@@ -370,7 +370,7 @@ type DBClusterParameters struct {
 	// AllocatedStorage is a Multi-AZ cluster's storage in GiB. Aurora's grows by itself and
 	// reads as 1.
 	// +optional
-	AllocatedStorage *int32 `json:"allocatedStorage,omitempty" field:"mutable,deferrable"`
+	AllocatedStorage *int32 `json:"allocatedStorage,omitempty" field:"mutable,deferrable" import:"default=1"`
 
 	// IOPS is a Multi-AZ cluster's provisioned I/O rate.
 	// +optional
@@ -384,7 +384,7 @@ type DBClusterParameters struct {
 	// Tags are set one by one: those that others added stay.
 	// +optional
 	// +kubebuilder:validation:MaxItems=50
-	Tags []common.Tag `json:"tags,omitzero" field:"mutable,keyed"`
+	Tags []common.Tag `json:"tags,omitzero" field:"mutable,keyed" import:"tags"`
 
 	// OptionGroupName is refused: a cluster's option group cannot be chosen.
 	// +optional

@@ -55,7 +55,7 @@ type DBInstanceParameters struct {
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=15
-	PromotionTier *int32 `json:"promotionTier,omitempty" field:"mutable"`
+	PromotionTier *int32 `json:"promotionTier,omitempty" field:"mutable" import:"default=1"`
 
 	// PubliclyAccessible gives the instance a public address. A new instance has none
 	// without it, and removing it closes the instance again.
@@ -66,7 +66,7 @@ type DBInstanceParameters struct {
 	// next reboot.
 	// +optional
 	// +kubebuilder:validation:MinLength=1
-	DBParameterGroupName *string `json:"dbParameterGroupName,omitempty" field:"mutable,fold" ref:"DBParameterGroup.rds.aws.crossplane.io"`
+	DBParameterGroupName *string `json:"dbParameterGroupName,omitempty" field:"mutable,fold" ref:"DBParameterGroup.rds.aws.crossplane.io" import:"default=default.*"`
 
 	// DBParameterGroupNameRef names the DBParameterGroup that gives dbParameterGroupName.
 	// +optional
@@ -84,7 +84,7 @@ type DBInstanceParameters struct {
 	// AutoMinorVersionUpgrade lets RDS upgrade the cluster. One member with false stops that
 	// for all.
 	// +optional
-	AutoMinorVersionUpgrade *bool `json:"autoMinorVersionUpgrade,omitempty" field:"mutable"`
+	AutoMinorVersionUpgrade *bool `json:"autoMinorVersionUpgrade,omitempty" field:"mutable" import:"default=true"`
 
 	// PreferredMaintenanceWindow is the weekly time for deferred changes, such as
 	// sun:05:00-sun:06:00 (UTC).
@@ -127,7 +127,7 @@ type DBInstanceParameters struct {
 	// Tags are set one by one: those that others added stay.
 	// +optional
 	// +kubebuilder:validation:MaxItems=50
-	Tags []common.Tag `json:"tags,omitzero" field:"mutable,keyed"`
+	Tags []common.Tag `json:"tags,omitzero" field:"mutable,keyed" import:"tags"`
 
 	// DBSubnetGroupName can only repeat the cluster's value.
 	// +optional

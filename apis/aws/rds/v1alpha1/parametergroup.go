@@ -34,7 +34,7 @@ type DBClusterParameterGroupParameters struct {
 	// Tags are set one by one: those that others added stay.
 	// +optional
 	// +kubebuilder:validation:MaxItems=50
-	Tags []common.Tag `json:"tags,omitzero" field:"mutable,keyed"`
+	Tags []common.Tag `json:"tags,omitzero" field:"mutable,keyed" import:"tags"`
 }
 
 // DBParameterGroupParameters describe engine settings for single instances.

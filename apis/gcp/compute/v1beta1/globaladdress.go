@@ -33,7 +33,7 @@ type GlobalAddressParameters struct {
 	// stay. Keys that start with trimtab-mark- are reserved.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=40
-	Labels map[string]string `json:"labels,omitzero" field:"mutable,keyed"`
+	Labels map[string]string `json:"labels,omitzero" field:"mutable,keyed" import:"tags"`
 
 	// Network holds an internal address: its name, or its URL in full or in part.
 	// +optional

@@ -6,7 +6,7 @@ type NetworkParameters struct {
 	// AutoCreateSubnetworks gives the network a subnetwork in every region. A
 	// new network has none by default. It can change from true to false, and not back.
 	// +optional
-	AutoCreateSubnetworks *bool `json:"autoCreateSubnetworks,omitempty" field:"mutable"`
+	AutoCreateSubnetworks *bool `json:"autoCreateSubnetworks,omitempty" field:"mutable" import:"always"`
 
 	// Description is free text. Trimtab appends its ownership mark.
 	// +optional
@@ -17,7 +17,7 @@ type NetworkParameters struct {
 	// +optional
 	// +kubebuilder:validation:Minimum=1300
 	// +kubebuilder:validation:Maximum=8896
-	MTU *int64 `json:"mtu,omitempty" field:"mutable"`
+	MTU *int64 `json:"mtu,omitempty" field:"mutable" import:"default=1460"`
 
 	// RoutingConfig says how Cloud Routers advertise routes.
 	// +optional

@@ -54,3 +54,4 @@ type StoreConfigList struct {
 func (c *StoreConfig) GetSpec() *config.StoreSpec          { return &c.Spec }
 func (c *StoreConfig) GetStatus() *config.Status           { return &c.Status }
 func (c *StoreConfig) Secrets() []common.SecretKeySelector { return c.Spec.Secrets() }
+func (c *StoreConfig) Base() *config.Base                  { return c.Spec.Base() }

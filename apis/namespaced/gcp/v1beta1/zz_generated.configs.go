@@ -58,6 +58,7 @@ type ProviderConfigList struct {
 func (c *ProviderConfig) GetSpec() *source.ProviderConfigSpec { return &c.Spec }
 func (c *ProviderConfig) GetStatus() *config.Status           { return &c.Status }
 func (c *ProviderConfig) Secrets() []common.SecretKeySelector { return c.Spec.Secrets() }
+func (c *ProviderConfig) Base() *config.Base                  { return c.Spec.Base() }
 
 // ClusterProviderConfig holds credentials and endpoints, for the objects of every namespace.
 // +kubebuilder:object:root=true
@@ -88,6 +89,7 @@ type ClusterProviderConfigList struct {
 func (c *ClusterProviderConfig) GetSpec() *source.ProviderConfigSpec { return &c.Spec }
 func (c *ClusterProviderConfig) GetStatus() *config.Status           { return &c.Status }
 func (c *ClusterProviderConfig) Secrets() []common.SecretKeySelector { return c.Spec.Secrets() }
+func (c *ClusterProviderConfig) Base() *config.Base                  { return c.Spec.Base() }
 
 // ProviderConfigUsage records that an object uses a config, which keeps the config from being deleted.
 // +kubebuilder:object:root=true

@@ -1,0 +1,50 @@
+package catalog
+
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/budget"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
+	"github.com/trimtab-cloud/trimtab/internal/providers/gcp"
+	"github.com/trimtab-cloud/trimtab/internal/publish"
+)
+
+func providers(budgets *budget.Pool) []kind.Provider {
+	return []kind.Provider{
+		aws.Provider{Budgets: budgets},
+		gcp.Provider{Budgets: budgets},
+	}
+}
+
+// Providers returns every provider. Use Connect to reach their clouds.
+func Providers() []kind.Provider { return providers(nil) }
+
+// ProviderOf returns the provider of a served kind.
+func ProviderOf(k engine.Kind) kind.Provider {
+	for _, p := range Providers() {
+		if p.Info().Name == string(k.Info().Cloud) {
+			return p
+		}
+	}
+	panic("no provider is listed for " + k.Info().Cluster.String())
+}
+
+// Connect returns the way to every provider's cloud and to the secret stores.
+// namespace holds the kept Secrets of cluster-scoped objects.
+func Connect(c client.Client, o binding.CloudOptions, namespace string) (*binding.Clouds, *publish.Publisher) {
+	budgets := budget.NewPool()
+	clouds := binding.NewClouds(c, o, budgets, providers(budgets))
+	return clouds, publish.New(c, clouds, publish.Options{Namespace: namespace, Database: databaseOf})
+}
+
+func databaseOf(gk schema.GroupKind, mg common.Managed) (kind.Database, bool) {
+	if k, served := For(gk); served {
+		return k.Database(mg)
+	}
+	return kind.Database{}, false
+}

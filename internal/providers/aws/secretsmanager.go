@@ -1,0 +1,119 @@
+package aws
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	sdk "github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager/types"
+
+	"github.com/trimtab-cloud/trimtab/apis/config"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
+
+const codeNoSecret = "ResourceNotFoundException"
+
+// secretsManager holds each set of details as one JSON object.
+type secretsManager struct {
+	api    *secretsmanager.Client
+	kmsKey string
+}
+
+// Store implements kind.StoreSession.
+func (s *Session) Store(spec *config.StoreSpec) kind.Store {
+	return secretsManager{Client(s, secretsmanager.NewFromConfig), spec.SecretsManager.KMSKeyID}
+}
+
+func (m secretsManager) Describe(ctx context.Context, id string) (tags map[string]string, scheduled bool, err error) {
+	out, err := m.api.DescribeSecret(ctx, &secretsmanager.DescribeSecretInput{SecretId: &id})
+	if HasCode(err, codeNoSecret) {
+		return nil, false, kind.ErrNotFound
+	} else if err != nil {
+		return nil, false, secretError("describe", id, err)
+	}
+	tags = map[string]string{}
+	for _, tag := range out.Tags {
+		tags[sdk.ToString(tag.Key)] = sdk.ToString(tag.Value)
+	}
+	return tags, out.DeletedDate != nil, nil
+}
+
+func (m secretsManager) Read(ctx context.Context, id string) (d kind.Details, err error) {
+	out, err := m.api.GetSecretValue(ctx, &secretsmanager.GetSecretValueInput{SecretId: &id})
+	if HasCode(err, codeNoSecret) {
+		return nil, nil
+	} else if err != nil {
+		return nil, secretError("read", id, err)
+	}
+	var values kind.Details
+	if json.Unmarshal([]byte(sdk.ToString(out.SecretString)), &values) == nil {
+		d = values
+	}
+	return d, nil
+}
+
+func (m secretsManager) Create(ctx context.Context, id string, d kind.Details, tags map[string]string) error {
+	in := &secretsmanager.CreateSecretInput{Name: &id, SecretString: secretString(d), Tags: secretTags(tags)}
+	if m.kmsKey != "" {
+		in.KmsKeyId = &m.kmsKey
+	}
+	_, err := m.api.CreateSecret(ctx, in)
+	return secretError("create", id, err)
+}
+
+func (m secretsManager) Write(ctx context.Context, id string, d kind.Details) error {
+	_, err := m.api.PutSecretValue(ctx, &secretsmanager.PutSecretValueInput{SecretId: &id, SecretString: secretString(d)})
+	return secretError("write", id, err)
+}
+
+func (m secretsManager) Tag(ctx context.Context, id string, tags map[string]string) error {
+	_, err := m.api.TagResource(ctx, &secretsmanager.TagResourceInput{SecretId: &id, Tags: secretTags(tags)})
+	return secretError("tag", id, err)
+}
+
+func (m secretsManager) Restore(ctx context.Context, id string) error {
+	_, err := m.api.RestoreSecret(ctx, &secretsmanager.RestoreSecretInput{SecretId: &id})
+	return secretError("restore", id, err)
+}
+
+// Delete leaves no recovery window, which would keep the name taken for a week.
+func (m secretsManager) Delete(ctx context.Context, id string) error {
+	_, err := m.api.DeleteSecret(ctx, &secretsmanager.DeleteSecretInput{SecretId: &id, ForceDeleteWithoutRecovery: new(true)})
+	if HasCode(err, codeNoSecret) {
+		return nil
+	}
+	return secretError("delete", id, err)
+}
+
+// secretString copies the values into plain strings first, since a Secret marshals as redacted.
+func secretString(d kind.Details) *string {
+	values := make(map[string]string, len(d))
+	for key, value := range d {
+		values[key] = string(value)
+	}
+	text, _ := json.Marshal(values) // A map of strings always marshals.
+	return new(string(text))
+}
+
+func secretTags(tags map[string]string) []types.Tag {
+	var list []types.Tag
+	for _, key := range slices.Sorted(maps.Keys(tags)) {
+		list = append(list, types.Tag{Key: &key, Value: new(tags[key])})
+	}
+	return list
+}
+
+func secretError(action, id string, err error) error {
+	if err == nil {
+		return nil
+	}
+	// A name stays taken for some seconds after its secret was deleted, and reads lag behind writes.
+	if HasCode(err, "InvalidRequestException", "ResourceExistsException", codeNoSecret) {
+		err = kind.NotYet.Wrap(err)
+	}
+	return Classify(fmt.Errorf("%s secret %s: %w", action, id, err))
+}

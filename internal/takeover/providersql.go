@@ -1,0 +1,55 @@
+package takeover
+
+import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
+
+// SQLConfig is a ProviderConfig of provider-sql.
+type SQLConfig struct {
+	*unstructured.Unstructured
+
+	// source is the config's name for credentials in a connection Secret.
+	source     string
+	namespaced bool
+}
+
+// NewSQLConfig returns an empty config for a database. provider-sql has an API group for each protocol.
+func NewSQLConfig(db kind.Database, namespaced bool) SQLConfig {
+	group, source := "mysql.sql", "MySQLConnectionSecret"
+	if db.Protocol == "postgresql" {
+		group, source = "postgresql.sql", "PostgreSQLConnectionSecret"
+	}
+	if namespaced {
+		group += ".m"
+	}
+	cfg := SQLConfig{&unstructured.Unstructured{}, source, namespaced}
+	cfg.SetGroupVersionKind(schema.GroupVersionKind{Group: group + ".crossplane.io", Version: "v1alpha1", Kind: "ProviderConfig"})
+	return cfg
+}
+
+// UseSecret sets the credentials, and leaves settings such as sslMode to the user.
+func (c SQLConfig) UseSecret(namespace, name string) error {
+	ref := map[string]any{"name": name}
+	if !c.namespaced {
+		ref["namespace"] = namespace
+	}
+	return unstructured.SetNestedMap(c.Object, map[string]any{"source": c.source, "connectionSecretRef": ref}, "spec", "credentials")
+}
+
+// CheckUnused returns a Blocked error while provider-sql counts users of the config.
+func (c SQLConfig) CheckUnused() error {
+	users, _, _ := unstructured.NestedInt64(c.Object, "status", "users")
+	if users <= 0 {
+		return nil
+	}
+	group := c.GroupVersionKind().Group
+	return kind.Blocked.Errorf("its ProviderConfig %s of %s is still used (users: %d): `kubectl get providerconfigusages.%s` names them", c.GetName(), group, users, group)
+}
+
+// NotInstalled is the error for a cluster that lacks the config's CRD.
+func (c SQLConfig) NotInstalled() error {
+	return kind.Blocked.Errorf("publishProviderConfigTo needs the ProviderConfig of %s, which is not installed: install provider-sql, or remove the field", c.GroupVersionKind().Group)
+}
