@@ -137,7 +137,7 @@ linters:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
         controller:
           list-mode: lax
-          files: ["**/cmd/provider/**", "**/internal/provider/**", "**/internal/controller/**", "**/internal/manifest/**", "**/internal/plan/**", "**/internal/importer/**", "!$test"]
+          files: ["**/cmd/provider/**", "**/internal/provider/**", "**/internal/controller/**", "**/internal/manifest/**", "**/internal/graph/**", "**/internal/plan/**", "**/internal/apply/**", "**/internal/importer/**", "!$test"]
           deny:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/cli, desc: only the command line starts a plane or a sandbox}
             - {pkg: github.com/trimtab-cloud/trimtab/internal/embedded, desc: only the command line starts a plane or a sandbox}

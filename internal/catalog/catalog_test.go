@@ -2,11 +2,14 @@ package catalog_test
 
 import (
 	"errors"
+	"fmt"
+	"maps"
 	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -153,5 +156,29 @@ func TestImportTellsKindsOfOneNameApart(t *testing.T) {
 	}
 	if kinds, err := importer.KindsNamed(served, []string{"Roles.db"}); err != nil || len(kinds) != 1 || kinds[0].Info().Cloud != "example" {
 		t.Errorf("got %d kinds, %v", len(kinds), err)
+	}
+}
+
+func TestImportFollowsTheTagsOfAKind(t *testing.T) {
+	for _, c := range []struct{ kind, id, have, want, name string }{
+		{"dbinstance", "one", "{promotionTier: 1, autoMinorVersionUpgrade: true, dbParameterGroupName: default.x, storageType: io1}", "{}", "one"},
+		{"dbinstance", "one", "{promotionTier: 0, autoMinorVersionUpgrade: false}", "{promotionTier: 0, autoMinorVersionUpgrade: false}", "one"},
+		{"network", "projects/p/global/networks/main", "{mtu: 1460, autoCreateSubnetworks: false}", "{autoCreateSubnetworks: false}", "main"},
+		{"policy", "arn:aws:iam::111122223333:policy/x", `{name: Read_All, path: /, document: '{"a":1}'}`, `{name: Read_All, document: "{\n  \"a\": 1\n}\n"}`, "read-all"},
+		{"accesskey", "AKIA1", "{userName: app}", "{userName: app}", "app-key"},
+		{"rolepolicyattachment", "app/arn:aws:iam::aws:policy/job/Read", "{}", "{}", "app-read"},
+	} {
+		k := kindNamed(t, c.kind)
+		mg := k.New(false)
+		must(t, yaml.Unmarshal([]byte("spec: {forProvider: "+c.have+"}"), mg))
+		meta.SetExternalName(mg, c.id)
+		var want map[string]any
+		must(t, yaml.Unmarshal([]byte(c.want), &want))
+		got := importer.Parameters(k, mg)
+		// Required fields are printed even if they are empty.
+		maps.DeleteFunc(got, func(_ string, value any) bool { return value == "" })
+		if fmt.Sprint(got) != fmt.Sprint(want) || importer.NameFor(mg) != c.name {
+			t.Errorf("%s %s: got %v named %s, want %v named %s", c.kind, c.have, got, importer.NameFor(mg), want, c.name)
+		}
 	}
 }
