@@ -23,11 +23,20 @@ const (
 	AnnotationLocation = "trimtab.io/location"
 	// AnnotationDefaultedName repeats an external name that the user did not give.
 	AnnotationDefaultedName = "trimtab.io/defaulted-name"
-	// AnnotationDeclared fingerprints the list entries that the spec has declared.
+	// AnnotationDeclared fingerprints the fields and list entries that the spec has declared.
 	AnnotationDeclared = "trimtab.io/declared"
 	// AnnotationCreatedWith holds the create-only fields, which the cloud does not report.
 	AnnotationCreatedWith = "trimtab.io/created-with"
 )
+
+// AnnotationPermit is set by a command. It holds what the command's plan showed
+// for the object, and the controller does no more than that.
+const AnnotationPermit = "trimtab.io/permit"
+
+// ControllersAnnotations returns the annotations that the controller sets.
+func ControllersAnnotations() []string {
+	return []string{AnnotationInstallation, AnnotationLocation, AnnotationDefaultedName, AnnotationDeclared, AnnotationCreatedWith}
+}
 
 // Labels.
 const (

@@ -82,9 +82,38 @@ type Report struct {
 	// Write is the last cloud write, until its effect is seen.
 	Write *Write `json:"write,omitempty"`
 
+	// Permit is how far the plan of the last command that applied or deleted the object has come.
+	Permit PermitStatus `json:"permit,omitzero"`
+
+	// MarkedToKeep is set while the resource's mark says, by this object's choice, that it is to be kept.
+	MarkedToKeep bool `json:"markedToKeep,omitempty"`
+
+	// Definition is the uid of the CRD that the object was last seen under.
+	Definition string `json:"definition,omitempty"`
+
 	// FailedCreates counts creates known to have failed, so that the next one
 	// carries a new idempotency token.
 	FailedCreates int `json:"failedCreates,omitempty"`
+}
+
+// PermitStatus follows the annotation trimtab.io/permit.
+type PermitStatus struct {
+	// Plan is the permit's id.
+	Plan string `json:"plan,omitempty"`
+	// Spec fingerprints the spec that the permit came with. It is empty once the permit has lapsed.
+	Spec string `json:"spec,omitempty"`
+	// Created is set once the resource has been created under this permit.
+	Created bool `json:"created,omitempty"`
+	// HeldOutages are the outages that are needed and that the plan did not show.
+	HeldOutages []Outage `json:"heldOutages,omitempty"`
+}
+
+// Outage is one interruption of service.
+type Outage struct {
+	// Key tells it from the object's other outages.
+	Key string `json:"key"`
+	// Why says what causes it.
+	Why string `json:"why"`
 }
 
 // Difference is one field in which the cloud differs from the spec.
@@ -132,6 +161,8 @@ type Write struct {
 	Changes []string `json:"changes,omitempty"`
 	// Partial is set when the update was one step of several.
 	Partial bool `json:"partial,omitempty"`
+	// Outage is set when this write, or a step before it, interrupts service.
+	Outage bool `json:"outage,omitempty"`
 	// Operation is the cloud's name for work that is still under way.
 	Operation string `json:"operation,omitempty"`
 	// Error is why the write failed.

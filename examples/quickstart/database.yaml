@@ -11,10 +11,7 @@ spec:
     databaseName: orders
     masterUsername: orders_admin
     autogeneratePassword: true
-    # A new cluster is encrypted by default, with a key of RDS's that cannot be
-    # shared, so the account in share.yaml could not clone it. For real data,
-    # drop this line and give a kmsKeyID whose policy lets that account use it.
-    storageEncrypted: false
+    storageEncrypted: true
     backupRetentionPeriod: 7
     applyImmediately: true
     # Fit for a trial. Without it, deleting the cluster leaves a final snapshot.

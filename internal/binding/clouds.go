@@ -126,14 +126,5 @@ func (c *Clouds) Chain(ctx context.Context, key ConfigKey) ([]config.Object, err
 	return chain, nil
 }
 
-// ProviderConfigs returns a family's ProviderConfigs of one namespace. They share memory with the cache.
-func (c *Clouds) ProviderConfigs(ctx context.Context, f Family, namespace string) ([]config.Object, error) {
-	var configs []config.Object
-	err := each(ctx, c.reader, c.Types, f.GVK(KindProviderConfig), func(cfg config.Object) {
-		configs = append(configs, cfg)
-	}, client.InNamespace(namespace))
-	return configs, err
-}
-
 // Options returns the options that the Clouds were made with.
 func (c *Clouds) Options() CloudOptions { return c.options }

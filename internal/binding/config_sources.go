@@ -59,9 +59,9 @@ func (c *Clouds) publishingOwner(f Family, cfg config.Object) (*metav1.OwnerRefe
 	return owner, owner != nil && slices.Contains(c.publishingKinds(f), schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind))
 }
 
-// Sources returns the objects of a namespace that publish a config of a family,
+// sources returns the objects of a namespace that publish a config of a family,
 // by kind and name. They share memory with the cache.
-func (c *Clouds) Sources(ctx context.Context, f Family, namespace string) ([]Source, error) {
+func (c *Clouds) sources(ctx context.Context, f Family, namespace string) ([]Source, error) {
 	var sources []Source
 	var errs []error
 	for _, gvk := range c.publishingKinds(f) {
@@ -83,7 +83,7 @@ func (c *Clouds) sourceOf(ctx context.Context, key ConfigKey, cfg config.Object)
 		return Source{}, false
 	}
 	if cfg == nil {
-		sources, _ := c.Sources(ctx, key.Family, key.Namespace)
+		sources, _ := c.sources(ctx, key.Family, key.Namespace)
 		if i := slices.IndexFunc(sources, func(s Source) bool { return PublishedName(s) == key.Name }); i >= 0 {
 			return sources[i], true
 		}

@@ -21,7 +21,7 @@ var genericPackages = []string{
 }
 
 // exemptFiles still name kinds, for what depends on a published config.
-var exemptFiles = []string{"manifest/references.go", "publish/inuse.go"}
+var exemptFiles = []string{"manifest/references.go"}
 
 // homonyms are identifiers, as package.Name, that are spelt like a kind and mean something else.
 var homonyms = []string{}

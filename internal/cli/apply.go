@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,15 +9,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/apply"
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
 	"github.com/trimtab-cloud/trimtab/internal/manifest"
+	"github.com/trimtab-cloud/trimtab/internal/plan"
 )
 
 type applyOptions struct {
 	setOptions
+	consent
 	paths   []string
-	yes     bool
+	plan    string
 	timeout time.Duration
 }
 
@@ -25,36 +28,29 @@ func (a *app) applyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "apply -f PATH",
 		Short: "Make the cloud match the manifests",
-		Long: `Check every manifest, store them, and work until each resource is Ready and
-Synced. A manifest with an error applies nothing. The command stops early, with
-the cause, once nothing that is left can make progress. Ctrl-C is safe: the next
-run carries on.
+		Long: `Make the plan that "trimtab plan" shows, carry it out and do nothing else, and
+wait until each resource is Ready and Synced. A manifest with an error applies
+nothing. What is blocked is not started, nor is what depends on it. Ctrl-C is
+safe: running the command again carries on.
+
+On a terminal it asks before an outage. With --prune it also asks before it deletes
+what the set holds and the files do not, and does that last.
 
 Files with configs and no cloud resource change nothing in the cloud: each config
-is tried, and the account or project that it leads to is shown.
-
-With --prune it first shows what the set holds and the files do not, and asks. It
-deletes that only once everything else has converged.`,
+is tried, and the account or project that it leads to is shown.`,
 		Example: `  trimtab apply --sandbox -f examples/quickstart
   trimtab apply -f network/ -f databases/ --set prod --prune
+  trimtab apply --plan reviewed.json
   kustomize build . | trimtab apply -f - --context staging`,
 		Args: noPaths,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := o.check(); err != nil {
-				return err
-			}
-			manifests, err := a.load(o.paths)
-			if err != nil {
-				return err
-			}
-			a.warnOfOnlyCopies(manifests)
-			return a.withSession(cmd.Context(), embedded.Run, func(s *session) error { return s.apply(cmd.Context(), manifests, o) })
-		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.runApply(cmd.Context(), o) },
 	}
 	addFilesFlag(cmd, &o.paths)
 	addTimeoutFlag(cmd, &o.timeout)
 	addSetFlags(cmd, &o.setOptions)
 	addYesFlag(cmd, &o.yes)
+	cmd.Flags().BoolVar(&o.noOutage, "no-outage", false, "do nothing if the plan would interrupt service")
+	cmd.Flags().StringVar(&o.plan, "plan", "", "carry out the plan in this `file`, or nothing if it is stale")
 	return cmd
 }
 
@@ -80,62 +76,78 @@ func (a *app) load(paths []string) ([]manifest.Object, error) {
 	return objects, err
 }
 
-func (s *session) apply(ctx context.Context, manifests []manifest.Object, o applyOptions) error {
-	pruned, err := s.confirmPrune(ctx, manifests, o)
+func (a *app) runApply(ctx context.Context, o applyOptions) (err error) {
+	var saved *plan.Saved
+	if o.plan == "" {
+		err = o.check(a)
+	} else if saved, err = a.readPlan(o.plan, o); err == nil {
+		// Saving a plan and applying it is the consent to all that it shows.
+		o.paths, o.setOptions, o.yes = saved.Paths, setOptions{saved.Set, saved.Prune, saved.Regions}, true
+		if _, missing := a.state().Read(); errors.Is(missing, embedded.ErrNoState) {
+			a.installation = cmp.Or(a.installation, saved.Installation)
+		}
+	}
 	if err != nil {
 		return err
 	}
-	if len(pruned) > 0 {
-		s.reach = everyKind // What was found by its mark is stored only after the controllers have started.
+	manifests, err := a.load(o.paths)
+	if err != nil {
+		return err
 	}
-	return within(ctx, o.timeout, func(ctx context.Context) error {
-		if err := s.converge(ctx, manifests, o.set); err != nil {
-			return err
-		}
-		return s.prune(ctx, pruned)
+	return a.within(ctx, o.timeout, func(ctx context.Context) error {
+		return a.withSession(ctx, embedded.Review, func(s *session) error { return s.apply(ctx, manifests, o, saved) })
 	})
 }
 
-func (s *session) converge(ctx context.Context, manifests []manifest.Object, set string) error {
-	changes, err := s.prepare(ctx, manifests, set)
-	if err != nil {
-		return fmt.Errorf("nothing was applied:\n%w", err)
+func (s *session) apply(ctx context.Context, manifests []manifest.Object, o applyOptions, saved *plan.Saved) error {
+	options := s.planOptions(o.setOptions)
+	// A saved plan is checked with the credentials that made it.
+	if options.MayDefer = s.controlled() && saved == nil; saved != nil {
+		options.ByMarks = saved.ByMarks
 	}
-	// Controllers start only afterwards, so that none acts on the spec of an earlier run.
-	managed, err := s.write(ctx, changes)
+	if options.ByMarks {
+		s.warnOfOnlyCopies(manifests)
+	}
+	p, installation, err := s.plan(ctx, manifests, options)
 	if err != nil {
 		return err
 	}
-	if err := s.noteIdleReaders(ctx, changes); err != nil {
-		return err
+	if saved != nil && saved.Installation != installation {
+		return fmt.Errorf("nothing was done, because the saved plan is for installation %s, and this is %s", saved.Installation, installation)
 	}
-	if len(managed) == 0 {
-		if s.reach == storedKinds {
-			s.reach = noKind // Nothing would wait for a change to a cloud resource, so none may begin.
-		}
-		return s.checkConfigs(ctx, changes)
-	}
-	last, err := s.await(ctx, managed, converged())
-	if err == nil {
-		last, err = s.refreshNotices(ctx, managed, last)
-	}
-	for _, seen := range last {
-		for _, notice := range seen.report.Notices {
-			s.say("Note: %s: %s", seen.id, oneLine(notice))
+	if saved != nil {
+		if err := requireFresh(saved, p); err != nil {
+			return err
 		}
 	}
-	if err != nil {
-		return err
+	u := user{s.app, o.consent}
+	if err := u.review(ctx, p, o.set); err != nil {
+		return fmt.Errorf("nothing was applied or deleted, because %w", err)
 	}
-	s.result("%s Ready and Synced.", count(len(managed), "resource"))
-	return nil
+	defer s.timed("apply")()
+	return apply.Apply(ctx, p, s.executor(p, u))
 }
 
-func converged() goal {
-	return goal{
-		name:     "Ready",
-		patience: managedPatience,
-		present:  object.standing,
-		absent:   standing{common.OutlookStuck, "it was being deleted, and is now gone: apply again to create it anew"},
+// review shows what a plan changes and deletes, and gets the consent that it needs.
+func (u user) review(ctx context.Context, p *plan.Plan, set string) error {
+	for _, line := range p.Remarks() {
+		u.say("%s", line)
 	}
+	u.show("To change:", p.Where(func(s plan.Step) bool { return s.Action == plan.Update && (s.Cloud || s.Work.CallOff) }))
+	u.show("To prune from set "+set+":", p.Where(func(s plan.Step) bool { return s.Work.Leaves }))
+	if err := apply.Refusal(p); err != nil {
+		return err
+	}
+	outages, pruned := len(p.Where(plan.Step.Interrupts)), len(p.Where(func(s plan.Step) bool { return s.Work.Remove }))
+	if outages > 0 && (pruned == 0 || u.noOutage) {
+		return u.AcceptOutages(ctx, outages)
+	}
+	if pruned == 0 {
+		return nil
+	}
+	question := "Apply, and then delete " + count(pruned, "object") + "?"
+	if outages > 0 {
+		question = "This interrupts " + count(outages, "resource") + ". " + question
+	}
+	return u.acceptDeletion(ctx, question)
 }

@@ -16,6 +16,7 @@ import (
 	"k8s.io/cli-runtime/pkg/printers"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/apply"
 	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
@@ -127,7 +128,7 @@ func (s *session) published(ctx context.Context, o object, k engine.Kind, mg com
 		return nil, fmt.Errorf("read the connection details of %s: %w", o, err)
 	}
 	if len(secrets) == 0 {
-		return nil, fmt.Errorf("%s has published no connection details (its state: %s)", o, oneLine(o.standing().text))
+		return nil, fmt.Errorf("%s has published no connection details (its state: %s)", o, oneLine(apply.StandingOf(o.Unstructured).Text))
 	}
 	details := make(map[string]string, len(secrets))
 	for key, value := range secrets {

@@ -1,18 +1,17 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trimtab-cloud/trimtab/internal/apply"
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
 	"github.com/trimtab-cloud/trimtab/internal/manifest"
+	"github.com/trimtab-cloud/trimtab/internal/plan"
 )
 
 type deleteOptions struct {
@@ -27,9 +26,9 @@ func (a *app) deleteCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "delete (-f PATH | KIND NAME)",
 		Short: "Delete objects and their cloud resources",
-		Long: `Show what would go, ask, then delete and wait: cloud resources first, then the
-configs and Secrets that they needed. A resource whose policy is to orphan stays
-in the cloud. If something blocks a deletion, the command names it and stops.`,
+		Long: `Ask the cloud, show what would go, ask you, then delete and wait: cloud resources
+first, then the configs and Secrets that they needed. A resource whose policy is
+to orphan stays in the cloud. If a deletion is blocked, nothing is deleted.`,
 		Example: `  trimtab delete --sandbox -f examples/quickstart
   trimtab delete dbcluster orders -n shop --yes`,
 		Args:              cobra.MaximumNArgs(2),
@@ -53,65 +52,48 @@ func (a *app) runDelete(cmd *cobra.Command, args []string, o deleteOptions) (err
 	default:
 		manifests, err = a.load(o.paths)
 	}
-	if err == nil && !a.inCluster() {
+	if err == nil && !a.inCluster() && !a.mayLoseState() {
 		if _, err = a.state().Read(); errors.Is(err, embedded.ErrNoState) {
-			err = fmt.Errorf("%w: delete removes only what was applied with that --state", err)
+			err = fmt.Errorf("%w: name the directory with --state, or find the resources by their marks with --installation", err)
 		}
 	}
 	if err != nil {
 		return err
 	}
-	ctx := cmd.Context()
-	return a.withSession(ctx, embedded.Run, func(s *session) error {
-		targets, err := s.declared(ctx, manifests)
+	return a.within(cmd.Context(), o.timeout, func(ctx context.Context) error {
+		purpose := embedded.Review
 		if len(args) > 0 {
-			targets, err = s.named(ctx, args, o.namespace)
+			purpose = embedded.Run // A name is looked up through the API server.
 		}
-		if err != nil {
-			return err
-		}
-		if len(targets) == 0 {
-			s.result("Nothing to delete.")
-			return nil
-		}
-		if err := cmp.Or(checkNotPaused(targets), checkProtection(targets)); err != nil {
-			return err
-		}
-		if err := s.confirmRemoval(ctx, targets, o.yes); err != nil {
-			return err
-		}
-		return within(ctx, o.timeout, func(ctx context.Context) error { return s.remove(ctx, targets) })
+		return a.withSession(ctx, purpose, func(s *session) error { return s.delete(ctx, manifests, args, o) })
 	})
 }
 
-// declared returns those of the manifests' objects that exist.
-func (s *session) declared(ctx context.Context, manifests []manifest.Object) ([]object, error) {
-	var found []object
-	for _, m := range manifests {
-		r, err := s.resourceOf(m.GroupVersionKind())
+func (s *session) delete(ctx context.Context, manifests []manifest.Object, args []string, o deleteOptions) error {
+	options := plan.Options{Delete: true, MayDefer: s.controlled()}
+	if len(args) > 0 {
+		named, err := s.find(ctx, args, o.namespace)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		o, err := s.fetch(ctx, r, client.ObjectKey{Namespace: m.Key().Namespace, Name: m.GetName()})
-		switch {
-		case err == nil:
-			if err := checkApplied(m, o); err != nil {
-				return nil, err
-			}
-			found = append(found, o)
-		case apierrors.IsNotFound(err):
-			s.say("%s is already gone.", m.Key())
-		default:
-			return nil, fmt.Errorf("read %s: %w", m.Key(), err)
+		options.Named = append(options.Named, s.typed(named))
+	}
+	p, _, err := s.plan(ctx, manifests, options)
+	if err != nil {
+		return err
+	}
+	for _, line := range p.Remarks() {
+		s.say("%s", line)
+	}
+	for _, step := range p.Where(func(step plan.Step) bool { return !step.Work.Leaves && step.Action == plan.None }) {
+		s.say("%s %s.", step.Object(), step.Reason)
+	}
+	s.show("To delete:", p.Where(func(step plan.Step) bool { return step.Work.Leaves }))
+	u := user{s.app, consent{yes: o.yes}}
+	if n := len(p.Where(func(step plan.Step) bool { return step.Work.Remove })); n > 0 && apply.Refusal(p) == nil {
+		if err := u.acceptDeletion(ctx, "Delete "+count(n, "object")+"?"); err != nil {
+			return fmt.Errorf("nothing was deleted, because %w", err)
 		}
 	}
-	return found, nil
-}
-
-func (s *session) named(ctx context.Context, args []string, namespace string) ([]object, error) {
-	o, err := s.find(ctx, args, namespace)
-	if err == nil && o.resource.stage() == stageNamespaces {
-		err = s.checkVacant(ctx, o.GetName())
-	}
-	return []object{o}, err
+	return apply.Delete(ctx, p, s.executor(p, u))
 }

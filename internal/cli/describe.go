@@ -20,7 +20,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/apply"
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
+	"github.com/trimtab-cloud/trimtab/internal/graph"
 )
 
 func (a *app) describeCommand() *cobra.Command {
@@ -46,7 +48,7 @@ func (s *session) describe(ctx context.Context, args []string, namespace string)
 	if err != nil {
 		return err
 	}
-	graph, err := s.loadGraph(ctx)
+	trees, err := s.loadTrees(ctx)
 	if err != nil {
 		return err
 	}
@@ -66,13 +68,13 @@ func (s *session) describe(ctx context.Context, args []string, namespace string)
 	for _, notice := range status.Trimtab.Notices {
 		notices = append(notices, row(notice))
 	}
-	s.section(o.String(), overview(o))
+	s.section(o.String(), s.overview(o))
 	s.section("\nConditions", conditions)
 	s.section("\nDifferences (cloud -> spec)", differences)
 	s.section("\nNotices", notices)
 	s.section("\nKeys", secretKeys(o))
-	s.section("\nUses", graph.tree(graph.uses, idOf(o)))
-	s.section("\nUsed by", graph.tree(graph.usedBy, idOf(o)))
+	s.section("\nUses", trees.draw(trees.uses, graph.KeyOf(o)))
+	s.section("\nUsed by", trees.draw(trees.usedBy, graph.KeyOf(o)))
 	s.section("\nEvents", events)
 	return nil
 }
@@ -99,7 +101,7 @@ func (a *app) section(title string, rows []string) {
 
 func age(t time.Time) string { return duration.HumanDuration(time.Since(t)) + " ago" }
 
-func overview(o object) []string {
+func (s *session) overview(o object) []string {
 	var rows []string
 	add := func(label, value string) {
 		if value != "" {
@@ -108,10 +110,10 @@ func overview(o object) []string {
 	}
 	add("API version", o.GetAPIVersion())
 	if o.resource.managed() {
-		if now := o.standing(); now.done() {
-			add("State", now.text)
+		if now := apply.StandingOf(o.Unstructured); now.Done() {
+			add("State", now.Text)
 		} else {
-			add("State", fmt.Sprintf("%s: %s", now.outlook, now.text))
+			add("State", fmt.Sprintf("%s: %s", now.Outlook, now.Text))
 		}
 	}
 	add("External name", meta.GetExternalName(o))
@@ -124,14 +126,14 @@ func overview(o object) []string {
 		add("Held by", strings.Join(o.GetFinalizers(), ", "))
 	}
 	add("Final snapshot", o.status().Trimtab.FinalSnapshot)
-	if secret, ok := o.connectionSecret(); ok {
+	if secret, ok := s.connectionSecret(o); ok {
 		add("Connection details", secret.String())
 	}
 	return rows
 }
 
 func secretKeys(o object) []string {
-	if idOf(o).GroupKind != secretKind() {
+	if !graph.KeyOf(o).IsSecret() {
 		return nil
 	}
 	data, _, _ := unstructured.NestedStringMap(o.Object, "data")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/spf13/cobra"
@@ -16,10 +17,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/apply"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
-	"github.com/trimtab-cloud/trimtab/internal/manifest"
+	"github.com/trimtab-cloud/trimtab/internal/graph"
+	"github.com/trimtab-cloud/trimtab/internal/plan"
 )
 
 func (a *app) exportCommand() *cobra.Command {
@@ -55,7 +58,7 @@ func (s *session) export(ctx context.Context) error {
 	}
 	objects = append(objects, secrets...)
 	slices.SortFunc(objects, func(a, b object) int {
-		return cmp.Or(cmp.Compare(a.resource.stage(), b.resource.stage()), compareObjects(a, b), cmp.Compare(a.resource.Group, b.resource.Group))
+		return cmp.Or(cmp.Compare(apply.StageOf(graph.KeyOf(a).GroupKind), apply.StageOf(graph.KeyOf(b).GroupKind)), graph.KeyOf(a).Compare(graph.KeyOf(b)))
 	})
 	var backup []*unstructured.Unstructured
 	namespaces := sets.New[string]()
@@ -68,7 +71,7 @@ func (s *session) export(ctx context.Context) error {
 		if err := pinChoices(o); err != nil {
 			return fmt.Errorf("%s: %w", o, err)
 		}
-		secret, _ := o.connectionSecret()
+		secret, _ := s.connectionSecret(o)
 		namespaces.Insert(o.GetNamespace(), secret.Namespace)
 		backup = append(backup, portable(o.Unstructured))
 	}
@@ -95,11 +98,11 @@ func (s *session) secretsOf(ctx context.Context, objects []object) ([]object, er
 	}
 	named := sets.New[client.ObjectKey]()
 	for _, o := range objects {
-		if id, has := o.connectionSecret(); has {
-			named.Insert(id.ObjectKey)
+		if id, has := s.connectionSecret(o); has {
+			named.Insert(id.ObjectKey())
 		}
-		for use := range manifest.Secrets(o.Unstructured) {
-			named.Insert(client.ObjectKey{Namespace: use.Target.Namespace, Name: use.Target.Name})
+		for _, use := range graph.Secrets(o.Unstructured) {
+			named.Insert(use.Target.ObjectKey())
 		}
 	}
 	for _, kept := range secrets {
@@ -119,7 +122,7 @@ func (s *session) secretsOf(ctx context.Context, objects []object) ([]object, er
 
 // pinChoices adds a reference beside each selector, which without the status could choose another object.
 func pinChoices(o object) error {
-	k, managed := catalog.For(idOf(o).GroupKind)
+	k, managed := catalog.For(graph.KeyOf(o).GroupKind)
 	if !managed {
 		return nil
 	}
@@ -128,7 +131,7 @@ func pinChoices(o object) error {
 		return err
 	}
 	for _, choice := range binding.Choices(mg, k.Info().Links) {
-		if err := unstructured.SetNestedField(o.Object, choice.Name, "spec", "forProvider", choice.Field, "name"); err != nil {
+		if err := unstructured.SetNestedField(o.Object, choice.Name, strings.Split("spec.forProvider."+choice.Field+".name", ".")...); err != nil {
 			return err
 		}
 	}
@@ -141,8 +144,9 @@ func portable(o *unstructured.Unstructured) *unstructured.Unstructured {
 	name, namespace, labels, annotations := o.GetName(), o.GetNamespace(), o.GetLabels(), o.GetAnnotations()
 	delete(o.Object, "metadata")
 	delete(o.Object, "status")
-	delete(annotations, meta.AnnotationKeyReconcileRequestedAt)
-	delete(annotations, corev1.LastAppliedConfigAnnotation)
+	for _, key := range append(plan.CommandsAnnotations(), corev1.LastAppliedConfigAnnotation) {
+		delete(annotations, key)
+	}
 	o.SetName(name)
 	o.SetNamespace(namespace)
 	o.SetLabels(labels)

@@ -24,7 +24,7 @@ func addTimeoutFlag(cmd *cobra.Command, timeout *time.Duration) {
 }
 
 func addYesFlag(cmd *cobra.Command, yes *bool) {
-	cmd.Flags().BoolVarP(yes, "yes", "y", false, "delete without asking")
+	cmd.Flags().BoolVarP(yes, "yes", "y", false, "do not ask")
 }
 
 func addNamespaceFlag(cmd *cobra.Command, namespace *string) {

@@ -1,122 +1,104 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/apply"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/graph"
 )
 
-func secretKind() schema.GroupKind    { return schema.GroupKind{Kind: "Secret"} }
-func namespaceKind() schema.GroupKind { return schema.GroupKind{Kind: "Namespace"} }
-
-// graph records which objects use which.
-type graph struct {
-	objects      map[objectID]object
-	uses, usedBy map[objectID][]objectID
+// trees draws which of the stored objects use which.
+type trees struct {
+	*graph.Graph
+	objects map[graph.Key]object
 }
 
-func (s *session) loadGraph(ctx context.Context) (*graph, error) {
-	resources, err := s.resourcesWhere(func(r resource) bool { return r.managed() || r.isConfig() })
+func (s *session) loadTrees(ctx context.Context) (trees, error) {
+	resources, err := s.resourcesWhere(func(r resource) bool { return r.ours && r.Group != "" && r.Kind != binding.KindUsage })
 	if err != nil {
-		return nil, err
+		return trees{}, err
 	}
 	objects, err := s.list(ctx, resources)
-	if err != nil {
-		return nil, err
+	t, nodes := trees{objects: map[graph.Key]object{}}, make([]graph.Node, len(objects))
+	for i, o := range objects {
+		t.objects[graph.KeyOf(o)], nodes[i] = o, graph.Of(s.typed(o))
 	}
-	g := &graph{objects: map[objectID]object{}, uses: map[objectID][]objectID{}, usedBy: map[objectID][]objectID{}}
-	for _, o := range objects {
-		g.objects[idOf(o)] = o
-	}
-	for _, o := range objects {
-		used := secretsIn(o.Object["spec"], o.GetNamespace())
-		for _, ref := range o.status().Trimtab.References {
-			kind := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind()
-			used = append(used, objectID{kind, client.ObjectKey{Namespace: o.GetNamespace(), Name: ref.Name}})
-		}
-		// A config that does not exist may stand for the ambient credentials.
-		used = append(used, slices.DeleteFunc(o.configs(), func(id objectID) bool { return g.objects[id].Unstructured == nil })...)
-		for _, id := range used {
-			g.uses[idOf(o)] = append(g.uses[idOf(o)], id)
-			g.usedBy[id] = append(g.usedBy[id], idOf(o))
-		}
-	}
-	return g, nil
+	t.Graph = graph.New(nodes)
+	return t, err
 }
 
-func (r resource) isConfig() bool { return r.ours && strings.HasSuffix(r.Kind, "Config") }
-
-// configs returns the ProviderConfig and the StoreConfig that a managed object names.
-func (o object) configs() []objectID {
-	if !o.resource.managed() {
-		return nil
+// typed returns an object in its own type, as far as it fits that.
+func (s *session) typed(o object) client.Object {
+	empty, _ := s.types.New(o.GroupVersionKind())
+	typed, known := empty.(client.Object)
+	if !known {
+		return o.Unstructured
 	}
-	_, group, _ := strings.Cut(o.resource.Group, ".")
-	named := func(kind string, ref ...string) objectID {
-		kind = cmp.Or(o.text(append(ref, "kind")...), kind)
-		id := objectID{schema.GroupKind{Group: group, Kind: kind}, client.ObjectKey{Name: o.text(append(ref, "name")...)}}
-		if !strings.HasPrefix(kind, "Cluster") {
-			id.Namespace = o.GetNamespace()
-		}
-		return id
-	}
-	return []objectID{named("ProviderConfig", "spec", "providerConfigRef"), named("StoreConfig", "spec", "publishConnectionDetailsTo", "configRef")}
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, typed)
+	return typed
 }
 
-// connectionSecret returns the Secret that an object writes.
-func (o object) connectionSecret() (objectID, bool) {
-	key := client.ObjectKey{
-		Namespace: cmp.Or(o.GetNamespace(), o.text("spec", "writeConnectionSecretToRef", "namespace")),
-		Name:      o.text("spec", "writeConnectionSecretToRef", "name"),
-	}
-	return objectID{secretKind(), key}, key.Name != ""
-}
-
-// secretsIn finds the Secrets that a spec reads, in any field named like secretRef.
-func secretsIn(spec any, namespace string) []objectID {
-	fields, _ := spec.(map[string]any)
-	var found []objectID
-	for field, value := range fields {
-		ref, _ := value.(map[string]any)
-		if name, ok := ref["name"].(string); ok && strings.HasSuffix(strings.ToLower(field), "secretref") {
-			in, _ := ref["namespace"].(string)
-			found = append(found, objectID{secretKind(), client.ObjectKey{Namespace: cmp.Or(namespace, in), Name: name}})
-		} else {
-			found = append(found, secretsIn(value, namespace)...)
+// uses leaves out a config that does not exist, which may stand for the ambient credentials.
+func (t trees) uses(key graph.Key) (keys []graph.Key) {
+	for _, u := range t.Node(key).Uses {
+		_, exists := t.objects[u.Target]
+		if u.Via != graph.Selector && (exists || u.Target.IsSecret() || !isConfig(u.Target)) {
+			keys = append(keys, u.Target)
 		}
 	}
-	return found
+	return keys
 }
 
-// tree draws what edges reach from root. An object's branches are drawn once,
+func isConfig(key graph.Key) bool {
+	return slices.Contains(binding.FamilyOf(key.Group).Kinds(), key.Kind)
+}
+
+func (t trees) usedBy(key graph.Key) (keys []graph.Key) {
+	for _, user := range t.DirectUsers(key) {
+		keys = append(keys, user.Key)
+	}
+	return keys
+}
+
+// draw draws what edges reach from root. An object's branches are drawn once,
 // which also ends cycles.
-func (g *graph) tree(edges map[objectID][]objectID, root objectID) []string {
+func (t trees) draw(edges func(graph.Key) []graph.Key, root graph.Key) []string {
 	var rows []string
-	drawn := map[objectID]bool{}
-	var draw func(from objectID, indent string)
-	draw = func(from objectID, indent string) {
+	drawn := map[graph.Key]bool{}
+	var draw func(from graph.Key, indent string)
+	draw = func(from graph.Key, indent string) {
 		if drawn[from] {
 			return
 		}
 		drawn[from] = true
-		next := slices.Compact(slices.SortedFunc(slices.Values(edges[from]), func(a, b objectID) int { return cmp.Compare(a.String(), b.String()) }))
-		for i, id := range next {
+		next := slices.Compact(slices.SortedFunc(slices.Values(edges(from)), graph.Key.Compare))
+		for i, key := range next {
 			branch, below := "├─ ", "│  "
 			if i == len(next)-1 {
 				branch, below = "└─ ", "   "
 			}
 			state := ""
-			if o := g.objects[id]; o.resource.managed() {
-				state = o.standing().text
+			if o := t.objects[key]; o.resource.managed() {
+				state = apply.StandingOf(o.Unstructured).Text
 			}
-			rows = append(rows, indent+branch+row(id.String(), state))
-			draw(id, indent+below)
+			rows = append(rows, indent+branch+row(key.String(), state))
+			draw(key, indent+below)
 		}
 	}
 	draw(root, "")
 	return rows
+}
+
+// connectionSecret returns the Secret that an object writes.
+func (s *session) connectionSecret(o object) (graph.Key, bool) {
+	if mg, is := s.typed(o).(common.Managed); is {
+		return graph.ConnectionSecret(mg)
+	}
+	return graph.Key{}, false
 }

@@ -15,9 +15,9 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/graph"
 	"github.com/trimtab-cloud/trimtab/internal/importer"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
-	"github.com/trimtab-cloud/trimtab/internal/preview"
 )
 
 type importOptions struct {
@@ -44,7 +44,7 @@ manifests only observe.`,
 			if err := o.complete(args); err != nil {
 				return err
 			}
-			return a.runImport(cmd.Context(), o.Options, o.timeout)
+			return a.within(cmd.Context(), o.timeout, func(ctx context.Context) error { return a.runImport(ctx, o.Options) })
 		},
 	}
 	flags := cmd.Flags()
@@ -114,19 +114,11 @@ func providersWith(kinds []engine.Kind, has func(kind.Provider) bool) (titles st
 
 // runImport puts the time limit on the clouds alone. Each of their errors names
 // its call, so the one that the limit causes says what hung.
-func (a *app) runImport(ctx context.Context, o importer.Options, timeout time.Duration) error {
-	return a.withPreview(ctx, func(against preview.Options) error {
-		ctx := ctx
-		if timeout > 0 {
-			var cancel context.CancelFunc
-			ctx, cancel = context.WithTimeout(ctx, timeout)
-			defer cancel()
-		}
-		o.Options = against
+func (a *app) runImport(ctx context.Context, o importer.Options) error {
+	return a.withPreview(ctx, func(against basis) error {
+		o.Options = against.Options
 		found, err := importer.Import(ctx, o)
-		if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			return fmt.Errorf("timed out after %s: %w; check the endpoint and the network, or raise --timeout", timeout, err)
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 		for _, warning := range found.Warnings {
@@ -147,7 +139,7 @@ func (a *app) printManifests(objects []*unstructured.Unstructured) error {
 			_, err = fmt.Fprintf(a.out, "---\n%s", text)
 		}
 		if err != nil {
-			return fmt.Errorf("print %s: %w", idOf(o), err)
+			return fmt.Errorf("print %s: %w", graph.KeyOf(o), err)
 		}
 	}
 	return nil

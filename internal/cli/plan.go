@@ -4,22 +4,24 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/trimtab-cloud/trimtab/internal/manifest"
 	"github.com/trimtab-cloud/trimtab/internal/plan"
-	"github.com/trimtab-cloud/trimtab/internal/preview"
 )
 
 type planOptions struct {
 	setOptions
 	paths            []string
-	format           string
+	format, out      string
+	timeout          time.Duration
 	detailedExitCode bool
 }
 
@@ -33,9 +35,11 @@ would do. It writes nothing, to the cloud or to the state directory.
 Against a cluster and with no -f, it compares the objects that the cluster holds,
 which previews a take-over.
 
-The exit code is 1 if an object is blocked, since apply would fail.`,
+With --out it also saves the plan, for "trimtab apply --plan". The exit code is 1
+if an object is blocked, since apply would fail.`,
 		Example: `  trimtab plan --sandbox -f examples/quickstart
   trimtab plan -f infra/ --installation prod --set prod --prune -o markdown
+  trimtab plan -f infra/ --out reviewed.json
   trimtab plan --context prod`,
 		Args: noPaths,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.runPlan(cmd.Context(), o) },
@@ -43,15 +47,30 @@ The exit code is 1 if an object is blocked, since apply would fail.`,
 	addFilesFlag(cmd, &o.paths)
 	addSetFlags(cmd, &o.setOptions)
 	addOutputFlag(cmd, &o.format, "text", "json", "markdown")
+	addTimeoutFlag(cmd, &o.timeout)
+	cmd.Flags().StringVar(&o.out, "out", "", "save the plan in this `file`, which holds no secret")
 	cmd.Flags().BoolVar(&o.detailedExitCode, "detailed-exitcode", false, "exit with 2 if there are changes")
 	return cmd
 }
 
 func (a *app) runPlan(ctx context.Context, o planOptions) error {
-	if err := o.check(); err != nil {
+	if err := o.check(a); err != nil {
 		return err
 	}
-	p, err := a.planFor(ctx, o)
+	if o.out != "" && len(o.paths) == 0 {
+		return errors.New("--out needs -f PATH: a saved plan is a plan of files")
+	}
+	var p *plan.Plan
+	var installation string
+	err := a.within(ctx, o.timeout, func(ctx context.Context) (err error) {
+		p, installation, err = a.planFor(ctx, o)
+		return err
+	})
+	if err == nil && o.out != "" && p.Summary[plan.Blocked] == 0 {
+		err = savePlan(o.out, p.Save(plan.Request{
+			Target: a.target(), Installation: installation, Paths: o.paths, Set: o.set, Prune: o.prune, ByMarks: a.mayLoseState(), Regions: o.regions,
+		}))
+	}
 	if err == nil {
 		err = a.printPlan(p, o.format)
 	}
@@ -67,13 +86,14 @@ func (a *app) runPlan(ctx context.Context, o planOptions) error {
 }
 
 // planFor plans the files or, given none, what a cluster holds.
-func (a *app) planFor(ctx context.Context, o planOptions) (p *plan.Plan, err error) {
-	if len(o.paths) == 0 && o.set == "" && a.inCluster() {
-		err = a.withPreview(ctx, func(against preview.Options) (err error) {
-			p, err = plan.Make(ctx, nil, plan.Options{Options: against, AsStored: true})
+func (a *app) planFor(ctx context.Context, o planOptions) (p *plan.Plan, installation string, err error) {
+	options := a.planOptions(o.setOptions)
+	if options.AsStored = len(o.paths) == 0 && o.set == "" && a.inCluster(); options.AsStored {
+		err = a.withPreview(ctx, func(against basis) (err error) {
+			p, err = against.plan(ctx, nil, options)
 			return err
 		})
-		return p, err
+		return p, "", err
 	}
 	// The files load while the state opens. Their faults come first, and end a wait for its lock.
 	loading, cancel := context.WithCancel(ctx)
@@ -84,16 +104,20 @@ func (a *app) planFor(ctx context.Context, o planOptions) (p *plan.Plan, err err
 			cancel()
 		}
 	}()
-	err = a.withPreview(loading, func(against preview.Options) error {
+	err = a.withPreview(loading, func(against basis) error {
 		manifests, err := load()
-		if err == nil {
-			a.warnOfOnlyCopies(manifests)
-			p, err = a.makePlan(ctx, manifests, o.setOptions, against)
+		if err != nil {
+			return err
 		}
+		if options.ByMarks {
+			a.warnOfOnlyCopies(manifests)
+		}
+		installation = against.Installation
+		p, err = against.plan(ctx, manifests, options)
 		return err
 	})
 	_, loadErr := load()
-	return p, cmp.Or(loadErr, err)
+	return p, installation, cmp.Or(loadErr, err)
 }
 
 func (a *app) printPlan(p *plan.Plan, format string) (err error) {

@@ -14,23 +14,49 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/controller"
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
+	"github.com/trimtab-cloud/trimtab/internal/manifest"
+	"github.com/trimtab-cloud/trimtab/internal/plan"
 	"github.com/trimtab-cloud/trimtab/internal/preview"
 	"github.com/trimtab-cloud/trimtab/internal/provider"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
 )
 
+// basis is what a plan or an import looks at.
+type basis struct {
+	preview.Options
+	// controlled says that a controller keeps running on the stored objects.
+	controlled bool
+}
+
+func (b basis) plan(ctx context.Context, manifests []manifest.Object, o plan.Options) (*plan.Plan, error) {
+	o.Options, o.Controlled = b.Options, b.controlled
+	// A cluster's controller acts with its own identity, for which this machine's is no stand-in.
+	o.Clouds.Foreign = o.MayDefer && !o.Clouds.Ambient
+	return plan.Make(ctx, manifests, o)
+}
+
+// plan makes the plan that a command goes on to carry out.
+func (s *session) plan(ctx context.Context, manifests []manifest.Object, o plan.Options) (p *plan.Plan, installation string, err error) {
+	err = s.withPreview(ctx, func(against basis) (err error) {
+		installation = against.Installation
+		p, err = against.plan(ctx, manifests, o)
+		return err
+	})
+	return p, installation, err
+}
+
 // withPreview runs do on the cluster, on a copy of the state directory or, where
 // there is no state, on no API server at all.
-func (a *app) withPreview(ctx context.Context, do func(preview.Options) error) error {
+func (a *app) withPreview(ctx context.Context, do func(basis) error) error {
 	if _, err := a.state().Read(); a.inCluster() || !errors.Is(err, embedded.ErrNoState) {
 		return a.withSession(ctx, embedded.Snapshot, func(s *session) error { return s.withPreview(ctx, do) })
 	}
 	embedded.RouteLogs(io.Discard, a.logLevel)
-	return a.withClouds(ctx, preview.Options{Installation: a.installation}, do)
+	return a.withClouds(ctx, basis{Options: preview.Options{Installation: a.installation}}, do)
 }
 
-func (s *session) withPreview(ctx context.Context, do func(preview.Options) error) error {
-	o := preview.Options{Stored: s.client}
+func (s *session) withPreview(ctx context.Context, do func(basis) error) error {
+	o := basis{Options: preview.Options{Stored: s.client}, controlled: s.controlled()}
 	if s.plane != nil {
 		if o.Installation = s.plane.Installation; s.plane.Reader != nil {
 			o.Stored = s.plane.Reader
@@ -48,7 +74,7 @@ func (s *session) withPreview(ctx context.Context, do func(preview.Options) erro
 }
 
 // withClouds completes o. The sandbox is a copy, because even a read can change its files.
-func (a *app) withClouds(ctx context.Context, o preview.Options, do func(preview.Options) error) (err error) {
+func (a *app) withClouds(ctx context.Context, o basis, do func(basis) error) (err error) {
 	// A first apply would choose a name that no resource bears.
 	o.Installation = cmp.Or(o.Installation, strings.ToLower(rand.Text()))
 	o.Namespace = cmp.Or(o.Namespace, controller.DefaultNamespace)

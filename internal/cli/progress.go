@@ -10,6 +10,8 @@ import (
 	"github.com/vbauerster/cupwriter"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/apply"
+	"github.com/trimtab-cloud/trimtab/internal/graph"
 )
 
 const (
@@ -22,18 +24,12 @@ const (
 	explanationDelay = 10 * time.Second
 )
 
-// progress shows how a wait is going.
-type progress interface {
-	update(changed, open []sighting)
-	close()
-}
-
-func (a *app) newProgress(goalName string, total int) progress {
+func (a *app) newProgress(goalName string, total int) apply.Progress {
 	t := tally{goalName, total, time.Now()}
 	if isTerminal(a.errOut) && os.Getenv("TERM") != "dumb" {
 		return &liveProgress{tally: t, screen: cupwriter.New(a.errOut, false), colour: os.Getenv("NO_COLOR") == ""}
 	}
-	return &plainProgress{tally: t, out: a.errOut, said: map[objectID]string{}, lastLine: t.start}
+	return &plainProgress{tally: t, out: a.errOut, said: map[graph.Key]string{}, lastLine: t.start}
 }
 
 type tally struct {
@@ -57,14 +53,14 @@ func (t tally) summary(open int) string {
 type plainProgress struct {
 	tally
 	out      io.Writer
-	said     map[objectID]string
+	said     map[graph.Key]string
 	lastLine time.Time
 }
 
-func (p *plainProgress) update(changed, open []sighting) {
+func (p *plainProgress) Update(changed, open []apply.Sighting) {
 	patient := time.Since(p.start) < explanationDelay
 	for _, o := range changed {
-		if !patient || o.done() || o.outlook == common.OutlookProgressing {
+		if !patient || o.Done() || o.Outlook == common.OutlookProgressing {
 			p.report(o)
 		}
 	}
@@ -78,10 +74,10 @@ func (p *plainProgress) update(changed, open []sighting) {
 	}
 }
 
-func (p *plainProgress) report(o sighting) {
-	if o.text != notYetSeen && p.said[o.id] != o.text {
-		p.said[o.id] = o.text
-		p.line(o.id.String() + ": " + o.text)
+func (p *plainProgress) report(o apply.Sighting) {
+	if o.Text != apply.NotYetSeen && p.said[o.Key] != o.Text {
+		p.said[o.Key] = o.Text
+		p.line(o.Key.String() + ": " + o.Text)
 	}
 }
 
@@ -90,7 +86,7 @@ func (p *plainProgress) line(text string) {
 	_, _ = fmt.Fprintf(p.out, "[%6s] %s\n", p.elapsed(), oneLine(text))
 }
 
-func (*plainProgress) close() {}
+func (*plainProgress) Close() {}
 
 // liveProgress redraws the unfinished objects below those that are done.
 type liveProgress struct {
@@ -100,7 +96,7 @@ type liveProgress struct {
 	frames int
 }
 
-func (p *liveProgress) update(changed, open []sighting) {
+func (p *liveProgress) Update(changed, open []apply.Sighting) {
 	width, height, err := p.screen.GetTermSize()
 	if err != nil || width == 0 {
 		width, height = 80, 24
@@ -114,15 +110,15 @@ func (p *liveProgress) update(changed, open []sighting) {
 	}
 	const green, yellow, red, plain = "32", "33", "31", "0"
 	for _, o := range changed {
-		if o.done() {
-			draw(green, "✓", fmt.Sprintf("%s: %s (%s)", o.id, o.text, p.elapsed()))
+		if o.Done() {
+			draw(green, "✓", fmt.Sprintf("%s: %s (%s)", o.Key, o.Text, p.elapsed()))
 		}
 	}
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	p.frames++
 	shown := open[:max(0, min(len(open), maxLiveRows, height-2))]
 	for _, o := range shown {
-		switch text := o.id.String() + ": " + o.text; o.outlook {
+		switch text := o.Key.String() + ": " + o.Text; o.Outlook {
 		case common.OutlookStuck:
 			draw(red, "✗", text)
 		case common.OutlookWaiting:
@@ -135,5 +131,5 @@ func (p *liveProgress) update(changed, open []sighting) {
 	_ = p.screen.Flush(len(shown) + 1)
 }
 
-// close wipes the unfinished rows.
-func (p *liveProgress) close() { _ = p.screen.Flush(0) }
+// Close wipes the unfinished rows.
+func (p *liveProgress) Close() { _ = p.screen.Flush(0) }

@@ -14,6 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/apply"
+	"github.com/trimtab-cloud/trimtab/internal/graph"
 )
 
 const managedCategory = "managed"
@@ -132,33 +136,9 @@ type object struct {
 	resource resource
 }
 
-// objectID tells objects apart.
-type objectID struct {
-	schema.GroupKind
-	client.ObjectKey
-}
+func (o object) String() string { return graph.KeyOf(o).String() }
 
-func idOf(o client.Object) objectID {
-	return objectID{o.GetObjectKind().GroupVersionKind().GroupKind(), client.ObjectKeyFromObject(o)}
-}
-
-// String is Kind/name, or Kind/namespace/name.
-func (id objectID) String() string {
-	if id.Namespace == "" {
-		return id.Kind + "/" + id.Name
-	}
-	return id.Kind + "/" + id.Namespace + "/" + id.Name
-}
-
-func (o object) String() string { return idOf(o).String() }
-
-func compareObjects(a, b object) int { return cmp.Compare(a.String(), b.String()) }
-
-// text returns a string field, or "".
-func (o object) text(path ...string) string {
-	value, _, _ := unstructured.NestedString(o.Object, path...)
-	return value
-}
+func (o object) status() common.Status { return apply.StatusOf(o.Unstructured) }
 
 // fetch returns one object, or an error that apierrors.IsNotFound knows.
 func (s *session) fetch(ctx context.Context, r resource, key client.ObjectKey) (object, error) {
@@ -230,7 +210,7 @@ func (s *session) find(ctx context.Context, args []string, namespace string) (ob
 	if len(found) > 1 {
 		var kinds []string
 		for _, o := range found {
-			kinds = append(kinds, strings.ToLower(idOf(o).GroupKind.String()))
+			kinds = append(kinds, strings.ToLower(graph.KeyOf(o).GroupKind.String()))
 		}
 		return object{}, fmt.Errorf("several objects are named %q: give the kind as one of %s", found[0].GetName(), strings.Join(kinds, ", "))
 	}

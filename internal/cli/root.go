@@ -34,6 +34,8 @@ type app struct {
 	kubeContext  string
 	installation string
 	logLevel     slog.Level
+
+	deadline deadline
 }
 
 // Main runs the command line and returns the exit code.

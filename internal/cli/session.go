@@ -32,8 +32,6 @@ type session struct {
 	log   logr.Logger
 
 	served []resource
-	// reach is settled before this process starts the controllers.
-	reach reach
 	// controllerErr is set once this process runs the controllers.
 	controllerErr chan error
 	closers       []func() error
@@ -66,12 +64,22 @@ func (a *app) withSession(ctx context.Context, purpose embedded.Purpose, do func
 		return err
 	}
 	if s.config != nil {
-		if s.client, err = client.New(s.config, client.Options{Scheme: s.types}); err != nil {
-			return fmt.Errorf("connect to %s: %w", s.config.Host, err)
+		if err := s.connect(); err != nil {
+			return err
 		}
 	}
 	return do(s)
 }
+
+func (s *session) connect() (err error) {
+	if s.client, err = client.New(s.config, client.Options{Scheme: s.types}); err != nil {
+		return fmt.Errorf("connect to %s: %w", s.config.Host, err)
+	}
+	return nil
+}
+
+// controlled reports whether another process runs the controllers.
+func (s *session) controlled() bool { return s.plane == nil || s.plane.Attached }
 
 // onClose adds a step to the session's end. Steps run last first.
 func (s *session) onClose(closer func() error) { s.closers = append(s.closers, closer) }
@@ -79,7 +87,12 @@ func (s *session) onClose(closer func() error) { s.closers = append(s.closers, c
 // timed logs how long a step took, once the returned function is called.
 func (s *session) timed(step string) func() {
 	start := time.Now()
-	return func() { s.log.Info("timing", "step", step, "took", time.Since(start)) }
+	return func() {
+		// A command that never started the plane writes nothing to the state directory, not even to its log.
+		if s.config != nil {
+			s.log.Info("timing", "step", step, "took", time.Since(start))
+		}
+	}
 }
 
 func (s *session) connectCluster() error {
@@ -128,8 +141,8 @@ func (s *session) openPlane(ctx context.Context, purpose embedded.Purpose) (err 
 	if err != nil {
 		return err
 	}
-	opened()
 	s.onClose(s.plane.Close)
 	s.config = s.plane.Config
+	opened()
 	return nil
 }

@@ -1,9 +1,6 @@
 package cli
 
 import (
-	"bufio"
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -11,6 +8,8 @@ import (
 	"unicode"
 
 	"golang.org/x/term"
+
+	"github.com/trimtab-cloud/trimtab/internal/apply"
 )
 
 // say writes a line of progress.
@@ -39,44 +38,14 @@ func printable(s string) string {
 
 // oneLine is printable for text from a user or a cloud that must not pass for
 // further lines or cells of ours.
-func oneLine(s string) string { return printable(strings.Join(strings.Fields(s), " ")) }
+func oneLine(s string) string { return printable(apply.OneLine(s)) }
 
 // shellQuote makes s one word in any POSIX shell.
 func shellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(n) + " " + noun + "s"
-}
+func count(n int, noun string) string { return apply.Count(n, noun) }
 
 func isTerminal[Stream any](stream Stream) bool {
 	f, ok := any(stream).(*os.File)
 	return ok && term.IsTerminal(int(f.Fd()))
-}
-
-// confirm returns nil only if the user passed --yes or answers yes.
-func (a *app) confirm(ctx context.Context, question string, yes bool) error {
-	if yes {
-		return nil
-	}
-	if !isTerminal(a.in) {
-		return errors.New("nothing was deleted: there is no terminal to ask on, so pass --yes")
-	}
-	_, _ = fmt.Fprintf(a.errOut, "%s [y/N] ", question)
-	answer := make(chan string, 1)
-	go func() { // A read cannot be interrupted: after Ctrl-C it ends with the process.
-		line, _ := bufio.NewReader(a.in).ReadString('\n')
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case word := <-answer:
-		if word != "y" && word != "yes" {
-			return errors.New("nothing was deleted")
-		}
-		return nil
-	}
 }

@@ -9,13 +9,14 @@ import (
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/controller"
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
 )
 
@@ -54,8 +55,7 @@ func (s *session) up(ctx context.Context, poll time.Duration) error {
 	if err := s.printEvents(ctx); err != nil {
 		return err
 	}
-	s.reach = everyKind
-	failed, err := s.startControllers(ctx, poll)
+	failed, err := s.startControllers(ctx, controller.Options{Poll: poll})
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (s *session) printEvents(ctx context.Context) error {
 		for change := range events.ResultChan() {
 			if e, ok := change.Object.(*corev1.Event); ok && change.Type != watch.Deleted {
 				about := e.InvolvedObject
-				id := objectID{schema.GroupKind{Kind: about.Kind}, client.ObjectKey{Namespace: about.Namespace, Name: about.Name}}
+				id := binding.ObjectName(about.Kind, about.Namespace, about.Name)
 				s.say("%s %s: %s", lastSeen(e).Local().Format(time.DateTime), id, oneLine(e.Message))
 			}
 		}

@@ -29,7 +29,7 @@ type trackingClient struct {
 	mu sync.RWMutex
 	// served holds, for each kind with an informer, whether the tracker listens to it yet.
 	served map[schema.GroupVersionKind]bool
-	// indexed lists the managed kinds among them.
+	// indexed lists the managed kinds and the configs among them.
 	indexed []schema.GroupVersionKind
 }
 

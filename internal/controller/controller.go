@@ -1,6 +1,5 @@
-// Package controller runs the engine against an API server, through one adapter
-// onto crossplane-runtime's managed reconciler. It does not know whether that
-// server is embedded.
+// Package controller runs the engine against an API server: queues, watches and
+// writes. It does not know whether that server is embedded.
 package controller
 
 import (
@@ -10,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/labels"
@@ -53,16 +53,23 @@ type Options struct {
 	Skip []schema.GroupVersionKind
 	// Shard limits the controllers to the objects that it matches.
 	Shard labels.Selector
-	// LeaveSettled leaves each object alone for as long as only the clock has called for a pass.
-	LeaveSettled bool
-
+	// Plan, if set, limits the controllers to the objects that have a permit of that plan, and to what it lists.
+	Plan string
 	// Gate calls start once the kinds that it needs are installed. Nil starts at once.
 	Gate func(start func() error, needs ...schema.GroupVersionKind)
 	// Metrics may be nil.
 	Metrics prometheus.Registerer
 	Log     logr.Logger
-	// AfterPass is told of each finished pass over an object. It must not block.
-	AfterPass func(common.Managed)
+	// BeforePass and AfterPass are told of each pass over an object. They must not block.
+	BeforePass, AfterPass func(common.Managed)
+}
+
+func (o Options) inPlan(mg common.Managed) bool {
+	if o.Plan == "" {
+		return true
+	}
+	permit, _ := engine.PermitOf(mg)
+	return permit.Plan == o.Plan && permit.Deleting == meta.WasDeleted(mg)
 }
 
 // ManagerOptions returns what Setup expects of a manager.
@@ -115,8 +122,8 @@ func Setup(mgr manager.Manager, o Options) error {
 	clouds, publisher := catalog.Connect(c, o.Clouds, o.Namespace)
 	s := &shared{Options: o, mgr: mgr, client: c, usages: providerconfig.NewUsages(c)}
 	s.env = &engine.Env{
-		Reader: c, Clouds: clouds, Publisher: publisher, Neighbours: neighbours{c},
-		Installation: o.Installation, Namespace: o.Namespace, NoBatch: o.NoBatch, AlwaysBatch: o.AlwaysBatch,
+		Reader: c, Clouds: clouds, Publisher: publisher, Neighbours: neighbours{c, o.inPlan},
+		Installation: o.Installation, Namespace: o.Namespace, NoBatch: o.NoBatch, AlwaysBatch: o.AlwaysBatch, OnlyPlanned: o.Plan != "",
 		Timing: engine.Timing{Poll: o.Poll, Retry: o.Retry, Lag: o.Lag}.OrDefault(),
 	}
 	if s.metrics, err = newMetrics(o.Metrics, clouds.Budgets()); err != nil {
@@ -182,5 +189,11 @@ func (s *shared) configKinds(f binding.Family) []schema.GroupVersionKind {
 }
 
 func (s *shared) setupConfigs(cloud engine.Cloud, namespaced bool) error {
-	return providerconfig.Setup(s.mgr, s.client, s.env.Clouds, binding.Family{Cloud: string(cloud), Namespaced: namespaced})
+	family := binding.Family{Cloud: string(cloud), Namespaced: namespaced}
+	for _, kind := range family.Kinds() {
+		if err := s.client.index(s.env.Clouds.NewConfig(family, kind)); err != nil {
+			return err
+		}
+	}
+	return providerconfig.Setup(s.mgr, s.client, s.env.Clouds, family)
 }

@@ -3,8 +3,8 @@ package controller
 import (
 	"context"
 	"fmt"
+	"time"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/statemetrics"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -14,19 +14,37 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/decide"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
 )
 
-// metrics holds Crossplane's metrics and our count of drift.
+// metrics holds Crossplane's metrics, under its names, and our count of drift.
 type metrics struct {
-	managed managed.MetricRecorder
+	toReconcile, toReady, toDeletion, sinceMatch *prometheus.HistogramVec
+	drift                                        *prometheus.CounterVec
 	// states is nil when nothing collects metrics.
 	states *statemetrics.MRStateMetrics
-	drift  *prometheus.CounterVec
+}
+
+// history is what the metrics remember of one object.
+type history struct {
+	// awaitsReady is set from the object's first pass until it is first Ready and Synced.
+	awaitsReady bool
+	lastMatch   time.Time
 }
 
 func newMetrics(registry prometheus.Registerer, cloudCalls prometheus.Collector) (*metrics, error) {
+	seconds := func(name, help string, buckets []float64) *prometheus.HistogramVec {
+		return prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: "crossplane_managed_resource_" + name + "_seconds", Help: help, Buckets: buckets}, []string{"gvk"})
+	}
+	fine, coarse := prometheus.ExponentialBuckets(1e-8, 10, 10), []float64{1, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600}
 	m := &metrics{
-		managed: managed.NewNopMetricRecorder(),
+		toReconcile: seconds("first_time_to_reconcile", "From an object's creation to its first pass.", fine),
+		toReady:     seconds("first_time_to_readiness", "From an object's creation until it is first Ready.", coarse),
+		toDeletion:  seconds("deletion", "From an object's deletion until it is let go.", coarse),
+		sinceMatch:  seconds("drift", "From the last pass that found a resource in sync to an update.", fine),
 		drift: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "trimtab_drift_total", Help: "Repairs of a change that was made outside Trimtab.",
 		}, []string{"gvk"}),
@@ -34,8 +52,8 @@ func newMetrics(registry prometheus.Registerer, cloudCalls prometheus.Collector)
 	if registry == nil {
 		return m, nil
 	}
-	m.managed, m.states = managed.NewMRMetricRecorder(), statemetrics.NewMRStateMetrics()
-	for _, c := range []prometheus.Collector{m.managed, m.states, m.drift, cloudCalls} {
+	m.states = statemetrics.NewMRStateMetrics()
+	for _, c := range []prometheus.Collector{m.toReconcile, m.toReady, m.toDeletion, m.sinceMatch, m.states, m.drift, cloudCalls} {
 		if err := registry.Register(c); err != nil {
 			return nil, fmt.Errorf("register metrics: %w", err)
 		}
@@ -43,7 +61,32 @@ func newMetrics(registry prometheus.Registerer, cloudCalls prometheus.Collector)
 	return m, nil
 }
 
-func (m *metrics) drifted(gvk schema.GroupVersionKind) { m.drift.WithLabelValues(gvk.String()).Inc() }
+// record counts one pass. before is the object as the pass found it.
+func (m *metrics) record(before common.Managed, outcome engine.Outcome, h *history) {
+	observe := func(histogram *prometheus.HistogramVec, since time.Time) {
+		histogram.WithLabelValues(before.GetObjectKind().GroupVersionKind().String()).Observe(time.Since(since).Seconds())
+	}
+	created := before.GetCreationTimestamp().Time
+	if before.GetCondition(xpv2.TypeSynced).Status == corev1.ConditionUnknown {
+		observe(m.toReconcile, created)
+		h.awaitsReady = true
+	}
+	switch {
+	case outcome.Released:
+		observe(m.toDeletion, before.GetDeletionTimestamp().Time)
+	case outcome.Action == decide.None:
+		if h.lastMatch = time.Now(); h.awaitsReady && outcome.Ready {
+			observe(m.toReady, created)
+			h.awaitsReady = false
+		}
+	case outcome.Acted && outcome.Action == decide.Update && !h.lastMatch.IsZero():
+		observe(m.sinceMatch, h.lastMatch)
+		h.lastMatch = time.Now()
+	}
+	if outcome.Acted && engine.Quiet(before) {
+		m.drift.WithLabelValues(before.GetObjectKind().GroupVersionKind().String()).Inc()
+	}
+}
 
 // watchStates has the leader count a kind's objects that exist, are Ready and are
 // Synced. Crossplane's own recorder would hold a second copy of every object.

@@ -6,13 +6,15 @@ import (
 	"slices"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/graph"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
 // One index answers all three questions; the keys cannot be mistaken for each other.
@@ -21,30 +23,38 @@ const (
 	leavingKey     = "leaving"
 )
 
-func usesKey(gk schema.GroupKind, name string) string { return "uses " + gk.String() + "/" + name }
+func usesKey(key graph.Key) string { return "uses " + key.Group + "/" + key.String() }
 
-func relations(obj client.Object) []string {
-	mg, is := obj.(common.Managed)
-	if !is {
-		return nil
+func relations(o client.Object) (keys []string) {
+	for _, key := range graph.Of(o).IndexKeys() {
+		keys = append(keys, usesKey(key))
 	}
-	var keys []string
-	if claim := engine.Claim(mg); claim != "" {
-		keys = append(keys, claim)
-	}
-	if meta.WasDeleted(mg) {
-		keys = append(keys, leavingKey)
-	}
-	for _, ref := range mg.GetStatus().Trimtab.References {
-		keys = append(keys, usesKey(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind(), ref.Name))
+	if mg, is := o.(common.Managed); is {
+		if claim := engine.Claim(mg); claim != "" {
+			keys = append(keys, claim)
+		}
+		if meta.WasDeleted(mg) {
+			keys = append(keys, leavingKey)
+		}
 	}
 	return keys
 }
 
-// index makes a managed kind's objects known as neighbours.
-func (c *trackingClient) index(mg common.Managed) error {
-	gvk := mg.GetObjectKind().GroupVersionKind()
-	if err := c.mgr.GetFieldIndexer().IndexField(context.Background(), mg, relationsIndex, relations); err != nil {
+// index makes the objects of a managed kind, or of a kind of config, known as neighbours.
+func (c *trackingClient) index(empty client.Object) error {
+	gvk, err := c.GroupVersionKindFor(empty)
+	if err != nil {
+		return err
+	}
+	err = c.mgr.GetFieldIndexer().IndexField(context.Background(), empty, relationsIndex, func(o client.Object) []string {
+		if o.GetObjectKind().GroupVersionKind() != gvk {
+			// A decoder may leave the kind out, and the cache's own object must not be changed.
+			o, _ = o.DeepCopyObject().(client.Object)
+			o.GetObjectKind().SetGroupVersionKind(gvk)
+		}
+		return relations(o)
+	})
+	if err != nil {
 		return err
 	}
 	c.mu.Lock()
@@ -54,24 +64,38 @@ func (c *trackingClient) index(mg common.Managed) error {
 }
 
 // neighbours implements engine.Neighbours on the informers, which hold every shard's objects.
-type neighbours struct{ client *trackingClient }
+type neighbours struct {
+	client *trackingClient
+	// acts is false of an object that this controller leaves alone for good.
+	acts func(common.Managed) bool
+}
 
 func (n neighbours) Claimants(ctx context.Context, k engine.Info, claim string) ([]common.Managed, error) {
-	return n.find(ctx, sameKind(k), claim, "")
+	return find[common.Managed](ctx, n.client, sameKind(k), claim)
 }
 
 func (n neighbours) Leaving(ctx context.Context, k engine.Info) ([]common.Managed, error) {
-	return n.find(withReads(ctx, nil), sameKind(k), leavingKey, "")
+	leaving, err := find[common.Managed](withReads(ctx, nil), n.client, sameKind(k), leavingKey)
+	return slices.DeleteFunc(leaving, func(mg common.Managed) bool { return !n.acts(mg) }), err
 }
 
-func (n neighbours) Dependants(ctx context.Context, k engine.Info, mg common.Managed) ([]string, error) {
-	key := usesKey(k.GVK(mg.GetNamespace() != "").GroupKind(), mg.GetName())
-	users, err := n.find(ctx, func(schema.GroupVersionKind) bool { return true }, key, mg.GetNamespace())
-	names := make([]string, len(users))
-	for i, user := range users {
-		names[i] = user.GetObjectKind().GroupVersionKind().Kind + "/" + user.GetName()
+// Joining is false: a controller goes by the members that the cloud has.
+func (neighbours) Joining(engine.Info, kind.Location, string) bool { return false }
+
+func (n neighbours) Dependants(ctx context.Context, mg common.Managed) (names []string, err error) {
+	users, err := graph.Users(graph.Of(mg), func(key graph.Key) ([]graph.Node, error) {
+		objects, err := find[client.Object](ctx, n.client, func(schema.GroupVersionKind) bool { return true }, usesKey(key))
+		nodes := make([]graph.Node, len(objects))
+		for i, o := range objects {
+			nodes[i] = graph.Of(o)
+		}
+		return nodes, err
+	})
+	for _, user := range users {
+		if user.Managed {
+			names = append(names, user.Key.String())
+		}
 	}
-	slices.Sort(names)
 	return names, err
 }
 
@@ -80,37 +104,29 @@ func sameKind(k engine.Info) func(schema.GroupVersionKind) bool {
 }
 
 // find returns the objects under an index key. The asker wakes when one of them changes.
-func (n neighbours) find(ctx context.Context, among func(schema.GroupVersionKind) bool, key, namespace string) ([]common.Managed, error) {
-	c := n.client
+func find[T client.Object](ctx context.Context, c *trackingClient, among func(schema.GroupVersionKind) bool, key string) (found []T, err error) {
 	c.mu.RLock()
 	kinds := slices.DeleteFunc(slices.Clone(c.indexed), func(gvk schema.GroupVersionKind) bool { return !among(gvk) })
 	c.mu.RUnlock()
-	var found []common.Managed
 	for _, gvk := range kinds {
-		list, err := newList(c.mgr, gvk)
-		if err == nil {
-			err = c.mgr.GetCache().List(ctx, list, client.InNamespace(namespace), client.MatchingFields{relationsIndex: key})
+		empty, err := c.Scheme().New(gvk.GroupVersion().WithKind(gvk.Kind + "List"))
+		list, is := empty.(client.ObjectList)
+		if !is {
+			return nil, fmt.Errorf("%s has no list type: %w", gvk.Kind, err)
 		}
+		if err := c.mgr.GetCache().List(ctx, list, client.MatchingFields{relationsIndex: key}); err != nil {
+			return nil, err
+		}
+		err = apimeta.EachListItem(list, func(item runtime.Object) error {
+			o, _ := item.(T)
+			o.GetObjectKind().SetGroupVersionKind(gvk)
+			found = append(found, o)
+			_, err := c.source(ctx, o, client.ObjectKeyFromObject(o))
+			return err
+		})
 		if err != nil {
 			return nil, err
 		}
-		for _, item := range list.GetItems() {
-			mg, _ := item.(common.Managed)
-			mg.GetObjectKind().SetGroupVersionKind(gvk)
-			if _, err := c.source(ctx, mg, client.ObjectKeyFromObject(mg)); err != nil {
-				return nil, err
-			}
-			found = append(found, mg)
-		}
 	}
 	return found, nil
-}
-
-func newList(mgr manager.Manager, gvk schema.GroupVersionKind) (resource.ManagedList, error) {
-	obj, err := mgr.GetScheme().New(gvk.GroupVersion().WithKind(gvk.Kind + "List"))
-	list, is := obj.(resource.ManagedList)
-	if !is {
-		return nil, fmt.Errorf("%s has no list type: %w", gvk.Kind, err)
-	}
-	return list, nil
 }

@@ -3,7 +3,9 @@ package controller
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"reflect"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
@@ -41,10 +43,9 @@ func (r *run) unsaved() (patch, error) {
 	return p, err
 }
 
-// persist writes changed metadata and spec. With lock it fails if anyone else
-// has written since the object was read, so that nothing acts on an old spec.
-func (r *run) persist(ctx context.Context, lock bool) error {
-	if sameExceptStatus(r.mg, r.stored) {
+// Save implements engine.Store.
+func (r *run) Save(ctx context.Context, lock bool) error {
+	if r.mg.SameSpec(r.stored) && slices.Equal(r.mg.GetFinalizers(), r.stored.GetFinalizers()) && maps.Equal(r.mg.GetAnnotations(), r.stored.GetAnnotations()) {
 		return nil
 	}
 	p, err := r.unsaved()
@@ -64,13 +65,13 @@ func (r *run) persist(ctx context.Context, lock bool) error {
 		r.mg.SetGeneration(answer.GetGeneration())
 	}
 	saved := engine.Copy(r.mg)
-	statusOf(saved).Set(statusOf(r.stored))
+	saved.CopyStatusFrom(r.stored)
 	r.stored = saved
 	return nil
 }
 
-// persistStatus takes no lock: only we write status, and it holds the record of cloud writes.
-func (r *run) persistStatus(ctx context.Context) error {
+// saveStatus takes no lock: only we write status, and it holds the record of cloud writes.
+func (r *run) saveStatus(ctx context.Context) error {
 	all, err := r.unsaved()
 	if err != nil || all.Status == nil {
 		return err
@@ -94,19 +95,6 @@ func (r *run) send(p patch, via func(client.Object, client.Patch) error) (common
 	}
 	r.state.written = answer.GetResourceVersion()
 	return answer, nil
-}
-
-func fieldOf(mg common.Managed, name string) reflect.Value {
-	return reflect.ValueOf(mg).Elem().FieldByName(name)
-}
-
-func statusOf(mg common.Managed) reflect.Value { return fieldOf(mg, "Status") }
-
-func sameExceptStatus(a, b common.Managed) bool {
-	same := func(name string) bool {
-		return reflect.DeepEqual(fieldOf(a, name).Interface(), fieldOf(b, name).Interface())
-	}
-	return same("ObjectMeta") && same("Spec")
 }
 
 // newer compares two resourceVersions of one kind. An empty one is never newer.

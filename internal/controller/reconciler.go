@@ -37,15 +37,13 @@ const (
 	shutdownGrace = 3 * time.Second
 )
 
-// reconciler reconciles one kind in one scope. It wraps the managed reconciler,
-// which orders the steps, and owns what that does badly at scale: it writes
-// only what changed, and it chooses the time of the next pass.
+// reconciler queues the objects of one kind in one scope for the engine.
 type reconciler struct {
 	*shared
 	kind       engine.Kind
 	namespaced bool
 	gvk        schema.GroupVersionKind
-	managed    *managed.Reconciler
+	definition knownDefinition
 	lanes      *lanes
 	// queue is set before the first pass.
 	queue workqueue.TypedRateLimitingInterface[reconcile.Request]
@@ -59,9 +57,8 @@ type objectState struct {
 	// prompted says that something which the last pass read has changed.
 	prompted atomic.Bool
 
-	// called says that more than the clock has called for a pass.
-	called bool
-	memory engine.Memory
+	history history
+	memory  engine.Memory
 	// written is the resourceVersion of our last write, which the cache may not have yet.
 	written string
 }
@@ -69,7 +66,6 @@ type objectState struct {
 func (s *shared) setupKind(k engine.Kind, namespaced bool) error {
 	r := &reconciler{shared: s, kind: k, namespaced: namespaced, gvk: k.Info().GVK(namespaced), objects: map[reconcile.Request]*objectState{}}
 	r.lanes = newLanes(laneWidth, sharedPlaces, func(req reconcile.Request) { r.queue.Add(req) })
-	r.managed = r.newManagedReconciler()
 	if err := s.client.index(k.New(namespaced)); err != nil {
 		return err
 	}
@@ -108,10 +104,7 @@ func usersAnnotations(o client.Object) map[string]string {
 		delete(a, meta.AnnotationKeyExternalName)
 	}
 	maps.DeleteFunc(a, func(key, _ string) bool {
-		return strings.HasPrefix(key, "crossplane.io/external-create-") || slices.Contains([]string{
-			common.AnnotationInstallation, common.AnnotationLocation, common.AnnotationDefaultedName,
-			common.AnnotationDeclared, common.AnnotationCreatedWith,
-		}, key)
+		return strings.HasPrefix(key, "crossplane.io/external-create-") || slices.Contains(common.ControllersAnnotations(), key)
 	})
 	return a
 }
@@ -131,9 +124,6 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	if state.called = state.called || !engine.Quiet(mg); r.LeaveSettled && !state.called {
-		return reconcile.Result{}, nil
-	}
 	why := urgencyOf(mg, state)
 	if !r.lanes.enter(req, r.laneOf(mg), why) {
 		return reconcile.Result{}, nil
@@ -145,9 +135,12 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	if why == forPoll {
 		ctx = budget.Routine(ctx)
 	}
-	run := &run{reconciler: r, state: state, mg: mg, stored: engine.Copy(mg), quiet: engine.Quiet(mg)}
+	run := &run{reconciler: r, state: state, mg: mg, stored: engine.Copy(mg)}
+	if r.BeforePass != nil {
+		r.BeforePass(mg)
+	}
 	reads := r.client.tracker.begin(reader{r, req})
-	next, err := run.do(withReads(ctx, reads), req)
+	next, err := run.do(withReads(ctx, reads))
 	reads.end()
 	if r.AfterPass != nil {
 		r.AfterPass(run.mg)
@@ -178,12 +171,12 @@ func (r *reconciler) get(ctx context.Context, req reconcile.Request, state *obje
 	return mg, err
 }
 
-// serves leaves out other shards' objects, and those that we have let go of.
+// serves leaves out other shards' objects, those that the command's plan does not list, and those that we have let go of.
 func (r *reconciler) serves(mg common.Managed) bool {
 	if meta.WasDeleted(mg) && !meta.FinalizerExists(mg, managed.FinalizerName) {
 		return false
 	}
-	return r.Shard == nil || r.Shard.Matches(labels.Set(mg.GetLabels()))
+	return r.inPlan(mg) && (r.Shard == nil || r.Shard.Matches(labels.Set(mg.GetLabels())))
 }
 
 func urgencyOf(mg common.Managed, state *objectState) urgency {
@@ -216,18 +209,6 @@ func (r *reconciler) forget(req reconcile.Request) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.objects, req)
-}
-
-// goesWithDefinition reports whether a deleted object is so because its CRD is or was.
-func (r *reconciler) goesWithDefinition(ctx context.Context, mg common.Managed) (bool, error) {
-	crd, err := binding.Definition(ctx, r.mgr.GetAPIReader(), r.mgr.GetRESTMapper(), r.gvk.GroupKind())
-	if err != nil || crd == nil {
-		return err == nil, err
-	}
-	// A CRD that is forced out leaves its deleted objects in etcd, and the next one shows them again.
-	created := mg.GetCreationTimestamp()
-	leftOver := created.Before(&crd.CreationTimestamp) && !crd.CreationTimestamp.Before(mg.GetDeletionTimestamp())
-	return meta.WasDeleted(crd) || leftOver, nil
 }
 
 // withGrace returns a context that ends shutdownGrace after ctx does.

@@ -64,12 +64,12 @@ type Situation struct {
 	Message string
 	// Changes are the differences, the password's included.
 	Changes []schema.Change
-	// Remark says that the resource's mark is out of date.
-	Remark bool
+	// RewriteMark says that the resource's mark is out of date, and that the object may write it.
+	RewriteMark bool
 	// PasswordPending says that the cloud has yet to apply a password.
 	PasswordPending bool
-	// Useless says that the resource's secret was lost with the answer to its create.
-	Useless bool
+	// SecretLost says that the resource's secret was lost with the answer to its create.
+	SecretLost bool
 }
 
 // Decision is an action and its grounds.
@@ -90,7 +90,7 @@ func Blocking(cause error) Decision { return Decision{Action: Blocked, Cause: ca
 // Decide picks the action.
 func Decide(s Situation) Decision {
 	switch {
-	case s.Underway != "":
+	case s.Underway != "" && (s.Policy.Delete || !s.Deleting):
 		return Waiting(s.Underway)
 	case s.Deleting:
 		return s.whileDeleting()
@@ -111,14 +111,14 @@ func Decide(s Situation) Decision {
 
 func (s Situation) whileDeleting() Decision {
 	switch {
+	case !s.Policy.Delete && s.RewriteMark && s.Phase != kind.Deleting:
+		return Decision{Action: Update} // Only the mark, to say that the resource is to be kept.
 	case !s.Exists || s.NotOurs != nil || !s.Policy.Delete:
 		return Decision{Action: Release}
 	case s.Phase == kind.Deleting:
 		return Waiting("the cloud is deleting the resource")
 	case s.Phase.Passing() && s.Phase != kind.Settling:
 		return Waiting("the deletion waits: " + s.describePhase())
-	case len(s.Changes) > 0 && s.Policy.Update && s.Phase.TakesChanges():
-		return Decision{Action: Update}
 	default:
 		return Decision{Action: Delete}
 	}
@@ -128,7 +128,7 @@ func (s Situation) whileExisting() Decision {
 	if s.Phase == kind.Deleting {
 		return Waiting("the resource is being deleted from outside")
 	}
-	if s.Useless && s.Policy.Create {
+	if s.SecretLost && s.Policy.Create {
 		return Decision{Action: Delete}
 	}
 	if err := fixed(s.Changes); err != nil {
@@ -137,10 +137,12 @@ func (s Situation) whileExisting() Decision {
 	switch {
 	case len(s.Changes) == 0 && s.PasswordPending:
 		return Waiting("the cloud is applying the new password")
-	case len(s.Changes) == 0 && s.Remark && s.Policy.Update && (s.Phase.TakesChanges() || s.Phase == kind.Busy):
+	case len(s.Changes) == 0 && s.RewriteMark && s.takesMark():
 		return Decision{Action: Update}
 	case len(s.Changes) == 0:
 		return Decision{Action: None}
+	case !s.Policy.Update && s.RewriteMark && s.takesMark():
+		return Decision{Action: Update} // Only the mark, to say that the resource is to be kept.
 	case !s.Policy.Update:
 		return Blocking(kind.Invalid.Errorf("%w: %s", ErrRestricted, Summary(s.Changes)))
 	case s.Held:
@@ -153,6 +155,9 @@ func (s Situation) whileExisting() Decision {
 		return Blocking(kind.Invalid.Errorf("%s; left unchanged: %s", s.describePhase(), Summary(s.Changes)))
 	}
 }
+
+// takesMark is also true of a stopped or failed resource, whose tags can still be written.
+func (s Situation) takesMark() bool { return s.Phase != kind.Creating && s.Phase != kind.Interrupted }
 
 func (s Situation) describePhase() string {
 	if s.Message != "" {
@@ -196,4 +201,13 @@ func Summary(changes []schema.Change) string {
 		parts = append(parts, fmt.Sprintf("and %d more", len(changes)-most))
 	}
 	return strings.Join(parts, ", ")
+}
+
+// Paths lists the paths of changes for a message.
+func Paths(changes []schema.Change) string {
+	paths := make([]string, len(changes))
+	for i, c := range changes {
+		paths[i] = c.Path
+	}
+	return strings.Join(paths, ", ")
 }

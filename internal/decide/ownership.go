@@ -27,7 +27,7 @@ type Claim struct {
 // Rival is another object with a claim on the same resource.
 type Rival struct {
 	Owner kind.Owner
-	// First says that its claim is older than ours.
+	// First says that its claim goes before ours.
 	First bool
 	// Take says that it asks to take ownership.
 	Take bool

@@ -38,6 +38,9 @@ const (
 	// Snapshot reads a temporary copy, so that the state directory stays byte
 	// for byte as it was. It has a Reader in place of an API server.
 	Snapshot
+	// Review is a Snapshot that keeps the lock and makes a missing directory, so
+	// that Plane.Run can follow once there turns out to be something to write.
+	Review
 )
 
 // Options configure Open.
@@ -71,7 +74,10 @@ type Plane struct {
 
 	db         *database
 	collecting bool
-	stops      []func() error
+	// reviewed holds a Review's options, and copied the number of stops from before its copy.
+	reviewed Options
+	copied   int
+	stops    []func() error
 }
 
 // Open starts the plane of a state directory, attaches to the process that is
@@ -97,11 +103,25 @@ func Open(ctx context.Context, o Options) (*Plane, error) {
 
 // Close stops what Open started and frees the directory. It may be called again.
 func (p *Plane) Close() error {
+	return p.closeDownTo(0)
+}
+
+// Run turns a Review into a Run. Nobody else has had the directory in between.
+func (p *Plane) Run(ctx context.Context) error {
+	o := p.reviewed
+	if err := p.closeDownTo(p.copied); err != nil {
+		return err
+	}
+	o.Purpose, p.Reader = Run, nil
+	return p.startInPlace(ctx, o)
+}
+
+func (p *Plane) closeDownTo(kept int) error {
 	var errs []error
-	for _, stop := range slices.Backward(p.stops) {
+	for _, stop := range slices.Backward(p.stops[kept:]) {
 		errs = append(errs, stop())
 	}
-	p.stops = nil
+	p.stops = p.stops[:kept]
 	return errors.Join(errs...)
 }
 
@@ -113,14 +133,22 @@ func (p *Plane) open(ctx context.Context, o Options) error {
 	if err := p.lockOrAttach(ctx, o, lock); err != nil || p.Attached {
 		return err
 	}
-	if o.Purpose == Snapshot {
-		data, err := p.copyData(o.path(etcdDir))
-		if err = errors.Join(err, lock.Unlock()); err != nil {
-			return fmt.Errorf("copy the state: %w", err)
-		}
-		o.NoSync = true
-		return p.start(ctx, o, data)
+	if o.Purpose != Snapshot && o.Purpose != Review {
+		return p.startInPlace(ctx, o)
 	}
+	p.reviewed, p.copied = o, len(p.stops)
+	data, err := p.copyData(o.path(etcdDir))
+	if o.Purpose == Snapshot {
+		err = errors.Join(err, lock.Unlock())
+	}
+	if err != nil {
+		return fmt.Errorf("copy the state: %w", err)
+	}
+	o.Purpose, o.NoSync, o.Log = Snapshot, true, io.Discard
+	return p.start(ctx, o, data)
+}
+
+func (p *Plane) startInPlace(ctx context.Context, o Options) error {
 	// A killed server leaves its kubeconfig behind.
 	if err := errors.Join(o.protect(), removeIfPresent(o.Kubeconfig())); err != nil {
 		return err

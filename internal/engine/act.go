@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/google/uuid"
@@ -13,7 +14,8 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
-func (p *pass[P, O]) Act(ctx context.Context) error {
+// act makes the write that was decided on, if any.
+func (p *pass[P, O]) act(ctx context.Context) error {
 	if !p.decision.Action.Writes() {
 		return nil
 	}
@@ -32,7 +34,7 @@ func (p *pass[P, O]) Act(ctx context.Context) error {
 		result, err = p.delete(ctx)
 	}
 	err = p.secrets.scrub(p.classify(err))
-	p.wrote, p.released = err == nil, result.Released
+	p.acted, p.wrote, p.abandoned = true, err == nil, result.Released
 	p.recordWrite(result, err)
 	return err
 }
@@ -56,6 +58,7 @@ func (p *pass[P, O]) prepareCreate() {
 	}
 	p.claim()
 	p.recordCreateOnly()
+	p.report.Permit.Created = p.report.Permit.Plan != ""
 	// These have a resolution of one second, too coarse to tell two tries apart.
 	meta.RemoveAnnotations(p.mg, meta.AnnotationKeyExternalCreateSucceeded, meta.AnnotationKeyExternalCreateFailed)
 }
@@ -77,7 +80,7 @@ func (p *pass[P, O]) create(ctx context.Context) (kind.Result, error) {
 	replaced, replacedRecord := p.id, p.keptName()
 	p.id = result.ID
 	if len(result.Issued) > 0 {
-		// Until this is stored the name stays unrecorded, so the next pass finds the resource useless.
+		// Until this is stored the name stays unrecorded, so the next pass finds that the secret is lost.
 		if err := p.save(ctx, p.keptName(), result.Issued); err != nil {
 			return result, kind.Passing.Errorf("store the new secret: %w", err)
 		}
@@ -92,7 +95,8 @@ func (p *pass[P, O]) create(ctx context.Context) (kind.Result, error) {
 
 func (p *pass[P, O]) update(ctx context.Context) (kind.Result, error) {
 	marker, markable := p.cloud.Client.(kind.Marker[P, O])
-	if p.remarks() {
+	if p.rewritesMark() {
+		p.report.MarkedToKeep = p.report.MarkedToKeep || p.mark.Orphan
 		// The mark goes first and alone: it has to know of an entry before the cloud holds it.
 		return marker.SetMark(ctx, *p.remote, p.mark)
 	}
@@ -108,7 +112,7 @@ func (p *pass[P, O]) update(ctx context.Context) (kind.Result, error) {
 
 func (p *pass[P, O]) delete(ctx context.Context) (kind.Result, error) {
 	r := p.request()
-	snapshot := p.Findings().FinalSnapshot
+	snapshot := p.finalSnapshot()
 	if snapshot != "" {
 		if err := p.keepForSnapshot(ctx, snapshot); err != nil {
 			return kind.Result{}, fmt.Errorf("keep the password for the final snapshot: %w", err)
@@ -120,4 +124,13 @@ func (p *pass[P, O]) delete(ctx context.Context) (kind.Result, error) {
 		return result, nil
 	}
 	return result, err
+}
+
+// afterCreateBegan is now, unless the clock has been set back since. Crossplane's
+// annotations tell a finished create from an open one by the order of their times.
+func (p *pass[P, O]) afterCreateBegan() time.Time {
+	if began := meta.GetExternalCreatePending(p.mg); began.After(p.env.now()) {
+		return began
+	}
+	return p.env.now()
 }

@@ -5,10 +5,12 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/publish"
 )
 
@@ -23,20 +25,51 @@ type Env struct {
 
 	// Installation marks the resources of objects that record none of their own.
 	Installation string
-	// Namespace is where provider-aws left its password caches.
+	// Namespace is where the provider that Trimtab took over from ran.
 	Namespace string
 	Timing    Timing
 	// NoBatch reads every resource directly. AlwaysBatch lists even for a single one.
 	NoBatch, AlwaysBatch bool
 	// Preview is for a plan: lists answer for any existing resource, back-off is
-	// ignored, and values that do not exist yet are binding.Unknown.
+	// ignored, and values that do not exist yet get placeholders.
 	Preview bool
+	// Pending tells a preview that an object's resource is about to be created anew. It may be nil.
+	Pending func(client.Object) bool
+	// OnlyPlanned is for a controller that runs for one command. It makes no write that a permit does not list.
+	OnlyPlanned bool
+	// Clock defaults to the real one.
+	Clock clock.PassiveClock
 
 	// lists holds an *observe.Store for each kind.
 	lists sync.Map
+	// peers holds a *kind.Peers for each kind.Location of a preview.
+	peers sync.Map
 
 	mu        sync.Mutex
 	firstSeen map[string]time.Time
+}
+
+func (e *Env) now() time.Time {
+	if e.Clock == nil {
+		return time.Now()
+	}
+	return e.Clock.Now()
+}
+
+// clockSkew is how far ahead of ours another replica's clock may be.
+const clockSkew = time.Minute
+
+// within reports whether less than d has passed since a recorded time. A time
+// far in the future was recorded under a wrong clock, and holds nothing up.
+func (e *Env) within(d time.Duration, since time.Time) bool {
+	passed := e.now().Sub(since)
+	return passed > -clockSkew && passed < d
+}
+
+func (e *Env) peersIn(at kind.Location) *kind.Peers {
+	stored, _ := e.peers.LoadOrStore(at, &kind.Peers{})
+	peers, _ := stored.(*kind.Peers)
+	return peers
 }
 
 // Neighbours answers questions about other objects.
@@ -45,8 +78,10 @@ type Neighbours interface {
 	Claimants(ctx context.Context, k Info, claim string) ([]common.Managed, error)
 	// Leaving returns the objects of a kind, in both scopes, that are being deleted.
 	Leaving(ctx context.Context, k Info) ([]common.Managed, error)
-	// Dependants names, as Kind/name, the objects whose references lead to mg.
-	Dependants(ctx context.Context, k Info, mg common.Managed) ([]string, error)
+	// Joining reports whether a resource of a kind is about to be created as a member of a group.
+	Joining(k Info, at kind.Location, group string) bool
+	// Dependants names, as Kind/name, the objects that mg's resource has to outlive.
+	Dependants(ctx context.Context, mg common.Managed) ([]string, error)
 }
 
 // Timing sets the pace. A zero field takes its default.
@@ -112,7 +147,7 @@ func (e *Env) requestedAt(token string) time.Time {
 		if e.firstSeen == nil || len(e.firstSeen) > 100 {
 			e.firstSeen = map[string]time.Time{}
 		}
-		at = time.Now()
+		at = e.now()
 		e.firstSeen[token] = at
 	}
 	return at

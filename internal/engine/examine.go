@@ -1,10 +1,8 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
@@ -30,24 +28,38 @@ func (p *pass[P, O]) examine(ctx context.Context) *pass[P, O] {
 }
 
 func (p *pass[P, O]) blockedBy(err error) decide.Decision {
-	// An object that never reached the cloud must not need working credentials to go.
-	if p.deleting && !p.read && !p.inherited && !p.placed() && kind.ClassOf(err) >= kind.Denied {
+	if p.deleting && p.mayGoUnread(err) {
 		return decide.Decision{Action: decide.Release}
 	}
 	return decide.Blocking(p.secrets.scrub(err))
 }
 
-// bind resolves the references. A deletion makes do with their last values.
+// mayGoUnread reports whether a deleted object can go although the cloud cannot be asked.
+func (p *pass[P, O]) mayGoUnread(err error) bool {
+	lasting := !kind.ClassOf(err).Transient()
+	if !p.policy.Delete {
+		// The resource stays either way. Only its mark is left as it was.
+		return lasting || p.env.Preview || p.memory.failures >= patience
+	}
+	// An object that never reached the cloud has created nothing. A command still
+	// needs proof, because it reports that the resource is gone.
+	_, commanded := p.permit()
+	return lasting && !p.read && !p.inherited && !p.placed() && !commanded && !p.env.Preview
+}
+
+// bind resolves the references. While deleting it uses those recorded in
+// status, since their targets may already be gone.
 func (p *pass[P, O]) bind(ctx context.Context) error {
 	if p.deleting {
 		binding.Recall(p.mg, p.info.Links, &p.want)
 		return nil
 	}
-	resolved, err := binding.Resolve(ctx, binding.Resolver{Reader: p.env.Reader, Object: p.mg, Preview: p.env.Preview}, p.info.Links, &p.want)
-	if err != nil {
+	resolver := binding.Resolver{Reader: p.env.Reader, Object: p.mg, Preview: p.env.Preview, Pending: p.env.Pending}
+	resolved, err := binding.Resolve(ctx, resolver, p.info.Links, &p.want)
+	if p.unresolved = err != nil; p.unresolved {
 		return err
 	}
-	p.report.References, p.notices = resolved.References, resolved.Notices
+	p.report.References, p.notices, p.unknown = resolved.References, resolved.Notices, resolved.Unknown
 	if p.def.Warnings != nil {
 		p.notices = append(p.notices, p.def.Warnings(p.want)...)
 	}
@@ -57,18 +69,13 @@ func (p *pass[P, O]) bind(ctx context.Context) error {
 	return nil
 }
 
-// hasUnknowns reports whether a preview left a reference without a value.
-func (p *pass[P, O]) hasUnknowns() bool {
-	return slices.ContainsFunc(p.report.References, func(r common.ResolvedReference) bool { return r.Value == binding.Unknown })
-}
-
 func (p *pass[P, O]) compare(ctx context.Context) error {
-	if p.remote != nil && !p.ours() {
-		return nil
-	}
-	if p.remote == nil {
+	switch {
+	case p.remote == nil:
 		p.comparison = schema.Result[P]{Declared: p.schema.Declared(p.want), Changes: p.movedRegion()}
-	} else {
+	case !p.ours():
+		return nil
+	case !p.deleting:
 		p.compareExisting()
 	}
 	if !p.deleting {
@@ -77,6 +84,11 @@ func (p *pass[P, O]) compare(ctx context.Context) error {
 		}
 	}
 	p.mark = p.wantedMark()
+	if p.remote == nil && p.def.Defaults != nil {
+		// After the mark, since a default is sent once and is not declared.
+		p.want = p.def.Defaults(p.want)
+	}
+	p.listSteps()
 	return nil
 }
 
@@ -86,35 +98,62 @@ func (p *pass[P, O]) compareExisting() {
 	if p.def.Respell != nil {
 		have = p.def.Respell(want, have)
 	}
-	if p.deleting {
-		return
-	}
 	declared := kind.SplitFingerprints(annotation(p.mg, common.AnnotationDeclared))
 	if p.remote.Mark.Owner == p.owner {
 		declared = append(declared, p.remote.Mark.Declared...)
+	}
+	if !p.policy.Update {
+		// Nothing is managed, so no field can stop being managed.
+		declared = slices.DeleteFunc(declared, schema.IsFieldPrint)
 	}
 	p.comparison = p.schema.Compare(want, have, declared)
 	p.comparison.Changes = append(p.comparison.Changes, p.createOnlyEdits()...)
 	p.notices = append(p.notices, p.remote.Notices...)
 }
 
+// FieldOutage is the outage that a field declares for its own change.
+func FieldOutage(path string) kind.Outage { return kind.Outage{Key: path, Why: path + " changes"} }
+
+// listSteps works out the calls of an update, and what they interrupt.
+func (p *pass[P, O]) listSteps() {
+	if p.remote == nil || len(p.comparison.Changes) == 0 || !p.policy.Update {
+		return
+	}
+	for _, c := range p.comparison.Changes {
+		if c.Field.Outage {
+			p.outages = append(p.outages, FieldOutage(c.Path))
+		}
+	}
+	if p.def.Steps == nil {
+		return
+	}
+	for _, step := range p.def.Steps(p.want, *p.remote, p.comparison.Delta, p.secrets.plan.Send != nil) {
+		p.steps, p.outages = append(p.steps, step.Summary), append(p.outages, step.Outages...)
+	}
+}
+
 func (p *pass[P, O]) decide(ctx context.Context) error {
 	s := decide.Situation{
 		Policy: p.policy, Deleting: p.deleting, Held: p.held(), Underway: p.underway(),
-		Exists: p.remote != nil, NotOurs: p.notOurs, Changes: p.comparison.Changes, Useless: p.secrets.useless,
+		Exists: p.remote != nil, NotOurs: p.notOurs, Changes: p.comparison.Changes, SecretLost: p.secrets.lost, RewriteMark: p.rewritesMark(),
 	}
 	if p.remote != nil {
 		s.Phase, s.Message = p.remote.Phase, p.remote.Message
 		s.PasswordPending = p.remote.PasswordPending && p.secrets.managed
-		// Adoption writes nothing: an unmarked resource gets its mark with the first real change.
-		s.Remark = p.remote.Mark.Marked() && p.remarks()
 	}
 	p.decision = decide.Decide(s)
-	if err := p.veto(ctx); err != nil {
+	err := p.veto(ctx)
+	if err == nil {
+		err = p.awaitEndOfOutage(ctx)
+	}
+	if err != nil {
 		p.decision = decide.Blocking(err)
 	}
 	if !p.env.Preview {
 		p.pace()
+	}
+	if err := p.checkPermit(); err != nil {
+		p.decision = decide.Blocking(err)
 	}
 	if p.ours() && !p.deleting {
 		p.remember()
@@ -122,82 +161,21 @@ func (p *pass[P, O]) decide(ctx context.Context) error {
 	return nil
 }
 
-// held reports whether a difference has to wait for the user's word.
+// held reports whether a difference has to wait for the user's acknowledgement.
 func (p *pass[P, O]) held() bool {
 	return p.inherited && !switchedOn(p.mg, common.AnnotationAcknowledge) && (p.remote != nil || p.everCreated())
 }
 
-// veto returns what forbids the decided action: the kind's own checks, and other objects.
-func (p *pass[P, O]) veto(ctx context.Context) error {
-	switch action := p.decision.Action; {
-	case action == decide.Delete && p.deleting:
-		return p.vetoDelete(ctx)
-	case p.secrets.problem != nil && action != decide.Blocked:
-		return p.secrets.problem
-	case p.hasUnknowns():
-		return nil
-	case action == decide.Create && p.def.CheckCreate != nil:
-		return kind.Invalid.Wrap(p.def.CheckCreate(p.want))
-	case action == decide.Update && p.def.CheckUpdate != nil && len(p.comparison.Changes) > 0:
-		return kind.Invalid.Wrap(p.def.CheckUpdate(p.want, *p.remote, p.comparison.Delta))
-	default:
+// awaitEndOfOutage keeps a resource from counting as done while an outage that
+// its last update began goes on in others.
+func (p *pass[P, O]) awaitEndOfOutage(ctx context.Context) error {
+	settler, settles := p.cloud.Client.(kind.Settler[P, O])
+	if w := p.report.Write; !settles || w == nil || !w.Outage || !p.ours() || p.decision.Action != decide.None {
 		return nil
 	}
-}
-
-func (p *pass[P, O]) vetoDelete(ctx context.Context) error {
-	if p.def.CheckDelete != nil {
-		if err := p.def.CheckDelete(p.want, *p.remote); err != nil {
-			return kind.Invalid.Wrap(err)
-		}
+	why, err := settler.Unsettled(ctx, *p.remote)
+	if why != "" {
+		p.decision = decide.Waiting(why)
 	}
-	if p.env.Neighbours == nil {
-		return nil
-	}
-	users, err := p.env.Neighbours.Dependants(ctx, p.info, p.mg)
-	if err != nil {
-		return err
-	}
-	if len(users) > 0 {
-		return kind.Blocked.Errorf("the deletion waits for what refers to this object: %s", strings.Join(users[:min(len(users), 10)], ", "))
-	}
-	return p.env.Publisher.InUse(ctx, p.mg)
-}
-
-func (k *typed[P, O]) Check(mg common.Managed) (warnings []string, err error) {
-	want := *k.own(mg).GetForProvider()
-	if k.def.Warnings != nil {
-		warnings = k.def.Warnings(want)
-	}
-	id, _ := k.nameOf(mg, want)
-	return warnings, k.validate(mg, id, want)
-}
-
-func (k *typed[P, O]) CheckCreate(mg common.Managed) error {
-	if k.def.CheckCreate == nil {
-		return nil
-	}
-	want := *k.own(mg).GetForProvider()
-	refers := binding.Assume(k.info.Links, &want)
-	err := k.def.CheckCreate(want)
-	if refers && kind.ClassOf(err) == kind.Blocked {
-		return nil // The references may supply what is missing.
-	}
-	return err
-}
-
-func (k *typed[P, O]) validate(mg common.Managed, id string, want P) error {
-	if err := k.schema.Check(want); err != nil {
-		return err
-	}
-	if err := cmp.Or(checkSafeguards(mg), k.checkAnnotations(mg)); err != nil {
-		return err
-	}
-	if err := binding.CheckConfigReferences(mg); err != nil {
-		return err
-	}
-	if k.def.Validate == nil {
-		return nil
-	}
-	return k.def.Validate(id, want)
+	return p.classify(err)
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 
@@ -40,11 +39,14 @@ func (p *pass[P, O]) connect(ctx context.Context) error {
 		p.forgetDefaultedName()
 	}
 	p.id, p.named = p.nameOf(p.mg, p.want)
+	if p.def.Name != nil && len(p.unknown) > 0 && meta.GetExternalName(p.mg) == "" {
+		p.id = "" // It would be derived from a placeholder.
+	}
 	if err := checkSafeguards(p.mg); err != nil {
 		return kind.Invalid.Wrap(err)
 	}
-	if !p.deleting && !p.hasUnknowns() {
-		if err := p.validate(p.mg, p.id, p.want); err != nil {
+	if !p.deleting {
+		if err := p.validateKnown(); err != nil {
 			return kind.Invalid.Wrap(err)
 		}
 		if err := p.checkFirstPassword(ctx); err != nil {
@@ -64,6 +66,14 @@ func (p *pass[P, O]) connect(ctx context.Context) error {
 			recorded.Account, p.cloud.location.Account)
 	}
 	return nil
+}
+
+// validateKnown checks the resolved spec or, while that holds placeholders, the spec as it is written.
+func (p *pass[P, O]) validateKnown() error {
+	if len(p.unknown) > 0 {
+		return p.validate(p.mg, p.id, *p.mg.GetForProvider())
+	}
+	return p.validate(p.mg, p.id, p.want)
 }
 
 // stayWithResource refuses an external name that would leave a live resource
@@ -140,16 +150,17 @@ func (p *pass[P, O]) claim() {
 
 // remember records on the object what a pass learnt of a resource that is ours.
 func (p *pass[P, O]) remember() {
-	if p.secrets.useless || (p.held() && len(p.comparison.Changes) > 0) {
+	if p.secrets.lost || (p.held() && len(p.comparison.Changes) > 0) {
 		return
 	}
 	p.claim()
+	p.report.MarkedToKeep = p.remote.Mark.Orphan && (p.report.MarkedToKeep || !p.policy.Delete)
 	p.report.ResourceID = cmp.Or(p.remote.UID, p.remote.ID)
 	if pending := meta.GetExternalCreatePending(p.mg); !pending.IsZero() && meta.GetExternalCreateSucceeded(p.mg).Before(pending) {
-		meta.SetExternalCreateSucceeded(p.mg, time.Now())
+		meta.SetExternalCreateSucceeded(p.mg, p.afterCreateBegan())
 		meta.RemoveAnnotations(p.mg, meta.AnnotationKeyExternalCreateFailed)
 	}
-	if annotation(p.mg, common.AnnotationCreatedWith) == "" {
+	if annotation(p.mg, common.AnnotationCreatedWith) == "" && len(p.createOnlyEdits()) == 0 {
 		p.recordCreateOnly()
 	}
 	if p.policy.LateInitialize {
@@ -184,7 +195,7 @@ func (p *pass[P, O]) recordCreateOnly() {
 func (p *pass[P, O]) createOnlyEdits() []schema.Change {
 	var fields []createdWith
 	if json.Unmarshal([]byte(annotation(p.mg, common.AnnotationCreatedWith)), &fields) != nil {
-		return nil
+		return p.schema.NotCreatedWith(p.want, p.markedCreatedWith())
 	}
 	var edits []schema.Change
 	for _, c := range p.createOnly() {

@@ -13,6 +13,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/publish"
 )
 
 // The keys of a kept password. The one before it has the same keys behind previousPrefix.
@@ -90,13 +91,9 @@ func encodePassword(p decide.Password, prefix string) kind.Details {
 	return d
 }
 
-func (p *pass[P, O]) Prepare(ctx context.Context) error {
-	if p.decision.Action == decide.Create {
-		// create stores the password. By then the object has its finalizer, so it cannot go and leave the record behind.
-		p.prepareCreate()
-		return nil
-	}
-	if p.secrets.unkept && !p.policy.OnlyObserves() {
+// keepSecrets stores a password before it is used, and a secret that is only published so far.
+func (p *pass[P, O]) keepSecrets(ctx context.Context) error {
+	if p.secrets.onlyPublishedCopy && !p.policy.OnlyObserves() {
 		// What is published goes with the object, even if the resource stays.
 		return p.save(ctx, p.keptName(), p.secrets.issued)
 	}
@@ -138,13 +135,13 @@ func mayBeOnlyCopy(record kind.Details, source kind.PasswordSource) bool {
 	return stored != nil && (source.Secret == nil || source.Generate || !stored.Given())
 }
 
-func (p *pass[P, O]) Publish(ctx context.Context) error {
-	if !p.ours() || !p.secrets.examined || p.secrets.useless {
-		return nil
+// publish hands on the connection details that the cloud is known to hold.
+func (p *pass[P, O]) publish(ctx context.Context) (written []publish.Target, err error) {
+	if !p.ours() || !p.secrets.examined || p.secrets.lost {
+		return nil, nil
 	}
 	p.setObserved()
-	_, err := p.env.Publisher.Publish(ctx, p.mg, p.owner, p.details())
-	return err
+	return p.env.Publisher.Publish(ctx, p.mg, p.owner, p.details())
 }
 
 // details returns the complete connection details, or nil while some are missing.
@@ -167,17 +164,15 @@ func (p *pass[P, O]) details() kind.Details {
 	return d
 }
 
-func (p *pass[P, O]) Release(ctx context.Context) error {
+// forget cleans up after a resource that is gone, stays behind, or was never ours.
+func (p *pass[P, O]) forget(ctx context.Context) error {
 	if p.cloud.Client != nil {
 		p.lists().Forget(p.query())
 	}
 	// A database that vanished without our delete may have left a snapshot that we do not know.
 	vanished := p.everCreated() && (p.report.Write == nil || p.report.Write.Action != string(decide.Delete))
-	return p.letGo(ctx, p.env, p.mg, p.remote != nil, p.remote != nil || vanished)
-}
-
-func (k *typed[P, O]) Orphan(ctx context.Context, env *Env, mg common.Managed) error {
-	return k.letGo(ctx, env, mg, true, true)
+	stays := p.remote != nil || !p.policy.Delete
+	return p.letGo(ctx, p.env, p.mg, stays, stays || vanished)
 }
 
 // letGo unpublishes, and removes the kept record unless it may be the only

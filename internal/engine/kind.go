@@ -1,8 +1,8 @@
 // Package engine keeps the rules that every kind shares: ownership, proof of
 // absence, crash-safe creates and passwords, and paced writes.
 //
-// A Pass examines one object and decides. Reconciling goes on to act on that
-// decision; a plan stops there.
+// Examine reads the cloud and decides, and a plan prints that. Reconcile makes
+// the same examination, and goes on to act on it.
 package engine
 
 import (
@@ -37,12 +37,18 @@ type Kind interface {
 	// MakesSecret reports whether Trimtab would hold the only copy of a password or key.
 	MakesSecret(mg common.Managed) bool
 
-	// Examine reads the cloud and decides, writing to nothing but mg, where it
-	// leaves the annotations and observed state that the caller may persist.
-	Examine(ctx context.Context, env *Env, mg common.Managed, m *Memory) Pass
-
-	// Orphan lets go of a deleted object whose resource stays.
-	Orphan(ctx context.Context, env *Env, mg common.Managed) error
+	// Traits returns what the object's spec says of it.
+	Traits(mg common.Managed) Traits
+	// Declared returns the annotation that records what a stored object has
+	// declared. An object of format 1 records no fields there, so they come from its spec.
+	Declared(stored common.Managed) string
+	// Examine reads the cloud and decides. It writes to nothing but mg, where it
+	// leaves the annotations and the status that a Reconcile would.
+	Examine(ctx context.Context, env *Env, mg common.Managed) Findings
+	// Differences is the comparison alone: it publishes nothing, even in a preview.
+	Differences(ctx context.Context, env *Env, mg common.Managed) []schema.Change
+	// Reconcile makes one pass over an object, and at most one change to the cloud.
+	Reconcile(ctx context.Context, env *Env, mg common.Managed, m *Memory, store Store) (Outcome, error)
 }
 
 // Info describes a kind.
@@ -60,6 +66,8 @@ type Info struct {
 	Regional bool
 	// CloudNamed says that the cloud chooses the external name.
 	CloudNamed bool
+	// Marked says that a resource has room for a mark of its own.
+	Marked bool
 	// FixedMark says that the mark stays as the create wrote it.
 	FixedMark bool
 }
@@ -93,7 +101,7 @@ func newTyped[P, O any](cloud Cloud, def kind.Definition[P, O], sample kind.Clie
 	k.info = Info{
 		Cloud: cloud, Cluster: gvkOf(cluster), Namespaced: gvkOf(namespaced),
 		Fields: k.schema.Fields, Links: binding.Links(reflect.TypeFor[P]()), Actions: def.Actions,
-		CloudNamed: k.cloudNamed, FixedMark: def.FixedMark,
+		CloudNamed: k.cloudNamed, Marked: k.marked, FixedMark: def.FixedMark,
 	}
 	if k.info.MarkedAs = k.info.Cluster.GroupKind().String(); def.UngroupedMark {
 		k.info.MarkedAs = k.info.Cluster.Kind
@@ -136,9 +144,4 @@ func (k *typed[P, O]) own(mg common.Managed) common.Typed[P, O] {
 func Copy[M common.Managed](mg M) M {
 	copied, _ := mg.DeepCopyObject().(M)
 	return copied
-}
-
-// Assign makes one object a shallow copy of another of the same type.
-func Assign(to, from common.Managed) {
-	reflect.ValueOf(to).Elem().Set(reflect.ValueOf(from).Elem())
 }

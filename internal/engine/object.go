@@ -59,10 +59,8 @@ func Quiet(mg common.Managed) bool {
 		mg.GetCondition(xpv2.TypeSynced).Status == corev1.ConditionTrue
 }
 
-// inherited reports whether another provider has managed the object, and we have not yet.
-func inherited(mg common.Managed) bool {
-	return meta.FinalizerExists(mg, managed.FinalizerName) && annotation(mg, common.AnnotationInstallation) == ""
-}
+// Paused reports whether all work on an object is stopped.
+func Paused(mg common.Managed) bool { return meta.IsPaused(mg) || Policies(mg).IsPaused() }
 
 func (k *typed[P, O]) owner(env *Env, mg common.Managed) kind.Owner {
 	installation := cmp.Or(annotation(mg, common.AnnotationInstallation), env.Installation)
@@ -82,4 +80,12 @@ func annotate(mg common.Managed, key, value string) {
 		return
 	}
 	meta.AddAnnotations(mg, map[string]string{key: value})
+}
+
+// EndOfPause says what would end an object's pause.
+func EndOfPause(mg common.Managed) string {
+	if meta.IsPaused(mg) {
+		return "remove the annotation " + meta.AnnotationKeyReconciliationPaused
+	}
+	return "fill in or remove the empty managementPolicies"
 }

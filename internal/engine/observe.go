@@ -6,13 +6,10 @@ import (
 	"iter"
 	"maps"
 	"reflect"
-	"strings"
-	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
-	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/budget"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
@@ -26,7 +23,9 @@ func (p *pass[P, O]) observe(ctx context.Context) error {
 	remote, err := p.byName(ctx)
 	if errors.Is(err, kind.ErrNotFound) && p.outlivedItsEnds() {
 		p.disown()
-		p.id = p.def.Name(p.want)
+		if p.id = ""; len(p.unknown) == 0 {
+			p.id = p.def.Name(p.want)
+		}
 		remote, err = p.byName(ctx)
 	}
 	if finder, finds := p.cloud.Client.(kind.Finder[P, O]); finds && errors.Is(err, kind.ErrNotFound) {
@@ -54,7 +53,7 @@ func (p *pass[P, O]) outlivedItsEnds() bool {
 }
 
 func (p *pass[P, O]) byName(ctx context.Context) (kind.Remote[P, O], error) {
-	if p.id == "" || strings.Contains(p.id, binding.Unknown) {
+	if p.id == "" {
 		return kind.Remote[P, O]{}, kind.ErrNotFound
 	}
 	if p.mayList {
@@ -108,7 +107,7 @@ func (p *pass[P, O]) inCrowd() bool {
 func (p *pass[P, O]) lists() *observe.Store[kind.Remote[P, O]] {
 	stored, known := p.env.lists.Load(p.info.Cluster)
 	if !known {
-		stored, _ = p.env.lists.LoadOrStore(p.info.Cluster, &observe.Store[kind.Remote[P, O]]{})
+		stored, _ = p.env.lists.LoadOrStore(p.info.Cluster, &observe.Store[kind.Remote[P, O]]{Clock: p.env.Clock})
 	}
 	store, _ := stored.(*observe.Store[kind.Remote[P, O]])
 	return store
@@ -123,7 +122,7 @@ func (p *pass[P, O]) query() observe.Query {
 	if p.report.Outlook == common.OutlookProgressing {
 		q.Every = p.timing.watch()
 	}
-	q.Due, _ = observe.Period(q.Scope, q.Every, time.Now())
+	q.Due, _ = observe.Period(q.Scope, q.Every, p.env.now())
 	if token := Requested(p.mg); token != "" {
 		q.NotBefore = p.env.requestedAt(token)
 	}

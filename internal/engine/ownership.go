@@ -18,7 +18,9 @@ func (p *pass[P, O]) own(ctx context.Context) error {
 	}
 	c := decide.Claim{
 		ID: p.id, Owner: p.owner, Mark: p.remote.Mark.Owner, ByParent: !p.marked,
-		Named: p.named, Known: p.known(), Take: switchedOn(p.mg, common.AnnotationTakeOwnership),
+		Named: p.named, Known: p.known(),
+		// An object that is on its way out takes nothing: the mark says whose the resource is now.
+		Take: switchedOn(p.mg, common.AnnotationTakeOwnership) && !p.deleting,
 	}
 	if c.Mark != c.Owner {
 		var err error
@@ -77,9 +79,10 @@ func (p *pass[P, O]) rivals(ctx context.Context) ([]decide.Rival, error) {
 		if other.GetUID() == p.mg.GetUID() {
 			continue
 		}
-		older := cmp.Or(other.GetCreationTimestamp().Compare(p.mg.GetCreationTimestamp().Time), cmp.Compare(other.GetUID(), p.mg.GetUID())) < 0
+		// If both have claimed the resource, any order that both agree on will do.
+		first := !p.placed() || other.GetUID() < p.mg.GetUID()
 		rivals = append(rivals, decide.Rival{
-			Owner: p.typed.owner(p.env, other), First: older || !p.placed(), Take: switchedOn(other, common.AnnotationTakeOwnership),
+			Owner: p.typed.owner(p.env, other), First: first, Take: switchedOn(other, common.AnnotationTakeOwnership),
 		})
 	}
 	return rivals, err
@@ -91,37 +94,4 @@ func (p *pass[P, O]) disown() {
 	meta.RemoveAnnotations(p.mg, common.AnnotationLocation, common.AnnotationDeclared, common.AnnotationCreatedWith,
 		meta.AnnotationKeyExternalCreatePending, meta.AnnotationKeyExternalCreateSucceeded, meta.AnnotationKeyExternalCreateFailed)
 	p.report.ExternalName, p.report.ResourceID, p.report.Write = "", "", nil
-}
-
-// wantedMark is the mark that the resource should bear now. A password's id
-// enters it only once the cloud has that password.
-func (p *pass[P, O]) wantedMark() kind.Mark {
-	m := kind.Mark{Owner: p.owner, Set: p.mg.GetLabels()[common.LabelSet], Orphan: !p.policy.Delete, Declared: p.comparison.Declared}
-	if _, labelled := p.mg.GetLabels()[common.LabelSet]; !labelled && p.remote != nil && p.remote.Mark.Owner == p.owner {
-		m.Set = p.remote.Mark.Set // With no stored state, only the mark remembers it.
-	}
-	switch {
-	case p.remote == nil && p.secrets.afterCreate:
-		m.PasswordID = decide.PasswordUnset
-	case p.remote == nil:
-		m = p.withPassword(m)
-	case p.remote.PasswordByCloud && p.remote.Mark.PasswordID != "":
-		m.PasswordID, m.Revision = decide.PasswordByCloud, p.remote.Mark.Revision
-	default:
-		m.PasswordID, m.Revision = p.remote.Mark.PasswordID, p.remote.Mark.Revision
-	}
-	return m
-}
-
-func (p *pass[P, O]) withPassword(m kind.Mark) kind.Mark {
-	if sent := p.secrets.plan.Send; sent != nil {
-		m.PasswordID, m.Revision = sent.ID, sent.Revision
-	}
-	return m
-}
-
-// remarks reports whether the resource's mark has to be written.
-func (p *pass[P, O]) remarks() bool {
-	_, settable := p.cloud.Client.(kind.Marker[P, O])
-	return settable && p.ours() && !p.deleting && !p.mark.Equal(p.remote.Mark)
 }

@@ -41,7 +41,7 @@ func (p *pass[P, O]) writeChanges() []string {
 	if p.decision.Action != decide.Update {
 		return nil
 	}
-	if p.remarks() {
+	if p.rewritesMark() {
 		return []string{kind.Fingerprint(toJSON(p.mark.Tags()))}
 	}
 	var prints []string
@@ -56,9 +56,10 @@ func (p *pass[P, O]) writeChanges() []string {
 
 func (p *pass[P, O]) recordWrite(result kind.Result, err error) {
 	w := &common.Write{
-		Action: string(p.decision.Action), At: metav1.NowMicro(), Request: p.writeRequest(),
+		Action: string(p.decision.Action), At: metav1.NewMicroTime(p.env.now()), Request: p.writeRequest(),
 		Changes: p.writeChanges(), Partial: result.Partial, Operation: result.Operation,
 	}
+	w.Outage = !p.deleting && (len(p.outages) > 0 || p.report.Write != nil && p.report.Write.Outage)
 	if last := p.report.Write; last != nil && last.Action == w.Action && last.Request == w.Request {
 		w.Failures = last.Failures
 	}
@@ -73,7 +74,7 @@ func (p *pass[P, O]) recordWrite(result kind.Result, err error) {
 
 func (p *pass[P, O]) failWrite(err error) {
 	w := p.report.Write
-	w.At, w.Operation, w.Error = metav1.NowMicro(), "", err.Error()
+	w.At, w.Operation, w.Error = metav1.NewMicroTime(p.env.now()), "", err.Error()
 	w.Failures++
 	w.Outlook = outlookOf(kind.ClassOf(err), w.Failures)
 	w.RetryAt = new(metav1.NewMicroTime(w.At.Add(p.timing.backoff(kind.ClassOf(err), w.Failures))))
@@ -114,13 +115,13 @@ func (p *pass[P, O]) followOperation(ctx context.Context) error {
 	case !done:
 		return err
 	case err == nil:
-		w.At, w.Operation = metav1.NowMicro(), ""
+		w.At, w.Operation = metav1.NewMicroTime(p.env.now()), ""
 	default:
 		p.failWrite(err)
 		if w.Action == string(decide.Create) {
 			p.report.FailedCreates++
 			meta.RemoveAnnotations(p.mg, meta.AnnotationKeyExternalCreateSucceeded)
-			meta.SetExternalCreateFailed(p.mg, time.Now())
+			meta.SetExternalCreateFailed(p.mg, p.afterCreateBegan())
 		}
 	}
 	return nil
@@ -135,10 +136,10 @@ func (p *pass[P, O]) underway() string {
 	if p.remote != nil {
 		return ""
 	}
-	accepted := w != nil && w.Action == string(decide.Create) && w.Error == "" && time.Since(w.At.Time) < p.timing.Lag
+	accepted := w != nil && w.Action == string(decide.Create) && w.Error == "" && p.env.within(p.timing.Lag, w.At.Time)
 	// Repeating a create under our own name is safe. Letting go is not, nor is asking the cloud for another name.
 	// The annotation is cut to the second, hence the one added.
-	unanswered := meta.ExternalCreateIncomplete(p.mg) && time.Since(meta.GetExternalCreatePending(p.mg)) < p.timing.Lag+time.Second
+	unanswered := meta.ExternalCreateIncomplete(p.mg) && p.env.within(p.timing.Lag+time.Second, meta.GetExternalCreatePending(p.mg))
 	if accepted || (unanswered && (p.deleting || p.cloudNamed)) {
 		return "waiting for the new resource to appear"
 	}
@@ -153,15 +154,15 @@ func (p *pass[P, O]) pace() {
 	case w == nil || w.Operation != "":
 	case p.ours() && action == decide.None && p.imminent(w):
 		p.decision = decide.Waiting(cmp.Or(p.remote.Message, "waiting for the cloud to begin the change that it accepted"))
-	case p.ours() && (action == decide.None || (w.Action == string(decide.Create) && !p.secrets.useless)):
+	case p.ours() && (action == decide.None || (w.Action == string(decide.Create) && !p.secrets.lost)):
 		p.report.Write = nil
 	case w.Action != string(action):
 	case w.Error != "":
-		if w.Request == p.writeRequest() && w.RetryAt != nil && time.Now().Before(w.RetryAt.Time) {
+		if w.Request == p.writeRequest() && w.RetryAt != nil && p.env.within(w.RetryAt.Sub(w.At.Time), w.At.Time) {
 			p.backOff()
 		}
 	case action == decide.Create || (action == decide.Update && !p.repeats(w)):
-	case time.Since(w.At.Time) < p.timing.Lag:
+	case p.env.within(p.timing.Lag, w.At.Time):
 		p.decision = decide.Waiting("waiting for the cloud to show what it accepted" + p.summary())
 	case action == decide.Update:
 		w.Request = p.writeRequest()
@@ -174,7 +175,7 @@ func (p *pass[P, O]) pace() {
 // make it. Its pending value counts as made, but an outage may be seconds away.
 func (p *pass[P, O]) imminent(w *common.Write) bool {
 	immediate := w.Action == string(decide.Update) && w.Error == "" && p.def.Deferred != nil && !p.def.Deferred(p.want)
-	return immediate && p.remote.Queued && (p.remote.Phase.Passing() || time.Since(w.At.Time) < p.timing.Lag)
+	return immediate && p.remote.Queued && (p.remote.Phase.Passing() || p.env.within(p.timing.Lag, w.At.Time))
 }
 
 // repeats reports whether the decided update holds nothing that w did not send.
@@ -194,7 +195,7 @@ func (p *pass[P, O]) summary() string {
 	switch {
 	case len(p.comparison.Changes) > 0:
 		return ": " + decide.Summary(p.comparison.Changes)
-	case p.remarks():
+	case p.rewritesMark():
 		return ": the ownership mark"
 	default:
 		return ""

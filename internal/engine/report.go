@@ -24,35 +24,19 @@ const (
 	blips = 2
 )
 
-func (p *pass[P, O]) Report(failure error) time.Duration {
+// conclude writes the outcome to the object's status, in memory, and returns the
+// time until the next pass.
+func (p *pass[P, O]) conclude(failure error) time.Duration {
 	failure = p.secrets.scrub(failure)
 	cause := p.cause(failure)
 	if class := kind.ClassOf(cause); cause == nil || p.backingOff {
 		p.memory.failures = 0
-	} else if p.memory.failures++; p.quiet && !p.read && class <= kind.Throttled && p.memory.failures <= blips {
+	} else if p.memory.failures++; p.quiet && !p.read && class.Transient() && p.memory.failures <= blips {
 		return p.timing.backoff(class, p.memory.failures)
 	}
 	p.describe(failure)
 	acknowledge(p.mg)
 	return p.next(cause)
-}
-
-// Halt is Report for an object that was not examined: because of failure, or
-// else for the reason that synced gives, such as a pause. Zero means no next pass.
-func (e *Env) Halt(mg common.Managed, m *Memory, synced xpv2.Condition, failure error) time.Duration {
-	acknowledge(mg)
-	report := &mg.GetStatus().Trimtab
-	if failure == nil {
-		SetCondition(mg, synced)
-		SetCondition(mg, xpv2.PausedUnknown())
-		report.Outlook = common.OutlookStuck
-		return 0
-	}
-	m.turnTo(mg)
-	m.failures++
-	SetCondition(mg, xpv2.ReconcileError(failure))
-	report.Outlook = outlookOf(kind.ClassOf(failure), m.failures)
-	return e.Timing.OrDefault().backoff(kind.ClassOf(failure), m.failures)
 }
 
 // acknowledge says which generation and reconcile request the status answers.
@@ -78,12 +62,13 @@ func (p *pass[P, O]) describe(failure error) {
 		p.describeResource()
 	}
 	if p.deleting {
-		SetCondition(p.mg, xpv2.Deleting())
+		p.env.setCondition(p.mg, xpv2.Deleting())
 	}
 	synced, upToDate := p.syncConditions(cause)
-	SetCondition(p.mg, synced)
-	SetCondition(p.mg, upToDate)
+	p.env.setCondition(p.mg, synced)
+	p.env.setCondition(p.mg, upToDate)
 	p.report.Outlook = p.outlook(cause)
+	p.spendPermit()
 }
 
 func (p *pass[P, O]) describeResource() {
@@ -99,7 +84,7 @@ func (p *pass[P, O]) describeResource() {
 	if p.deleting {
 		return
 	}
-	SetCondition(p.mg, p.readiness())
+	p.env.setCondition(p.mg, p.readiness())
 	p.report.Notices = slices.Clone(p.notices)
 	if !p.secrets.examined {
 		return
@@ -110,7 +95,7 @@ func (p *pass[P, O]) describeResource() {
 		status.Conditions = slices.DeleteFunc(status.Conditions, func(c xpv2.Condition) bool { return c.Type == common.TypeSecretKnown })
 		return
 	}
-	SetCondition(p.mg, known)
+	p.env.setCondition(p.mg, known)
 	if known.Message != "" {
 		p.report.Notices = append(p.report.Notices, known.Message)
 	}
@@ -122,7 +107,7 @@ func (p *pass[P, O]) readiness() xpv2.Condition {
 		return xpv2.Creating()
 	case !p.ours():
 		return xpv2.Unavailable()
-	case p.remote.Phase == kind.Creating || p.secrets.useless:
+	case p.remote.Phase == kind.Creating || p.secrets.lost:
 		return xpv2.Creating().WithMessage(p.remote.Message)
 	case p.remote.Phase.Serves() && p.secrets.plan.Held.ID == decide.PasswordUnset && p.secrets.managed:
 		return xpv2.Creating().WithMessage("restored; the password has yet to be set")
@@ -135,9 +120,9 @@ func (p *pass[P, O]) readiness() xpv2.Condition {
 
 func (p *pass[P, O]) secretKnown() (c xpv2.Condition, applies bool) {
 	held := p.secrets.plan.Held
-	c = xpv2.Condition{Type: common.TypeSecretKnown, Status: corev1.ConditionFalse, LastTransitionTime: metav1.Now()}
+	c = xpv2.Condition{Type: common.TypeSecretKnown, Status: corev1.ConditionFalse}
 	switch {
-	case !p.ours() || p.secrets.useless || held.ID == decide.PasswordUnset || p.remote.PasswordByCloud:
+	case !p.ours() || p.secrets.lost || held.ID == decide.PasswordUnset || p.remote.PasswordByCloud:
 		return c, false
 	case p.def.IssuesSecret && p.secrets.issued == nil:
 		c.Reason, c.Message = common.ReasonLost, "no copy of the secret survives, and the cloud cannot show it again: delete this object and apply it anew for a new one"
@@ -157,7 +142,7 @@ func (p *pass[P, O]) secretKnown() (c xpv2.Condition, applies bool) {
 
 // syncConditions say Synced only of a resource that was seen to match.
 func (p *pass[P, O]) syncConditions(cause error) (synced, upToDate xpv2.Condition) {
-	synced = xpv2.Condition{Type: xpv2.TypeSynced, Status: corev1.ConditionFalse, LastTransitionTime: metav1.Now(), Reason: common.ReasonChanging}
+	synced = xpv2.Condition{Type: xpv2.TypeSynced, Status: corev1.ConditionFalse, Reason: common.ReasonChanging}
 	switch {
 	case errors.Is(cause, decide.ErrRestricted):
 		synced.Reason, synced.Message = common.ReasonRestricted, cause.Error()
@@ -169,7 +154,7 @@ func (p *pass[P, O]) syncConditions(cause error) (synced, upToDate xpv2.Conditio
 	case p.decision.Action == decide.Wait:
 		synced.Message = p.decision.Why
 	default:
-		synced.Message = p.Findings().Summary()
+		synced.Message = p.findings().Summary()
 	}
 	return synced, xpv2.UpdateRequested()
 }
@@ -205,9 +190,9 @@ func (p *pass[P, O]) next(cause error) time.Duration {
 	case cause != nil && w != nil && w.RetryAt != nil && w.Error == cause.Error():
 		if !p.ours() {
 			// There is nothing to watch for drift.
-			return max(time.Until(w.RetryAt.Time), p.timing.Retry/10)
+			return max(w.RetryAt.Sub(p.env.now()), p.timing.Retry/10)
 		}
-		return min(max(time.Until(w.RetryAt.Time), p.timing.Retry/10), poll)
+		return min(max(w.RetryAt.Sub(p.env.now()), p.timing.Retry/10), poll)
 	case cause != nil && class == kind.Invalid:
 		return poll
 	case cause != nil:
@@ -227,50 +212,14 @@ func (p *pass[P, O]) next(cause error) time.Duration {
 // untilNext is the time to the start of the scope's next period, and a little
 // more, so that no timer fires just before it.
 func (p *pass[P, O]) untilNext(every time.Duration) time.Duration {
-	_, end := observe.Period(p.cloud.scope, every, time.Now())
-	return time.Until(end) + every/100
+	_, end := observe.Period(p.cloud.scope, every, p.env.now())
+	return end.Sub(p.env.now()) + every/100
 }
 
-// Summary says in a line what the pass does.
-func (f Findings) Summary() string {
-	switch {
-	case f.Vanished:
-		return "the resource has gone from the cloud: requested the creation of a new one"
-	case f.Action == decide.Create:
-		return "requested the creation of the resource"
-	case f.Action == decide.Delete && f.FinalSnapshot != "":
-		return fmt.Sprintf("requested the deletion of the resource, with the final snapshot %q", f.FinalSnapshot)
-	case f.Action == decide.Delete:
-		return "requested the deletion of the resource"
-	case f.Remark:
-		return "wrote the ownership mark"
-	default:
-		return "requested " + decide.Summary(f.Changes) + f.consequences()
-	}
-}
-
-func (f Findings) consequences() string {
-	var outage, deferred bool
-	for _, c := range f.Changes {
-		outage = outage || c.Field.Outage
-		deferred = deferred || (c.Field.Deferrable && f.Deferred)
-	}
-	switch {
-	case outage && deferred:
-		return " (causes an outage; deferrable changes wait for the maintenance window)"
-	case outage:
-		return " (causes an outage)"
-	case deferred:
-		return " (deferrable changes wait for the maintenance window)"
-	default:
-		return ""
-	}
-}
-
-// SetCondition sets a condition at the object's generation, keeping the time
+// setCondition sets a condition at the object's generation, keeping the time
 // of the last transition unless the status changes.
-func SetCondition(mg common.Managed, c xpv2.Condition) {
-	c.ObservedGeneration = mg.GetGeneration()
+func (e *Env) setCondition(mg common.Managed, c xpv2.Condition) {
+	c.ObservedGeneration, c.LastTransitionTime = mg.GetGeneration(), metav1.NewTime(e.now())
 	status := mg.GetStatus()
 	i := slices.IndexFunc(status.Conditions, func(old xpv2.Condition) bool { return old.Type == c.Type })
 	if i < 0 {

@@ -18,6 +18,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/schema"
+	"github.com/trimtab-cloud/trimtab/internal/takeover"
 )
 
 // secrets is what a pass knows of a resource's password or issued secret.
@@ -29,10 +30,10 @@ type secrets struct {
 	plan        decide.PasswordPlan
 	// issued are the details that the cloud gave once, on create.
 	issued kind.Details
-	// unkept says that the only copy of issued is the one that another provider published.
-	unkept bool
-	// useless says that issued was lost with the answer to our own create.
-	useless bool
+	// onlyPublishedCopy says that the only copy of issued is the one that another provider published.
+	onlyPublishedCopy bool
+	// lost says that issued was lost with the answer to our own create.
+	lost bool
 	// problem keeps a password from being set, though what is known is still published.
 	problem error
 	// examined says that the rest is complete, so that publishing loses nothing.
@@ -147,7 +148,7 @@ func (p *pass[P, O]) planNextPassword(ctx context.Context, source kind.PasswordS
 		s.plan = decide.PasswordPlan{Held: s.plan.Held}
 	}
 	if s.plan.Send != nil {
-		field := schema.Field{Path: "masterUserPassword", Class: schema.Mutable, Secret: true}
+		field := schema.Field{Path: source.Path, Class: schema.Mutable, Secret: true}
 		p.comparison.Changes = append(p.comparison.Changes, schema.Change{Field: field, Path: field.Path, Have: kind.Redacted, Want: kind.Redacted})
 	}
 	return nil
@@ -189,12 +190,9 @@ func (p *pass[P, O]) publishesTo(sel common.SecretKeySelector) bool {
 }
 
 // recoverPassword looks for a copy of the cloud's password when none is stored:
-// in provider-aws's cache, and then in what the object has published.
+// in the cache of the provider that came before, and then in what the object has published.
 func (p *pass[P, O]) recoverPassword(ctx context.Context, facts decide.PasswordFacts) (kind.Secret, error) {
-	if p.mg.GetNamespace() == "" && p.mg.GetUID() != "" && facts.Mark.PasswordID == "" {
-		cache := common.SecretKeySelector{
-			Namespace: p.env.Namespace, Name: strings.ToLower(p.info.Cluster.Kind) + "." + string(p.mg.GetUID()), Key: "dbMasterUserPassword",
-		}
+	if cache, has := takeover.PasswordCache(p.mg, p.info.Cluster.Kind, p.env.Namespace); has && facts.Mark.PasswordID == "" {
 		if value, err := binding.Secret(ctx, p.env.Reader, "", cache); value != "" || (err != nil && !errors.Is(err, binding.ErrNoSecret)) {
 			return value, err
 		}
@@ -225,10 +223,10 @@ func (p *pass[P, O]) examineIssued(ctx context.Context) error {
 		if user := xpv2.CredentialsSecretUserKey; string(kept[user]) != p.remote.Details[user] || kept[xpv2.CredentialsSecretPasswordKey] == "" {
 			kept = nil
 		}
-		p.secrets.unkept = kept != nil
+		p.secrets.onlyPublishedCopy = kept != nil
 	}
 	p.secrets.issued = kept
-	p.secrets.useless = kept == nil && p.found && p.remote.Claimed
+	p.secrets.lost = kept == nil && p.found && p.remote.Claimed
 	return nil
 }
 

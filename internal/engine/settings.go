@@ -12,6 +12,7 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
 // checkSafeguards refuses a request to leave the resource alone that would not
@@ -56,9 +57,12 @@ func (k *typed[P, O]) annotationProblem(mg common.Managed, key string) string {
 		if !revisionSyntax.MatchString(value) {
 			return "is kept in a tag: use up to 128 letters, digits and _.:/=+@-"
 		}
-	case common.AnnotationInstallation, common.AnnotationLocation, common.AnnotationDefaultedName, common.AnnotationDeclared, common.AnnotationCreatedWith:
+	case common.AnnotationPermit:
+		if _, readable := PermitOf(mg); !readable {
+			return "is written by commands, and cannot be read: remove it"
+		}
 	default:
-		if strings.HasPrefix(key, "trimtab.io/") {
+		if strings.HasPrefix(key, kind.MarkPrefix) && !slices.Contains(common.ControllersAnnotations(), key) {
 			return fmt.Sprintf("is unknown: Trimtab reads %s, %s and %s", common.AnnotationPasswordRevision, common.AnnotationTakeOwnership, common.AnnotationAcknowledge)
 		}
 	}

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/graph"
 )
 
 // Limits on what one call of Load reads.
@@ -46,24 +46,10 @@ type Object struct {
 	refused []string
 }
 
-// Key identifies an object. Namespace is empty for a cluster-scoped one.
-type Key struct {
-	schema.GroupKind
-	Namespace, Name string
-}
-
-// String returns Kind/name or Kind/namespace/name.
-func (k Key) String() string {
-	if k.Namespace == "" {
-		return k.Kind + "/" + k.Name
-	}
-	return k.Kind + "/" + k.Namespace + "/" + k.Name
-}
-
 // Key returns the object's identity. A namespaced object that names no
 // namespace is in the default one.
-func (o Object) Key() Key {
-	key := Key{GroupKind: o.GroupVersionKind().GroupKind(), Name: o.GetName()}
+func (o Object) Key() graph.Key {
+	key := graph.Key{GroupKind: o.GroupVersionKind().GroupKind(), Name: o.GetName()}
 	if o.schema.namespaced {
 		key.Namespace = cmp.Or(o.GetNamespace(), metav1.NamespaceDefault)
 	}
@@ -120,7 +106,7 @@ func (l *loader) validate() {
 }
 
 func (l *loader) findDuplicates() {
-	first := make(map[Key]Object, len(l.objects))
+	first := make(map[graph.Key]Object, len(l.objects))
 	for _, o := range l.objects {
 		key := o.Key()
 		if other, seen := first[key]; !seen {

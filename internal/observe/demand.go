@@ -14,20 +14,20 @@ type demand struct {
 }
 
 // ask notes q and returns how many resources share its cadence.
-func (sc *scope[R]) ask(q Query) int {
+func (sc *scope[R]) ask(q Query, at time.Time) int {
 	d := sc.demand[q.Every]
 	if d == nil {
-		d = &demand{since: time.Now(), now: map[string]struct{}{}}
+		d = &demand{since: at, now: map[string]struct{}{}}
 		sc.demand[q.Every] = d
 	}
-	if time.Since(d.since) > 2*q.Every {
+	if at.Sub(d.since) > 2*q.Every {
 		before := len(d.now)
-		if time.Since(d.last) > 2*q.Every+longestPause {
+		if at.Sub(d.last) > 2*q.Every+longestPause {
 			before = 0
 		}
-		*d = demand{since: time.Now(), now: map[string]struct{}{}, before: before}
+		*d = demand{since: at, now: map[string]struct{}{}, before: before}
 	}
-	d.last = time.Now()
+	d.last = at
 	d.now[q.ID] = struct{}{}
 	return max(len(d.now), d.before)
 }

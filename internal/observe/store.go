@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/utils/clock"
+
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
@@ -31,6 +33,9 @@ const (
 
 // Store holds the latest list of each scope of one kind. The zero Store is ready for use.
 type Store[R any] struct {
+	// Clock defaults to the real one.
+	Clock clock.PassiveClock
+
 	mu     sync.Mutex
 	scopes map[string]*scope[R]
 }
@@ -80,9 +85,9 @@ func (s *Store[R]) Lookup(ctx context.Context, q Query, from Source[R]) (R, bool
 	var none R
 	s.mu.Lock()
 	sc := s.scope(q.Scope)
-	askers := sc.ask(q)
+	askers := sc.ask(q, s.now())
 	pays := q.Eager || (askers >= fewestForList && askers > sc.pages)
-	stale := !sc.serves(q)
+	stale := !sc.serves(q, s.now())
 	s.mu.Unlock()
 
 	if stale && !pays {
@@ -102,8 +107,8 @@ func (s *Store[R]) Lookup(ctx context.Context, q Query, from Source[R]) (R, bool
 	return row, found && sc.touched[q.ID].Before(sc.began), nil
 }
 
-func (sc *scope[R]) serves(q Query) bool {
-	return sc.rows != nil && !sc.began.Before(q.NotBefore) && (!sc.began.Before(q.Due) || time.Now().Before(sc.standsTill))
+func (sc *scope[R]) serves(q Query, now time.Time) bool {
+	return sc.rows != nil && !sc.began.Before(q.NotBefore) && (!sc.began.Before(q.Due) || now.Before(sc.standsTill))
 }
 
 // Crowded reports whether many resources share q's cadence, and a list pays for them.
@@ -111,7 +116,7 @@ func (s *Store[R]) Crowded(q Query) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	sc := s.scope(q.Scope)
-	askers := sc.ask(q)
+	askers := sc.ask(q, s.now())
 	return askers >= fewestForCrowd && askers > sc.pages
 }
 
@@ -120,8 +125,8 @@ func (s *Store[R]) Touch(q Query) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	sc := s.scope(q.Scope)
-	sc.ask(q)
-	sc.touched[q.ID] = time.Now()
+	sc.ask(q, s.now())
+	sc.touched[q.ID] = s.now()
 }
 
 // Forget drops a resource that is no longer managed.
@@ -133,6 +138,13 @@ func (s *Store[R]) Forget(q Query) {
 	delete(sc.rows, q.ID)
 }
 
+func (s *Store[R]) now() time.Time {
+	if s.Clock == nil {
+		return time.Now()
+	}
+	return s.Clock.Now()
+}
+
 func (s *Store[R]) scope(name string) *scope[R] {
 	sc := s.scopes[name]
 	if sc == nil {
@@ -141,14 +153,14 @@ func (s *Store[R]) scope(name string) *scope[R] {
 		}
 		// A new scope often replaces one whose credentials changed.
 		for other, old := range s.scopes {
-			if time.Since(old.used) > time.Hour {
+			if s.now().Sub(old.used) > time.Hour {
 				delete(s.scopes, other)
 			}
 		}
 		sc = &scope[R]{turn: make(chan struct{}, 1), touched: map[string]time.Time{}, demand: map[time.Duration]*demand{}}
 		s.scopes[name] = sc
 	}
-	sc.used = time.Now()
+	sc.used = s.now()
 	return sc
 }
 
@@ -159,9 +171,9 @@ func (s *Store[R]) refresh(ctx context.Context, sc *scope[R], q Query, from Sour
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	began := time.Now()
+	began := s.now()
 	s.mu.Lock()
-	fresh := sc.serves(q)
+	fresh := sc.serves(q, s.now())
 	failure, failed := sc.failure, began.Before(sc.failedTill)
 	s.mu.Unlock()
 	if fresh {
@@ -176,14 +188,14 @@ func (s *Store[R]) refresh(ctx context.Context, sc *scope[R], q Query, from Sour
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err != nil {
-		sc.failure, sc.failedTill = err, time.Now().Add(deniedFor)
+		sc.failure, sc.failedTill = err, s.now().Add(deniedFor)
 		if class := kind.ClassOf(err); class == kind.Throttled || class == kind.Passing {
-			sc.failedTill = time.Now().Add(failedFor)
+			sc.failedTill = s.now().Add(failedFor)
 		}
 		return err
 	}
 	sc.rows, sc.began, sc.pages = rows, began, (len(rows)+rowsPerPage-1)/rowsPerPage
-	sc.standsTill = time.Now().Add(time.Since(began))
+	sc.standsTill = s.now().Add(s.now().Sub(began))
 	for id, at := range sc.touched {
 		if at.Before(began) {
 			delete(sc.touched, id)

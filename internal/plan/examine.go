@@ -2,13 +2,9 @@ package plan
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -16,206 +12,118 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
-	"github.com/trimtab-cloud/trimtab/internal/decide"
+	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/graph"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
-func paused(mg common.Managed) bool { return meta.IsPaused(mg) || engine.Policies(mg).IsPaused() }
+func reasonPaused(mg common.Managed) string { return "paused: " + engine.EndOfPause(mg) + " first" }
 
-const reasonPaused = "it is paused: remove the annotation " + meta.AnnotationKeyReconciliationPaused + ", or give managementPolicies"
-
-// examine plans one managed object, and leaves in the state what its dependants will find.
-func (p *planner) examine(ctx context.Context, e *entry) error {
-	if paused(e.managed) {
-		e.step.block(reasonPaused)
+// inWaves runs do on the declared managed objects, each after what it needs.
+func (p *planner) inWaves(ctx context.Context, do func(context.Context, *entry) error) error {
+	nodes := make([]graph.Node, len(p.declared))
+	for i, e := range p.declared {
+		nodes[i] = graph.WithLiterals(e.applied)
 	}
-	if e.step.Action == Blocked {
-		return nil
-	}
-	mg, pass := p.look(ctx, e.kind, e.managed)
-	e.findings = pass.Findings()
-	f := e.findings
-	e.step = describe(mg, f)
-
-	unpublished := pass.Publish(ctx) // A preview publishes in memory only.
-	pass.Report(nil)
-	if !f.Unread && !meta.WasDeleted(mg) {
-		e.step.Notes = mg.GetStatus().Trimtab.Notices
-	}
-	if unpublished != nil && e.step.Action != Blocked && kind.ClassOf(unpublished) >= kind.Blocked {
-		e.step.block(unpublished.Error())
-	}
-	if e.step.Action == Create {
-		e.completeCreate()
-	}
-	e.awaitNeeds()
-	p.markDrift(ctx, e, mg)
-	if e.stored != nil && e.step.Action != Create {
-		e.addLocalChanges()
-	}
-
-	switch {
-	case e.step.Action == Create && (e.kind.Info().CloudNamed || f.ID == "" || strings.Contains(f.ID, binding.Unknown)):
-		e.step.ExternalName = ""
-		meta.SetExternalName(mg, binding.Unknown)
-	case f.ID != "" && e.step.Action != Blocked:
-		meta.SetExternalName(mg, f.ID)
-	}
-	e.managed = mg
-	return p.state.Update(ctx, mg)
-}
-
-// look examines a copy of an object. It outwaits throttling, as apply would.
-func (p *planner) look(ctx context.Context, k engine.Kind, object common.Managed) (common.Managed, engine.Pass) {
-	const firstDelay, lastDelay = 250 * time.Millisecond, 8 * time.Second
-	for delay := firstDelay; ; delay *= 2 {
-		mg := engine.Copy(object)
-		pass := k.Examine(ctx, p.state.Env, mg, nil)
-		if kind.ClassOf(pass.Findings().Cause) != kind.Throttled || delay > lastDelay {
-			return mg, pass
-		}
-		select {
-		case <-ctx.Done():
-			return mg, pass
-		case <-time.After(delay):
-		}
-	}
-}
-
-// completeCreate adds what the engine leaves out: the checks that it puts off
-// while a value is unknown, and the password.
-func (e *entry) completeCreate() {
-	if err := e.kind.CheckCreate(e.managed); err != nil {
-		e.step.block(err.Error())
-	} else if e.findings.GeneratedPassword {
-		e.step.Notes = append(e.step.Notes, "its password will be generated")
-	}
-}
-
-// describe translates the reconciler's decision.
-func describe(mg common.Managed, f engine.Findings) Step {
-	s := newStep(mg, None)
-	s.Cloud, s.ExternalName, s.Location, s.Adopts, s.Reason = true, f.ID, f.Location.String(), f.Adopts, f.Why
-	switch {
-	case f.Action == decide.Release:
-		s.Action = Release
-	case errors.Is(f.Cause, decide.ErrRestricted):
-		s.Action, s.Reason = Differs, decide.ErrRestricted.Error()
-	case f.Action == decide.Blocked:
-		s.block(f.Cause.Error())
-	case f.Action == decide.Create:
-		s.Action = Create
-	case meta.WasDeleted(mg):
-		s.Action = Delete
-	case f.Action == decide.Delete:
-		s.Action, s.Reason = Create, "it replaces "+f.ID+", whose secret was lost with the answer to its create"
-	case f.Action == decide.Update || len(f.Changes) > 0:
-		s.Action = Update
-	case f.Action == decide.Wait:
-		s.Action = Wait
-	case f.Adopts:
-		s.Action = Adopt
-	}
-	if s.Action != Release {
-		s.FinalSnapshot, s.DestroysData = f.FinalSnapshot, f.DestroysData
-	}
-	for _, c := range f.Changes {
-		s.Changes = append(s.Changes, describeChange(c, f))
-	}
-	if f.Remark {
-		s.Changes = append(s.Changes, markChanges(f, len(s.Changes) == 0)...)
-	}
-	return s
-}
-
-func describeChange(c schema.Change, f engine.Findings) Change {
-	change := Change{Path: c.Path, Sensitive: c.Field.Secret, Unknown: strings.Contains(c.Want, binding.Unknown)}
-	if f.Exists {
-		change.Outage, change.Deferred = c.Field.Outage, c.Field.Deferrable && f.Deferred
-	}
-	if !change.Sensitive {
-		change.Old, change.New = raw(c.Have), raw(c.Want)
-	}
-	return change
-}
-
-func raw(value string) json.RawMessage {
-	if value == "" {
-		return nil
-	}
-	return json.RawMessage(value)
-}
-
-// markChanges lists what matters to a reader of a mark that is rewritten. Its
-// bookkeeping is shown only where nothing else explains the write.
-func markChanges(f engine.Findings, alone bool) (changes []Change) {
-	text := func(value string) json.RawMessage {
-		if value == "" {
-			return nil
-		}
-		quoted, _ := json.Marshal(value) // a string always encodes
-		return quoted
-	}
-	add := func(name, old, now string) {
-		if old != now {
-			changes = append(changes, Change{Path: kind.MarkPrefix + name, Old: text(old), New: text(now)})
-		}
-	}
-	old, now := f.Mark.Tags(), f.NewMark.Tags()
-	for _, name := range []string{"installation", "object", "set", "on-delete"} {
-		add(name, old[kind.MarkPrefix+name], now[kind.MarkPrefix+name])
-	}
-	if alone && changes == nil {
-		add("declared", strconv.Itoa(len(f.Mark.Declared))+" entries", strconv.Itoa(len(f.NewMark.Declared))+" entries")
-	}
-	return changes
-}
-
-// awaitNeeds accounts for the objects that this one has to wait for.
-func (e *entry) awaitNeeds() {
-	for _, need := range e.needs {
-		if need.managed == nil || need.managed.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue {
-			continue
-		}
-		if need.step.Action == Blocked && (e.step.Action == Create || errors.Is(e.findings.Cause, binding.ErrNoConfig)) {
-			e.step.block(fmt.Sprintf("it needs %s, which is blocked", need.step.Object()))
-			return
-		}
-	}
-	if errors.Is(e.findings.Cause, binding.ErrNoConfig) || errors.Is(e.findings.Cause, binding.ErrNoSecret) {
-		if source := e.pendingSource(map[*entry]bool{}); source != nil {
-			e.step.Action, e.step.Changes = Create, declaredValues(e)
-			if e.managed.GetStatus().Trimtab.ResourceID != "" {
-				e.step.Action, e.step.Changes = Wait, nil
-			}
-			e.step.Reason = fmt.Sprintf("not compared with the cloud: it needs what %s has yet to publish", source.step.Object())
-		}
-	}
-}
-
-// pendingSource returns an object that will publish something which e needs, directly or through configs.
-func (e *entry) pendingSource(seen map[*entry]bool) *entry {
-	for _, need := range e.needs {
-		if seen[need] {
-			continue
-		}
-		seen[need] = true
-		if need.kind == nil {
-			if source := need.pendingSource(seen); source != nil {
-				return source
-			}
-		} else if need.publishesFor(e) && (need.step.Action == Create || need.step.Action == Wait) {
-			return need
+	p.graph = graph.New(nodes)
+	for _, wave := range p.graph.Waves() {
+		if err := each(ctx, wave, func(ctx context.Context, key graph.Key) error { return do(ctx, p.entries[key]) }); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+// examineDeclared plans the objects of the files.
+func (p *planner) examineDeclared(ctx context.Context) error {
+	if err := p.inWaves(ctx, p.examine); err != nil {
+		return err
+	}
+	p.awaitPublishers()
+	p.blockRivals()
+	p.blockDependants()
+	p.listFollowers()
+	return nil
+}
+
+// examine plans one managed object, and leaves in the state what its dependants will find.
+func (p *planner) examine(ctx context.Context, e *entry) error {
+	if p.AsStored && meta.WasDeleted(e.managed) {
+		e.leaves, e.step.Action = true, Delete
+		p.examineDeletion(ctx, e)
+		return nil
+	}
+	if e.step.Action != Blocked && engine.Paused(e.managed) {
+		e.step.block(reasonPaused(e.managed))
+	}
+	if e.step.Action == Blocked {
+		return nil
+	}
+	e.managed, e.findings = p.look(ctx, e.kind, e.managed)
+	f := e.findings
+	e.describe()
+	if !f.Unread {
+		e.step.Notes = e.managed.GetStatus().Trimtab.Notices
+	}
+	switch {
+	case p.defers(f):
+		e.planUnread(reasonDeferred)
+		e.step.Work.Deferred = true
+	case e.step.Work.CallOff && f.Phase == kind.Deleting:
+		e.step.block("the cloud has begun to delete it, which cannot be called off: finish that with `trimtab delete`, then apply again")
+		e.step.Work.CallOff, e.step.Work.Store = false, false
+	case e.step.Action == Create && f.GeneratedPassword:
+		e.step.Notes = append(e.step.Notes, "its password will be generated")
+	}
+	p.markDrift(ctx, e)
+	if e.stored != nil && e.step.Action != Create {
+		e.addLocalChanges()
+	}
+	if err := p.listWrites(ctx, e); err != nil {
+		return err
+	}
+	if err := p.requireFinishedTargets(ctx, e); err != nil {
+		return err
+	}
+
+	forDependants := engine.Copy(e.managed)
+	if e.step.Action == Create && !e.unread {
+		p.neighbours.create(e)
+		if e.kind.Info().CloudNamed {
+			e.step.ExternalName = ""
+			meta.RemoveAnnotations(forDependants, meta.AnnotationKeyExternalName)
+		}
+	}
+	if e.step.ExternalName != "" && e.step.Action != Blocked {
+		meta.SetExternalName(forDependants, e.step.ExternalName)
+	}
+	return p.state.Update(ctx, forDependants)
+}
+
+// planUnread plans an object that could not be compared with the cloud.
+func (e *entry) planUnread(reason string) {
+	e.unread, e.step.Reason, e.step.Outages = true, reason, nil
+	e.step.Action, e.step.Changes = Create, declaredValues(e)
+	if e.managed.GetStatus().Trimtab.ResourceID != "" {
+		e.step.Action, e.step.Changes = Wait, nil
+	}
+}
+
+// requireCreatable makes the checks on a create that need no cloud.
+func (e *entry) requireCreatable() {
+	if e.step.Action != Create || meta.GetExternalName(e.applied) != "" {
+		return
+	}
+	if err := e.kind.CheckCreate(e.managed); err != nil {
+		e.step.block(err.Error())
+	}
+}
+
 // declaredValues stands in for the values of a create that could not be examined.
 func declaredValues(e *entry) (changes []Change) {
-	values := leaves(e.managed)
+	values := leaves(e.applied)
 	for _, field := range e.kind.Info().Fields {
 		if value := values[forProvider+field.Path]; value != nil && field.Class.Compared() && !field.Secret {
 			changes = append(changes, Change{Path: field.Path, New: value})
@@ -224,9 +132,73 @@ func declaredValues(e *entry) (changes []Change) {
 	return changes
 }
 
+// awaitPublishers unblocks the objects that lack only a config or a Secret which this plan publishes.
+func (p *planner) awaitPublishers() {
+	for _, wave := range p.graph.Waves() {
+		for _, key := range wave {
+			e := p.entries[key]
+			if !e.lacksPublished() {
+				continue
+			}
+			if source := p.pendingPublisher(key, map[graph.Key]bool{}); source != nil {
+				e.planUnread(fmt.Sprintf("not compared with the cloud: it needs what %s has yet to publish", source.key))
+				e.listPublishing(false)
+				e.requireCreatable()
+			}
+		}
+	}
+}
+
+// lacksPublished reports whether the object misses something that another could publish.
+func (e *entry) lacksPublished() bool {
+	return errors.Is(e.findings.Cause, binding.ErrNoConfig) || errors.Is(e.findings.Cause, binding.ErrNoSecret)
+}
+
+// pendingPublisher returns an object that will publish something which user needs, directly or through configs.
+func (p *planner) pendingPublisher(user graph.Key, seen map[graph.Key]bool) *entry {
+	seen[user] = true
+	for _, use := range p.graph.Node(user).Uses {
+		need, found := p.graph.Provider(use)
+		switch source := p.entries[need.Key]; {
+		case !found || seen[need.Key]:
+		case !need.Managed:
+			if source := p.pendingPublisher(need.Key, seen); source != nil {
+				return source
+			}
+		case slices.Contains(need.Publishes, use.Target) && (source.step.Action == Create || source.step.Action == Wait):
+			return source
+		}
+	}
+	return nil
+}
+
+// requireFinishedTargets blocks a new reference to an object outside the files
+// that is not Ready. With no controller running on, nothing would make it so.
+func (p *planner) requireFinishedTargets(ctx context.Context, e *entry) error {
+	if p.Controlled || e.step.Action == Blocked {
+		return nil
+	}
+	known := e.applied.(common.Managed).GetStatus().Trimtab.References
+	for _, ref := range e.managed.GetStatus().Trimtab.References {
+		key := graph.Referred(e.key, ref)
+		k, served := catalog.For(key.GroupKind)
+		if !served || p.entries[key] != nil || slices.Contains(known, ref) {
+			continue
+		}
+		target, err := p.state.Find(ctx, k.Info().GVK(key.Namespace != ""), key.ObjectKey())
+		if err != nil {
+			return err
+		}
+		if mg, is := target.(common.Managed); is && mg.GetCondition(xpv2.TypeReady).Status != corev1.ConditionTrue {
+			e.step.block(fmt.Sprintf("it needs %s, which is not Ready and not in these files: apply the two together", key))
+		}
+	}
+	return nil
+}
+
 // markDrift tells outside changes from edits. A field has drifted if the cloud
 // matched the stored spec at the last look, and no longer does.
-func (p *planner) markDrift(ctx context.Context, e *entry, examined common.Managed) {
+func (p *planner) markDrift(ctx context.Context, e *entry) {
 	stored, is := e.stored.(common.Managed)
 	if !is || e.findings.Unread || !engine.Current(stored) || len(e.findings.Changes) == 0 {
 		return
@@ -240,13 +212,12 @@ func (p *planner) markDrift(ctx context.Context, e *entry, examined common.Manag
 		return
 	}
 	outside := e.findings.Changes
-	if e.edited() {
-		_, pass := p.look(ctx, e.kind, stored)
-		outside = pass.Findings().Changes
+	if !stored.SameSpec(e.applied.(common.Managed)) {
+		outside = e.kind.Differences(ctx, p.state.Env, engine.Copy(stored))
 	}
 	for i, c := range e.step.Changes {
 		e.step.Changes[i].Drift = slices.ContainsFunc(outside, func(o schema.Change) bool {
-			return o.Path == c.Path && !o.Field.Secret && slices.Equal(resolved(stored, o.Field), resolved(examined, o.Field))
+			return o.Path == c.Path && !o.Field.Secret && slices.Equal(resolved(stored, o.Field), resolved(e.managed, o.Field))
 		})
 	}
 }

@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
@@ -22,15 +22,18 @@ const forProvider = "spec.forProvider."
 // addLocalChanges adds the edits of a stored object that no comparison with the
 // cloud shows. A reviewer needs them too: skipFinalSnapshot is one.
 func (e *entry) addLocalChanges() {
+	if !e.step.Work.Edits {
+		return
+	}
 	old, now := leaves(e.stored), leaves(e.applied)
 	both := maps.Clone(old)
 	maps.Copy(both, now)
 	_, isSecret := e.applied.(*corev1.Secret)
 	for _, path := range slices.Sorted(maps.Keys(both)) {
-		if bytes.Equal(old[path], now[path]) || e.findings.Remark && path == "metadata.labels."+common.LabelSet {
+		if bytes.Equal(old[path], now[path]) || path == "metadata.annotations."+common.AnnotationDeclared || e.findings.RewritesMark && path == "metadata.labels."+common.LabelSet {
 			continue
 		}
-		field := e.fieldAt(path)
+		field := fieldAt(e.kind, path)
 		if field.Class.Compared() || field.Class == schema.CreateOnly {
 			continue
 		}
@@ -38,17 +41,16 @@ func (e *entry) addLocalChanges() {
 		if !change.Sensitive {
 			change.Old, change.New = old[path], now[path]
 		}
-		if e.step.Changes = append(e.step.Changes, change); e.step.Action == None || e.step.Action == Adopt {
-			e.step.Action = Update
-		}
+		e.step.Changes = append(e.step.Changes, change)
+		e.step.touch()
 	}
 }
 
 // fieldAt returns the field of spec.forProvider that holds a path, if any does.
-func (e *entry) fieldAt(path string) schema.Field {
-	if below, is := strings.CutPrefix(path, forProvider); is {
+func fieldAt(k engine.Kind, path string) schema.Field {
+	if below, is := strings.CutPrefix(path, forProvider); is && k != nil {
 		name, _, _ := strings.Cut(below, ".")
-		for _, field := range e.kind.Info().Fields {
+		for _, field := range k.Info().Fields {
 			if field.Path == name {
 				return field
 			}
@@ -71,18 +73,21 @@ func leaves(o client.Object) map[string]json.RawMessage {
 			found[path], _ = json.Marshal(value)
 		}
 	}
-	for _, path := range []string{"spec", "data", "metadata.labels", "metadata.annotations"} {
+	for _, path := range []string{"spec", "type", "immutable", "data", "stringData", "binaryData", "metadata.labels", "metadata.annotations"} {
 		value, _, _ := unstructured.NestedFieldNoCopy(content, strings.Split(path, ".")...)
 		walk(path, value)
 	}
 	return found
 }
 
-// edited reports whether apply would change a stored object's spec.
-func (e *entry) edited() bool {
-	spec := func(o client.Object) any {
-		content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(o) // it came from JSON
-		return content["spec"]
+// editsWantedValues reports whether the manifest changes what the stored object asks of the cloud.
+func (e *entry) editsWantedValues() bool {
+	old, now := leaves(e.stored), leaves(e.applied)
+	steersOnly := func(path string, _ json.RawMessage) bool {
+		class := fieldAt(e.kind, path).Class
+		return !strings.HasPrefix(path, forProvider) || class == schema.Local || class == schema.WriteOnly
 	}
-	return !equality.Semantic.DeepEqual(spec(e.stored), spec(e.applied))
+	maps.DeleteFunc(old, steersOnly)
+	maps.DeleteFunc(now, steersOnly)
+	return !maps.EqualFunc(old, now, func(a, b json.RawMessage) bool { return bytes.Equal(a, b) })
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
@@ -14,188 +13,96 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/graph"
 	"github.com/trimtab-cloud/trimtab/internal/importer"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
-	"github.com/trimtab-cloud/trimtab/internal/manifest"
 )
 
-const defaultConfig = "default"
+const noteFoundByMark = "found by its mark: no stored object records it"
 
-// search is one list of one kind.
-type search struct {
-	kind   engine.Kind
-	config binding.ConfigKey
-	region string
-}
-
-// sighting is a resource that bears this installation's and this set's mark.
-type sighting struct {
-	search
-	engine.Found
-}
-
-// searches covers each kind with each config and in each region that the files use.
-func (p *planner) searches(ctx context.Context) (searches []search) {
-	configs, regions := sets.New[binding.ConfigKey](), sets.New(p.Regions...)
-	for _, e := range p.ordered {
-		key := e.source.Key()
-		switch family := binding.FamilyOf(key.Group); {
-		case e.managed != nil:
-			configs.Insert(binding.ProviderConfigOf(family.Cloud, e.managed))
-			regions.Insert(e.findings.Location.Region)
-		case key.Kind == binding.KindProviderConfig || key.Kind == binding.KindClusterProviderConfig:
-			configs.Insert(family.Key(key.Kind, key.Namespace, key.Name))
-		}
-	}
-	isAWS := func(config binding.ConfigKey) bool { return config.Cloud == "aws" }
-	if len(p.Regions) > 0 && !slices.ContainsFunc(configs.UnsortedList(), isAWS) {
-		configs.Insert(binding.Family{Cloud: "aws"}.Key(binding.KindProviderConfig, "", defaultConfig))
-	}
-	regions.Delete("")
-	places := sets.New[string]()
-	for config := range configs {
-		regional := sets.List(regions)
-		if !isAWS(config) {
-			places.Insert(config.Cloud)
-		} else if len(regional) == 0 {
-			regional = p.defaultRegion(ctx, config)
-		}
-		for _, k := range catalog.All() {
-			switch {
-			case config.Cloud != string(k.Info().Cloud):
-			case k.Info().Regional:
-				for _, region := range regional {
-					searches = append(searches, search{k, config, region})
-					places.Insert(config.Cloud + " " + region)
-				}
-			default:
-				searches = append(searches, search{k, config, ""})
-			}
-		}
-	}
-	p.searched = sets.List(places)
-	return searches
-}
-
-// defaultRegion is empty for a config that does not work, which the searches for global kinds report.
-func (p *planner) defaultRegion(ctx context.Context, config binding.ConfigKey) []string {
-	if session, err := p.state.Env.Clouds.Connect(ctx, config, ""); err == nil {
-		return []string{session.DefaultRegion()}
-	}
-	return nil
-}
-
-// sightings lists the clouds. A role without the right to list some kind can
-// still prune the others, so a refusal is a warning.
-func (p *planner) sightings(ctx context.Context) (map[resource][]sighting, error) {
-	var mu sync.Mutex
-	seen := map[resource][]sighting{}
-	refused := map[binding.ConfigKey]map[string]error{}
-	err := each(ctx, p.searches(ctx), func(ctx context.Context, s search) error {
-		for found, err := range s.kind.Survey(ctx, p.state.Env, importer.Blank(s.kind, s.config, s.config.Namespace), s.region) {
-			if err != nil && kind.ClassOf(err) < kind.Denied {
-				return fmt.Errorf("look for %s resources to prune: %w", s.kind.Info().Cluster.Kind, err)
-			}
-			mu.Lock()
-			if err != nil {
-				if refused[s.config] == nil {
-					refused[s.config] = map[string]error{}
-				}
-				refused[s.config][s.kind.Info().Cluster.Kind] = err
-			} else if found.Mark.Installation == p.Installation && found.Mark.Set == p.Set && !found.Mark.Orphan && found.Phase != kind.Deleting {
-				id := resourceOf(s.kind, found.Location.String(), meta.GetExternalName(found.Object))
-				seen[id] = append(seen[id], sighting{s, found})
-			}
-			mu.Unlock()
-		}
-		return nil
-	})
-	for config, causes := range refused {
-		kinds := slices.Sorted(maps.Keys(causes))
-		p.warnings = append(p.warnings, fmt.Sprintf("with %s, these kinds could not be searched for resources to prune: %s. For %s: %s",
-			config, strings.Join(kinds, ", "), kinds[0], causes[kinds[0]]))
-	}
-	return seen, err
-}
-
-// markedMembers returns objects for the set's resources that no object stands for.
-func (p *planner) markedMembers(ctx context.Context, stays remaining) (members []client.Object, err error) {
+// findMarkedMembers finds the set's resources that no object stands for.
+func (p *planner) findMarkedMembers(ctx context.Context) error {
 	seen, err := p.sightings(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	recorded, owners, err := p.recorded(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	// Which resource a blocked object stands for may not be known.
-	blocked := sets.New[string]()
-	for _, e := range p.ordered {
-		if e.step.Action == Blocked {
-			blocked.Insert(kind.NewOwner("", e.step.Kind, e.step.Namespace, e.step.Name).Object)
+	// Which resource an object stands for is not known if it could not be examined.
+	unexamined, managers := sets.New[string](), p.managers()
+	for _, e := range p.declared {
+		if e.managed != nil && (e.step.Action == Blocked || e.unread) {
+			unexamined.Insert(markedName(e.kind, e.key))
 		}
 	}
 	maps.DeleteFunc(seen, func(id resource, all []sighting) bool {
-		return stays.managers[id] != nil || recorded[id] || blocked.Has(all[0].Mark.Object)
+		return managers[id] != nil || recorded[id] || unexamined.Has(all[0].Mark.Object)
 	})
-	going := map[kind.Owner]bool{}
-	for id, all := range seen {
+
+	going, spared := map[kind.Owner]bool{}, map[kind.Owner]bool{}
+	for _, all := range seen {
 		switch s := all[0]; {
 		case !s.ownsMark():
 		case owners[s.Mark.Object]:
+			spared[s.Mark.Owner] = true
 			p.spare(s, "it bears the mark of "+s.Mark.Object+", which now stands for another resource")
-			delete(seen, id)
 		case s.kind.Info().FixedMark:
+			spared[s.Mark.Owner] = true
 			p.spare(s, "its mark cannot be rewritten, so it may have been orphaned or moved to another set since it was made")
-			delete(seen, id)
 		default:
 			going[s.Mark.Owner] = true
 		}
 	}
 	for _, all := range seen {
-		if s := all[0]; !going[s.Mark.Owner] {
-			p.spare(s, "it is on "+s.Mark.Object+" and has no mark of its own, so it may be someone else's")
+		s := all[0]
+		if spared[s.Mark.Owner] {
+			if !s.ownsMark() {
+				p.spare(s, "it is on "+s.Mark.Object+", which stays")
+			}
 			continue
 		}
 		mg, err := standIn(all, p.Set)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		members = append(members, mg)
+		if p.entries[graph.KeyOf(mg)] != nil {
+			p.spare(s, "another resource bears the same mark, and goes first")
+			continue
+		}
+		if e := p.leave(mg); going[s.Mark.Owner] {
+			e.step.Notes = append(e.step.Notes, noteFoundByMark)
+		} else {
+			// Leaving it in silence would keep rights or a key alive that the files have taken away.
+			e.step.ExternalName = meta.GetExternalName(mg)
+			e.step.block(fmt.Sprintf("%q is on %s and not in the files. It has no mark of its own, so only a stored state could tell whose it is: "+
+				"remove it with `trimtab delete -f` and its old manifest, or keep it by adding what `trimtab import` prints for it", e.step.ExternalName, s.Mark.Object))
+		}
 	}
-	return members, nil
+	return nil
+}
+
+// markedName is an object's name in a mark.
+func markedName(k engine.Kind, key graph.Key) string {
+	return kind.NewOwner("", k.Info().MarkedAs, key.Namespace, key.Name).Object
 }
 
 func (p *planner) spare(s sighting, why string) {
 	kindName := s.kind.Info().Cluster.Kind
-	p.warnings = append(p.warnings, fmt.Sprintf("%s %q is not in the files, and is not pruned: %s. To delete it, import it with --manage, apply that and delete it",
-		kindName, meta.GetExternalName(s.Object), why))
-}
-
-// warnOfStaleMarks names the resources whose policies forbid both their deletion and recording that in the mark.
-func (p *planner) warnOfStaleMarks() {
-	for _, e := range p.ordered {
-		mark := e.findings.Mark
-		if !p.ByMarks || !mark.Marked() || mark.Owner != e.findings.NewMark.Owner || mark.Set == "" || mark.Orphan || e.kind.Info().FixedMark {
-			continue
-		}
-		if policy := engine.PolicyOf(e.managed); !policy.Delete && !policy.Update {
-			p.warnings = append(p.warnings, e.step.Object()+": its mark still lets a prune delete it once it has left the files: "+
-				"first apply it with managementPolicies [Observe, Create, Update, LateInitialize]")
-		}
-	}
+	p.warn("%s %q is not in the files, and is not pruned: %s. To delete it, import it with --manage, apply that and delete it",
+		kindName, meta.GetExternalName(s.Object), why)
 }
 
 // ownsMark is false for a resource that only repeats its parent's mark.
 func (s sighting) ownsMark() bool {
 	kindName, _, _ := s.Mark.Split()
-	return kindName == s.kind.Info().Cluster.Kind
+	return kindName == s.kind.Info().MarkedAs
 }
 
 // recorded returns the resources and the owner names of all objects, stored or in the files.
@@ -209,7 +116,7 @@ func (p *planner) recorded(ctx context.Context) (resources map[resource]bool, ow
 			}
 			for _, o := range objects {
 				resources[resourceOf(k, o.GetAnnotations()[common.AnnotationLocation], meta.GetExternalName(o))] = true
-				owners[kind.NewOwner("", gvk.Kind, o.GetNamespace(), o.GetName()).Object] = true
+				owners[markedName(k, graph.KeyOf(o))] = true
 			}
 		}
 	}
@@ -239,7 +146,7 @@ func standIn(all []sighting, set string) (common.Managed, error) {
 	}
 	content["spec"].(map[string]any)["forProvider"] = importer.Parameters(s.kind, s.Object)
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(content, mg); err != nil {
-		return nil, fmt.Errorf("%s: %w", manifest.KeyOf(mg), err)
+		return nil, fmt.Errorf("%s: %w", graph.KeyOf(mg), err)
 	}
 	mg.SetName(name)
 	mg.SetLabels(map[string]string{common.LabelSet: set})

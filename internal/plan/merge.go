@@ -1,112 +1,188 @@
 package plan
 
 import (
-	"bytes"
-	"fmt"
+	"encoding/base64"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured/unstructuredscheme"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/managedfields"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/manifest"
 )
 
-// merge does what a server-side apply does to our schemas, in which every list
-// is replaced whole. It needs no server, and no permission to write.
-func (p *planner) merge(o manifest.Object, stored client.Object) (client.Object, error) {
-	content := map[string]any{}
-	if stored != nil {
-		var err error
-		if content, err = runtime.DefaultUnstructuredConverter.ToUnstructured(stored); err != nil {
-			return nil, err
-		}
-		if err := removeApplied(content, stored.GetManagedFields()); err != nil {
-			return nil, err
+// FieldManager is the name under which apply owns fields.
+const FieldManager = "trimtab-apply"
+
+// records are the annotations that tie an object to its resource. They stay
+// when a manifest that gave them, such as an import or a backup, no longer does.
+func records() []string {
+	return append(common.ControllersAnnotations(), meta.AnnotationKeyExternalName,
+		meta.AnnotationKeyExternalCreatePending, meta.AnnotationKeyExternalCreateSucceeded, meta.AnnotationKeyExternalCreateFailed)
+}
+
+// CommandsAnnotations are set anew by each command that has work for the controller.
+func CommandsAnnotations() []string {
+	return []string{common.AnnotationPermit, meta.AnnotationKeyReconcileRequestedAt}
+}
+
+// merged is a manifest laid over a stored object.
+type merged struct {
+	// manifest is what to send, and result what the server makes of it.
+	manifest *unstructured.Unstructured
+	result   client.Object
+	// edits says that result differs from the stored object. writes is also set
+	// where only the ownership of fields or a finalizer may change.
+	edits, writes bool
+}
+
+// merge works out a server-side apply with the server's own library, so that a
+// plan needs no server and no permission to write. stored may be nil.
+func merge(types *runtime.Scheme, o manifest.Object, stored client.Object, set string) (m merged, err error) {
+	m = merged{manifest: sendable(o, set), edits: true, writes: true}
+	if o.Unstructured = m.manifest; stored == nil {
+		m.result, err = typed(types, o)
+		return m, err
+	}
+	if o.Unstructured, err = serverSideApply(types, stored, m.manifest); err != nil {
+		return m, err
+	}
+	if m.result, err = typed(types, o); err != nil {
+		return m, err
+	}
+	m.keepRecords(stored)
+	if mg, is := m.result.(common.Managed); is {
+		mg.CopyStatusFrom(stored.(common.Managed))
+	}
+	m.edits = !equality.Semantic.DeepEqual(m.result, stored)
+	appliedBefore := slices.ContainsFunc(stored.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool { return e.Manager == FieldManager })
+	mayDropFinalizer := slices.ContainsFunc(stored.GetFinalizers(), func(f string) bool {
+		return !IsOurFinalizer(f) && !slices.Contains(m.manifest.GetFinalizers(), f)
+	})
+	m.writes = m.edits || !appliedBefore || mayDropFinalizer
+	if k, mg := o.Managed(); mg != nil && m.edits {
+		if declared := k.Declared(stored.(common.Managed)); declared != stored.GetAnnotations()[common.AnnotationDeclared] {
+			m.annotate(common.AnnotationDeclared, declared)
 		}
 	}
-	overlay(content, o.DeepCopy().Object)
-	o.Unstructured = &unstructured.Unstructured{Object: content}
-	merged, err := p.state.Scheme().New(o.GroupVersionKind())
+	return m, nil
+}
+
+// IsOurFinalizer reports whether one of Trimtab's controllers sets a finalizer.
+func IsOurFinalizer(name string) bool {
+	return strings.HasSuffix(name, ".crossplane.io") || strings.HasPrefix(name, "trimtab.io/")
+}
+
+// sendable returns the manifest as it goes to the server.
+func sendable(o manifest.Object, set string) *unstructured.Unstructured {
+	u := o.DeepCopy()
+	u.SetNamespace(o.Key().Namespace)
+	if set != "" {
+		meta.AddLabels(u, map[string]string{common.LabelSet: set})
+	}
+	for _, key := range CommandsAnnotations() {
+		unstructured.RemoveNestedField(u.Object, "metadata", "annotations", key)
+	}
+	// The server does not track who owns stringData, so a key removed from it would stay.
+	if plain, ok, _ := unstructured.NestedStringMap(u.Object, "stringData"); ok {
+		for key, value := range plain {
+			_ = unstructured.SetNestedField(u.Object, base64.StdEncoding.EncodeToString([]byte(value)), "data", key) // data was validated as a map.
+		}
+		delete(u.Object, "stringData")
+	}
+	return u
+}
+
+// serverSideApply needs no schema, since the specs of all our kinds merge their
+// maps by key and replace their lists whole.
+func serverSideApply(types *runtime.Scheme, stored client.Object, config *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(stored)
 	if err != nil {
 		return nil, err
 	}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(o.Defaulted().Object, merged); err != nil {
+	live, gvk := &unstructured.Unstructured{Object: content}, config.GroupVersionKind()
+	if _, is := stored.(common.Managed); is {
+		delete(content, "status") // No manifest sets it, and it is most of the work.
+		live.SetManagedFields(slices.DeleteFunc(slices.Clone(stored.GetManagedFields()), func(e metav1.ManagedFieldsEntry) bool { return e.Subresource != "" }))
+	}
+	manager, err := managedfields.NewDefaultCRDFieldManager(managedfields.NewDeducedTypeConverter(), oneVersion{types},
+		unstructuredscheme.NewUnstructuredDefaulter(), unstructuredscheme.NewUnstructuredCreator(), gvk, gvk.GroupVersion(), "", nil)
+	if err != nil {
 		return nil, err
 	}
-	if secret, is := merged.(*corev1.Secret); is {
-		settle(secret)
+	result, err := manager.Apply(live, config.DeepCopy(), FieldManager, true)
+	if err != nil {
+		return nil, err
 	}
-	return merged.(client.Object), nil
+	applied, _ := result.(*unstructured.Unstructured)
+	applied.SetManagedFields(nil)
+	return applied, nil
 }
 
-func settle(secret *corev1.Secret) {
-	if secret.Data == nil {
-		secret.Data = map[string][]byte{}
+// oneVersion converts nothing: each kind is served in a single version.
+type oneVersion struct{ runtime.ObjectConvertor }
+
+func (oneVersion) ConvertToVersion(in runtime.Object, _ runtime.GroupVersioner) (runtime.Object, error) {
+	return in, nil
+}
+
+// typed returns an object with the server's defaults.
+func typed(types *runtime.Scheme, o manifest.Object) (client.Object, error) {
+	empty, err := types.New(o.GroupVersionKind())
+	if err != nil {
+		return nil, err
 	}
-	for key, value := range secret.StringData {
-		secret.Data[key] = []byte(value)
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(o.Defaulted().Object, empty); err != nil {
+		return nil, err
 	}
-	secret.StringData = nil
-	if secret.Type == "" {
-		secret.Type = corev1.SecretTypeOpaque
+	switch o := empty.(type) {
+	case *corev1.Secret:
+		if o.Type == "" {
+			o.Type = corev1.SecretTypeOpaque
+		}
+	case *corev1.Namespace:
+		metav1.SetMetaDataLabel(&o.ObjectMeta, corev1.LabelMetadataName, o.Name)
+	}
+	return empty.(client.Object), nil
+}
+
+// keepRecords carries over what the apply would drop, and has to stay.
+func (m *merged) keepRecords(stored client.Object) {
+	m.result.SetManagedFields(stored.GetManagedFields())
+	for _, key := range records() {
+		value, had := stored.GetAnnotations()[key]
+		if _, stays := m.result.GetAnnotations()[key]; had && !stays {
+			m.annotate(key, value)
+		}
+	}
+	if set := setOf(stored); set != "" && setOf(m.result) == "" {
+		meta.AddLabels(m.manifest, map[string]string{common.LabelSet: set})
+		meta.AddLabels(m.result, map[string]string{common.LabelSet: set})
+	}
+
+	// The rest is no part of the manifest, and only keeps an unchanged object from looking edited.
+	earlier := maps.Clone(stored.GetAnnotations())
+	maps.DeleteFunc(earlier, func(key, _ string) bool { return !slices.Contains(CommandsAnnotations(), key) })
+	if len(earlier) > 0 {
+		meta.AddAnnotations(m.result, earlier)
+	}
+	// The server merges finalizers as a set.
+	m.result.SetFinalizers(slices.Clone(stored.GetFinalizers()))
+	for _, finalizer := range m.manifest.GetFinalizers() {
+		meta.AddFinalizer(m.result, finalizer)
 	}
 }
 
-// removeApplied takes away the fields that only an earlier apply set.
-func removeApplied(content map[string]any, managers []metav1.ManagedFieldsEntry) error {
-	ours, others := &fieldpath.Set{}, &fieldpath.Set{}
-	for _, m := range managers {
-		if m.FieldsV1 == nil || m.Subresource != "" {
-			continue
-		}
-		var fields fieldpath.Set
-		if err := fields.FromJSON(bytes.NewReader(m.FieldsV1.GetRawBytes())); err != nil {
-			return fmt.Errorf("read the fields of manager %q: %w", m.Manager, err)
-		}
-		if m.Manager == FieldManager {
-			ours = &fields
-		} else {
-			others = others.Union(&fields)
-		}
-	}
-	kept := append(Records(), common.LabelSet, meta.AnnotationKeyReconcileRequestedAt)
-	for path := range ours.Leaves().Difference(others).All() {
-		if last := path[len(path)-1].FieldName; last != nil && !slices.Contains(kept, *last) {
-			remove(content, path)
-		}
-	}
-	unstructured.RemoveNestedField(content, "metadata", "managedFields")
-	return nil
-}
-
-// remove also removes the parents that it leaves empty.
-func remove(content map[string]any, path fieldpath.Path) {
-	if path[0].FieldName == nil {
-		return
-	}
-	name := *path[0].FieldName
-	child, nested := content[name].(map[string]any)
-	if nested && len(path) > 1 {
-		remove(child, path[1:])
-	}
-	if len(path) == 1 || nested && len(child) == 0 {
-		delete(content, name)
-	}
-}
-
-func overlay(onto, top map[string]any) {
-	for name, value := range top {
-		below, belowIsMap := onto[name].(map[string]any)
-		if above, aboveIsMap := value.(map[string]any); belowIsMap && aboveIsMap {
-			overlay(below, above)
-		} else {
-			onto[name] = value
-		}
-	}
+func (m *merged) annotate(key, value string) {
+	meta.AddAnnotations(m.manifest, map[string]string{key: value})
+	meta.AddAnnotations(m.result, map[string]string{key: value})
 }

@@ -1,16 +1,20 @@
-// Package plan says what an apply would do. It runs the reconciler's own
-// read-and-decide step on each object, and stops where that would write.
+// Package plan says what a command would do: to the cloud, to secret stores and
+// to the state. It runs the engine's own examination on each object and writes
+// nothing. Package apply carries a plan out, and does no more than it lists.
 package plan
 
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"fmt"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trimtab-cloud/trimtab/internal/graph"
 	"github.com/trimtab-cloud/trimtab/internal/manifest"
 	"github.com/trimtab-cloud/trimtab/internal/preview"
 )
@@ -21,7 +25,7 @@ const FormatVersion = 1
 // readsAtOnce hides the clouds' latency. Their rate limits are kept elsewhere.
 const readsAtOnce = 16
 
-// Options say what to plan against.
+// Options say what to plan, and against what.
 type Options struct {
 	preview.Options
 	// AsStored plans the stored objects as they are, in place of files: the preview of a take-over.
@@ -32,32 +36,21 @@ type Options struct {
 	Prune bool
 	// ByMarks also looks for members in the cloud, where no stored object records them.
 	ByMarks bool
-	// Regions are searched by marks, besides those that the files use.
+	// Regions, with those that the files use, limit the search by marks. With none, it covers every region.
 	Regions []string
+	// Delete plans the deletion of the files' objects, and of Named, in place of an apply.
+	Delete bool
+	Named  []client.Object
+
+	// Controlled says that a controller keeps running on the stored objects.
+	Controlled bool
+	// MayDefer leaves it to that controller to ask the cloud, where this process cannot.
+	MayDefer bool
+	// Clock defaults to the real one.
+	Clock clock.Clock
 }
 
-// Action is what apply would do about an object.
-type Action string
-
-// The actions.
-const (
-	None   Action = "none"
-	Create Action = "create"
-	Update Action = "update"
-	Delete Action = "delete"
-	// Adopt takes on an existing resource that already matches, with no write.
-	Adopt Action = "adopt"
-	// Release deletes the object and leaves the cloud alone.
-	Release Action = "release"
-	// Differs reports differences that the management policies forbid repairing.
-	Differs Action = "differs"
-	// Wait is for work that the cloud has under way.
-	Wait Action = "wait"
-	// Blocked makes apply fail.
-	Blocked Action = "blocked"
-)
-
-// Plan is what an apply would do.
+// Plan is what a command would do.
 type Plan struct {
 	FormatVersion int `json:"formatVersion"`
 	// Steps has one entry for each object, sorted.
@@ -67,113 +60,96 @@ type Plan struct {
 	Warnings []string       `json:"warnings"`
 	// Searched names where a prune looked for the set's marks.
 	Searched []string `json:"searched,omitempty"`
+
+	// inputs are the Secrets and configs of a plan with no state. They would be new every time.
+	inputs []Step
 }
-
-// Step is what an apply would do about one object.
-type Step struct {
-	Action     Action `json:"action"`
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Namespace  string `json:"namespace,omitempty"`
-	Name       string `json:"name"`
-	// Cloud is false for a Secret, a Namespace or a config.
-	Cloud        bool   `json:"cloud"`
-	ExternalName string `json:"externalName,omitempty"`
-	Location     string `json:"location,omitempty"`
-	// Reason says why the step is blocked, or what it waits for.
-	Reason  string   `json:"reason,omitempty"`
-	Changes []Change `json:"changes,omitempty"`
-	// Adopts says that an existing resource becomes this object's.
-	Adopts bool `json:"adopts,omitempty"`
-	// Drift says that the resource was deleted outside Trimtab.
-	Drift         bool     `json:"drift,omitempty"`
-	DestroysData  bool     `json:"destroysData,omitempty"`
-	FinalSnapshot string   `json:"finalSnapshot,omitempty"`
-	Notes         []string `json:"notes,omitempty"`
-
-	// Pruned is the object to delete. It has no resource version if it was
-	// found by its mark, and has to be stored first.
-	Pruned client.Object `json:"-"`
-}
-
-// Change is one field that differs or, in a create, is sent.
-type Change struct {
-	// Path is under spec.forProvider or is a key of the ownership mark. If Local, it starts at the object's root.
-	Path string `json:"path"`
-	// Local says that the change is to the stored object, and is not sent to a cloud.
-	Local bool `json:"local,omitempty"`
-	// Old and New are absent where there is no value, and when Sensitive.
-	Old json.RawMessage `json:"old,omitempty"`
-	New json.RawMessage `json:"new,omitempty"`
-	// Unknown says that New, or a part of it, is known only after apply.
-	Unknown   bool `json:"unknown,omitempty"`
-	Sensitive bool `json:"sensitive,omitempty"`
-	Outage    bool `json:"outage,omitempty"`
-	// Deferred says that the change waits for the maintenance window.
-	Deferred bool `json:"deferred,omitempty"`
-	// Drift says that the cloud's value was changed outside Trimtab.
-	Drift bool `json:"drift,omitempty"`
-}
-
-func newStep(o client.Object, action Action) Step {
-	apiVersion, kind := o.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind()
-	return Step{Action: action, APIVersion: apiVersion, Kind: kind, Namespace: o.GetNamespace(), Name: o.GetName()}
-}
-
-// Object returns Kind/name or Kind/namespace/name.
-func (s Step) Object() string {
-	key := manifest.Key{Namespace: s.Namespace, Name: s.Name}
-	key.Kind = s.Kind
-	return key.String()
-}
-
-func (s *Step) block(reason string) { s.Action, s.Reason = Blocked, reason }
 
 // Empty reports whether all is as the files say. An adoption leaves it so.
 func (p *Plan) Empty() bool { return len(p.Steps) == p.Summary[None]+p.Summary[Adopt] }
 
-// Make plans the apply of objects. It writes neither to a cloud nor to o.Stored.
-func Make(ctx context.Context, objects []manifest.Object, o Options) (*Plan, error) {
-	p := &planner{Options: o, state: preview.New(o.Options), entries: make(map[manifest.Key]*entry, len(objects))}
-	if err := p.stage(ctx, objects); err != nil {
-		return nil, err
-	}
-	if o.AsStored {
-		if err := p.stageStored(ctx); err != nil {
-			return nil, err
-		}
-	}
-	for _, wave := range p.waves() {
-		if err := each(ctx, wave, p.examine); err != nil {
-			return nil, err
-		}
-	}
-	p.blockRivals()
-	p.warnOfStaleMarks()
+// Where returns the steps that keep accepts, those that are not shown included.
+func (p *Plan) Where(keep func(Step) bool) []Step {
+	return slices.DeleteFunc(slices.Concat(p.Steps, p.inputs), func(s Step) bool { return !keep(s) })
+}
 
-	plan := &Plan{FormatVersion: FormatVersion, Steps: []Step{}, Summary: map[Action]int{}, Warnings: []string{}}
-	for _, e := range p.ordered {
-		// With no state, Secrets and configs are only inputs: they would be new in every plan.
-		if e.managed != nil || o.Stored != nil || e.step.Action == Blocked {
-			plan.Steps = append(plan.Steps, e.step)
-		}
+// planner makes one plan.
+type planner struct {
+	Options
+	state   *preview.State
+	entries map[graph.Key]*entry
+	// declared are the objects of the files, in their order. leaving are those to delete.
+	declared, leaving []*entry
+	neighbours        *neighbours
+	// graph relates the declared objects.
+	graph *graph.Graph
+	// searched names the places in which a prune looked for marks.
+	searched []string
+
+	mu       sync.Mutex
+	warnings []string
+	// silent holds the cause for each config and region whose cloud does not answer.
+	silent map[lane]error
+	// cutShort is the first read that the end of the context interrupted.
+	cutShort error
+}
+
+// Make plans the apply, or the deletion, of objects. It writes neither to a cloud nor to o.Stored.
+func Make(ctx context.Context, objects []manifest.Object, o Options) (*Plan, error) {
+	o.Clock = cmp.Or[clock.Clock](o.Clock, clock.RealClock{})
+	p := &planner{Options: o, state: preview.New(o.Options), entries: make(map[graph.Key]*entry, len(objects)), silent: map[lane]error{}}
+	p.neighbours = &neighbours{planner: p}
+	p.state.Env.Neighbours, p.state.Env.Pending, p.state.Env.Clock = p.neighbours, p.neighbours.pending, o.Clock
+
+	phases := []func(context.Context) error{func(ctx context.Context) error { return p.stage(ctx, objects) }}
+	switch {
+	case o.Delete:
+		phases = append(phases, p.findUnstored, p.examineDeletions, p.bringStandInsNeeds)
+	case o.AsStored:
+		phases = append(phases, p.stageStored, p.examineDeclared)
+	case o.Prune:
+		phases = append(phases, p.examineDeclared, p.findPruned, p.examineDeletions)
+	default:
+		phases = append(phases, p.examineDeclared)
 	}
-	if o.Prune {
-		pruned, err := p.prune(ctx)
+	for _, phase := range append(phases, p.warnOfOthers) {
+		err := phase(ctx)
+		if ctx.Err() != nil {
+			return nil, cmp.Or(p.cutShort, err, ctx.Err())
+		}
 		if err != nil {
 			return nil, err
 		}
-		plan.Steps, plan.Searched = append(plan.Steps, pruned...), p.searched
 	}
-	slices.SortFunc(plan.Steps, func(a, b Step) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.APIVersion, b.APIVersion))
-	})
-	for _, step := range plan.Steps {
-		plan.Summary[step.Action]++
+	return p.finish(), nil
+}
+
+func (p *planner) finish() *Plan {
+	plan := &Plan{FormatVersion: FormatVersion, Steps: []Step{}, Summary: map[Action]int{}, Warnings: []string{}, Searched: p.searched}
+	for _, e := range p.entries {
+		e.assignWork()
+		if p.graph != nil {
+			e.listSurroundings(p.graph.Node(e.key))
+		}
+		if e.step.Cloud || p.Stored != nil || e.step.Action == Blocked {
+			plan.Steps = append(plan.Steps, e.step)
+			plan.Summary[e.step.Action]++
+		} else {
+			plan.inputs = append(plan.inputs, e.step)
+		}
+	}
+	for _, steps := range [][]Step{plan.Steps, plan.inputs} {
+		slices.SortFunc(steps, func(a, b Step) int { return a.Key().Compare(b.Key()) })
 	}
 	slices.Sort(p.warnings)
 	plan.Warnings = append(plan.Warnings, slices.Compact(p.warnings)...)
-	return plan, ctx.Err()
+	return plan
+}
+
+func (p *planner) warn(format string, args ...any) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.warnings = append(p.warnings, fmt.Sprintf(format, args...))
 }
 
 func each[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {

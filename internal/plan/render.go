@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/manifest"
 )
 
@@ -77,7 +78,7 @@ func (p *Plan) Markdown() string {
 	// What needs a reviewer comes first, so that it is the last to be cut.
 	addSteps := func(urgent bool) {
 		for _, s := range p.Steps {
-			if s.shown() && urgent == (s.Action == Blocked || s.Action == Delete || s.outage()) {
+			if s.shown() && urgent == (s.Action == Blocked || s.Action == Delete || s.Interrupts()) {
 				add(strings.Join(s.Lines(), "\n"))
 			}
 		}
@@ -107,16 +108,15 @@ func (p *Plan) Remarks() (lines []string) {
 		lines = append(lines, "Warning: "+manifest.Printable(warning))
 	}
 	if len(p.Searched) > 0 {
-		lines = append(lines, "Searched for the set's marks in "+manifest.Printable(strings.Join(p.Searched, ", "))+". --prune-region adds a region.")
+		lines = append(lines, "Searched for the set's marks in "+manifest.Printable(strings.Join(p.Searched, ", "))+", with the configs of the files. No other account or project was searched.")
+	}
+	if n := len(slices.DeleteFunc(slices.Clone(p.Steps), func(s Step) bool { return s.Action != None || !s.Cloud || !s.Work.Store })); n > 0 {
+		lines = append(lines, "Apply also brings the state up to date for "+resources(n)+" with nothing to change.")
 	}
 	return lines
 }
 
 func (s Step) shown() bool { return s.Action != None || len(s.Notes) > 0 }
-
-func (s Step) outage() bool {
-	return s.Action == Update && slices.ContainsFunc(s.Changes, func(c Change) bool { return c.Outage })
-}
 
 func (p *Plan) headline() string {
 	switch adopted := p.Summary[Adopt]; {
@@ -141,7 +141,7 @@ func (p *Plan) headline() string {
 func (p *Plan) caution() string {
 	outages, destroyed := 0, 0
 	for _, s := range p.Steps {
-		if s.outage() {
+		if s.Interrupts() {
 			outages++
 		}
 		if s.DestroysData && s.Action == Delete {
@@ -192,11 +192,40 @@ func (s Step) Lines() []string {
 			lines = append(lines, "    "+line)
 		}
 	}
+	for _, line := range s.consequences() {
+		lines = append(lines, "    "+line)
+	}
 	for _, note := range s.Notes {
 		lines = append(lines, "    note: "+note)
 	}
 	for i, line := range lines {
 		lines[i] = manifest.Printable(line)
+	}
+	return lines
+}
+
+// consequences returns what the step does besides its changes.
+func (s Step) consequences() (lines []string) {
+	if s.Action == Blocked || s.Action == None {
+		return nil
+	}
+	if len(s.Calls) > 0 {
+		lines = append(lines, "in this order: "+strings.Join(s.Calls, "; "))
+	}
+	for _, why := range s.Outages {
+		// A field's own outage is marked on its line.
+		if !slices.ContainsFunc(s.Changes, func(c Change) bool { return why == engine.FieldOutage(c.Path).Why }) {
+			lines = append(lines, "outage: "+why)
+		}
+	}
+	verb := "writes "
+	if s.Action == Delete || s.Action == Release {
+		verb = "removes "
+	}
+	for _, w := range s.Writes {
+		if w.Name != "" && !w.IfChanged {
+			lines = append(lines, verb+w.Name)
+		}
 	}
 	return lines
 }

@@ -19,6 +19,10 @@ func (c Change) lines(s Step) []string {
 	values := shown(c.Old) + " -> " + shown(c.New)
 	old, now := documentLines(c.Old), documentLines(c.New)
 	switch {
+	case c.Unmanaged && c.Sensitive:
+		values = "no longer managed; it stays as it is"
+	case c.Unmanaged:
+		values = "no longer managed; it stays " + shown(c.Old)
 	case c.Sensitive && fresh:
 		values = "(sensitive)"
 	case c.Sensitive:

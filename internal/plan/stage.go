@@ -11,106 +11,115 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/graph"
 	"github.com/trimtab-cloud/trimtab/internal/manifest"
-	"github.com/trimtab-cloud/trimtab/internal/preview"
 )
 
-// FieldManager is the name under which apply owns fields.
-const FieldManager = "trimtab-apply"
-
-// Records are the annotations that tie an object to its resource. Apply keeps
-// them when a manifest no longer gives them.
-func Records() []string {
-	return []string{
-		meta.AnnotationKeyExternalName, meta.AnnotationKeyExternalCreatePending, meta.AnnotationKeyExternalCreateSucceeded,
-		meta.AnnotationKeyExternalCreateFailed, common.AnnotationInstallation, common.AnnotationLocation,
-		common.AnnotationDefaultedName, common.AnnotationDeclared, common.AnnotationCreatedWith,
-	}
-}
-
-type planner struct {
-	Options
-	state    *preview.State
-	entries  map[manifest.Key]*entry
-	ordered  []*entry
-	warnings []string
-	// searched names the places in which a prune looked for marks.
-	searched []string
-}
-
-// entry is an object of the files.
+// entry is one object of a plan.
 type entry struct {
+	key graph.Key
+	// source is the manifest. Its Unstructured is nil for an object that no file declares.
 	source manifest.Object
-	// stored is nil for a new object. applied is what apply would make of it.
+	// stored is nil for a new object. applied is what storing the manifest makes of it.
 	stored, applied client.Object
 	step            Step
-	uses            []manifest.Use
-	// needs are the entries that have to be examined first.
-	needs []*entry
+	// leaves says that the object is to be deleted; gone, that a delete finds nothing of it.
+	leaves, gone bool
+	// blockedBy is a blocked object that this one depends on, however indirectly.
+	blockedBy *entry
 
-	// The rest is set for a managed object only; managed is applied, and later
+	// The rest is set for a managed object only. managed is applied, and later
 	// what the examination made of it.
 	kind     engine.Kind
 	managed  common.Managed
 	findings engine.Findings
+	// unread says that the step was planned without a comparison with the cloud.
+	unread bool
 }
 
-// stage lays the files over the stored objects, as apply would.
+// stage lays the files over the stored objects, as storing them would.
 func (p *planner) stage(ctx context.Context, objects []manifest.Object) error {
 	for _, o := range objects {
-		e := &entry{source: o}
+		e := &entry{key: o.Key(), source: o}
 		e.kind, _ = o.Managed()
-		p.entries[o.Key()], p.ordered = e, append(p.ordered, e)
+		p.entries[e.key], p.declared = e, append(p.declared, e)
 	}
-	p.state.Env.Neighbours = &neighbours{state: p.state}
-	return each(ctx, p.ordered, func(ctx context.Context, e *entry) error {
+	return each(ctx, p.declared, func(ctx context.Context, e *entry) error {
 		if err := p.stageOne(ctx, e); err != nil {
-			return fmt.Errorf("%s: %w", e.source.Key(), err)
+			return fmt.Errorf("%s: %w", e.key, err)
 		}
 		return nil
 	})
 }
 
 func (p *planner) stageOne(ctx context.Context, e *entry) (err error) {
-	gvk, key := e.source.GroupVersionKind(), e.source.Key()
-	if e.stored, err = p.state.Find(ctx, gvk, client.ObjectKey{Namespace: key.Namespace, Name: key.Name}); err != nil {
+	if e.stored, err = p.state.Find(ctx, e.source.GroupVersionKind(), e.key.ObjectKey()); err != nil {
 		return err
 	}
-	if e.applied, err = p.merge(e.source, e.stored); err != nil {
+	if p.Delete && e.stored != nil {
+		e.applied = e.stored // A deletion follows the stored object.
+		e.begin(None)
+		return nil
+	}
+	set, refusal := p.setFor(e)
+	merged, err := merge(p.state.Scheme(), e.source, e.stored, set)
+	if err != nil {
 		return err
 	}
-	set, refusal := SetFor(e.source, e.stored, p.Set)
-	if set != "" {
-		meta.AddLabels(e.applied, map[string]string{common.LabelSet: set})
+	if e.applied = merged.result; e.stored == nil {
+		e.begin(Create)
+	} else {
+		e.begin(None)
 	}
-	e.managed, _ = e.applied.(common.Managed)
-	e.step, e.uses = newStep(e.applied, Create), usesOf(e.applied, e.kind)
-	if e.step.Cloud = e.managed != nil; e.stored != nil && e.managed == nil {
-		e.step.Action = None
+	e.step.Work.Manifest, e.step.Work.Edits, e.step.Work.Store = merged.manifest, merged.edits, merged.writes
+	if e.stored != nil && meta.WasDeleted(e.stored) {
+		e.callOffDeletion()
+	}
+	if e.stored != nil && e.managed == nil {
 		e.addLocalChanges()
 	}
 	if refusal != nil {
 		e.step.block(refusal.Error())
+		e.step.Work.Store, e.step.Work.CallOff = false, false
 	}
 	return p.state.Create(ctx, e.applied)
 }
 
-// SetFor returns the set that an object is in after an apply in set. stored may be
-// nil. A Secret or a config that sets share stays in the first, and a cloud
-// resource moves only on request.
-func SetFor(o manifest.Object, stored metav1.Object, set string) (string, error) {
-	var current string
-	if stored != nil {
-		current = stored.GetLabels()[common.LabelSet]
+func (e *entry) begin(action Action) {
+	e.managed, _ = e.applied.(common.Managed)
+	e.step = newStep(e.applied, action)
+	e.step.Cloud, e.step.Work.Stored = e.managed != nil, e.stored
+	if e.source.Unstructured != nil {
+		e.step.Work.Source, e.step.Work.Declared = fmt.Sprintf("%s:%d", e.source.File, e.source.Line), e.source.Unstructured
 	}
-	_, mg := o.Managed()
+}
+
+// callOffDeletion plans an object that is declared again as one that was never deleted.
+func (e *entry) callOffDeletion() {
+	if e.key.IsNamespace() {
+		e.step.block(fmt.Sprintf("it is being deleted: finish that with `trimtab delete namespace %s`, then apply again", e.key.Name))
+		return
+	}
+	e.applied.SetDeletionTimestamp(nil)
+	e.step.Work.CallOff, e.step.Work.Store = true, true
+}
+
+// setFor returns the set that an object is in after the apply. A Secret or a
+// config that sets share stays in the first, and a cloud resource moves only on request.
+func (p *planner) setFor(e *entry) (string, error) {
+	var current string
+	if e.stored != nil {
+		current = setOf(e.stored)
+	}
 	switch {
-	case set == "":
+	case p.Set == "":
 		return "", nil
-	case current == "" || current == set || strings.EqualFold(o.GetAnnotations()[common.AnnotationTakeOwnership], "true"):
-		return set, nil
-	case mg == nil:
+	case current == "" || current == p.Set || strings.EqualFold(e.source.GetAnnotations()[common.AnnotationTakeOwnership], "true"):
+		return p.Set, nil
+	case e.kind == nil:
 		return current, nil
 	}
-	return current, engine.InOtherSet(current, set)
+	return current, engine.InOtherSet(current, p.Set)
 }
+
+func setOf(o metav1.Object) string { return o.GetLabels()[common.LabelSet] }

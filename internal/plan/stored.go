@@ -3,17 +3,16 @@ package plan
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
-	"github.com/trimtab-cloud/trimtab/internal/manifest"
+	"github.com/trimtab-cloud/trimtab/internal/graph"
+	"github.com/trimtab-cloud/trimtab/internal/takeover"
 )
 
 // stageStored takes the stored objects as they are, as a controller that starts on them would.
@@ -25,32 +24,35 @@ func (p *planner) stageStored(ctx context.Context) error {
 				return err
 			}
 			for _, stored := range objects {
-				mg := engine.Copy(stored.(common.Managed))
-				p.add(&entry{stored: stored, applied: mg, kind: k, managed: mg, step: newStep(mg, None), uses: usesOf(mg, k)})
+				p.declare(stored, k)
 			}
 		}
 	}
 	return p.blockUnserved(ctx)
 }
 
-func (p *planner) add(e *entry) {
-	e.source, e.step.Cloud = manifest.StandIn(e.stored), true
-	p.entries[e.source.Key()], p.ordered = e, append(p.ordered, e)
+// declare adds a stored object as if a file held it.
+func (p *planner) declare(stored client.Object, k engine.Kind) *entry {
+	e := &entry{key: graph.KeyOf(stored), stored: stored, applied: stored, kind: k}
+	e.begin(None)
+	e.step.Cloud = true
+	p.entries[e.key], p.declared = e, append(p.declared, e)
+	return e
 }
 
-// blockUnserved adds the objects of provider-aws's and provider-gcp's other
-// kinds, which nothing would manage once those providers are gone.
+// blockUnserved adds the objects of the replaced providers' other kinds,
+// which nothing would manage once those providers are gone.
 func (p *planner) blockUnserved(ctx context.Context) error {
 	crds := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinitionList"}}
 	if err := p.Stored.List(ctx, crds); apierrors.IsForbidden(err) {
-		p.warnings = append(p.warnings, "you may not list CRDs, so objects of kinds that Trimtab does not serve are not shown")
+		p.warn("you may not list CRDs, so objects of kinds that Trimtab does not serve are not shown")
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("list the CRDs: %w", err)
 	}
 	var resources []schema.GroupResource
 	for _, crd := range crds.Items {
-		if r := schema.ParseGroupResource(crd.Name); strings.HasSuffix(r.Group, ".aws.crossplane.io") || strings.HasSuffix(r.Group, ".gcp.crossplane.io") {
+		if r := schema.ParseGroupResource(crd.Name); takeover.Replaces(r) {
 			resources = append(resources, r)
 		}
 	}
@@ -60,9 +62,7 @@ func (p *planner) blockUnserved(ctx context.Context) error {
 			return fmt.Errorf("list %s: %w", r, err)
 		}
 		for _, o := range objects {
-			e := &entry{stored: o, applied: o, step: newStep(o, None)}
-			e.step.block("Trimtab does not serve this kind: keep the provider that does, or orphan and delete the object")
-			p.add(e)
+			p.declare(o, nil).step.block("Trimtab does not serve this kind: keep the provider that does, or orphan and delete the object")
 		}
 	}
 	return nil

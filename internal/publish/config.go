@@ -68,25 +68,6 @@ func (p *Publisher) publishSQL(ctx context.Context, s source, db kind.Database, 
 	return err
 }
 
-// sqlInUse goes by provider-sql's own count of users.
-func (p *Publisher) sqlInUse(ctx context.Context, s source) error {
-	name := binding.PublishedName(s.Managed)
-	db, is := p.options.Database(s.gvk.GroupKind(), s.Managed)
-	if name == "" || !is {
-		return nil
-	}
-	cfg := takeover.NewSQLConfig(db, s.family().Namespaced)
-	group := cfg.GroupVersionKind().Group
-	err := p.client.Get(ctx, client.ObjectKey{Namespace: s.GetNamespace(), Name: name}, cfg.Unstructured)
-	if client.IgnoreNotFound(err) != nil && !apimeta.IsNoMatchError(err) {
-		return fmt.Errorf("read ProviderConfig %s of %s: %w", name, group, err)
-	}
-	if !metav1.IsControlledBy(cfg, s) {
-		return nil
-	}
-	return cfg.CheckUnused()
-}
-
 // writeConfig reads cfg, calls fill and writes what changed. fill returns the
 // connection Secret if the config reads it. The config then becomes a second owner
 // of that Secret, which therefore lasts as long as it does.

@@ -154,13 +154,18 @@ func (s *subject) prunesByMark(needs planFiles) {
 	switch s.Kind {
 	case "ResourceShareAccepter", "Connection": // One cannot see the share's mark, and the other's network was made before the set.
 		s.PlanIsEmpty("with no mark", files, o)
-	case "Network", "AccessKey", "RolePolicyAttachment", "UserPolicyAttachment":
+	case "AccessKey", "RolePolicyAttachment", "UserPolicyAttachment":
+		p := s.Plan(files, o)
+		if blocked := p.Where(func(step plan.Step) bool { return step.Action == plan.Blocked }); len(blocked) != 1 || blocked[0].ExternalName != meta.GetExternalName(s.Get(s.ref)) {
+			s.t.Errorf("want only the prune of the resource with no mark of its own blocked:\n%s", p.Text(false))
+		}
+	case "Network":
 		id := meta.GetExternalName(s.Get(s.ref))
 		if p := s.Plan(files, o); !p.Empty() || len(p.Warnings) != 1 || !strings.Contains(p.Warnings[0], id) {
 			s.t.Errorf("want only a warning of %s:\n%s", id, p.Text(false))
 		}
 	default:
-		standIn := s.planned(files, o, plan.Delete).Pruned
+		standIn := s.planned(files, o, plan.Delete).Work.StandIn
 		standIn.SetName("stand-in")
 		must(s.t, s.client.Create(s.ctx, standIn, client.DryRunAll))
 	}

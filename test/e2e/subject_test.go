@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"strings"
 	"testing"
 
@@ -194,7 +195,7 @@ func (e *env) outside() *engine.Env {
 // Matches reads the cloud afresh, and reports whether it is as the spec says.
 func (s *subject) Matches() bool {
 	mg := s.Get(s.ref)
-	return s.kindOf(s.ref).Examine(s.ctx, s.outside(), mg, nil).Findings().Action == decide.None
+	return s.kindOf(s.ref).Examine(s.ctx, s.outside(), mg).Action == decide.None
 }
 
 func (s *subject) CheckMatches() {
@@ -228,12 +229,12 @@ func (s *subject) behindItsBack(mg common.Managed, until decide.Action) {
 	s.Annotate(s.ref, meta.AnnotationKeyReconciliationPaused, "true")
 	s.Says(s.ref, common.OutlookStuck, string(xpv2.ReasonReconcilePaused))
 	outside, acted := s.outside(), false
+	var memory engine.Memory
 	outside.Timing = engine.Timing{Retry: s.Options.Retry, Lag: s.Options.Lag}
 	s.Eventually("the outside change", func() bool {
-		pass := s.kindOf(s.ref).Examine(s.ctx, outside, mg, nil)
-		found := pass.Findings()
-		acted = acted || found.Action.Writes()
-		pass.Report(pass.Act(s.ctx))
+		found, err := s.kindOf(s.ref).Reconcile(s.ctx, outside, mg, &memory, forgetful{})
+		must(s.t, err)
+		acted = acted || found.Acted
 		if mg.GetStatus().Trimtab.Outlook == common.OutlookStuck {
 			s.t.Fatalf("the outside change failed: %s", mg.GetCondition(xpv2.TypeSynced).Message)
 		}
@@ -244,3 +245,11 @@ func (s *subject) behindItsBack(mg common.Managed, until decide.Action) {
 	}
 	s.Annotate(s.ref, meta.AnnotationKeyReconciliationPaused, "false")
 }
+
+// forgetful is a store for an object that lives only in memory.
+type forgetful struct{}
+
+func (forgetful) Save(context.Context, bool) error           { return nil }
+func (forgetful) HoldConfigs(context.Context) error          { return nil }
+func (forgetful) FreeConfigs(context.Context) error          { return nil }
+func (forgetful) Uninstalling(context.Context) (bool, error) { return false, nil }

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/trimtab-cloud/trimtab/internal/charset"
+	"github.com/trimtab-cloud/trimtab/internal/plan"
+)
+
+// target says, for a saved plan, what a command is aimed at.
+func (a *app) target() string {
+	switch {
+	case a.inCluster():
+		return "a cluster"
+	case a.sandbox:
+		return "a state directory with --sandbox"
+	}
+	return "a state directory"
+}
+
+func savePlan(path string, saved plan.Saved) error {
+	text, err := json.MarshalIndent(saved, "", "  ")
+	if err == nil {
+		err = os.WriteFile(path, append(text, '\n'), 0o600)
+	}
+	if err != nil {
+		return fmt.Errorf("--out: %w", err)
+	}
+	return nil
+}
+
+// readPlan reads a saved plan, and refuses flags that contradict it.
+func (a *app) readPlan(path string, given applyOptions) (*plan.Saved, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("--plan: %w", err)
+	}
+	defer func() { _ = file.Close() }()
+	var saved plan.Saved
+	err = json.NewDecoder(charset.NewReader(file)).Decode(&saved)
+	switch {
+	case err != nil || saved.Format == 0 || len(saved.Paths) == 0:
+		return nil, fmt.Errorf("--plan %s: this is no whole saved plan: make one with `trimtab plan --out FILE`", path)
+	case saved.Format != plan.SavedFormat:
+		return nil, fmt.Errorf("--plan %s: another release of Trimtab made it: plan again", path)
+	case len(given.paths) > 0:
+		return nil, errors.New("--plan goes without -f: it reads the paths that it was made from, " + strings.Join(saved.Paths, ", "))
+	case saved.Target != a.target():
+		return nil, fmt.Errorf("--plan %s was made for %s, and this command is aimed at %s", path, saved.Target, a.target())
+	case (given.set != "" && given.set != saved.Set) || (given.prune && !saved.Prune) || (len(given.regions) > 0 && !slices.Equal(given.regions, saved.Regions)):
+		return nil, fmt.Errorf("--plan %s was made with another --set, --prune or --prune-region: leave them out, or plan again", path)
+	}
+	return &saved, nil
+}
+
+// requireFresh refuses a saved plan that is no longer the plan of its files.
+func requireFresh(saved *plan.Saved, fresh *plan.Plan) error {
+	const mostLines = 100
+	lines := saved.Differences(fresh)
+	if len(lines) == 0 {
+		return nil
+	}
+	return fmt.Errorf("nothing was done, because the saved plan is stale: plan again.\n  %s", strings.Join(lines[:min(len(lines), mostLines)], "\n  "))
+}

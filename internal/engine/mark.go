@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/decide"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
+)
+
+// wantedMark is the mark that the resource should bear now. A password's id
+// enters it only once the cloud has that password.
+func (p *pass[P, O]) wantedMark() kind.Mark {
+	if p.remote != nil && (p.deleting || !p.policy.Update) {
+		// Such an object may change one thing: it may record that its resource is to be kept.
+		m := p.remote.Mark
+		m.Orphan = m.Orphan || (!p.policy.Delete && m.Owner == p.owner)
+		return m
+	}
+	m := kind.Mark{Owner: p.owner, Set: p.mg.GetLabels()[common.LabelSet], Orphan: !p.policy.Delete, Declared: p.printsForMark()}
+	if _, labelled := p.mg.GetLabels()[common.LabelSet]; !labelled && p.remote != nil && p.remote.Mark.Owner == p.owner {
+		m.Set = p.remote.Mark.Set // With no stored state, only the mark remembers it.
+	}
+	switch {
+	case p.remote == nil && p.secrets.afterCreate:
+		m.PasswordID = decide.PasswordUnset
+	case p.remote == nil:
+		m = p.withPassword(m)
+	case p.remote.PasswordByCloud && p.remote.Mark.PasswordID != "":
+		m.PasswordID, m.Revision = decide.PasswordByCloud, p.remote.Mark.Revision
+	default:
+		m.PasswordID, m.Revision = p.remote.Mark.PasswordID, p.remote.Mark.Revision
+	}
+	return m
+}
+
+// printsForMark returns what a run with no stored state has to know of the
+// spec: what it declares, and what the resource was created with.
+func (p *pass[P, O]) printsForMark() []string {
+	prints := slices.Clone(p.comparison.Declared)
+	if p.def.FixedMark {
+		// Such a mark could never forget a field again.
+		prints = slices.DeleteFunc(prints, schema.IsFieldPrint)
+	}
+	createdWith := p.markedCreatedWith()
+	if len(createdWith) == 0 {
+		createdWith = p.schema.CreatedWith(p.want)
+	}
+	return slices.Sorted(slices.Values(append(prints, createdWith...)))
+}
+
+func (p *pass[P, O]) markedCreatedWith() []string {
+	if p.remote == nil || p.remote.Mark.Owner != p.owner {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(p.remote.Mark.Declared), func(print string) bool { return !schema.IsCreatedWithPrint(print) })
+}
+
+func (p *pass[P, O]) withPassword(m kind.Mark) kind.Mark {
+	if sent := p.secrets.plan.Send; sent != nil {
+		m.PasswordID, m.Revision = sent.ID, sent.Revision
+	}
+	return m
+}
+
+// rewritesMark reports whether the resource's mark has to be written. Two things
+// are not worth a write of their own, and wait for the next real change: the
+// first mark of an adopted resource, and fields that are newly declared.
+func (p *pass[P, O]) rewritesMark() bool {
+	if _, settable := p.cloud.Client.(kind.Marker[P, O]); !settable || !p.ours() || !p.mark.Marked() || p.mark.Equal(p.remote.Mark) {
+		return false
+	}
+	if len(p.comparison.Changes) > 0 {
+		return true
+	}
+	have, needed := p.remote.Mark, p.mark
+	needed.Declared = slices.DeleteFunc(slices.Clone(needed.Declared), func(print string) bool {
+		return (schema.IsFieldPrint(print) || schema.IsCreatedWithPrint(print)) && !slices.Contains(have.Declared, print)
+	})
+	return have.Marked() && !needed.Equal(have)
+}
+
+// owesKeepMark reports whether an orphaning object has yet to say so in its resource's mark.
+func (k *typed[P, O]) owesKeepMark(mg common.Managed) bool {
+	report := mg.GetStatus().Trimtab
+	return k.marked && !k.def.FixedMark && report.ResourceID != "" && annotation(mg, common.AnnotationLocation) != "" && !report.MarkedToKeep
+}

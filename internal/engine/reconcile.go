@@ -1,0 +1,199 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	kerrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/decide"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
+
+// passTimeout bounds all the cloud calls of one pass, a list of many pages included.
+const passTimeout = 4 * time.Minute
+
+// Store keeps the one object that Reconcile works on.
+type Store interface {
+	// Save writes the object's metadata and spec. With lock it fails, with a
+	// conflict, if anyone else has written since the object was read.
+	Save(ctx context.Context, lock bool) error
+	// HoldConfigs keeps the object's configs from being deleted, until FreeConfigs.
+	HoldConfigs(ctx context.Context) error
+	FreeConfigs(ctx context.Context) error
+	// Uninstalling reports whether the object was deleted along with its whole kind.
+	Uninstalling(ctx context.Context) (bool, error)
+}
+
+// Outcome is what came of one Reconcile. The object's status says the same, and
+// is left for the caller to write.
+type Outcome struct {
+	Findings
+	// Acted says that a write was sent to the cloud, whether or not it succeeded.
+	Acted bool
+	// Released says that the object has been let go, and has no status to write.
+	// Abandoned adds that its resource stays because the cloud cannot remove it.
+	Released, Abandoned bool
+	// Next is the time until the next pass. Zero means that only an edit calls for one.
+	Next time.Duration
+}
+
+// Reconcile makes one pass: it examines, stores what a crash must not lose,
+// publishes, and makes at most one change. It never waits for the cloud. An
+// error means that the object has changed meanwhile, and that nothing was done.
+func (k *typed[P, O]) Reconcile(ctx context.Context, env *Env, mg common.Managed, m *Memory, store Store) (Outcome, error) {
+	m.turnTo(mg)
+	k.notePermit(mg)
+	if Paused(mg) {
+		return env.halt(mg, xpv2.ReconcilePaused()), nil
+	}
+	if err := Policies(mg).Validate(); err != nil {
+		return env.halt(mg, xpv2.ReconcileError(err)), nil
+	}
+	if released, err := k.releaseUnexamined(ctx, env, mg, store); released || err != nil {
+		return env.endUnexamined(mg, m, released, err)
+	}
+	if err := store.HoldConfigs(ctx); err != nil {
+		return env.endUnexamined(mg, m, false, err)
+	}
+
+	cloudCtx, cancel := context.WithTimeout(ctx, passTimeout)
+	defer cancel()
+	p := k.look(cloudCtx, env, mg, m)
+	var err error
+	switch {
+	case p.deleting:
+		err = p.removeResource(ctx, cloudCtx, store)
+	case p.decision.Action == decide.Create:
+		err = p.createResource(ctx, cloudCtx, store)
+	default:
+		err = p.keepResource(ctx, cloudCtx, store)
+	}
+	if kerrors.IsConflict(err) && !p.acted {
+		return Outcome{}, err
+	}
+	outcome := Outcome{Findings: p.findings(), Acted: p.acted, Released: p.released, Abandoned: p.abandoned}
+	if !p.released {
+		outcome.Next = p.conclude(err)
+	}
+	return outcome, nil
+}
+
+// createResource stores the intent before the cloud is called, so that a
+// restart knows what to look for.
+func (p *pass[P, O]) createResource(ctx, cloudCtx context.Context, store Store) error {
+	p.prepareCreate()
+	meta.AddFinalizer(p.mg, managed.FinalizerName)
+	meta.SetExternalCreatePending(p.mg, p.env.now())
+	if err := store.Save(ctx, true); err != nil {
+		return err
+	}
+	failure := p.act(cloudCtx)
+	switch {
+	case failure == nil:
+		meta.SetExternalCreateSucceeded(p.mg, p.afterCreateBegan())
+	case kind.ClassOf(failure) != kind.Passing:
+		// A passing error may hide a create that worked. That one stays open, so that a deletion waits for it to show.
+		meta.SetExternalCreateFailed(p.mg, p.afterCreateBegan())
+	}
+	// No lock: the outcome has to be recorded whatever else has changed.
+	if err := store.Save(ctx, false); err != nil {
+		return err
+	}
+	return failure
+}
+
+// keepResource stores any new password and the claim, publishes, and updates.
+func (p *pass[P, O]) keepResource(ctx, cloudCtx context.Context, store Store) error {
+	unsaved := p.keepSecrets(cloudCtx)
+	meta.AddFinalizer(p.mg, managed.FinalizerName)
+	if err := store.Save(ctx, true); err != nil {
+		return err
+	}
+	if unsaved != nil {
+		return unsaved
+	}
+	// A secret store that is down must not keep the cloud from being repaired.
+	_, unpublished := p.publish(cloudCtx)
+	if err := p.act(cloudCtx); err != nil {
+		return err
+	}
+	return unpublished
+}
+
+// removeResource deletes, and lets the object go once nothing of ours is left.
+func (p *pass[P, O]) removeResource(ctx, cloudCtx context.Context, store Store) error {
+	action := p.decision.Action
+	if p.policy.Delete && (action == decide.Release || action.Writes()) && len(meta.NonGCFinalizers(p.mg)) > 1 {
+		return kind.Blocked.Errorf("the deletion waits for the object's other finalizers: %v", p.mg.GetFinalizers())
+	}
+	err := p.act(cloudCtx)
+	switch {
+	case !p.policy.Delete && action == decide.Update:
+		// The mark now says that the resource stays. If the cloud refuses that for good, the object goes anyway.
+		if err != nil && kind.ClassOf(err).Transient() && p.report.Write.Failures < patience {
+			return err
+		}
+	case err != nil || (action != decide.Release && !p.abandoned):
+		return err
+	}
+	if err := p.forget(cloudCtx); err != nil {
+		return err
+	}
+	p.released, err = release(ctx, p.mg, store)
+	return err
+}
+
+// releaseUnexamined lets go of a deleted object that has no more business with the cloud.
+func (k *typed[P, O]) releaseUnexamined(ctx context.Context, env *Env, mg common.Managed, store Store) (released bool, err error) {
+	if !meta.WasDeleted(mg) {
+		return false, nil
+	}
+	uninstalling := false
+	if permit, _ := PermitOf(mg); !permit.Deleting {
+		if uninstalling, err = store.Uninstalling(ctx); err != nil {
+			return false, err
+		}
+	}
+	if !uninstalling && (PolicyOf(mg).Delete || k.owesKeepMark(mg)) {
+		return false, nil
+	}
+	// An uninstall takes the store configs along, and nothing is lost by leaving their entries behind.
+	if err := k.letGo(ctx, env, mg, true, true); err != nil && !uninstalling {
+		return false, err
+	}
+	return release(ctx, mg, store)
+}
+
+func release(ctx context.Context, mg common.Managed, store Store) (released bool, err error) {
+	meta.RemoveFinalizer(mg, managed.FinalizerName)
+	if err := store.Save(ctx, true); err != nil {
+		return false, err
+	}
+	return true, store.FreeConfigs(ctx)
+}
+
+// halt reports an object that nothing is done about until it is edited.
+func (e *Env) halt(mg common.Managed, synced xpv2.Condition) Outcome {
+	acknowledge(mg)
+	e.setCondition(mg, synced)
+	e.setCondition(mg, xpv2.PausedUnknown())
+	mg.GetStatus().Trimtab.Outlook = common.OutlookStuck
+	return Outcome{}
+}
+
+// endUnexamined ends a pass that never came to look at the cloud.
+func (e *Env) endUnexamined(mg common.Managed, m *Memory, released bool, failure error) (Outcome, error) {
+	if released || kerrors.IsConflict(failure) {
+		return Outcome{Released: released}, failure
+	}
+	acknowledge(mg)
+	m.failures++
+	e.setCondition(mg, xpv2.ReconcileError(failure))
+	mg.GetStatus().Trimtab.Outlook = outlookOf(kind.ClassOf(failure), m.failures)
+	return Outcome{Next: e.Timing.OrDefault().backoff(kind.ClassOf(failure), m.failures)}, nil
+}

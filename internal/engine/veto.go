@@ -1,0 +1,112 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/decide"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
+
+// namedUsers is how many of an object's users a message names.
+const namedUsers = 10
+
+// veto returns what forbids the decided write: the kind's own checks, the mark,
+// and other objects. A preview also checks a write that has to wait its turn.
+func (p *pass[P, O]) veto(ctx context.Context) error {
+	action := p.decision.Action
+	later := p.env.Preview && action == decide.Wait && p.ours() && p.remote.Phase != kind.Deleting
+	switch {
+	case p.deleting && p.policy.Delete && (action == decide.Delete || later):
+		return p.vetoDelete(ctx)
+	case p.secrets.problem != nil && action != decide.Blocked:
+		return p.secrets.problem
+	case action == decide.Create && p.def.CheckCreate != nil:
+		return p.unlessUnknown(p.def.CheckCreate(p.want))
+	case (action == decide.Update || later) && p.def.CheckUpdate != nil && len(p.comparison.Changes) > 0:
+		return p.unlessUnknown(p.def.CheckUpdate(p.want, *p.remote, p.comparison.Delta))
+	default:
+		return nil
+	}
+}
+
+// unlessUnknown drops a check's complaint that something is missing while
+// references have yet to supply their values.
+func (p *pass[P, O]) unlessUnknown(err error) error {
+	if len(p.unknown) > 0 && kind.ClassOf(err) == kind.Blocked {
+		return nil
+	}
+	return kind.Invalid.Wrap(err)
+}
+
+func (p *pass[P, O]) vetoDelete(ctx context.Context) error {
+	if err := p.markForbidsDeletion(); err != nil {
+		return err
+	}
+	if p.def.CheckDelete != nil {
+		if err := p.def.CheckDelete(p.want, *p.remote); err != nil {
+			return kind.Invalid.Wrap(err)
+		}
+	}
+	if err := p.leaveGroup(ctx); err != nil || p.env.Neighbours == nil {
+		return err
+	}
+	users, err := p.env.Neighbours.Dependants(ctx, p.mg)
+	if err != nil {
+		return err
+	}
+	if len(users) > 0 {
+		return kind.Blocked.Errorf("the deletion waits for what still uses this object: %s", strings.Join(users[:min(len(users), namedUsers)], ", "))
+	}
+	return p.env.Publisher.InUse(ctx, p.mg)
+}
+
+// markForbidsDeletion protects a resource from an object that is out of date,
+// such as one in an old copy of the state.
+func (p *pass[P, O]) markForbidsDeletion() error {
+	mark, set := p.remote.Mark, p.mg.GetLabels()[common.LabelSet]
+	switch {
+	case mark.Owner != p.owner || p.def.FixedMark:
+		return nil
+	case mark.Orphan && !p.report.MarkedToKeep:
+		return kind.Invalid.Errorf("the resource's mark says to keep it, which this object never chose: " +
+			"to delete it, apply the object again first; to keep it, give the object a policy that orphans")
+	case mark.Set != "" && set != "" && mark.Set != set:
+		return kind.Invalid.Errorf("the resource's mark says that it has moved from set %q to %q: give this object a policy that orphans", set, mark.Set)
+	}
+	return nil
+}
+
+// leaveGroup works out what a member's deletion does to its group.
+func (p *pass[P, O]) leaveGroup(ctx context.Context) error {
+	member, is := p.cloud.Client.(kind.Member[P, O])
+	if !is {
+		return nil
+	}
+	group, err := member.Group(ctx, *p.remote)
+	if errors.Is(err, kind.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return p.classify(err)
+	}
+	departure := decide.Departure{ID: p.id, Group: group}
+	if n := p.env.Neighbours; n != nil {
+		others, err := n.Leaving(ctx, p.info)
+		if err != nil {
+			return err
+		}
+		for _, o := range slices.DeleteFunc(others, func(o common.Managed) bool { return Paused(o) || !PolicyOf(o).Delete }) {
+			if recordedLocation(o) == p.cloud.location {
+				departure.Leaving = append(departure.Leaving, meta.GetExternalName(o))
+			}
+		}
+		departure.Joining = n.Joining(p.info, p.cloud.location, group.ID)
+	}
+	p.outages, err = decide.Leave(departure)
+	return err
+}

@@ -1,0 +1,228 @@
+// Package graph is the one model of what uses what. Plans take their order from
+// it, deletions their blockers, and describe its trees.
+package graph
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/apis/config"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/catalog"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
+)
+
+const forProvider = "spec.forProvider."
+
+// Node is one object's place in the graph.
+type Node struct {
+	Key Key
+	// Managed says that the object stands for a cloud resource.
+	Managed bool
+	// Published says that another object writes this one, and that it goes with that object.
+	Published bool
+	Uses      []Use
+	// Publishes holds the Secret and the config that the object writes.
+	Publishes []Key
+
+	// resource is the alias by which others name the cloud resource. grants is
+	// the identity that it gives rights to, and actsAs the one that its config signs in as.
+	resource, grants, actsAs Key
+}
+
+// Use is one object's need of another.
+type Use struct {
+	Via Via
+	// Field is the path in the user that names the target, if one does.
+	Field string
+	// Target has no name for a selector.
+	Target      Key
+	MatchLabels map[string]string
+}
+
+// Via says how a use comes about.
+type Via int
+
+// The ways of using.
+const (
+	// Named is a name in the spec: of an object, a config or a Secret.
+	Named Via = iota
+	// Selector is a selector in the spec.
+	Selector
+	// Recorded is what the status says was used last, or the object's publisher.
+	Recorded
+	// Literal is a resource's id in the spec, with no reference.
+	Literal
+)
+
+// Of returns the node of an object that knows its own kind.
+func Of(o client.Object) Node {
+	n := Node{Key: KeyOf(o)}
+	switch o := o.(type) {
+	case common.Managed:
+		n.addManaged(o)
+	case config.Object:
+		n.addConfig(o)
+	}
+	return n
+}
+
+// WithLiterals is Of, and also has the resources that a spec names by their ids.
+// It copies the object, so it is for plans and not for an index of every object.
+func WithLiterals(o client.Object) Node {
+	n := Of(o)
+	mg, is := o.(common.Managed)
+	if !is {
+		return n
+	}
+	k, _ := catalog.For(n.Key.GroupKind)
+	traits, scratch := k.Traits(mg), engine.Copy(mg)
+	if traits.ID != "" {
+		n.resource = resourceAlias(k, mg, traits.Region, traits.ID)
+	}
+	for _, link := range k.Info().Links {
+		target, served := catalog.For(link.Target)
+		if !served || link.From != "" {
+			continue
+		}
+		link.Refer(scratch, func(id string) common.Managed {
+			n.Uses = append(n.Uses, Use{Via: Literal, Field: forProvider + link.Path, Target: resourceAlias(target, mg, traits.Region, id)})
+			return nil
+		})
+	}
+	return n
+}
+
+// resourceAlias takes the same config and region to mean the same place, since
+// the account is not known before the cloud is asked.
+func resourceAlias(of engine.Kind, seenFrom common.Managed, region, id string) Key {
+	place := binding.ProviderConfigOf(string(of.Info().Cloud), seenFrom).String()
+	if of.Info().Regional {
+		place += " " + region
+	}
+	return alias(of.Info().Cluster.GroupKind(), place, strings.ToLower(id))
+}
+
+func (n *Node) addManaged(mg common.Managed) {
+	k, _ := catalog.For(n.Key.GroupKind)
+	family, traits, report := binding.FamilyOf(n.Key.Group), k.Traits(mg), mg.GetStatus().Trimtab
+	n.Managed = true
+
+	n.use("spec.providerConfigRef", ConfigKey(binding.ProviderConfigOf(family.Cloud, mg)))
+	if store, publishes := binding.StoreConfigOf(family, mg); publishes {
+		n.use("spec.publishConnectionDetailsTo.configRef", ConfigKey(store))
+	}
+	if s := traits.Password; s != nil {
+		n.use(forProvider+traits.PasswordField, SecretKey(cmp.Or(s.Namespace, n.Key.Namespace), s.Name))
+	}
+	for _, m := range binding.Mentions(mg, k.Info().Links) {
+		use := Use{Field: forProvider + m.Field, Target: Key{GroupKind: m.Kind, Namespace: n.Key.Namespace, Name: m.Name}, MatchLabels: m.MatchLabels}
+		if m.Name == "" {
+			use.Via = Selector
+		}
+		n.Uses = append(n.Uses, use)
+	}
+	for _, ref := range report.References {
+		n.record(Referred(n.Key, ref))
+	}
+	if report.Entry.Store != "" {
+		n.record(ConfigKey(family.Key(binding.KindStoreConfig, n.Key.Namespace, report.Entry.Store)))
+	}
+
+	if secret, writes := ConnectionSecret(mg); writes {
+		n.Publishes = append(n.Publishes, secret)
+	}
+	// An identity counts within one account, and one namespace or the cluster scope.
+	identities, place := schema.GroupKind{Group: family.Group()}, n.Key.Namespace+" "+mg.GetAnnotations()[common.AnnotationLocation]
+	if traits.Grants != "" {
+		n.grants = alias(identities, place, traits.Grants)
+	}
+	if traits.ActsAs != "" {
+		n.actsAs = alias(identities, place, traits.ActsAs)
+		if name := binding.PublishedName(mg); name != "" {
+			n.Publishes = append(n.Publishes, ConfigKey(family.Key(binding.KindProviderConfig, n.Key.Namespace, name)))
+		}
+	}
+}
+
+func (n *Node) addConfig(cfg config.Object) {
+	content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(cfg) // It came from JSON.
+	n.Uses = Secrets(&unstructured.Unstructured{Object: content})
+	if base, has := binding.BaseOf(binding.FamilyOf(n.Key.Group).Key(n.Key.Kind, n.Key.Namespace, n.Key.Name), cfg); has {
+		n.use("", ConfigKey(base))
+	}
+	// This finds a config that was published under an earlier name, too.
+	if owner := metav1.GetControllerOfNoCopy(cfg); owner != nil {
+		publisher := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()
+		if _, n.Published = catalog.For(publisher); n.Published {
+			n.record(Key{GroupKind: publisher, Namespace: n.Key.Namespace, Name: owner.Name})
+		}
+	}
+}
+
+func (n *Node) use(field string, target Key) {
+	n.Uses = append(n.Uses, Use{Field: field, Target: target})
+}
+
+func (n *Node) record(target Key) {
+	if !slices.ContainsFunc(n.Uses, func(u Use) bool { return u.Target == target }) {
+		n.Uses = append(n.Uses, Use{Via: Recorded, Target: target})
+	}
+}
+
+// IndexKeys returns the keys under which an Index has to find the node.
+func (n Node) IndexKeys() []Key {
+	var keys []Key
+	for _, u := range n.Uses {
+		if u.Via != Selector {
+			keys = append(keys, u.Target)
+		}
+	}
+	if n.actsAs != (Key{}) {
+		keys = append(keys, n.actsAs)
+	}
+	return keys
+}
+
+// ConnectionSecret returns the Secret that a managed object writes.
+func ConnectionSecret(mg common.Managed) (Key, bool) {
+	switch mg := mg.(type) {
+	case resource.LegacyManaged:
+		if to := mg.GetWriteConnectionSecretToReference(); to != nil {
+			return SecretKey(to.Namespace, to.Name), true
+		}
+	case resource.ModernManaged:
+		if to := mg.GetWriteConnectionSecretToReference(); to != nil {
+			return SecretKey(mg.GetNamespace(), to.Name), true
+		}
+	}
+	return Key{}, false
+}
+
+// Secrets returns the Secrets that a manifest of any kind reads. A field whose
+// name ends in Ref, and that has a name and a key, selects one.
+func Secrets(u *unstructured.Unstructured) (uses []Use) {
+	var walk func(path string, value any)
+	walk = func(path string, value any) {
+		members, _ := value.(map[string]any)
+		if name, named := members["name"].(string); named && members["key"] != nil && strings.HasSuffix(path, "Ref") {
+			namespace, _ := members["namespace"].(string)
+			uses = append(uses, Use{Field: path, Target: SecretKey(cmp.Or(namespace, u.GetNamespace()), name)})
+			return
+		}
+		for name, member := range members {
+			walk(path+"."+name, member)
+		}
+	}
+	walk("spec", u.Object["spec"])
+	return uses
+}

@@ -1,0 +1,124 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/graph"
+)
+
+// findUnstored settles what a delete is about: the stored objects that it names,
+// and the resources of those that only the files hold.
+func (p *planner) findUnstored(ctx context.Context) error {
+	for _, o := range p.Named {
+		p.leave(o)
+	}
+	err := p.inWaves(ctx, func(ctx context.Context, e *entry) error {
+		if e.stored != nil {
+			return nil
+		}
+		return p.lookForResource(ctx, e)
+	})
+	for _, e := range p.declared {
+		switch {
+		case e.stored != nil || e.step.Work.StandIn != nil:
+			e.leaves, e.step.Action = true, Delete
+			p.leaving = append(p.leaving, e)
+			e.requireAppliedSafeguards()
+		case e.step.Action != Blocked:
+			e.step.Action, e.step.Reason = None, cmp.Or(e.step.Reason, "is already gone")
+		}
+		e.gone = !e.leaves
+	}
+	return err
+}
+
+// lookForResource asks the cloud about an object that the state does not hold.
+// Only the cloud can prove that its resource is gone, and only the mark that it is ours.
+func (p *planner) lookForResource(ctx context.Context, e *entry) error {
+	if !engine.PolicyOf(e.managed).Delete {
+		e.step.Reason = "is not in this state, and its policy leaves its resource alone"
+		return nil
+	}
+	// The first look resolves the references, which the look at a deleted object takes from the status.
+	mg, live := p.look(ctx, e.kind, e.managed)
+	meta.AddFinalizer(mg, managed.FinalizerName)
+	deleted := engine.Copy(mg)
+	deleted.SetDeletionTimestamp(new(metav1.NewTime(p.Clock.Now())))
+	f := live
+	if live.Unread || live.Exists {
+		_, f = p.look(ctx, e.kind, deleted)
+	}
+
+	const unstored = "this state does not hold it, and "
+	switch {
+	case f.Unread:
+		e.step.block(unstored + "the cloud cannot be asked whether it exists: " + f.Cause.Error())
+	case !f.Exists && f.ID == "" && live.Unresolved:
+		e.step.block(unstored + "its resource cannot be looked for: " + live.Cause.Error())
+	case !f.Exists:
+		p.neighbours.create(e) // To those that refer to it, a resource that is gone is like one that is yet to come.
+	case f.NotOurs != nil && f.Mark.Marked():
+		e.step.block(fmt.Sprintf(unstored+"%q belongs to %s: delete it with that state or --installation", f.ID, f.Mark.Owner))
+	case f.Mark.Installation != p.Installation:
+		e.step.block(fmt.Sprintf(unstored+"%q exists with no mark of this installation: if it is this object's, apply the manifest first", f.ID))
+	default:
+		meta.SetExternalName(mg, f.ID)
+		meta.AddAnnotations(mg, map[string]string{common.AnnotationLocation: f.Location.String()})
+		e.applied, e.managed, e.step.Work.StandIn = mg, mg, mg
+		e.step.Notes = append(e.step.Notes, noteFoundByMark)
+	}
+	if !e.kind.Info().CloudNamed && f.ID != "" {
+		meta.SetExternalName(mg, f.ID)
+	}
+	return p.state.Update(ctx, mg)
+}
+
+// requireAppliedSafeguards refuses to delete by a stored spec that destroys more than the manifest in hand would.
+func (e *entry) requireAppliedSafeguards() {
+	_, written := e.source.Managed()
+	if written == nil || !engine.PolicyOf(e.managed).Delete {
+		return
+	}
+	file, stored := e.kind.Traits(written), e.kind.Traits(e.managed)
+	var safeguard string
+	switch {
+	case !engine.PolicyOf(written).Delete:
+		safeguard = "leaves the cloud resource"
+	case file.Protects && !stored.Protects:
+		safeguard = "has deletion protection"
+	case stored.DestroysData && !file.DestroysData:
+		safeguard = "takes a final snapshot"
+	default:
+		return
+	}
+	e.step.block(fmt.Sprintf("%s: %s %s in this file, but not as it was last applied: apply the file first", e.step.Work.Source, e.key, safeguard))
+}
+
+// bringStandInsNeeds stores, for as long as the deletion lasts, the configs and
+// Secrets of the files that a stand-in acts with.
+func (p *planner) bringStandInsNeeds(context.Context) error {
+	var bring func(user graph.Key)
+	bring = func(user graph.Key) {
+		for _, use := range p.graph.Node(user).Uses {
+			if need := p.entries[use.Target]; need != nil && need.gone && need.managed == nil {
+				need.gone, need.leaves, need.step.Work.StandIn = false, true, need.applied
+				need.step.Action, need.step.Reason = Delete, ""
+				bring(need.key)
+			}
+		}
+	}
+	for _, e := range p.declared {
+		if e.managed != nil && e.step.Work.StandIn != nil {
+			bring(e.key)
+		}
+	}
+	return nil
+}

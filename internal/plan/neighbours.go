@@ -1,0 +1,82 @@
+package plan
+
+import (
+	"context"
+	"strings"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/graph"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
+
+// neighbours implements engine.Neighbours from what the plan knows.
+type neighbours struct {
+	*planner
+	// claims holds a func() (map[string][]common.Managed, error) for each kind.
+	claims sync.Map
+	// created holds the graph.Key of each object whose resource the plan creates,
+	// and as a resource each group that gets a member by that.
+	created sync.Map
+	// going holds, by kind, the objects that the plan deletes.
+	going map[schema.GroupVersionKind][]common.Managed
+}
+
+func (n *neighbours) create(e *entry) {
+	n.created.Store(e.key, true)
+	if group := e.findings.MemberOf; group != "" {
+		n.created.Store(resourceOf(e.kind, e.step.Location, group), true)
+	}
+}
+
+func (n *neighbours) pending(o client.Object) bool {
+	_, created := n.created.Load(graph.KeyOf(o))
+	return created
+}
+
+// Claimants goes by the claims of the objects as they were before the plan.
+func (n *neighbours) Claimants(ctx context.Context, k engine.Info, claim string) ([]common.Managed, error) {
+	index, _ := n.claims.LoadOrStore(k.Cluster, sync.OnceValues(func() (map[string][]common.Managed, error) {
+		byClaim := map[string][]common.Managed{}
+		for _, gvk := range []schema.GroupVersionKind{k.Cluster, k.Namespaced} {
+			objects, err := n.selectVisible(ctx, gvk)
+			if err != nil {
+				return nil, err
+			}
+			for _, o := range objects {
+				if mg := o.(common.Managed); mg.GetResourceVersion() != "" {
+					byClaim[engine.Claim(mg)] = append(byClaim[engine.Claim(mg)], mg)
+				}
+			}
+		}
+		return byClaim, nil
+	}))
+	byClaim, err := index.(func() (map[string][]common.Managed, error))()
+	return byClaim[claim], err
+}
+
+func (n *neighbours) Leaving(_ context.Context, k engine.Info) ([]common.Managed, error) {
+	return append([]common.Managed(nil), n.going[k.Cluster]...), nil
+}
+
+func (n *neighbours) Joining(k engine.Info, at kind.Location, group string) bool {
+	_, joins := n.created.Load(resource{k.Cluster.GroupKind(), at.String(), strings.ToLower(group)})
+	return joins
+}
+
+// Dependants is left to examineDeletions, which knows which of them go too.
+func (*neighbours) Dependants(context.Context, common.Managed) ([]string, error) { return nil, nil }
+
+// selectVisible treats a kind that the user may not list as empty.
+func (p *planner) selectVisible(ctx context.Context, gvk schema.GroupVersionKind, options ...client.ListOption) ([]client.Object, error) {
+	objects, err := p.state.Select(ctx, gvk, options...)
+	if apierrors.IsForbidden(err) {
+		return nil, nil
+	}
+	return objects, err
+}

@@ -1,0 +1,144 @@
+package plan
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/trimtab-cloud/trimtab/internal/catalog"
+)
+
+// SavedFormat changes when a saved plan of an earlier release can no longer be applied.
+const SavedFormat = 1
+
+// Saved is a plan in a file. It holds no secret, and nothing derived from one.
+// Applying it plans the same files again, and goes on only if nothing differs.
+type Saved struct {
+	Format int `json:"savedPlanFormat"`
+	Request
+	Objects []savedStep `json:"objects"`
+}
+
+// Request is what a plan was made from.
+type Request struct {
+	// Target says what the plan was made against, in words.
+	Target       string `json:"target"`
+	Installation string `json:"installation"`
+	// Paths are as they were given, so relative to the working directory.
+	Paths   []string `json:"paths"`
+	Set     string   `json:"set,omitempty"`
+	Prune   bool     `json:"prune,omitempty"`
+	ByMarks bool     `json:"byMarks,omitempty"`
+	Regions []string `json:"pruneRegions,omitempty"`
+}
+
+type savedStep struct {
+	Step
+	// Declares holds what the manifest gives, by path. A secret's value is null.
+	Declares map[string]json.RawMessage `json:"declares,omitempty"`
+}
+
+// Save returns the plan in the form of its file.
+func (p *Plan) Save(from Request) Saved {
+	saved := Saved{Format: SavedFormat, Request: from}
+	for _, s := range p.Where(func(Step) bool { return true }) {
+		saved.Objects = append(saved.Objects, savedStep{s, declaredBy(s)})
+	}
+	return saved
+}
+
+func declaredBy(s Step) map[string]json.RawMessage {
+	if s.Work.Declared == nil {
+		return nil
+	}
+	values := leaves(s.Work.Declared)
+	k, _ := catalog.For(s.Key().GroupKind)
+	for path := range values {
+		// kubectl's annotation repeats the whole object.
+		if s.Key().IsSecret() || fieldAt(k, path).Secret || strings.HasSuffix(path, corev1.LastAppliedConfigAnnotation) {
+			values[path] = json.RawMessage("null")
+		}
+	}
+	return values
+}
+
+// Differences says what has changed since the plan was saved, in a way that matters to it.
+func (s Saved) Differences(fresh *Plan) (lines []string) {
+	then := map[string]savedStep{}
+	for _, step := range s.Objects {
+		then[step.APIVersion+" "+step.Object()] = step
+	}
+	for _, now := range fresh.Save(s.Request).Objects {
+		key := now.APIVersion + " " + now.Object()
+		if was, planned := then[key]; planned {
+			lines = append(lines, was.differences(now)...)
+		} else {
+			lines = append(lines, fmt.Sprintf("%s is not in the saved plan, and would now be: %s", now.Object(), now.Action))
+		}
+		delete(then, key)
+	}
+	for _, key := range slices.Sorted(maps.Keys(then)) {
+		lines = append(lines, then[key].Object()+" is in the saved plan, and is no longer in the files or no longer to be pruned")
+	}
+	return lines
+}
+
+func (s savedStep) differences(now savedStep) []string {
+	both := maps.Clone(s.Declares)
+	if both == nil {
+		both = map[string]json.RawMessage{}
+	}
+	maps.Copy(both, now.Declares)
+	edited := slices.DeleteFunc(slices.Sorted(maps.Keys(both)), func(path string) bool { return compact(s.Declares[path]) == compact(now.Declares[path]) })
+	was, is := s.gist(), now.gist()
+	switch {
+	case len(edited) > 0:
+		return []string{fmt.Sprintf("%s has changed in the files: %s", s.Object(), strings.Join(edited, ", "))}
+	case !slices.Equal(was, is):
+		return slices.Concat([]string{s.Object() + " has changed in the state or the cloud. The saved plan has:"}, indented(was), []string{"A new plan has:"}, indented(is))
+	case s.Location != now.Location || s.ExternalName != now.ExternalName || s.ResourceID != now.ResourceID:
+		return []string{fmt.Sprintf("%s stands for another resource now: %s, not %s", s.Object(), now.resource(), s.resource())}
+	}
+	return nil
+}
+
+// gist is the step as it is shown, less what may change without consequence.
+func (s savedStep) gist() []string {
+	step := s.Step
+	step.Notes, step.Changes = nil, slices.Clone(step.Changes)
+	if step.Action != Blocked {
+		step.Reason = ""
+	}
+	if step.Action == Wait {
+		step.Action = None
+	}
+	for i, c := range step.Changes {
+		c.Drift, c.Old, c.New = false, raw(compact(c.Old)), raw(compact(c.New))
+		step.Changes[i] = c
+	}
+	return step.Lines()
+}
+
+func (s savedStep) resource() string {
+	return strings.Join(strings.Fields(s.ExternalName+" "+s.ResourceID), " ") + " in " + s.Location
+}
+
+// compact undoes the layout that a value got in the file.
+func compact(value json.RawMessage) string {
+	if value == nil {
+		return ""
+	}
+	text, _ := json.Marshal(value) // It came from JSON.
+	return string(text)
+}
+
+func indented(lines []string) []string {
+	for i := range lines {
+		lines[i] = "    " + lines[i]
+	}
+	return lines
+}

@@ -1,0 +1,150 @@
+package plan
+
+import (
+	"context"
+	"slices"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/apis/config"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/decide"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/graph"
+	"github.com/trimtab-cloud/trimtab/internal/publish"
+)
+
+func (s *Step) write(w Write) {
+	if !slices.ContainsFunc(s.Writes, func(listed Write) bool { return listed.Type == w.Type && listed.Name == w.Name }) {
+		s.Writes = append(s.Writes, w)
+	}
+}
+
+// listWrites lists what a step writes besides the resource's fields.
+func (p *planner) listWrites(ctx context.Context, e *entry) error {
+	s, f := &e.step, e.findings
+	if s.Action == Blocked {
+		return nil
+	}
+	if f.RewritesMark {
+		s.write(Write{Type: WriteMark})
+	}
+	if f.KeepsSecret {
+		s.write(Write{Type: WriteRecord})
+	}
+	for _, target := range f.Unpublished {
+		s.write(Write{Type: WriteType(target.Type), Name: target.Name})
+		// What is published into a state that is new to the object is no difference: it would be one in every fresh job.
+		inState, err := p.isInState(ctx, e, target)
+		if err != nil {
+			return err
+		}
+		if e.stored != nil || !inState {
+			s.touch()
+		}
+	}
+	if s.Action == Create || s.Action == Wait || len(f.Changes) > 0 {
+		setsSecret := slices.ContainsFunc(s.Changes, func(c Change) bool { return c.Sensitive && !c.Local })
+		e.listPublishing(s.Action != Create && !setsSecret)
+	}
+	return nil
+}
+
+// listPublishing lists every target of the object's connection details.
+func (e *entry) listPublishing(ifChanged bool) {
+	for _, target := range publish.Targets(e.managed) {
+		e.step.write(Write{Type: WriteType(target.Type), Name: target.Name, IfChanged: ifChanged})
+	}
+	if e.kind.Traits(e.managed).HasSecret && (e.unread || e.leaves || e.step.Action == Create) {
+		e.step.write(Write{Type: WriteRecord})
+	}
+}
+
+// isInState reports whether a target is kept with the objects, and not in an outside store.
+func (p *planner) isInState(ctx context.Context, e *entry, target publish.Target) (bool, error) {
+	key, hasStore := binding.StoreConfigOf(binding.FamilyOf(e.key.Group), e.managed)
+	if !hasStore || target.Type == publish.TargetSecret || target.Type == publish.TargetConfig {
+		return true, nil
+	}
+	cfg, err := p.state.Env.Clouds.Config(ctx, key)
+	if err != nil {
+		return false, err
+	}
+	return KeepsInState(cfg.(config.Store).GetSpec()), nil
+}
+
+// KeepsInState reports whether a store's entries are Secrets of the API server that holds its config.
+func KeepsInState(store *config.StoreSpec) bool {
+	ownServer := store.Kubernetes == nil || store.Kubernetes.Auth.Source == "" || store.Kubernetes.Auth.Source == xpv2.CredentialsSourceNone
+	return store.Vault == nil && store.SecretsManager == nil && ownServer
+}
+
+// assignWork settles what carrying out the step takes, now that nothing more can block it.
+func (e *entry) assignWork() {
+	s, w := &e.step, &e.step.Work
+	if w.CallOff {
+		s.Notes = append(s.Notes, "its deletion is called off")
+		s.touch()
+	}
+	switch {
+	case e.leaves || e.gone:
+		w.Store, w.Remove = false, s.Action == Delete || s.Action == Release
+	case s.Action == Blocked:
+		w.Store, w.Recheck = w.Store && e.mayStoreBlocked(), false
+	case e.managed != nil:
+		// The stored status has to be true afterwards too: get and describe show it.
+		upToDate := s.Action == None && e.stored != nil && engine.Quiet(e.stored.(common.Managed)) && equality.Semantic.DeepEqual(e.stored, e.managed)
+		w.Reconcile = w.Store || !upToDate || len(s.Writes) > 0 && !w.Recheck
+		w.Store = w.Reconcile
+	}
+	if w.Store || w.Remove || w.CallOff || w.Recheck {
+		s.write(Write{Type: WriteObject})
+	}
+	if w.Leaves = e.leaves; e.managed != nil {
+		w.Permit = e.permit()
+	}
+}
+
+func (e *entry) listSurroundings(n graph.Node) {
+	w := &e.step.Work
+	w.Uses, w.Namespaces = n.IndexKeys(), []string{e.key.Namespace}
+	for _, published := range n.Publishes {
+		w.Namespaces = append(w.Namespaces, published.Namespace)
+	}
+}
+
+// mayStoreBlocked reports whether a blocked manifest is stored all the same. One
+// that asks something new of the cloud is not, or a controller would send that
+// once the block is lifted. A pause or a change of policy must always get through.
+func (e *entry) mayStoreBlocked() bool {
+	if e.managed == nil {
+		return false
+	}
+	return engine.Paused(e.managed) || (e.stored != nil && !e.editsWantedValues())
+}
+
+// permit holds what the controller may do for the step.
+func (e *entry) permit() decide.Permit {
+	s, f := e.step, e.findings
+	permit := decide.Permit{Action: decide.None, Deleting: e.leaves, Unread: e.unread}
+	if s.Action == Blocked {
+		return permit
+	}
+	if !e.unread {
+		permit.Location, permit.Fields = s.Location, engine.ChangedFields(f.Changes)
+		for _, o := range f.Outages {
+			permit.Outages = append(permit.Outages, o.Key)
+		}
+	}
+	switch {
+	case s.Action == Delete:
+		permit.Action, permit.DestroysData = decide.Delete, s.DestroysData
+	case s.Action == Create:
+		permit.Action = decide.Create
+	case len(f.Changes) > 0 || f.RewritesMark || s.Action == Wait:
+		permit.Action = decide.Update
+	}
+	return permit
+}
