@@ -135,9 +135,89 @@ linters:
           files: ["**/internal/embedded/**", "!$test"]
           deny:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
+        graph:
+          list-mode: lax
+          files: ["**/internal/graph/**", "**/internal/preview/**", "!$test"]
+          allow:
+            - github.com/trimtab-cloud/trimtab/internal/catalog
+            - github.com/trimtab-cloud/trimtab/internal/engine
+            - github.com/trimtab-cloud/trimtab/internal/binding
+          deny:
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
         controller:
           list-mode: lax
-          files: ["**/cmd/provider/**", "**/internal/provider/**", "**/internal/controller/**", "**/internal/manifest/**", "**/internal/graph/**", "**/internal/plan/**", "**/internal/apply/**", "**/internal/importer/**", "!$test"]
+          files: ["**/internal/controller/**", "!$test"]
+          allow:
+            - github.com/trimtab-cloud/trimtab/internal/controller
+            - github.com/trimtab-cloud/trimtab/internal/graph
+            - github.com/trimtab-cloud/trimtab/internal/catalog
+            - github.com/trimtab-cloud/trimtab/internal/engine
+            - github.com/trimtab-cloud/trimtab/internal/publish
+            - github.com/trimtab-cloud/trimtab/internal/takeover
+            - github.com/trimtab-cloud/trimtab/internal/binding
+            - github.com/trimtab-cloud/trimtab/internal/budget
+            - github.com/trimtab-cloud/trimtab/internal/decide
+            - github.com/trimtab-cloud/trimtab/internal/schema
+            - github.com/trimtab-cloud/trimtab/internal/kind
+          deny:
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
+        files:
+          list-mode: lax
+          files: ["**/internal/manifest/**", "**/internal/importer/**", "!$test"]
+          allow:
+            - github.com/trimtab-cloud/trimtab/internal/preview
+            - github.com/trimtab-cloud/trimtab/internal/graph
+            - github.com/trimtab-cloud/trimtab/internal/charset
+            - github.com/trimtab-cloud/trimtab/internal/catalog
+            - github.com/trimtab-cloud/trimtab/internal/engine
+            - github.com/trimtab-cloud/trimtab/internal/publish
+            - github.com/trimtab-cloud/trimtab/internal/takeover
+            - github.com/trimtab-cloud/trimtab/internal/binding
+            - github.com/trimtab-cloud/trimtab/internal/budget
+            - github.com/trimtab-cloud/trimtab/internal/decide
+            - github.com/trimtab-cloud/trimtab/internal/schema
+            - github.com/trimtab-cloud/trimtab/internal/kind
+          deny:
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
+        plan:
+          list-mode: lax
+          files: ["**/internal/plan/**", "!$test"]
+          allow:
+            - github.com/trimtab-cloud/trimtab/internal/manifest
+            - github.com/trimtab-cloud/trimtab/internal/importer
+            - github.com/trimtab-cloud/trimtab/internal/preview
+            - github.com/trimtab-cloud/trimtab/internal/graph
+            - github.com/trimtab-cloud/trimtab/internal/catalog
+            - github.com/trimtab-cloud/trimtab/internal/engine
+            - github.com/trimtab-cloud/trimtab/internal/publish
+            - github.com/trimtab-cloud/trimtab/internal/takeover
+            - github.com/trimtab-cloud/trimtab/internal/binding
+            - github.com/trimtab-cloud/trimtab/internal/budget
+            - github.com/trimtab-cloud/trimtab/internal/decide
+            - github.com/trimtab-cloud/trimtab/internal/schema
+            - github.com/trimtab-cloud/trimtab/internal/kind
+          deny:
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
+        apply:
+          list-mode: lax
+          files: ["**/internal/apply/**", "!$test"]
+          allow:
+            - github.com/trimtab-cloud/trimtab/internal/plan
+            - github.com/trimtab-cloud/trimtab/internal/graph
+            - github.com/trimtab-cloud/trimtab/internal/catalog
+            - github.com/trimtab-cloud/trimtab/internal/engine
+            - github.com/trimtab-cloud/trimtab/internal/publish
+            - github.com/trimtab-cloud/trimtab/internal/takeover
+            - github.com/trimtab-cloud/trimtab/internal/binding
+            - github.com/trimtab-cloud/trimtab/internal/budget
+            - github.com/trimtab-cloud/trimtab/internal/decide
+            - github.com/trimtab-cloud/trimtab/internal/schema
+            - github.com/trimtab-cloud/trimtab/internal/kind
+          deny:
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
+        provider:
+          list-mode: lax
+          files: ["**/cmd/provider/**", "**/internal/provider/**", "!$test"]
           deny:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/cli, desc: only the command line starts a plane or a sandbox}
             - {pkg: github.com/trimtab-cloud/trimtab/internal/embedded, desc: only the command line starts a plane or a sandbox}

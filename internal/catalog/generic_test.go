@@ -17,14 +17,12 @@ import (
 
 // genericPackages, under internal, must serve any provider and any kind.
 var genericPackages = []string{
-	"binding", "budget", "charset", "controller/providerconfig", "importer", "kind", "manifest", "observe", "publish", "schema",
+	"apply", "binding", "budget", "charset", "cli", "controller", "controller/providerconfig", "decide", "embedded", "engine", "graph",
+	"importer", "kind", "manifest", "observe", "plan", "preview", "provider", "publish", "schema",
 }
 
-// exemptFiles still name kinds, for what depends on a published config.
-var exemptFiles = []string{"manifest/references.go"}
-
 // homonyms are identifiers, as package.Name, that are spelt like a kind and mean something else.
-var homonyms = []string{}
+var homonyms = []string{"apply.User", "decide.Policy", "decide.User"}
 
 func TestGenericPackagesNameNoProviderOrKind(t *testing.T) {
 	for _, dir := range genericPackages {
@@ -34,7 +32,7 @@ func TestGenericPackagesNameNoProviderOrKind(t *testing.T) {
 		}
 		for _, entry := range entries {
 			name := dir + "/" + entry.Name()
-			if !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") || slices.Contains(exemptFiles, name) {
+			if !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
 				continue
 			}
 			for _, finding := range specifics(t, filepath.Join("..", name), nil) {

@@ -20,21 +20,22 @@ func TestDecide(t *testing.T) {
 		action Action
 		says   string
 	}{
-		"absent":                     {Situation{Policy: all}, Create, ""},
-		"absent and only observed":   {Situation{}, Blocked, "does not allow Create"},
-		"absent just after create":   {Situation{Policy: all, Deleting: true, Underway: "soon"}, Wait, "soon"},
-		"matching":                   {Situation{Policy: all, Exists: true, Phase: kind.Available}, None, ""},
-		"differing":                  {Situation{Policy: all, Exists: true, Phase: kind.Available, Changes: port}, Update, ""},
-		"differing while busy":       {Situation{Policy: all, Exists: true, Phase: kind.Busy, Changes: port}, Wait, "port: 1 -> 2"},
-		"differing while stopped":    {Situation{Policy: all, Exists: true, Phase: kind.Stopped, Changes: port}, Blocked, "stopped"},
-		"differing and observed":     {Situation{Exists: true, Phase: kind.Available, Changes: port}, Blocked, "managementPolicies"},
-		"differing and taken over":   {Situation{Policy: all, Held: true, Exists: true, Phase: kind.Available, Changes: port}, Blocked, "acknowledge"},
-		"an immutable field":         {Situation{Policy: all, Exists: true, Phase: kind.Available, Changes: append(port, engine...)}, Blocked, `engine cannot change from "a" to "b"`},
-		"another's":                  {Situation{Policy: all, Exists: true, NotOurs: theirs}, Blocked, "theirs"},
-		"another's, on deletion":     {Situation{Policy: all, Deleting: true, Exists: true, NotOurs: theirs}, Release, ""},
-		"deletion":                   {Situation{Policy: all, Deleting: true, Exists: true, Phase: kind.Failed}, Delete, ""},
-		"deletion is not repeated":   {Situation{Policy: all, Deleting: true, Exists: true, Phase: kind.Deleting}, Wait, "deleting"},
-		"protection is lifted first": {Situation{Policy: all, Deleting: true, Exists: true, Phase: kind.Available, Changes: port}, Update, ""},
+		"absent":                      {Situation{Policy: all}, Create, ""},
+		"absent and only observed":    {Situation{}, Blocked, "does not allow Create"},
+		"absent just after create":    {Situation{Policy: all, Deleting: true, Underway: "soon"}, Wait, "soon"},
+		"matching":                    {Situation{Policy: all, Exists: true, Phase: kind.Available}, None, ""},
+		"differing":                   {Situation{Policy: all, Exists: true, Phase: kind.Available, Changes: port}, Update, ""},
+		"differing while busy":        {Situation{Policy: all, Exists: true, Phase: kind.Busy, Changes: port}, Wait, "port: 1 -> 2"},
+		"differing while stopped":     {Situation{Policy: all, Exists: true, Phase: kind.Stopped, Changes: port}, Blocked, "stopped"},
+		"differing and observed":      {Situation{Exists: true, Phase: kind.Available, Changes: port}, Blocked, "managementPolicies"},
+		"differing and taken over":    {Situation{Policy: all, Held: true, Exists: true, Phase: kind.Available, Changes: port}, Blocked, "acknowledge"},
+		"an immutable field":          {Situation{Policy: all, Exists: true, Phase: kind.Available, Changes: append(port, engine...)}, Blocked, `engine cannot change from "a" to "b"`},
+		"another's":                   {Situation{Policy: all, Exists: true, NotOurs: theirs}, Blocked, "theirs"},
+		"another's, on deletion":      {Situation{Policy: all, Deleting: true, Exists: true, NotOurs: theirs}, Release, ""},
+		"deletion":                    {Situation{Policy: all, Deleting: true, Exists: true, Phase: kind.Failed}, Delete, ""},
+		"deletion is not repeated":    {Situation{Policy: all, Deleting: true, Exists: true, Phase: kind.Deleting}, Wait, "deleting"},
+		"a deletion changes nothing":  {Situation{Policy: all, Deleting: true, Exists: true, Phase: kind.Available, Changes: port}, Delete, ""},
+		"an orphan's mark is written": {Situation{Deleting: true, Exists: true, Phase: kind.Available, RewriteMark: true}, Update, ""},
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {

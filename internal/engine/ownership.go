@@ -19,8 +19,8 @@ func (p *pass[P, O]) own(ctx context.Context) error {
 	c := decide.Claim{
 		ID: p.id, Owner: p.owner, Mark: p.remote.Mark.Owner, ByParent: !p.marked,
 		Named: p.named, Known: p.known(),
-		// An object that is on its way out takes nothing: the mark says whose the resource is now.
-		Take: switchedOn(p.mg, common.AnnotationTakeOwnership) && !p.deleting,
+		// An object that is on its way out takes nothing from a mark that could have named it.
+		Take: switchedOn(p.mg, common.AnnotationTakeOwnership) && (!p.deleting || !p.marked || p.def.FixedMark),
 	}
 	if c.Mark != c.Owner {
 		var err error

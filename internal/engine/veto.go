@@ -61,7 +61,7 @@ func (p *pass[P, O]) vetoDelete(ctx context.Context) error {
 		return err
 	}
 	if len(users) > 0 {
-		return kind.Blocked.Errorf("the deletion waits for what still uses this object: %s", strings.Join(users[:min(len(users), namedUsers)], ", "))
+		return kind.Blocked.Errorf("the deletion waits, since it is still used by %s", strings.Join(users[:min(len(users), namedUsers)], ", "))
 	}
 	return p.env.Publisher.InUse(ctx, p.mg)
 }

@@ -19,7 +19,9 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
-func reasonPaused(mg common.Managed) string { return "paused: " + engine.EndOfPause(mg) + " first" }
+func reasonPaused(mg common.Managed) string {
+	return "it is paused: " + engine.EndOfPause(mg) + " first"
+}
 
 // inWaves runs do on the declared managed objects, each after what it needs.
 func (p *planner) inWaves(ctx context.Context, do func(context.Context, *entry) error) error {

@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,13 +13,17 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/rds"
+	"github.com/aws/aws-sdk-go-v2/service/rds/types"
 	"github.com/google/go-cmp/cmp"
+	clocktest "k8s.io/utils/clock/testing"
 
 	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/manifest"
 	"github.com/trimtab-cloud/trimtab/internal/plan"
 	"github.com/trimtab-cloud/trimtab/internal/preview"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
 
 func must(t testing.TB, err error) {
@@ -50,9 +55,17 @@ func (a account) plan(t testing.TB, text string) *plan.Plan {
 	must(t, err)
 	p, err := plan.Make(t.Context(), objects, plan.Options{Options: preview.Options{
 		Clouds: binding.CloudOptions{SandboxURL: a.url}, Installation: "test", Namespace: "crossplane-system",
-	}})
+	}, Clock: &skippingClock{FakeClock: clocktest.NewFakeClock(time.Unix(0, 0))}})
 	must(t, err)
 	return p
+}
+
+// skippingClock jumps to the end of each wait.
+type skippingClock struct{ *clocktest.FakeClock }
+
+func (c *skippingClock) After(d time.Duration) <-chan time.Time {
+	defer c.Step(d)
+	return c.FakeClock.After(d)
 }
 
 func cluster(name, metadata, fields string) string {
@@ -115,7 +128,7 @@ func TestExamplesAsPeopleSaveThemGiveTheSamePlan(t *testing.T) {
 			t.Errorf("%s:\n%s", name, want.Text(false))
 		}
 		saved := "\ufeff# Données de l'équipe\n---\n---\n" + regexp.MustCompile(`(?m)^(\s*\w+):\x20`).ReplaceAllString(clean, "$1 :   ") + "\n---\n# fin"
-		if diff := cmp.Diff(want, a.plan(t, strings.ReplaceAll(saved, "\n", " \r\n"))); diff != "" {
+		if diff := cmp.Diff(want.Text(false), a.plan(t, strings.ReplaceAll(saved, "\n", " \r\n")).Text(false)); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
 	}
@@ -149,6 +162,53 @@ func TestResourceWhoseCredentialsComeWithTheApplyIsNotBlocked(t *testing.T) {
 	if text := p.Text(false); p.Summary[plan.Create] != 5 || !strings.Contains(text, "it needs what AccessKey/payments-deployer has yet to publish") {
 		t.Errorf("got:\n%s", text)
 	}
+}
+
+func TestFailedReadIsRepeatedAndThenBlocks(t *testing.T) {
+	t.Parallel()
+	a := newAccount(t)
+	files := a.fleet(t, 1)
+	a.Inject(sim.Fault{Operation: "DescribeDBClusters", Code: "InternalFailure", Status: 500, Times: 3})
+	if p := a.plan(t, files); p.Summary[plan.Adopt] != 1 {
+		t.Errorf("got:\n%s", p.Text(false))
+	}
+	a.Inject(sim.Fault{Operation: "DescribeDBClusters", Code: "InternalFailure", Status: 500})
+	if p := a.plan(t, files); p.Summary[plan.Blocked] != 1 || p.Steps[0].Work.Store {
+		t.Errorf("got:\n%s", p.Text(false))
+	}
+}
+
+func TestPermitListsWhatTheStepShows(t *testing.T) {
+	t.Parallel()
+	a := newAccount(t)
+	a.fleet(t, 1)
+	s := a.plan(t, cluster("db-0", "annotations: {crossplane.io/external-name: db-0}", "port: 5433, backupRetentionPeriod: 9")).Steps[0]
+	want := decide.Permit{Action: decide.Update, Location: s.Location, Fields: []string{"backupRetentionPeriod", "port"}, Outages: []string{"port"}}
+	if diff := cmp.Diff(want, s.Work.Permit); diff != "" || !s.Interrupts() {
+		t.Errorf("%s\n%s", diff, strings.Join(s.Lines(), "\n"))
+	}
+}
+
+func TestSavedPlanNamesWhatHasChanged(t *testing.T) {
+	t.Parallel()
+	a := newAccount(t)
+	a.fleet(t, 1)
+	files := cluster("db-0", "annotations: {crossplane.io/external-name: db-0}", "backupRetentionPeriod: 9")
+	text, err := json.MarshalIndent(a.plan(t, files).Save(plan.Request{}), "", "  ")
+	must(t, err)
+	var saved plan.Saved
+	must(t, json.Unmarshal(text, &saved))
+	check := func(files, want string) {
+		t.Helper()
+		if got := strings.Join(saved.Differences(a.plan(t, files)), "\n"); (got == "") != (want == "") || !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	check("# A comment changes nothing.\n"+files, "")
+	check(strings.Replace(files, ": 9", ": 8", 1), "changed in the files: spec.forProvider.backupRetentionPeriod")
+	check(files+cluster("new", "", "autogeneratePassword: true"), "DBCluster/new is not in the saved plan")
+	must(t, a.RDS.EditCluster("db-0", func(c *types.DBCluster) { c.BackupRetentionPeriod = new(int32(30)) }))
+	check(files, "backupRetentionPeriod: 30 -> 9")
 }
 
 // BenchmarkPlan reads, checks and plans, with no state. The time includes the simulated cloud's.

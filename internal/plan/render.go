@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -108,12 +109,31 @@ func (p *Plan) Remarks() (lines []string) {
 		lines = append(lines, "Warning: "+manifest.Printable(warning))
 	}
 	if len(p.Searched) > 0 {
-		lines = append(lines, "Searched for the set's marks in "+manifest.Printable(strings.Join(p.Searched, ", "))+", with the configs of the files. No other account or project was searched.")
+		lines = append(lines, "Searched for the set's marks in "+manifest.Printable(places(p.Searched))+", with the configs of the files. No other account or project was searched.")
 	}
 	if n := len(slices.DeleteFunc(slices.Clone(p.Steps), func(s Step) bool { return s.Action != None || !s.Cloud || !s.Work.Store })); n > 0 {
 		lines = append(lines, "Apply also brings the state up to date for "+resources(n)+" with nothing to change.")
 	}
 	return lines
+}
+
+// places names where a prune searched, and counts a cloud's regions where they are many.
+func places(searched []string) string {
+	const mostNamed = 4
+	regions := map[string][]string{}
+	for _, place := range searched {
+		cloud, _, _ := strings.Cut(place, " ")
+		regions[cloud] = append(regions[cloud], place)
+	}
+	var names []string
+	for _, cloud := range slices.Sorted(maps.Keys(regions)) {
+		if len(regions[cloud]) > mostNamed {
+			names = append(names, fmt.Sprintf("%d regions of %s", len(regions[cloud]), cloud))
+		} else {
+			names = append(names, regions[cloud]...)
+		}
+	}
+	return strings.Join(names, ", ")
 }
 
 func (s Step) shown() bool { return s.Action != None || len(s.Notes) > 0 }

@@ -74,9 +74,9 @@ func TestLongMarkdownFitsACommentAndKeepsWhatHarms(t *testing.T) {
 func TestEveryJSONFieldIsDocumented(t *testing.T) {
 	page, err := os.ReadFile("../../docs/plan.md")
 	must(t, err)
-	for _, of := range []reflect.Type{reflect.TypeFor[plan.Plan](), reflect.TypeFor[plan.Step](), reflect.TypeFor[plan.Change]()} {
+	for _, of := range []reflect.Type{reflect.TypeFor[plan.Plan](), reflect.TypeFor[plan.Step](), reflect.TypeFor[plan.Change](), reflect.TypeFor[plan.Write]()} {
 		for field := range of.Fields() {
-			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "-" && !strings.Contains(string(page), "`"+name+"`") {
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.IsExported() && name != "-" && !strings.Contains(string(page), "`"+name+"`") {
 				t.Errorf("docs/plan.md lacks %s", name)
 			}
 		}

@@ -102,24 +102,16 @@ func (p *planner) regionsOf(ctx context.Context, k engine.Kind, config binding.C
 func (p *planner) sightings(ctx context.Context) (map[resource][]sighting, error) {
 	var mu sync.Mutex
 	seen := map[resource][]sighting{}
-	// refused holds the causes by config, and by the kind or the unused region that could not be listed.
-	refused := map[binding.ConfigKey]map[string]error{}
+	refused := map[binding.ConfigKey][]refusal{}
 	err := each(ctx, p.searches(ctx), func(ctx context.Context, s search) error {
-		what := s.kind.Info().Cluster.Kind
-		if s.unused {
-			what = "region " + s.region
-		}
 		found, err := p.survey(ctx, s)
 		if err != nil && kind.ClassOf(err).Transient() && !s.unused {
-			return fmt.Errorf("look for %s resources to prune: %w", what, err)
+			return fmt.Errorf("look for %s resources to prune: %w", s.kind.Info().Cluster.Kind, err)
 		}
 		mu.Lock()
 		defer mu.Unlock()
 		if err != nil {
-			if refused[s.config] == nil {
-				refused[s.config] = map[string]error{}
-			}
-			refused[s.config][what] = err
+			refused[s.config] = append(refused[s.config], refusal{s, err})
 		}
 		for _, f := range found {
 			id := resourceOf(s.kind, f.Location.String(), meta.GetExternalName(f.Object))
@@ -127,12 +119,35 @@ func (p *planner) sightings(ctx context.Context) (map[resource][]sighting, error
 		}
 		return nil
 	})
-	for config, causes := range refused {
-		names := slices.Sorted(maps.Keys(causes))
-		p.warn("with %s, these could not be searched, so this run cannot know of resources to prune there: %s. For %s: %s",
-			config, strings.Join(names, ", "), names[0], causes[names[0]])
+	for config, refusals := range refused {
+		p.warnOfRefusals(config, refusals)
 	}
 	return seen, err
+}
+
+// refusal is a search that failed.
+type refusal struct {
+	search
+	cause error
+}
+
+// warnOfRefusals names the kinds that could not be listed where the files are,
+// and the other regions in which any further kind could not.
+func (p *planner) warnOfRefusals(config binding.ConfigKey, refusals []refusal) {
+	slices.SortFunc(refusals, func(a, b refusal) int { return strings.Compare(a.cause.Error(), b.cause.Error()) })
+	causes := map[string]error{}
+	for _, unused := range []bool{false, true} {
+		for _, r := range refusals {
+			switch name := r.kind.Info().Cluster.Kind; {
+			case !r.unused:
+				causes[name] = r.cause
+			case unused && causes[name] == nil:
+				causes["region "+r.region] = r.cause
+			}
+		}
+	}
+	names := slices.Sorted(maps.Keys(causes))
+	p.warn("with %s, this run cannot know of these, and does not prune them: %s. For %s: %s", config, strings.Join(names, ", "), names[0], causes[names[0]])
 }
 
 // survey returns the set's resources that one search finds.

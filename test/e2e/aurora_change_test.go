@@ -55,7 +55,7 @@ func TestAuroraMemberIsResizedAloneAndMadeAgain(t *testing.T) {
 	// As provider-aws leaves a member: with its cluster's values, and RDS's placeholders, copied in.
 	e.Settled(e.Apply(rdsObject("DBCluster", "orders", postgresFields+", databaseName: shop") + rdsObject("DBInstance", "orders-a", memberOfOrders+`,
   port: 5432, masterUsername: app, dbName: shop, engineVersion: "16.4", dbSubnetGroupName: default, allocatedStorage: 1, storageType: aurora,
-  backupRetentionPeriod: 1, storageEncrypted: false, multiAZ: false, storageThroughput: 0, backupTarget: region, networkType: IPV4,
+  backupRetentionPeriod: 1, storageEncrypted: true, multiAZ: false, storageThroughput: 0, backupTarget: region, networkType: IPV4,
   licenseModel: postgresql-license, deletionProtection: false, dedicatedLogVolume: false, autogeneratePassword: false, skipFinalSnapshot: true`))...)
 
 	e.Edit(ordersMember, "dbInstanceClass: db.r6g.xlarge")

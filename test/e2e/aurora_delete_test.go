@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/rds"
+	"github.com/aws/aws-sdk-go-v2/service/rds/types"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
@@ -23,8 +24,10 @@ func TestAuroraDeletionWaitsForProtectionAndAFreeSnapshotName(t *testing.T) {
 	e.checkSent("DeleteDBCluster")
 
 	e.Edit(ordersCluster, "deletionProtection: false, backupRetentionPeriod: 9, skipFinalSnapshot: false, finalDBSnapshotIdentifier: taken")
+	e.Says(ordersCluster, common.OutlookStuck, "a deletion never lifts")
+	must(t, e.Cloud.RDS.EditCluster("orders", func(c *types.DBCluster) { c.DeletionProtection = new(false) }))
 	e.Says(ordersCluster, common.OutlookStuck, `"taken" exists already`)
-	e.checkSent("ModifyDBCluster", "DeletionProtection")
+	e.checkSent("ModifyDBCluster")
 
 	// With both options set, skipping wins.
 	e.Cloud.ResetCalls()
@@ -57,7 +60,11 @@ func TestAuroraStackIsDeletedInEveryOrder(t *testing.T) {
 		writer, reader := e.writerAndReader()
 		e.Cloud.ResetCalls()
 		for _, part := range order {
+			if part == 'm' {
+				e.Stop() // The controller knows only of the deletions that it has seen.
+			}
 			e.Delete(map[rune][]string{'g': {"DBSubnetGroup/private"}, 'c': {ordersCluster}, 'm': {writer, reader}}[part]...)
+			e.Start()
 		}
 		e.Gone(all...)
 		if len(e.Cloud.RDS.Clusters())+len(e.Cloud.RDS.Instances())+e.Cloud.RDS.SubnetGroups() > 0 {

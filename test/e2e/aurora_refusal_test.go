@@ -85,7 +85,7 @@ func TestAuroraRefusesWhatCannotMakeAClusterBeforeAnyWrite(t *testing.T) {
 	for name, c := range map[string]struct{ fields, message string }{
 		"no-password": {"engine: aurora-mysql, masterUsername: app", "needs a password"},
 		"no-user":     {"engine: aurora-mysql, autogeneratePassword: true", "needs masterUsername"},
-		"unencrypted": {postgresFields + ", kmsKeyID: alias/db", "needs storageEncrypted"},
+		"unencrypted": {postgresFields + ", kmsKeyID: alias/db, storageEncrypted: false", "needs storageEncrypted"},
 		"unmonitored": {postgresFields + ", monitoringInterval: 15", "needs monitoringRoleARN"},
 		"secondary":   {"engine: aurora-mysql, globalClusterIdentifier: world, manageMasterUserPassword: true", "remove manageMasterUserPassword"},
 	} {

@@ -195,9 +195,9 @@ func (s *subject) imports() {
 			against.Installation = "another"
 		}
 		p := s.Plan(slices.Concat(configs, all), against)
-		// An import omits declared entries that equal the cloud's defaults, and the owner's own mark counts those.
+		// An import omits declared fields and entries that equal the cloud's defaults, and the owner's own mark counts those.
 		recounts := manage && p.Summary[plan.Update] == 1 && slices.ContainsFunc(p.Steps, func(step plan.Step) bool {
-			return len(step.Changes) == 1 && step.Changes[0].Path == kind.MarkPrefix+"declared"
+			return step.Action == plan.Update && !slices.ContainsFunc(step.Changes, func(c plan.Change) bool { return !c.Unmanaged && c.Path != kind.MarkPrefix+"declared" })
 		})
 		if !p.Empty() && !recounts {
 			s.t.Fatalf("after an import the plan is not empty:\n%s", p.Text(false))

@@ -232,7 +232,10 @@ func TestPoliciesAndPauseKeepHandsOff(t *testing.T) {
 	e.Quiet(5, plainRef)
 	e.Delete(plainRef)
 	e.Gone(plainRef)
-	e.checkNoCloudWrites()
+	// The one write records in the mark that the resource is to be kept.
+	if tagged := e.Cloud.Log("AddTagsToResource"); len(e.CloudWrites()) != 1 || len(tagged) != 1 || tagged[0].Params.Get("Tags.Tag.1.Key") != "trimtab.io/on-delete" {
+		t.Errorf("wrote %v", e.CloudWrites())
+	}
 }
 
 func TestARefusedCreateBacksOffAndLeavesTheRegionOpen(t *testing.T) {

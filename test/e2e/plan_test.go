@@ -84,7 +84,7 @@ func TestPlanOutwaitsThrottlingAndNeverTakesAFailureForAbsence(t *testing.T) {
 	e.PlanIsEmpty("once the throttling has ended", files, e.withNoState())
 
 	e.Cloud.Inject(sim.Fault{Match: func(c sim.Call) bool { return c.Service == "ram" }, Failure: sim.Deny})
-	if p := e.Plan(files, pruning(e.withNoState())); len(p.Warnings) != 1 || !strings.Contains(p.Warnings[0], "to prune: ResourceShare, ResourceShareAccepter.") {
+	if p := e.Plan(files, pruning(e.withNoState())); len(p.Warnings) != 1 || !strings.Contains(p.Warnings[0], "prune them: ResourceShare, ResourceShareAccepter.") {
 		t.Errorf("want one warning of the kinds that may not be listed:\n%s", p.Text(false))
 	}
 
@@ -112,7 +112,7 @@ func TestPruneSaysWhatItDestroysKeepsAndRefuses(t *testing.T) {
 
 	// With only the marks to go by, skipFinalSnapshot is not known, and so no data is destroyed.
 	planShows(t, e.Plan(e.parse(stays+rdsObject("DBClusterParameterGroup", "used", postgres16Group)), pruning(e.withNoState())),
-		"- DBCluster/scratch  [final snapshot scratch-final-", "Plan: 0 to create, 0 to update, 2 to delete, 1 blocked.", "marks in aws us-east-1.")
+		"- DBCluster/scratch  [final snapshot scratch-final-", "Plan: 0 to create, 0 to update, 2 to delete, 1 blocked.", "regions of aws")
 }
 
 func TestResourceLeavesItsSetOnlyOnRequest(t *testing.T) {
@@ -152,7 +152,7 @@ func TestPruneKeepsANamespaceThatHoldsAnotherSetsSecret(t *testing.T) {
 	e.ApplyInSet(plannedSet, e.parse("---\n{apiVersion: v1, kind: Namespace, metadata: {name: empty}}\n---\n{apiVersion: v1, kind: Namespace, metadata: {name: shared}}"))
 	e.ApplyInSet("other", e.parse("---\n{apiVersion: v1, kind: Secret, metadata: {namespace: shared, name: theirs}}"))
 	p := e.Plan(nil, pruning(e.withState()))
-	if e.StepFor(p, "Namespace/empty", plan.Delete); len(p.Steps) != 1 {
+	if e.StepFor(p, "Namespace/empty", plan.Delete); e.StepFor(p, "Namespace/shared", plan.None).Work.Remove {
 		t.Errorf("got:\n%s", p.Text(false))
 	}
 }

@@ -1,0 +1,253 @@
+package engine_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/rds/types"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	clocktest "k8s.io/utils/clock/testing"
+
+	"github.com/trimtab-cloud/trimtab/apis/aws/rds/v1alpha1"
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/catalog"
+	"github.com/trimtab-cloud/trimtab/internal/decide"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/preview"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
+)
+
+// bench is one cluster, with its Secrets in memory and a clock that moves only when told.
+type bench struct {
+	*testing.T
+	cloud  *sandbox.Cloud
+	clock  *clocktest.FakePassiveClock
+	env    *engine.Env
+	kind   engine.Kind
+	db     *v1alpha1.DBCluster
+	memory engine.Memory
+	// refusal fails every Save.
+	refusal error
+}
+
+func (b *bench) Save(context.Context, bool) error         { return b.refusal }
+func (*bench) HoldConfigs(context.Context) error          { return nil }
+func (*bench) FreeConfigs(context.Context) error          { return nil }
+func (*bench) Uninstalling(context.Context) (bool, error) { return false, nil }
+
+func newBench(t *testing.T) *bench {
+	t.Parallel()
+	b := &bench{T: t, clock: clocktest.NewFakePassiveClock(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))}
+	var err error
+	b.cloud, err = sandbox.New(sandbox.Options{Transition: new(time.Duration(0))})
+	b.must(err)
+	t.Cleanup(func() { b.must(b.cloud.Close()) })
+	url, err := b.cloud.Listen(t.Context(), "127.0.0.1:0")
+	b.must(err)
+
+	secrets := preview.New(preview.Options{})
+	clouds, publisher := catalog.Connect(secrets, binding.CloudOptions{SandboxURL: url}, "system")
+	b.env = &engine.Env{Reader: secrets, Clouds: clouds, Publisher: publisher, Installation: "test", Namespace: "system", NoBatch: true, Clock: b.clock}
+	b.kind, _ = catalog.For(schema.GroupKind{Group: v1alpha1.GroupVersion.Group, Kind: "DBCluster"})
+	b.db = b.kind.New(false).(*v1alpha1.DBCluster)
+	b.db.Name, b.db.UID, b.db.Spec.DeletionPolicy = "db", "uid", xpv2.DeletionDelete
+	b.db.Spec.ManagementPolicies = xpv2.ManagementPolicies{xpv2.ManagementActionAll}
+	b.db.Spec.ForProvider = v1alpha1.DBClusterParameters{
+		Region: "us-east-1", Engine: "aurora-postgresql", MasterUsername: new("app"), AutogeneratePassword: new(true),
+		ApplyImmediately: new(true), SkipFinalSnapshot: new(true), BackupRetentionPeriod: new(int32(7)), Port: new(int32(5432)),
+	}
+	return b
+}
+
+func (b *bench) must(err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+func (b *bench) pass() engine.Outcome {
+	b.Helper()
+	outcome, err := b.kind.Reconcile(b.Context(), b.env, b.db, &b.memory, b)
+	b.must(err)
+	return outcome
+}
+
+// passUntil makes passes, with no time between them, until the outlook is the given one.
+func (b *bench) passUntil(outlook common.Outlook) {
+	b.Helper()
+	for range 10 {
+		if b.pass(); b.db.Status.Trimtab.Outlook == outlook {
+			return
+		}
+	}
+	b.Fatalf("not %s, but %s: %s", outlook, b.db.Status.Trimtab.Outlook, b.says())
+}
+
+func (b *bench) says() string { return b.db.GetCondition(xpv2.TypeSynced).Message }
+
+func (b *bench) wait(d time.Duration) { b.clock.SetTime(b.clock.Now().Add(d)) }
+
+func (b *bench) edit(change func(*v1alpha1.DBClusterParameters)) {
+	change(&b.db.Spec.ForProvider)
+	b.db.Generation++
+}
+
+func (b *bench) calls(operation string, want int) {
+	b.Helper()
+	if got := b.cloud.Calls(operation); got != want {
+		b.Fatalf("got %d calls of %s, want %d; the object says: %s", got, operation, want, b.says())
+	}
+}
+
+func (b *bench) delete() { b.db.DeletionTimestamp = new(metav1.NewTime(b.clock.Now())) }
+
+func TestExamineDecidesAndWritesNothing(t *testing.T) {
+	b := newBench(t)
+	if f := b.kind.Examine(t.Context(), b.env, b.db); f.Action != decide.Create || b.cloud.Writes() > 0 {
+		t.Errorf("got %s and %d writes", f.Action, b.cloud.Writes())
+	}
+}
+
+func TestCreateIsNotSentUntilItsIntentIsStored(t *testing.T) {
+	b := newBench(t)
+	b.refusal = errors.New("the disk is full")
+	b.pass()
+	b.calls("CreateDBCluster", 0)
+	b.refusal = nil
+	b.passUntil(common.OutlookSettled)
+	b.calls("CreateDBCluster", 1)
+}
+
+func TestRefusedWriteIsRepeatedOnlyAfterItsDelay(t *testing.T) {
+	b := newBench(t)
+	b.passUntil(common.OutlookSettled)
+	b.cloud.Inject(sim.Fault{Operation: "ModifyDBCluster", Code: "InvalidParameterCombination"})
+	b.edit(func(p *v1alpha1.DBClusterParameters) { p.BackupRetentionPeriod = new(int32(14)) })
+	b.passUntil(common.OutlookStuck)
+	b.wait(4 * time.Minute)
+	b.pass()
+	b.calls("ModifyDBCluster", 1)
+	b.wait(2 * time.Minute)
+	b.pass()
+	b.calls("ModifyDBCluster", 2)
+}
+
+func TestTimesRecordedUnderAClockThatRanAheadHoldNothingUp(t *testing.T) {
+	b := newBench(t)
+	b.cloud.Inject(sim.Fault{Operation: "CreateDBCluster", Code: "InternalFailure", Status: 500})
+	b.pass()
+	b.wait(-time.Hour)
+	b.cloud.ClearFaults()
+	b.passUntil(common.OutlookSettled)
+	if meta.ExternalCreateIncomplete(b.db) {
+		t.Error("the create is still taken to be open")
+	}
+}
+
+func TestOutageIsHeldUntilAPermitShowsIt(t *testing.T) {
+	b := newBench(t)
+	b.passUntil(common.OutlookSettled)
+	b.edit(func(p *v1alpha1.DBClusterParameters) { p.Port = new(int32(5433)) })
+	engine.SetPermit(b.db, decide.Permit{Plan: "first", Action: decide.Update})
+	b.passUntil(common.OutlookStuck)
+	b.calls("ModifyDBCluster", 0)
+	if held := b.db.Status.Trimtab.Permit.HeldOutages; len(held) != 1 || !strings.Contains(b.says(), "port changes") {
+		t.Errorf("got %v: %s", held, b.says())
+	}
+	engine.SetPermit(b.db, decide.Permit{Plan: "second", Action: decide.Update, Outages: []string{"port"}})
+	b.passUntil(common.OutlookSettled)
+	b.calls("ModifyDBCluster", 1)
+}
+
+func TestPermitLapsesWithAnotherEditAndOnceTheObjectSettles(t *testing.T) {
+	b := newBench(t)
+	b.passUntil(common.OutlookSettled)
+	b.edit(func(p *v1alpha1.DBClusterParameters) { p.Port = new(int32(5433)) })
+	engine.SetPermit(b.db, decide.Permit{Plan: "first", Action: decide.None})
+	b.passUntil(common.OutlookStuck)
+	b.edit(func(p *v1alpha1.DBClusterParameters) { p.Port = new(int32(5434)) })
+	b.passUntil(common.OutlookSettled)
+	b.calls("ModifyDBCluster", 1)
+
+	engine.SetPermit(b.db, decide.Permit{Plan: "second", Action: decide.None})
+	b.passUntil(common.OutlookSettled)
+	b.must(b.cloud.RDS.EditCluster("db", func(c *types.DBCluster) { c.Port = new(int32(1234)) }))
+	b.pass()
+	b.calls("ModifyDBCluster", 2)
+}
+
+func TestDeletionNeverLiftsProtection(t *testing.T) {
+	b := newBench(t)
+	b.db.Spec.ForProvider.DeletionProtection = new(false)
+	b.passUntil(common.OutlookSettled)
+	b.must(b.cloud.RDS.EditCluster("db", func(c *types.DBCluster) { c.DeletionProtection = new(true) }))
+	b.cloud.ResetCalls()
+	b.delete()
+	b.passUntil(common.OutlookStuck)
+	if b.cloud.Writes() > 0 {
+		t.Errorf("made the writes %v", b.cloud.Stats().Operations)
+	}
+}
+
+func TestChoiceToKeepAResourceReachesItsMarkAndOutranksAnOlderObject(t *testing.T) {
+	for name, keep := range map[string]func(*bench){
+		"only observing": func(b *bench) {
+			b.db.Spec.ManagementPolicies = xpv2.ManagementPolicies{xpv2.ManagementActionObserve}
+			b.passUntil(common.OutlookSettled)
+		},
+		"orphaned and deleted at once": func(b *bench) {
+			b.db.Spec.DeletionPolicy = xpv2.DeletionOrphan
+			if b.delete(); !b.pass().Released {
+				b.Fatalf("not released: %s", b.says())
+			}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBench(t)
+			b.passUntil(common.OutlookSettled)
+			older := b.db.DeepCopy()
+			keep(b)
+			b.db = older
+			b.delete()
+			b.passUntil(common.OutlookStuck)
+			b.calls("DeleteDBCluster", 0)
+		})
+	}
+}
+
+func TestObjectMayTakeBackItsOwnChoiceToKeep(t *testing.T) {
+	b := newBench(t)
+	b.db.Spec.DeletionPolicy = xpv2.DeletionOrphan
+	b.passUntil(common.OutlookSettled)
+	b.db.Spec.DeletionPolicy = xpv2.DeletionDelete
+	b.delete()
+	b.pass()
+	b.calls("DeleteDBCluster", 1)
+}
+
+func TestNewlyDeclaredFieldCostsNoWriteAndARemovedOneIsReportedOnce(t *testing.T) {
+	b := newBench(t)
+	b.passUntil(common.OutlookSettled)
+	b.cloud.ResetCalls()
+	b.edit(func(p *v1alpha1.DBClusterParameters) { p.CopyTagsToSnapshot = new(false) })
+	if b.pass(); b.cloud.Writes() > 0 {
+		t.Errorf("made the writes %v", b.cloud.Stats().Operations)
+	}
+	b.edit(func(p *v1alpha1.DBClusterParameters) { p.BackupRetentionPeriod = nil })
+	if dropped := b.pass().Dropped; len(dropped) != 1 || dropped[0].Path != "backupRetentionPeriod" || dropped[0].Have != "7" {
+		t.Errorf("got %v", dropped)
+	}
+	if dropped := b.pass().Dropped; len(dropped) > 0 {
+		t.Errorf("got %v again", dropped)
+	}
+	b.calls("ModifyDBCluster", 0)
+}
