@@ -49,6 +49,7 @@ linters:
           files: ["**/internal/providers/aws/**", "!$test"]
           allow:
             - github.com/trimtab-cloud/trimtab/internal/providers/aws
+            - github.com/trimtab-cloud/trimtab/internal/charset
             - github.com/trimtab-cloud/trimtab/internal/budget
             - github.com/trimtab-cloud/trimtab/internal/schema
             - github.com/trimtab-cloud/trimtab/internal/kind

@@ -48,6 +48,11 @@ func (r *run) converge(ctx context.Context, declared []plan.Step, stored []*task
 	}
 
 	open := blockedIn(declared)
+	for _, s := range declared {
+		if s.Work.Unpublishable != "" && s.Action != plan.Blocked && err == nil {
+			open = append(open, Sighting{Key: s.Key(), Standing: Standing{common.OutlookStuck, s.Work.Unpublishable}})
+		}
+	}
 	switch stop, stopped := errors.AsType[*unfinished](err); {
 	case stopped:
 		return explain(stop.cause, append(open, stop.open...), total, stop.goal)
@@ -74,7 +79,9 @@ func (r *run) recheck(ctx context.Context, declared []plan.Step, stored []*task,
 	for _, s := range declared {
 		if key := s.Key(); s.Work.Recheck || (referred[key] && noticed[key]) {
 			if tasks[key] == nil {
+				content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(s.Work.Stored) // It came from JSON.
 				tasks[key] = newTask(s)
+				tasks[key].given = &unstructured.Unstructured{Object: content}
 			}
 			again = append(again, tasks[key])
 		}
@@ -97,21 +104,12 @@ func converged() goal {
 		patience: managedPatience,
 		absent:   Standing{common.OutlookStuck, "someone else has deleted it: apply again to create it anew"},
 		present: func(t *task, live *unstructured.Unstructured) Standing {
-			if given := t.asked(); given != nil && !stillAsks(live, given) {
+			if !stillAsks(live, t.given) {
 				return Standing{common.OutlookStuck, overtaken}
 			}
 			return StandingOf(live)
 		},
 	}
-}
-
-// asked returns the object as this command wants it.
-func (t *task) asked() *unstructured.Unstructured {
-	if t.given == nil && t.Work.Stored != nil {
-		content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(t.Work.Stored) // It came from JSON.
-		t.given = &unstructured.Unstructured{Object: content}
-	}
-	return t.given
 }
 
 // stillAsks reports whether live asks for all that given does. It may ask for more.

@@ -49,7 +49,7 @@ type task struct {
 	plan.Step
 	// uid tells the object from a later one of the same name.
 	uid types.UID
-	// given is what the server answered when this command stored the object.
+	// given is the object as this command stored it, or found it.
 	given *unstructured.Unstructured
 }
 

@@ -68,8 +68,7 @@ func (c *Clouds) Value(ctx context.Context, namespace string, s *config.Source) 
 	if err != nil {
 		return "", err
 	}
-	text, err := io.ReadAll(charset.NewReader(strings.NewReader(string(raw))))
-	return kind.Secret(text), kind.Blocked.Wrap(err)
+	return kind.Secret(charset.String(string(raw))), nil
 }
 
 func rawValue(ctx context.Context, r client.Reader, namespace string, s *config.Source) (kind.Secret, error) {

@@ -45,7 +45,8 @@ func (s *server) Client(ctx context.Context) (client.Client, error) {
 		return s.client, nil
 	}
 	defer s.timed("plane")()
-	if err := s.plane.Run(ctx); err != nil {
+	// A start that was cut short could leave a new directory half made.
+	if err := s.plane.Run(context.WithoutCancel(ctx)); err != nil {
 		return nil, err
 	}
 	s.config = s.plane.Config

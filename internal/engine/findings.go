@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/publish"
@@ -58,6 +59,8 @@ type Findings struct {
 	GeneratedPassword bool
 	// KeepsSecret says that a password or key is to be written to its record.
 	KeepsSecret bool
+	// SecretLost says, if no copy of the secret is at hand and none is about to be set, what to do about it.
+	SecretLost string
 	// Unpublished holds, in a preview, the targets that lack the present connection details.
 	Unpublished []publish.Target
 	Notices     []string
@@ -76,6 +79,9 @@ func (p *pass[P, O]) findings() Findings {
 	}
 	if p.remote != nil {
 		f.UID, f.Phase, f.Mark, f.NewMark = p.remote.UID, p.remote.Phase, p.remote.Mark, p.mark
+	}
+	if known, applies := p.secretKnown(); applies && p.secrets.examined && known.Reason == common.ReasonLost && p.secrets.plan.Send == nil && !p.policy.OnlyObserves() {
+		f.SecretLost = known.Message
 	}
 	if p.def.MemberOf != nil {
 		f.MemberOf = p.def.MemberOf(p.want)

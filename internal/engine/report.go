@@ -131,6 +131,10 @@ func (p *pass[P, O]) secretKnown() (c xpv2.Condition, applies bool) {
 	case held.Value != "":
 		c.Reason = common.ReasonUnverified
 		c.Message = fmt.Sprintf("the published password is unverified, since nothing records that the cloud has it: to set it, change the annotation %s", common.AnnotationPasswordRevision)
+	case p.secrets.generated && held.ID != "":
+		c.Reason = common.ReasonLost
+		c.Message = fmt.Sprintf("no copy of the password survives here, so none is published: it is in the state that last set it, if that still exists. "+
+			"To generate a new one, change the annotation %s", common.AnnotationPasswordRevision)
 	case p.secrets.generated:
 		c.Reason = common.ReasonLost
 		c.Message = fmt.Sprintf("no copy of the password survives, so none is published: to generate a new one, change the annotation %s", common.AnnotationPasswordRevision)

@@ -24,7 +24,8 @@ const (
 	Adopt Action = "adopt"
 	// Release deletes the object and leaves the resource in the cloud.
 	Release Action = "release"
-	// Differs reports differences that the management policies forbid repairing.
+	// Differs reports what the command cannot repair: differences that the
+	// management policies leave alone, or a store that lacks a lost secret.
 	Differs Action = "differs"
 	// Wait is for work that the cloud has under way.
 	Wait Action = "wait"
@@ -131,6 +132,8 @@ type Work struct {
 	// Recheck says that it has to look once more after all other steps, which may affect the resource.
 	Recheck bool
 	Permit  decide.Permit
+	// Unpublishable says why the object's secret cannot reach its store, which fails the command once all else is done.
+	Unpublishable string
 	// Deferred says that only the controller can ask the cloud, so that outages come to light later.
 	Deferred bool
 

@@ -45,6 +45,11 @@ func (p *planner) listWrites(ctx context.Context, e *entry) error {
 			s.touch()
 		}
 	}
+	if _, hasStore := binding.StoreConfigOf(binding.FamilyOf(e.key.Group), e.managed); hasStore && f.SecretLost != "" {
+		if s.Work.Unpublishable = f.SecretLost; s.Action == None || s.Action == Adopt {
+			s.Action, s.Reason = Differs, "its store cannot be given the secret"
+		}
+	}
 	if s.Action == Create || s.Action == Wait || len(f.Changes) > 0 {
 		setsSecret := slices.ContainsFunc(s.Changes, func(c Change) bool { return c.Sensitive && !c.Local })
 		e.listPublishing(s.Action != Create && !setsSecret)
@@ -96,7 +101,7 @@ func (e *entry) assignWork() {
 	case e.managed != nil:
 		// The stored status has to be true afterwards too: get and describe show it.
 		upToDate := s.Action == None && e.stored != nil && engine.Quiet(e.stored.(common.Managed)) && equality.Semantic.DeepEqual(e.stored, e.managed)
-		w.Reconcile = w.Store || !upToDate || len(s.Writes) > 0 && !w.Recheck
+		w.Reconcile = w.Store || !upToDate || e.findings.KeepsSecret
 		w.Store = w.Reconcile
 	}
 	if w.Store || w.Remove || w.CallOff || w.Recheck {

@@ -32,7 +32,7 @@ func TestQuickstartFromApplyToDelete(t *testing.T) {
 	u.OK("get").Prints("dbcluster/orders", "resourceshare/orders-for-analytics", "globaladdress/storefront", "True").Omits("False")
 	u.OK("describe", "dbcluster/orders").Prints("Ready", "Used by", "ResourceShare/orders-for-analytics", "Events").Omits(password)
 	u.Run("apply", "-f", quickstart()).Exits(1).Prints("holds a sandbox: add --sandbox")
-	u.Run("delete", "--sandbox", "-f", quickstart()).Exits(1).Prints("DBCluster/orders, with its cloud resource and no final snapshot", "pass --yes")
+	u.Run("delete", "--sandbox", "-f", quickstart()).Exits(1).Prints("- DBCluster/orders  [DESTROYS DATA: no final snapshot]", "pass --yes")
 
 	u.OK("delete", "--sandbox", "-f", quickstart(), "--yes").Prints("3 objects deleted")
 	if left := u.OK("get", "managed,secrets", "-A", "-o", "name").Stdout; left != "" {
@@ -181,7 +181,7 @@ func TestPausedObjectIsNotCalledReady(t *testing.T) {
 	t.Parallel()
 	u, _ := withCloud(t)
 	paused := strings.Replace(cluster("orders"), "metadata:", "metadata:\n  annotations: {crossplane.io/paused: 'true'}", 1)
-	u.Run("apply", "-f", u.Write("db.yaml", paused)).Exits(1).Prints("DBCluster/orders: paused")
+	u.Run("apply", "-f", u.Write("db.yaml", paused)).Exits(1).Prints("DBCluster/orders: it is paused")
 }
 
 func TestAResourceThatIsMadeAnewIsSaidToHaveGone(t *testing.T) {
@@ -192,7 +192,7 @@ func TestAResourceThatIsMadeAnewIsSaidToHaveGone(t *testing.T) {
 
 	// To a second installation the cluster is another's.
 	u.Run("apply", "-f", file, "--state", "other").Exits(1).Prints("belongs to")
-	u.OK("delete", "-f", file, "--state", "other", "--yes").Prints("has claimed no cloud resource")
+	u.Run("delete", "-f", file, "--state", "other", "--yes").Exits(1).Prints("this state does not hold it", "belongs to")
 	u.OK("describe", "dbcluster", "orders").Omits("has gone")
 
 	outside := rds.New(rds.Options{Region: "us-east-1", BaseEndpoint: new(endpoint(u)), Credentials: credentials.NewStaticCredentialsProvider("outsider", "secret", "")})

@@ -5,8 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/aws/aws-sdk-go-v2/service/rds/types"
-
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 	"github.com/trimtab-cloud/trimtab/test/internal/binary"
 )
 
@@ -37,14 +36,14 @@ func TestBlockedDeleteNamesTheCauseAndKeepsTheCredentials(t *testing.T) {
 	credentials := u.Write("config.yaml", strings.Replace(config, "URL", endpoint(u), 1))
 	db := u.Write("db.yaml", cluster("orders"))
 	u.OK("apply", "-f", db, "-f", credentials)
-	must(t, cloud.RDS.EditCluster("orders", func(c *types.DBCluster) { c.DeletionProtection = new(true) }))
+	stopRefusing := cloud.Inject(sim.Fault{Operation: "DeleteDBCluster", Code: "InvalidParameterCombination"})
 
-	u.Run("delete", "-f", credentials, "-f", db, "--yes").Exits(1).Prints("1 of 1 not deleted", "deletionProtection")
+	u.Run("delete", "-f", credentials, "-f", db, "--yes").Exits(1).Prints("1 of 1 not deleted", "InvalidParameterCombination")
 	u.OK("describe", "dbcluster", "orders").Prints("Deletion asked", "ProviderConfig/default", "Secret/shop/aws")
 	u.OK("get", "providerconfig,secret", "-A", "-o", "yaml").Prints("name: aws", "kind: ProviderConfig").Omits("deletionTimestamp")
 
-	u.Write(db, cluster("orders", "deletionProtection: false"))
-	u.Run("apply", "-f", db).Exits(1).Prints("is now gone")
+	stopRefusing()
+	u.OK("delete", "-f", db, "--yes")
 	u.OK("delete", "-f", credentials, "-f", db, "--yes").Prints("DBCluster/orders is already gone", "2 objects deleted")
 	if n := len(cloud.RDS.Clusters()); n != 0 {
 		t.Errorf("got %d clusters, want none", n)
@@ -63,7 +62,7 @@ func TestNamespaceIsNotDeletedWithAResourceOrPasswordInIt(t *testing.T) {
 
 	u.Run("delete", "dbcluster", "orders", "--yes").Exits(1).Prints("add -n shop")
 	u.Run("delete", "namespace", "shop", "--yes").Exits(1).Prints("the namespace stays", "DBCluster/shop/orders")
-	u.OK("delete", "-f", file, "--yes").Prints("leaving its cloud resource", "the namespace stays", "Secret/shop/", "1 object deleted")
+	u.OK("delete", "-f", file, "--yes").Prints("nothing is deleted in the cloud", "the namespace stays", "Secret/shop/", "1 object deleted")
 	if _, ok := cloud.RDS.Cluster("orders"); !ok {
 		t.Error("the orphaned cluster is gone")
 	}

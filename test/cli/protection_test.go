@@ -19,7 +19,7 @@ spec:
   forProvider: {region: us-east-1, engine: aurora-postgresql, dbClusterIdentifier: orders, dbInstanceClass: db.r6g.large}
 `)
 	u.OK("apply", "-f", file)
-	u.Run("delete", "-f", file, "--yes").Exits(1).Prints("nothing was deleted", "DBCluster/orders has deletion protection")
+	u.Run("delete", "-f", file, "--yes").Exits(1).Prints("nothing was deleted", "DBCluster/orders: the cluster has deletion protection")
 	if member, exists := cloud.RDS.Instance("orders-a"); !exists || *member.DBInstanceStatus != "available" {
 		t.Error("the member no longer serves")
 	}
@@ -53,10 +53,10 @@ func TestDeleteRefusesAPausedResource(t *testing.T) {
 	u.OK("apply", "-f", u.Write("db.yaml", cluster("orders")))
 	paused := u.Write("db.yaml", strings.Replace(cluster("orders"), "spec:", "spec:\n  managementPolicies: []", 1))
 	u.Run("apply", "-f", paused).Exits(1).Prints("paused: fill in or remove the empty managementPolicies")
-	u.Run("delete", "-f", paused, "--yes").Exits(1).Prints("nothing was deleted", "DBCluster/orders is paused")
+	u.Run("delete", "-f", paused, "--yes").Exits(1).Prints("nothing was deleted", "DBCluster/orders: it is paused")
 }
 
-func TestApplyDoesNotTurnAnOrphaningIntoADeletion(t *testing.T) {
+func TestPausedManifestCallsOffADeletionToo(t *testing.T) {
 	t.Parallel()
 	u, cloud := withCloud(t)
 	u.OK("apply", "-f", u.Write("db.yaml", cluster("orders")))
@@ -68,8 +68,6 @@ func TestApplyDoesNotTurnAnOrphaningIntoADeletion(t *testing.T) {
 	}
 	u.Run("apply", "-f", with("[]")).Exits(1).Prints("paused")
 
-	u.Run("apply", "-f", "db.yaml").Exits(1).Prints("nothing was applied", "this manifest would delete that too")
-	u.Run("apply", "-f", with("[Observe]")).Exits(1).Prints("is now gone")
 	u.OK("apply", "-f", "db.yaml")
 	if n := cloud.Calls("CreateDBCluster"); n != 1 || details(t, u, "dbcluster", "orders")["password"] != cloud.RDS.Password("orders") {
 		t.Errorf("got %d creates, want the first cluster with its password", n)

@@ -83,7 +83,7 @@ func TestControlCharactersNeverReachTheTerminal(t *testing.T) {
 	t.Parallel()
 	u, cloud := withCloud(t)
 	const text = "x\u009b2J\u202e"
-	cloud.Inject(sim.Fault{Operation: "DescribeDBClusters", Code: "Invalid" + text})
+	cloud.Inject(sim.Fault{Operation: "CreateDBCluster", Code: "Invalid" + text})
 	fromCloud := u.Write("db.yaml", cluster("orders"))
 	fromUser := u.Write("named.yaml", strings.Replace(cluster("orders"), "metadata:", "metadata:\n  annotations: {crossplane.io/external-name: "+strconv.Quote(text)+"}", 1))
 	for _, args := range [][]string{{"apply", "-f", fromUser}, {"apply", "-f", fromCloud}, {"describe", "dbcluster", "orders"}} {

@@ -21,7 +21,6 @@ func (e *env) checkOrders(of xpv2.ConditionType, want corev1.ConditionStatus) {
 	}
 }
 
-// A5.
 func TestAuroraDeferredChangeIsSentOnce(t *testing.T) {
 	e := newEnv(t, withKinds("DBCluster"))
 	e.Settled(e.Apply(rdsObject("DBCluster", "orders", postgresFields))...)
@@ -38,7 +37,6 @@ func TestAuroraDeferredChangeIsSentOnce(t *testing.T) {
 	e.checkSent("ModifyDBCluster", "EnableIAMDatabaseAuthentication")
 }
 
-// A6.
 func TestAuroraSpellingIsNotDrift(t *testing.T) {
 	e := newEnv(t, withKinds("DBCluster"))
 	e.Settled(e.Apply(rdsObject("DBCluster", "orders", postgresFields+`, preferredMaintenanceWindow: "Sun:05:00-Sun:06:00", storageType: aurora,
@@ -49,7 +47,6 @@ func TestAuroraSpellingIsNotDrift(t *testing.T) {
 	}
 }
 
-// A9.
 func TestAuroraMemberIsResizedAloneAndMadeAgain(t *testing.T) {
 	e := newEnv(t, withKinds("DBCluster", "DBInstance"))
 	// As provider-aws leaves a member: with its cluster's values, and RDS's placeholders, copied in.
@@ -73,7 +70,6 @@ func TestAuroraMemberIsResizedAloneAndMadeAgain(t *testing.T) {
 	e.checkSent("ModifyDBInstance", "DBInstanceClass")
 }
 
-// A10.
 func TestAuroraEditWaitsForABusyOrStoppedCluster(t *testing.T) {
 	e := newEnv(t, withKinds("DBCluster"))
 	e.Settled(e.Apply(rdsObject("DBCluster", "orders", postgresFields))...)
@@ -108,7 +104,6 @@ func TestAuroraChangesSurviveALaggingStatus(t *testing.T) {
 	e.Gone(ordersCluster)
 }
 
-// A11.
 func TestAuroraFixedFieldsAreRefusedWithBothValues(t *testing.T) {
 	e := newEnv(t, withKinds("DBCluster"))
 	manifest := rdsObject("DBCluster", "orders", postgresFields+", storageEncrypted: false")

@@ -12,7 +12,6 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
 
-// A12.
 func TestAuroraDeletionWaitsForProtectionAndAFreeSnapshotName(t *testing.T) {
 	e := newEnv(t, withKinds("DBCluster"))
 	e.Settled(e.Apply(rdsObject("DBCluster", "orders", postgresFields+", deletionProtection: true"))...)
@@ -51,7 +50,6 @@ func (e *env) writerAndReader() (writer, reader string) {
 	return "DBInstance/" + *members[0].DBInstanceIdentifier, "DBInstance/" + *members[1].DBInstanceIdentifier
 }
 
-// A13.
 func TestAuroraStackIsDeletedInEveryOrder(t *testing.T) {
 	e := newEnv(t, withAurora)
 	for _, order := range []string{"gcm", "gmc", "cgm", "cmg", "mgc", "mcg"} {
@@ -76,7 +74,6 @@ func TestAuroraStackIsDeletedInEveryOrder(t *testing.T) {
 	}
 }
 
-// A13.
 func TestAuroraDeletionNamesWhatItWaitsFor(t *testing.T) {
 	const group = "DBSubnetGroup/private"
 	e := newEnv(t, withAurora)

@@ -48,7 +48,6 @@ func (e *env) awaitPublished(next, before string) {
 	e.Quiet(5, ordersCluster)
 }
 
-// A1.
 func TestAuroraPublishesNothingBeforeTheEndpointIsKnown(t *testing.T) {
 	e := newEnv(t, withKinds("DBCluster"))
 	e.Cloud.RDS.DelayEndpoint(4)
@@ -73,7 +72,6 @@ func TestAuroraPublishesNothingBeforeTheEndpointIsKnown(t *testing.T) {
 	e.checkSent("ModifyDBCluster")
 }
 
-// A3.
 func TestAuroraRestoreSetsThePasswordOnceAndPublishesItAfter(t *testing.T) {
 	e := newEnv(t, withKinds("DBCluster"))
 	e.outsideCluster("source", "password-A")

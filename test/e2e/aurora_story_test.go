@@ -102,7 +102,6 @@ func TestAuroraStory(t *testing.T) {
 		t.Fatal("the cloud was not scaled")
 	}
 
-	// A8.
 	e.Cloud.ResetCalls()
 	all = append(all, e.Apply(rdsObject("DBClusterParameterGroup", "orders-cluster-16", postgres16Group)+rdsObject("DBParameterGroup", "orders-member-16", postgres16Group))...)
 	e.Edit(ordersCluster, `engineVersion: "16.4", dbClusterParameterGroupNameRef: {name: orders-cluster-16}, dbInstanceParameterGroupNameRef: {name: orders-member-16}`)

@@ -13,7 +13,6 @@ const (
 	postgres15Group = "description: settings, dbParameterGroupFamily: aurora-postgresql15"
 )
 
-// A7.
 func TestAuroraUpgradesOnlyToALaterVersion(t *testing.T) {
 	const mysql = "8.0.mysql_aurora.3."
 	for _, c := range []struct{ engine, prefix, first, automatic, wanted, earlier string }{

@@ -53,7 +53,6 @@ func TestConformanceCoversEveryKindAndMutableField(t *testing.T) {
 	}
 }
 
-// A4, A11.
 func TestConformanceLife(t *testing.T) {
 	eachKind(t, allModes, func(s *subject) {
 		s.Create()
@@ -105,7 +104,6 @@ func (s *subject) refusesFixedEdit() {
 	s.Settled(s.ref)
 }
 
-// C3.
 func TestConformanceBrokenCreateLeavesOneResource(t *testing.T) {
 	eachKind(t, bothScopes, func(s *subject) {
 		faults := []sim.Fault{
@@ -136,7 +134,6 @@ func TestConformanceBrokenCreateLeavesOneResource(t *testing.T) {
 	})
 }
 
-// C7, and the ways in which a resource changes hands.
 func TestConformanceOwnership(t *testing.T) {
 	eachKind(t, bothScopes, func(s *subject) {
 		s.Create()

@@ -37,7 +37,6 @@ func bootstrap(scope, spec string) string {
 		`forProvider: {name: rights, document: '{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":["ram:*","rds:*"],"Resource":"*"}]}'}`)
 }
 
-// C6, and C1 for a published config.
 func TestPublishedConfigWorksInOneApplyAndGoesInReverse(t *testing.T) {
 	identities := map[string]func(scope string) (manifests, config, source string){
 		"AccessKey": func(scope string) (string, string, string) {

@@ -221,7 +221,6 @@ func TestGoogleConfigShowsItsProject(t *testing.T) {
 	}
 }
 
-// C1.
 func TestConfigAndItsSecretOutliveTheirUsers(t *testing.T) {
 	for _, scope := range []string{"", "default/"} {
 		t.Run("in "+scope, func(t *testing.T) {
@@ -250,7 +249,6 @@ func TestConfigAndItsSecretOutliveTheirUsers(t *testing.T) {
 	}
 }
 
-// C2.
 func TestConfigIsReleasedWhenItsUsersVanishOrMove(t *testing.T) {
 	e := newEnv(t, withKinds("ResourceShare"))
 	const spec = "credentials: {source: InjectedIdentity}"
@@ -275,7 +273,6 @@ func TestConfigIsReleasedWhenItsUsersVanishOrMove(t *testing.T) {
 	}
 }
 
-// C4.
 func TestManyResourcesShareOneRoleSession(t *testing.T) {
 	const valid, invalid = 200, 10
 	e := newEnv(t, withKinds("User"))

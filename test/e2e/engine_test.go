@@ -86,7 +86,6 @@ func (e *env) checkPassword() {
 	}
 }
 
-// A2.
 func TestADeletedSecretReturnsWithoutAPoll(t *testing.T) {
 	e := withPlainCluster(t, func(e *env) { e.Options.Poll = time.Hour })
 	e.Delete("Secret/default/db")
@@ -94,7 +93,6 @@ func TestADeletedSecretReturnsWithoutAPoll(t *testing.T) {
 	e.checkPassword()
 }
 
-// A2.
 func TestThePasswordSurvivesACrashAfterTheCreate(t *testing.T) {
 	e := newEnv(t, withKinds("DBCluster"))
 	e.Cloud.Inject(sim.Fault{Operation: "CreateDBCluster", After: func(sim.Call) { e.Kill() }})
@@ -107,7 +105,6 @@ func TestThePasswordSurvivesACrashAfterTheCreate(t *testing.T) {
 	}
 }
 
-// A2.
 func TestALostPasswordIsRecoveredOrNamesTheReset(t *testing.T) {
 	e := withPlainCluster(t)
 	must(t, e.client.Delete(e.ctx, &e.Kept()[0]))
@@ -148,7 +145,6 @@ func TestAGeneratedPasswordOutlivesItsObjectOnlyWhileItOpensSomething(t *testing
 	}
 }
 
-// C7.
 func TestAClashOfNamesIsRefusedUntilTheUserNamesTheResource(t *testing.T) {
 	e := withPlainCluster(t)
 	e.disown()

@@ -51,7 +51,6 @@ func TestGooglePrivateServiceAccessIsOneApplyAndOneDelete(t *testing.T) {
 	}
 }
 
-// G1.
 func TestGoogleFailedOperationIsShownAndBacksOff(t *testing.T) {
 	const ref, insert, message = "GlobalAddress/front", "globalAddresses.insert", "Quota 'STATIC_ADDRESSES' exceeded."
 	for name, restart := range map[string]func(*env){
@@ -88,7 +87,6 @@ func TestGoogleFailedOperationIsShownAndBacksOff(t *testing.T) {
 	}
 }
 
-// G2.
 func TestGoogleConnectionNamesWhatIsWrongWithARange(t *testing.T) {
 	e := newGoogleEnv(t)
 	e.Apply(googleNetwork + googleRange("one") +
@@ -106,7 +104,6 @@ func TestGoogleConnectionNamesWhatIsWrongWithARange(t *testing.T) {
 	e.Settled("Connection/sql")
 }
 
-// G2.
 func TestGoogleConnectionNeverDropsARangeUnasked(t *testing.T) {
 	const ref = "Connection/sql"
 	e := newGoogleEnv(t)
@@ -135,7 +132,6 @@ func TestGoogleConnectionNeverDropsARangeUnasked(t *testing.T) {
 	e.Gone(ref, "GlobalAddress/theirs")
 }
 
-// G2.
 func TestGoogleConnectionThatNeverResolvedItsRangesDeletesNone(t *testing.T) {
 	e := newGoogleEnv(t)
 	e.Settled(e.Apply(googleNetwork + googleRange("theirs") + googleConnection("earlier", "networkRef: {name: main}, reservedPeeringRangeRefs: [{name: theirs}]"))...)
@@ -153,7 +149,6 @@ func TestGoogleConnectionThatNeverResolvedItsRangesDeletesNone(t *testing.T) {
 	expectRanges(e, "theirs")
 }
 
-// G2.
 func TestGoogleDeletionWaitsForTheProducer(t *testing.T) {
 	e := newGoogleEnv(t)
 	refs := e.Apply(googleNetwork + googleRange("one") + googleConnection("sql", "networkSelector: {}, reservedPeeringRangeSelector: {}"))

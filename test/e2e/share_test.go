@@ -40,7 +40,6 @@ func (e *env) awaitSees(account string, want ...string) {
 
 func (e *env) shareARN() *string { return new(meta.GetExternalName(e.Get(shareRef))) }
 
-// S1, S2.
 func TestShareAcrossTwoAccounts(t *testing.T) {
 	e := newShareEnv(t)
 	e.Apply(shareManifest("network", "allowExternalPrincipals: true, principals: [%q, %q], resourceARNs: [%q]", shareInsider, shareOutsider, sharedGateway))
@@ -82,7 +81,6 @@ func TestShareAcrossTwoAccounts(t *testing.T) {
 	}
 }
 
-// S1.
 func TestShareListsAreExactWhileDeclared(t *testing.T) {
 	e := newShareEnv(t)
 	e.Settled(e.Apply(shareManifest("network", "principals: [%q], resourceARNs: [%q]", shareInsider, sharedGateway))...)
@@ -108,7 +106,6 @@ func TestShareListsAreExactWhileDeclared(t *testing.T) {
 	e.checkSees(shareOtherInsider)
 }
 
-// S3.
 func TestShareRepairsOneAssociationWhileAnotherFails(t *testing.T) {
 	e := newShareEnv(t)
 	must(t, e.Cloud.RAM.FailAssociations(sharedPool, "The pool is being deleted."))
@@ -128,7 +125,6 @@ func TestShareRepairsOneAssociationWhileAnotherFails(t *testing.T) {
 	e.Settled(shareRef)
 }
 
-// S3.
 func TestShareWithdrawsAnInvitationAtOnceAndAnAssociationWhenItCan(t *testing.T) {
 	e := newShareEnv(t)
 	e.Settled(e.Apply(shareManifest("network", "allowExternalPrincipals: true, principals: [%q], resourceARNs: [%q]", shareOutsider, sharedGateway))...)
@@ -155,7 +151,6 @@ func TestShareWithdrawsAnInvitationAtOnceAndAnAssociationWhenItCan(t *testing.T)
 	e.checkSees(shareInsider)
 }
 
-// S4.
 func TestShareKeepsItsAssociationsThroughARenameAndASwap(t *testing.T) {
 	e := newShareEnv(t)
 	e.Settled(e.Apply(shareManifest("network", "principals: [%q], resourceARNs: [%q, %q]", shareInsider, sharedPool, sharedGateway))...)
@@ -173,7 +168,6 @@ func TestShareKeepsItsAssociationsThroughARenameAndASwap(t *testing.T) {
 	e.Quiet(3, shareRef)
 }
 
-// S5.
 func TestShareSurvivesEmptyPagesAndIsRemadeWhenDeleted(t *testing.T) {
 	e := newShareEnv(t)
 	e.Options.AlwaysBatch = true

@@ -43,7 +43,6 @@ func (e *env) secretsHolding(text string) (names []string) {
 	return names
 }
 
-// C5.
 func TestPasswordLivesInVaultAloneAndSurvivesAnOutage(t *testing.T) {
 	for _, scope := range []string{"", "default/"} {
 		t.Run("in "+scope, func(t *testing.T) {

@@ -128,7 +128,6 @@ func (e inCluster) shards() {
 	}
 }
 
-// C8.
 func (e inCluster) memory() {
 	const secrets, size, limit = 5000, 8 << 10, 80_000_000
 	t := e.t

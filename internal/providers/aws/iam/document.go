@@ -13,6 +13,7 @@ import (
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 
+	"github.com/trimtab-cloud/trimtab/internal/charset"
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
 
@@ -70,7 +71,7 @@ func decodeStrictly[T any](data []byte, into *T) error {
 
 // sendable drops what IAM refuses around a document. A byte order mark gets here when
 // a template, such as Helm's .Files.Get, pastes a policy file into the manifest.
-func sendable(text string) *string { return new(strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF"))) }
+func sendable(text string) *string { return new(strings.TrimSpace(charset.String(text))) }
 
 func parseDocument(text string) (d document, err error) {
 	data := []byte(*sendable(text))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
 // format is the shape of one sort of value.
@@ -124,9 +125,10 @@ func checkOwners(resources []string) error {
 	return nil
 }
 
-func entries(want shareSpec) int {
-	return len(want.Principals) + len(want.ResourceARNs) + len(want.Sources) + len(want.PermissionARNs) + len(want.Tags)
-}
+var shareSchema = schema.For[shareSpec]()
+
+// entries counts the fields and list entries that the mark has to remember.
+func entries(want shareSpec) int { return len(shareSchema.Declared(want)) }
 
 // checkRoomForMark refuses tags that would leave none for the ownership mark,
 // which grows with the lists.

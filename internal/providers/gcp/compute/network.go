@@ -38,6 +38,12 @@ func Network() kind.Definition[networkSpec, networkStatus] {
 			}
 			return nil
 		},
+		Steps: func(_ networkSpec, _ remoteNetwork, delta kind.Delta[networkSpec], _ bool) (steps []kind.Step) {
+			for _, s := range networkSteps(delta.Set) {
+				steps = append(steps, kind.Step{Summary: s.summary})
+			}
+			return steps
+		},
 		// A network has no labels, and its description is fixed.
 		FixedMark: true,
 		Actions: []string{
@@ -123,24 +129,35 @@ func (c networkClient) Create(ctx context.Context, r kind.Request[networkSpec]) 
 	return started(fmt.Sprintf("create network %q", r.ID), op, err)
 }
 
-// Update changes one field at a time: a network takes one operation at once,
-// and Google promises no patch that combines them.
+// networkStep is one call of an update, with the one field that it changes.
+type networkStep struct {
+	summary string
+	set     networkSpec
+}
+
+// networkSteps changes one field at a time: a network takes one operation at
+// once, and Google promises no patch that combines them.
+func networkSteps(set networkSpec) []networkStep {
+	return slices.DeleteFunc([]networkStep{
+		{"change the routing mode", networkSpec{RoutingConfig: set.RoutingConfig}},
+		{"change the MTU", networkSpec{MTU: set.MTU}},
+		// This cannot be undone, so it comes last.
+		{"switch to custom mode", networkSpec{AutoCreateSubnetworks: set.AutoCreateSubnetworks}},
+	}, func(s networkStep) bool { return s.set == networkSpec{} })
+}
+
 func (c networkClient) Update(ctx context.Context, r kind.Request[networkSpec], _ remoteNetwork, delta kind.Delta[networkSpec]) (kind.Result, error) {
-	var step networkSpec
-	switch set := delta.Set; {
-	case set.RoutingConfig != nil:
-		step.RoutingConfig = set.RoutingConfig
-	case set.MTU != nil:
-		step.MTU = set.MTU
-	case set.AutoCreateSubnetworks != nil: // The switch cannot be undone, so it comes last.
-		op, err := c.Compute.Networks.SwitchToCustomMode(c.Project, r.ID).RequestId(r.Token).Context(ctx).Do()
-		return started(fmt.Sprintf("switch network %q to custom mode", r.ID), op, err)
-	default:
+	steps := networkSteps(delta.Set)
+	if len(steps) == 0 {
 		return kind.Result{}, nil
 	}
-	op, err := c.Compute.Networks.Patch(c.Project, r.ID, patchable(step)).RequestId(r.Token).Context(ctx).Do()
+	if steps[0].set.AutoCreateSubnetworks != nil {
+		op, err := c.Compute.Networks.SwitchToCustomMode(c.Project, r.ID).RequestId(r.Token).Context(ctx).Do()
+		return started(fmt.Sprintf("switch network %q to custom mode", r.ID), op, err)
+	}
+	op, err := c.Compute.Networks.Patch(c.Project, r.ID, patchable(steps[0].set)).RequestId(r.Token).Context(ctx).Do()
 	result, err := started(fmt.Sprintf("patch network %q", r.ID), op, err)
-	result.Partial = step != delta.Set
+	result.Partial = len(steps) > 1
 	return result, err
 }
 
