@@ -83,7 +83,8 @@ func (a *app) runApply(ctx context.Context, o applyOptions) (err error) {
 	} else if saved, err = a.readPlan(o.plan, o); err == nil {
 		// Saving a plan and applying it is the consent to all that it shows.
 		o.paths, o.setOptions, o.yes = saved.Paths, setOptions{saved.Set, saved.Prune, saved.Regions}, true
-		if _, missing := a.state().Read(); errors.Is(missing, embedded.ErrNoState) {
+		a.plannedInstallation = saved.Installation
+		if _, missing := a.state().Read(); errors.Is(missing, embedded.ErrNoState) && !a.inCluster() {
 			a.installation = cmp.Or(a.installation, saved.Installation)
 		}
 	}

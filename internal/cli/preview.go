@@ -76,7 +76,7 @@ func (s *session) withPreview(ctx context.Context, do func(basis) error) error {
 // withClouds completes o. The sandbox is a copy, because even a read can change its files.
 func (a *app) withClouds(ctx context.Context, o basis, do func(basis) error) (err error) {
 	// A first apply would choose a name that no resource bears.
-	o.Installation = cmp.Or(o.Installation, strings.ToLower(rand.Text()))
+	o.Installation = cmp.Or(o.Installation, a.plannedInstallation, strings.ToLower(rand.Text()))
 	o.Namespace = cmp.Or(o.Namespace, controller.DefaultNamespace)
 	o.Clouds = binding.CloudOptions{Ambient: !a.inCluster()}
 	if !a.sandbox {

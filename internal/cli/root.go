@@ -35,7 +35,9 @@ type app struct {
 	installation string
 	logLevel     slog.Level
 
-	deadline deadline
+	// plannedInstallation is a saved plan's, for where nothing else gives the name.
+	plannedInstallation string
+	deadline            deadline
 }
 
 // Main runs the command line and returns the exit code.

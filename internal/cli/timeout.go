@@ -32,7 +32,7 @@ func (a *app) within(ctx context.Context, timeout time.Duration, do func(context
 		return err
 	case errors.Is(err, apply.ErrTimeout):
 		return err
-	case errors.Is(err, context.Canceled) && errors.Unwrap(err) == nil:
+	case err.Error() == context.Canceled.Error(): // It has nothing to add.
 		return cause
 	default:
 		return fmt.Errorf("%w: %w", cause, err)

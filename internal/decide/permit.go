@@ -57,6 +57,9 @@ func (p Permit) Check(w Intent, strict bool) error {
 		return unplanned("it would act in %s, and the plan looked at %s", w.Location, p.Location)
 	case w.Deleting:
 		return p.checkDeletion(w)
+	case p.Deleting:
+		// The permit comes a moment before the deletion. A repair in between could lift protection.
+		return unplanned("a command has begun to delete the object, which allows no other change")
 	case w.New && w.Action == Update:
 		return nil
 	}

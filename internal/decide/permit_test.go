@@ -31,6 +31,7 @@ func TestPermitHoldsWhatThePlanDidNotShow(t *testing.T) {
 		"an outage, unread":      {decide.Permit{Unread: true}, decide.Intent{Action: decide.Update, Outages: port}, false, false},
 		"another account":        {decide.Permit{Action: decide.Create, Location: "1"}, decide.Intent{Action: decide.Create, Location: "2"}, false, false},
 		"a deletion":             {deletion, decide.Intent{Action: decide.Delete, Deleting: true}, true, true},
+		"a repair just before":   {decide.Permit{Action: decide.Delete, Deleting: true, Unread: true}, decide.Intent{Action: decide.Update}, false, false},
 		"one with no snapshot":   {deletion, decide.Intent{Action: decide.Delete, Deleting: true, DestroysData: true}, false, false},
 		"one for a release":      {decide.Permit{Action: decide.None, Deleting: true}, decide.Intent{Action: decide.Delete, Deleting: true}, false, false},
 	} {

@@ -43,31 +43,29 @@ func (p *planner) findUnstored(ctx context.Context) error {
 // lookForResource asks the cloud about an object that the state does not hold.
 // Only the cloud can prove that its resource is gone, and only the mark that it is ours.
 func (p *planner) lookForResource(ctx context.Context, e *entry) error {
-	if !engine.PolicyOf(e.managed).Delete {
-		e.step.Reason = "is not in this state, and its policy leaves its resource alone"
-		return nil
-	}
 	// The first look resolves the references, which the look at a deleted object takes from the status.
 	mg, live := p.look(ctx, e.kind, e.managed)
 	meta.AddFinalizer(mg, managed.FinalizerName)
 	deleted := engine.Copy(mg)
 	deleted.SetDeletionTimestamp(new(metav1.NewTime(p.Clock.Now())))
 	f := live
-	if live.Unread || live.Exists {
+	if (live.Unread || live.Exists) && engine.PolicyOf(mg).Delete {
 		_, f = p.look(ctx, e.kind, deleted)
 	}
 
 	const unstored = "this state does not hold it, and "
 	switch {
+	case !engine.PolicyOf(mg).Delete:
+		e.step.Reason = "is not in this state, and its policy leaves its resource alone"
 	case f.Unread:
 		e.step.block(unstored + "the cloud cannot be asked whether it exists: " + f.Cause.Error())
 	case !f.Exists && f.ID == "" && live.Unresolved:
-		e.step.block(unstored + "its resource cannot be looked for: " + live.Cause.Error())
+		e.step.block(unstored + "its resource cannot be looked for without its references, so give names or ids in their place: " + live.Cause.Error())
 	case !f.Exists:
 		p.neighbours.create(e) // To those that refer to it, a resource that is gone is like one that is yet to come.
 	case f.NotOurs != nil && f.Mark.Marked():
 		e.step.block(fmt.Sprintf(unstored+"%q belongs to %s: delete it with that state or --installation", f.ID, f.Mark.Owner))
-	case f.Mark.Installation != p.Installation:
+	case f.Mark.Installation != p.Installation && live.Mark.Installation != p.Installation:
 		e.step.block(fmt.Sprintf(unstored+"%q exists with no mark of this installation: if it is this object's, apply the manifest first", f.ID))
 	default:
 		meta.SetExternalName(mg, f.ID)

@@ -99,7 +99,7 @@ func (p *planner) listFollowers() {
 				e.step.Work.Recheck = true
 				e.listPublishing(true)
 			}
-			if e.step.Action == Create && need.step.Action != Create {
+			if e.step.Action == Create {
 				need.step.Work.Recheck = true
 			}
 		}

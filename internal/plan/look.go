@@ -53,7 +53,7 @@ func (p *planner) look(ctx context.Context, k engine.Kind, object common.Managed
 				return mg, f
 			}
 		}
-		if delay > last {
+		if delay > last && ctx.Err() == nil {
 			return mg, f
 		}
 		select {
@@ -80,6 +80,9 @@ func (p *planner) fallSilent(in lane, cause error) {
 func (p *planner) noteCutShort(key graph.Key, cause error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if errors.Is(cause, context.Canceled) {
+		cause = errors.New("the cloud has not answered")
+	}
 	if p.cutShort == nil {
 		p.cutShort = fmt.Errorf("%s: %w", key, cause)
 	}

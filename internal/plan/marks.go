@@ -82,7 +82,7 @@ func (p *planner) findMarkedMembers(ctx context.Context) error {
 			// Leaving it in silence would keep rights or a key alive that the files have taken away.
 			e.step.ExternalName = meta.GetExternalName(mg)
 			e.step.block(fmt.Sprintf("%q is on %s and not in the files. It has no mark of its own, so only a stored state could tell whose it is: "+
-				"remove it with `trimtab delete -f` and its old manifest, or keep it by adding what `trimtab import` prints for it", e.step.ExternalName, s.Mark.Object))
+				"remove it with `trimtab delete -f` and its old manifest, with names in place of references, or keep it by adding what `trimtab import` prints for it", e.step.ExternalName, s.Mark.Object))
 		}
 	}
 	return nil

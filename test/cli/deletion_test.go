@@ -180,7 +180,10 @@ func TestStatelessPruneNeverLeavesRevokedAccessInSilence(t *testing.T) {
 			s.expectCalls("DeleteAccessKey", 0)
 
 			// What the message advises: the old manifests of the two objects, while their user stays.
-			s.OK("delete", "--yes", "-f", s.Write("dropped.yaml", dropped))
+			if c.namesUser == byReference {
+				s.Run("delete", "--yes", "-f", s.Write("dropped.yaml", dropped)).Exits(1).Prints("give names or ids in their place")
+			}
+			s.OK("delete", "--yes", "-f", s.Write("dropped.yaml", strings.ReplaceAll(dropped, byReference, "userName: deployer")))
 			expectRevoked(s)
 			s.expectCalls("DeleteUser", 0)
 			s.OK(prune...)

@@ -57,7 +57,7 @@ func TestSavedPlanWithNoStateIsApplied(t *testing.T) {
 	inModes(t, []mode{withState, stateless, inCluster}, func(t *testing.T, s *site) {
 		manifests := cluster("orders") + ordersMember("orders-a") + secret
 		if s.mode == inCluster { // A plan has to read the cloud, and has no ambient credentials there.
-			manifests += strings.Replace(config, "URL", endpoint(s.User), 1)
+			manifests += strings.Replace(config, "URL", endpoint(s.User), 1) + "---\n{apiVersion: v1, kind: Namespace, metadata: {name: shop}}\n"
 		}
 		s.save(manifests)
 		s.expectNoWrites()

@@ -125,7 +125,7 @@ func cause(err error) string {
 		return transportCause(request)
 	}
 	switch {
-	case errors.Is(err, context.DeadlineExceeded):
+	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
 		return "AWS did not answer in time"
 	case status(err) != 0:
 		return fmt.Sprintf("the endpoint answered HTTP %d with something other than an AWS response", status(err))
@@ -146,7 +146,7 @@ func transportCause(request *url.Error) string {
 		reason = op.Err
 	}
 	switch {
-	case request.Timeout():
+	case request.Timeout(), errors.Is(request, context.Canceled):
 		return host + " did not answer in time"
 	case unreachable(request):
 		return fmt.Sprintf("cannot reach %s: %v", host, reason)
