@@ -1,12 +1,17 @@
 package cli_test
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/trimtab-cloud/trimtab/internal/sandbox"
 	"github.com/trimtab-cloud/trimtab/test/internal/binary"
 )
 
@@ -14,8 +19,8 @@ var timing = regexp.MustCompile(`msg=timing step=(\w+) took=(\S+)`)
 
 // BenchmarkQuickstart runs the built binary. Besides wall time it reports CPU
 // time, peak memory, and the milliseconds of each step: starting the plane,
-// reading and writing the objects, converging, and the rest (starting the
-// process, checking the manifests, stopping).
+// carrying out the plan, and the rest (starting the process, checking the
+// manifests, planning, stopping). With nothing to do, all of it is the rest.
 func BenchmarkQuickstart(b *testing.B) {
 	binary.Path(b)
 	b.Run("first", func(b *testing.B) {
@@ -41,16 +46,56 @@ func measure(b *testing.B, user func() *binary.User) {
 		spent["cpu"] += result.CPU
 		spent["rest"] += result.Elapsed
 		log, err := os.ReadFile(logFile)
-		must(b, err)
-		for _, step := range timing.FindAllStringSubmatch(string(log), -1) {
+		// An apply with nothing to do starts no plane, so it may write no log.
+		if !errors.Is(err, fs.ErrNotExist) {
+			must(b, err)
+		}
+		for i, step := range timing.FindAllStringSubmatch(string(log), -1) {
 			took, err := time.ParseDuration(step[2])
 			must(b, err)
 			spent[step[1]] += took
-			spent["rest"] -= took
+			// The plane's storage opens first. Its server starts later, within the apply step.
+			if i > 0 && step[1] == "plane" {
+				spent["apply"] -= took
+			} else {
+				spent["rest"] -= took
+			}
 		}
 	}
 	b.ReportMetric(float64(peak)/1e6, "peak-MB")
 	for step, total := range spent {
 		b.ReportMetric(float64(total.Milliseconds())/float64(b.N), step+"-ms")
 	}
+}
+
+// BenchmarkNoOpApplyBesidePlan reports the CPU time of a plan and of an apply
+// of 300 clusters that need no change, and their ratio, which should be at most
+// 2. The sandbox runs in this process, so its share is not counted.
+func BenchmarkNoOpApplyBesidePlan(b *testing.B) {
+	const clusters = 300
+	cloud, err := sandbox.New(sandbox.Options{Transition: new(time.Duration(0))})
+	must(b, err)
+	b.Cleanup(func() { must(b, cloud.Close()) })
+	url, err := cloud.Listen(b.Context(), "127.0.0.1:0")
+	must(b, err)
+	u := binary.NewUser(b, binary.AWSEnv(url)...)
+	var manifests strings.Builder
+	for i := range clusters {
+		manifests.WriteString(cluster(fmt.Sprint("db-", i)))
+	}
+	file := u.Write("clusters.yaml", manifests.String())
+	u.OK("apply", "-f", file)
+
+	cloud.ResetCalls()
+	var plan, apply time.Duration
+	for b.Loop() {
+		plan += u.OK("plan", "-f", file, "--detailed-exitcode").CPU
+		apply += u.OK("apply", "-f", file).CPU
+	}
+	if n := cloud.Writes(); n != 0 {
+		b.Fatalf("got %d cloud writes, want none", n)
+	}
+	b.ReportMetric(float64(plan.Milliseconds())/float64(b.N), "plan-cpu-ms")
+	b.ReportMetric(float64(apply.Milliseconds())/float64(b.N), "apply-cpu-ms")
+	b.ReportMetric(float64(apply)/float64(plan), "apply/plan")
 }

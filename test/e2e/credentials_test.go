@@ -18,6 +18,7 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
 
@@ -276,8 +277,9 @@ func TestConfigIsReleasedWhenItsUsersVanishOrMove(t *testing.T) {
 func TestManyResourcesShareOneRoleSession(t *testing.T) {
 	const valid, invalid = 200, 10
 	e := newEnv(t, withKinds("User"))
-	e.Options.Poll, e.Options.Retry = time.Minute, 200*time.Millisecond
-	e.Cloud.Inject(sim.Fault{Service: "iam", Failure: sim.Throttle, Rate: 0.3, Seed: 4})
+	// No poll comes, however long the test takes.
+	e.Options.Poll, e.Options.Retry = 24*time.Hour, 200*time.Millisecond
+	stopThrottling := e.Cloud.Inject(sim.Fault{Service: "iam", Failure: sim.Throttle, Rate: 0.3, Seed: 4})
 	e.Cloud.Inject(sim.Fault{Operation: "CreateUser", Code: "InvalidInput", Match: func(c sim.Call) bool { return c.Mentions("invalid-") }})
 	manifests := awsConfigDoc("team", "credentials: {source: InjectedIdentity}, "+assuming(teamAccount))
 	for i := range valid + invalid {
@@ -288,11 +290,37 @@ func TestManyResourcesShareOneRoleSession(t *testing.T) {
 		manifests += document("iam.aws", "v1beta1", "User", name, "forProvider: {}, providerConfigRef: {name: team}")
 	}
 	refs := e.Apply(manifests)
-	e.Settled(refs[invalid:]...)
+
+	// Throttles slow the calls down to a rate that depends on the machine. So the
+	// wait for the users is bounded in calls, and only the wait for one call in time.
+	const mostCalls = 50 * (valid + invalid)
+	for _, ref := range refs[invalid:] {
+		for settled := false; !settled; {
+			calls := e.Cloud.Stats().Total
+			if calls > mostCalls {
+				t.Fatalf("%s has not settled after %d calls\n%s", ref, calls, e.dump([]string{ref}))
+			}
+			e.Eventually(ref+" to settle, or another call", func() bool {
+				mg := e.Get(ref)
+				settled = engine.Quiet(mg) && mg.GetCondition(xpv2.TypeReady).Status == "True"
+				return settled || e.Cloud.Stats().Total > calls
+			}, ref)
+		}
+	}
+
+	stopThrottling()
 	for _, ref := range refs[:invalid] {
-		e.Says(ref, common.OutlookStuck, "InvalidInput")
-		if w := e.Get(ref).GetStatus().Trimtab.Write; w.RetryAt.Sub(w.At.Time) < 100*e.Options.Retry || e.Get(ref).GetCondition(xpv2.TypeSynced).Status != "False" {
-			t.Errorf("%s is tried again after %s", ref, w.RetryAt.Sub(w.At.Time))
+		// The status is read once: on a slow machine a retry comes due, and a throttle of it has a short back-off.
+		var w *common.Write
+		e.Eventually(ref+" to be refused", func() bool {
+			mg := e.Get(ref)
+			status, synced := mg.GetStatus().Trimtab, mg.GetCondition(xpv2.TypeSynced)
+			w = status.Write
+			return w != nil && strings.Contains(w.Error, "InvalidInput") && status.Outlook == common.OutlookStuck &&
+				synced.Status == "False" && strings.Contains(synced.Message, "InvalidInput")
+		}, ref)
+		if backOff := w.RetryAt.Sub(w.At.Time); backOff < 100*e.Options.Retry {
+			t.Errorf("%s is tried again after %s", ref, backOff)
 		}
 	}
 	if n := len(e.Cloud.Log("AssumeRole", "GetCallerIdentity")); n != 1 {
