@@ -50,12 +50,12 @@ func measure(b *testing.B, user func() *binary.User) {
 		if !errors.Is(err, fs.ErrNotExist) {
 			must(b, err)
 		}
-		for i, step := range timing.FindAllStringSubmatch(string(log), -1) {
+		for _, step := range timing.FindAllStringSubmatch(string(log), -1) {
 			took, err := time.ParseDuration(step[2])
 			must(b, err)
 			spent[step[1]] += took
-			// The plane's storage opens first. Its server starts later, within the apply step.
-			if i > 0 && step[1] == "plane" {
+			// The plane starts within the apply step.
+			if step[1] == "plane" {
 				spent["apply"] -= took
 			} else {
 				spent["rest"] -= took
