@@ -10,6 +10,7 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
 )
 
 // definitionLifetime is how long the uid of a kind's CRD is taken to stay the same.
@@ -50,11 +51,14 @@ func (r *reconciler) noteDefinition(ctx context.Context, mg common.Managed) {
 // deleted objects in etcd, and the next CRD of that name shows them again.
 func (r *run) Uninstalling(ctx context.Context) (bool, error) {
 	crd, err := r.readDefinition(ctx)
+	permit, _ := engine.PermitOf(r.mg)
 	switch seenUnder := r.mg.GetStatus().Trimtab.Definition; {
 	case err != nil:
 		return false, err
 	case crd == nil || meta.WasDeleted(crd):
 		return true, nil
+	case permit.Deleting:
+		return false, nil // A command deleted it.
 	case seenUnder != "":
 		return seenUnder != string(crd.UID), nil
 	default:

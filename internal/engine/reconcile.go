@@ -153,11 +153,9 @@ func (k *typed[P, O]) releaseUnexamined(ctx context.Context, env *Env, mg common
 	if !meta.WasDeleted(mg) {
 		return false, nil
 	}
-	uninstalling := false
-	if permit, _ := PermitOf(mg); !permit.Deleting {
-		if uninstalling, err = store.Uninstalling(ctx); err != nil {
-			return false, err
-		}
+	uninstalling, err := store.Uninstalling(ctx)
+	if err != nil {
+		return false, err
 	}
 	if !uninstalling && (PolicyOf(mg).Delete || k.owesKeepMark(mg)) {
 		return false, nil
