@@ -161,6 +161,8 @@ type Write struct {
 	Changes []string `json:"changes,omitempty"`
 	// Partial is set when the update was one step of several.
 	Partial bool `json:"partial,omitempty"`
+	// Immediate is set when this write, or a step before it, began changes that could have waited for a maintenance window.
+	Immediate bool `json:"immediate,omitempty"`
 	// Outage is set when this write, or a step before it, interrupts service.
 	Outage bool `json:"outage,omitempty"`
 	// Operation is the cloud's name for work that is still under way.

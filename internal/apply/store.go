@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,10 +14,12 @@ import (
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/plan"
 )
 
@@ -82,7 +85,7 @@ func (r *run) prepare(ctx context.Context, tasks []*task) error {
 	refusals := make([]error, len(tasks))
 	_ = each(ctx, indexes(tasks), func(ctx context.Context, i int) error {
 		t := tasks[i]
-		if t.Work.Store && t.Work.Edits && (t.Work.Stored != nil || (!r.Embedded && !declared.Has(t.Namespace))) {
+		if t.Work.Store && t.Work.Edits && t.Work.Clearing == nil && (t.Work.Stored != nil || (!r.Embedded && !declared.Has(t.Namespace))) {
 			if err := r.serverSideApply(ctx, t.Work.Manifest.DeepCopy(), client.DryRunAll); err != nil {
 				refusals[i] = t.blame(err)
 			}
@@ -121,6 +124,9 @@ func (r *run) write(ctx context.Context, t *task, request string) error {
 				return err
 			}
 		}
+		if err := r.clear(ctx, t, u); err != nil {
+			return err
+		}
 		if err := r.serverSideApply(ctx, u); err != nil {
 			return err
 		}
@@ -133,6 +139,25 @@ func (r *run) write(ctx context.Context, t *task, request string) error {
 		return t.blame(err)
 	}
 	return nil
+}
+
+// clear sends the step's clearing patch under the same condition and permit as u.
+func (r *run) clear(ctx context.Context, t *task, u *unstructured.Unstructured) error {
+	if t.Work.Clearing == nil {
+		return nil
+	}
+	patch := t.Work.Clearing.DeepCopy()
+	patch.SetResourceVersion(u.GetResourceVersion())
+	if permit, has := engine.PermitOf(u); has {
+		permit.Plan = notStarted + r.id // The permit that comes with the rest of the edit has to be a new one.
+		engine.SetPermit(patch, permit)
+	}
+	data, err := json.Marshal(patch.Object)
+	if err != nil {
+		return err
+	}
+	u.SetResourceVersion("")
+	return r.client.Patch(ctx, t.blank(), client.RawPatch(types.MergePatchType, data))
 }
 
 // requireAsPlanned makes the write of u conditional on the object that the plan

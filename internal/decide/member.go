@@ -1,12 +1,16 @@
 package decide
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
+
+// ErrOthersFirst is the cause while a leader's deletion waits its turn.
+var ErrOthersFirst = errors.New("it waits for the other members that are being deleted")
 
 // Departure is the deletion of one member of a group, such as a cluster's instance.
 type Departure struct {
@@ -19,7 +23,7 @@ type Departure struct {
 }
 
 // Leave says what a departure interrupts. The error is Invalid if the member may
-// not go at all, and NotYet while others have to go first.
+// not go at all, and Blocked while others have to go first.
 func Leave(d Departure) ([]kind.Outage, error) {
 	var staying, going []string
 	for _, id := range d.Group.Members {
@@ -45,7 +49,7 @@ func Leave(d Departure) ([]kind.Outage, error) {
 		outages = []kind.Outage{{Key: "failover", Why: group + " fails over to another member"}}
 	}
 	if leads && len(going) > 0 {
-		return outages, kind.NotYet.Errorf("it waits for the other members that are being deleted, to spare a failover: %s", strings.Join(going, ", "))
+		return outages, kind.Blocked.Errorf("%w, to spare a failover: %s", ErrOthersFirst, strings.Join(going, ", "))
 	}
 	return outages, nil
 }

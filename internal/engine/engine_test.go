@@ -251,3 +251,16 @@ func TestNewlyDeclaredFieldCostsNoWriteAndARemovedOneIsReportedOnce(t *testing.T
 	}
 	b.calls("ModifyDBCluster", 0)
 }
+
+func TestUpdateThatReleasesNothingDoesNotWaitForWhatIsQueued(t *testing.T) {
+	b := newBench(t)
+	b.db.Spec.ForProvider.ApplyImmediately = nil
+	b.passUntil(common.OutlookSettled)
+	b.edit(func(p *v1alpha1.DBClusterParameters) { p.BackupRetentionPeriod = new(int32(14)) })
+	b.passUntil(common.OutlookSettled)
+	b.edit(func(p *v1alpha1.DBClusterParameters) {
+		p.ApplyImmediately, p.Tags = new(true), []common.Tag{{Key: "team"}}
+	})
+	b.passUntil(common.OutlookSettled)
+	b.calls("ModifyDBCluster", 1)
+}

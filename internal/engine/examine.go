@@ -129,6 +129,7 @@ func (p *pass[P, O]) listSteps() {
 	}
 	for _, step := range p.def.Steps(p.want, *p.remote, p.comparison.Delta, p.secrets.plan.Send != nil) {
 		p.steps, p.outages = append(p.steps, step.Summary), append(p.outages, step.Outages...)
+		p.releases = p.releases || len(step.Outages) > 0
 	}
 }
 

@@ -11,10 +11,12 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
 // patience is how many failures in a row turn a passing or denied error into a
@@ -59,7 +61,9 @@ func (p *pass[P, O]) recordWrite(result kind.Result, err error) {
 		Action: string(p.decision.Action), At: metav1.NewMicroTime(p.env.now()), Request: p.writeRequest(),
 		Changes: p.writeChanges(), Partial: result.Partial, Operation: result.Operation,
 	}
-	w.Outage = !p.deleting && (len(p.outages) > 0 || p.report.Write != nil && p.report.Write.Outage)
+	if before := ptr.Deref(p.report.Write, common.Write{}); w.Action == string(decide.Update) {
+		w.Outage, w.Immediate = before.Outage || len(p.outages) > 0, before.Immediate || p.hastens()
+	}
 	if last := p.report.Write; last != nil && last.Action == w.Action && last.Request == w.Request {
 		w.Failures = last.Failures
 	}
@@ -140,7 +144,8 @@ func (p *pass[P, O]) underway() string {
 	// Repeating a create under our own name is safe. Letting go is not, nor is asking the cloud for another name.
 	// The annotation is cut to the second, hence the one added.
 	unanswered := meta.ExternalCreateIncomplete(p.mg) && p.env.within(p.timing.Lag+time.Second, meta.GetExternalCreatePending(p.mg))
-	if accepted || (unanswered && (p.deleting || p.cloudNamed)) {
+	deleted := w != nil && w.Action == string(decide.Delete) && p.deleting // So the create had shown.
+	if accepted || (unanswered && !deleted && (p.deleting || p.cloudNamed)) {
 		return "waiting for the new resource to appear"
 	}
 	return ""
@@ -171,11 +176,16 @@ func (p *pass[P, O]) pace() {
 	}
 }
 
+// hastens reports whether the update starts at once what could have been queued, or was.
+func (p *pass[P, O]) hastens() bool {
+	deferrable := slices.ContainsFunc(p.comparison.Changes, func(c schema.Change) bool { return c.Field.Deferrable })
+	return p.def.Deferred != nil && !p.def.Deferred(p.want) && (deferrable || p.releases)
+}
+
 // imminent reports whether w asked for a change at once, and the cloud has yet to
 // make it. Its pending value counts as made, but an outage may be seconds away.
 func (p *pass[P, O]) imminent(w *common.Write) bool {
-	immediate := w.Action == string(decide.Update) && w.Error == "" && p.def.Deferred != nil && !p.def.Deferred(p.want)
-	return immediate && p.remote.Queued && (p.remote.Phase.Passing() || p.env.within(p.timing.Lag, w.At.Time))
+	return w.Immediate && w.Error == "" && p.remote.Queued && (p.remote.Phase.Passing() || p.env.within(p.timing.Lag, w.At.Time))
 }
 
 // repeats reports whether the decided update holds nothing that w did not send.

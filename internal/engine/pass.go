@@ -55,8 +55,10 @@ type pass[P, O any] struct {
 	secrets    secrets
 	steps      []string
 	outages    []kind.Outage
-	notices    []string
-	decision   decide.Decision
+	// releases says that a step causes an outage of its own, by starting what was queued.
+	releases bool
+	notices  []string
+	decision decide.Decision
 	// backingOff says that the decision is to sit out a failed write's delay.
 	backingOff bool
 

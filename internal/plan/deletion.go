@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -12,9 +13,9 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/catalog"
+	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/graph"
-	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/publish"
 )
 
@@ -78,7 +79,7 @@ func (p *planner) examineDeletion(ctx context.Context, e *entry) {
 	_, e.findings = p.look(ctx, e.kind, mg)
 	f := e.findings
 	e.describe()
-	s.Work.Last = kind.ClassOf(f.Cause) == kind.NotYet
+	s.Work.Last = errors.Is(f.Cause, decide.ErrOthersFirst)
 	switch {
 	case p.defers(f) && e.stored != nil:
 		e.deferDeletion()

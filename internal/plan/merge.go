@@ -43,6 +43,8 @@ type merged struct {
 	// edits says that result differs from the stored object. writes is also set
 	// where only the ownership of fields or a finalizer may change.
 	edits, writes bool
+	// clearing is a merge patch of the spec that has to go first, if any.
+	clearing map[string]any
 }
 
 // merge works out a server-side apply with the server's own library, so that a
@@ -55,6 +57,9 @@ func merge(types *runtime.Scheme, o manifest.Object, stored client.Object, set s
 	}
 	if o.Unstructured, err = serverSideApply(types, stored, m.manifest); err != nil {
 		return m, err
+	}
+	if emptied := nulls(o.Object["spec"]); len(emptied) > 0 {
+		m.clearing = clearingPatch(emptied, stored)
 	}
 	if m.result, err = typed(types, o); err != nil {
 		return m, err
@@ -126,6 +131,35 @@ func serverSideApply(types *runtime.Scheme, stored client.Object, config *unstru
 	applied, _ := result.(*unstructured.Unstructured)
 	applied.SetManagedFields(nil)
 	return applied, nil
+}
+
+// nulls returns the paths, below a value, of the members that are null.
+func nulls(value any) (paths [][]string) {
+	members, _ := value.(map[string]any)
+	for name, member := range members {
+		if member == nil {
+			paths = append(paths, []string{name})
+		}
+		for _, below := range nulls(member) {
+			paths = append(paths, append([]string{name}, below...))
+		}
+	}
+	return paths
+}
+
+// clearingPatch removes the members of the spec's objects at paths. A server-side
+// apply that takes away an object's last member leaves null, which no CRD accepts.
+func clearingPatch(paths [][]string, stored client.Object) map[string]any {
+	content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(stored) // It came from JSON.
+	patch := map[string]any{}
+	for _, path := range paths {
+		path = append([]string{"spec"}, path...)
+		members, _, _ := unstructured.NestedMap(content, path...)
+		for name := range members {
+			_ = unstructured.SetNestedField(patch, nil, append(slices.Clone(path), name)...)
+		}
+	}
+	return patch
 }
 
 // oneVersion converts nothing: each kind is served in a single version.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -127,12 +128,14 @@ func (s savedStep) resource() string {
 	return strings.Join(strings.Fields(s.ExternalName+" "+s.ResourceID), " ") + " in " + s.Location
 }
 
-// compact undoes the layout that a value got in the file.
+// compact gives a value one spelling, whatever layout and order of keys the file has.
 func compact(value json.RawMessage) string {
-	if value == nil {
+	var decoded any
+	decoder := json.NewDecoder(bytes.NewReader(value))
+	if decoder.UseNumber(); decoder.Decode(&decoded) != nil {
 		return ""
 	}
-	text, _ := json.Marshal(value) // It came from JSON.
+	text, _ := json.Marshal(decoded) // It came from JSON.
 	return string(text)
 }
 

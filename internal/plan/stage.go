@@ -7,6 +7,7 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
@@ -72,6 +73,9 @@ func (p *planner) stageOne(ctx context.Context, e *entry) (err error) {
 		e.begin(None)
 	}
 	e.step.Work.Manifest, e.step.Work.Edits, e.step.Work.Store = merged.manifest, merged.edits, merged.writes
+	if len(merged.clearing) > 0 {
+		e.step.Work.Clearing = &unstructured.Unstructured{Object: merged.clearing}
+	}
 	if e.stored != nil && meta.WasDeleted(e.stored) {
 		e.callOffDeletion()
 	}

@@ -92,7 +92,7 @@ type Write struct {
 	Type WriteType `json:"type"`
 	// Name is set for a Secret, a store's entry and a config.
 	Name string `json:"name,omitempty"`
-	// IfChanged says that it is written only if the connection details turn out to change.
+	// IfChanged says that it is written only if the step turns out to change it.
 	IfChanged bool `json:"ifChanged,omitempty"`
 }
 
@@ -117,6 +117,8 @@ type Work struct {
 	Stored client.Object
 	// Declared is the object as the file has it, and Manifest what a server-side apply sends.
 	Declared, Manifest *unstructured.Unstructured
+	// Clearing, if set, is a merge patch that has to go before Manifest.
+	Clearing *unstructured.Unstructured
 	// Store says that Manifest has to be stored, and Edits that this changes what Stored declares.
 	Store, Edits bool
 	// CallOff says that Stored is being deleted, and has to be let go and stored again first.

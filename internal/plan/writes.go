@@ -53,6 +53,10 @@ func (p *planner) listWrites(ctx context.Context, e *entry) error {
 	if s.Action == Create || s.Action == Wait || len(f.Changes) > 0 {
 		setsSecret := slices.ContainsFunc(s.Changes, func(c Change) bool { return c.Sensitive && !c.Local })
 		e.listPublishing(s.Action != Create && !setsSecret)
+		// The mark follows a new password, and forgets what has been taken away.
+		if info := e.kind.Info(); f.Exists && len(f.Changes) > 0 && info.Marked && !info.FixedMark {
+			s.write(Write{Type: WriteMark, IfChanged: !setsSecret})
+		}
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -200,4 +201,24 @@ func TestAResourceThatIsMadeAnewIsSaidToHaveGone(t *testing.T) {
 	must(t, err)
 	u.OK("apply", "-f", file)
 	u.OK("describe", "dbcluster", "orders").Prints("the resource has gone from the cloud")
+}
+
+func TestLastFieldOfASpecCanBeRemoved(t *testing.T) {
+	t.Parallel()
+	inModes(t, []mode{withState, underUp}, func(t *testing.T, s *site) {
+		for _, without := range []string{"spec: {forProvider: {}}", "spec: {}"} {
+			user := "{apiVersion: iam.aws.crossplane.io/v1beta1, kind: User, metadata: {name: app}, %s}"
+			s.OK("apply", "-f", s.Write("user.yaml", fmt.Sprintf(user, "spec: {forProvider: {tags: [{key: team}]}}")))
+			s.OK("apply", "-f", s.Write("user.yaml", fmt.Sprintf(user, without))).Prints("tags[team]")
+			s.OK("plan", "-f", "user.yaml", "--detailed-exitcode")
+		}
+	})
+}
+
+func TestRefusedDeletionOfAReaderEndsTheCommand(t *testing.T) {
+	t.Parallel()
+	u, cloud := withCloud(t)
+	u.OK("apply", "-f", u.Write("db.yaml", cluster("orders")+ordersMember("orders-a")+ordersMember("orders-b")))
+	cloud.Inject(sim.Fault{Operation: "DeleteDBInstance", Code: "InvalidParameterCombination"})
+	u.Run("delete", "-f", "db.yaml", "--yes").Exits(1).Prints("no more progress", "InvalidParameterCombination", "to spare a failover")
 }
