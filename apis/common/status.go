@@ -87,6 +87,8 @@ type Report struct {
 
 	// MarkedToKeep is set while the resource's mark says, by this object's choice, that it is to be kept.
 	MarkedToKeep bool `json:"markedToKeep,omitempty"`
+	// MarkedToSnapshot is set while it says, by this object's choice, that a deletion takes a final snapshot.
+	MarkedToSnapshot bool `json:"markedToSnapshot,omitempty"`
 
 	// Definition is the uid of the CRD that the object was last seen under.
 	Definition string `json:"definition,omitempty"`

@@ -35,6 +35,9 @@ func (r *run) remove(ctx context.Context, steps []plan.Step) error {
 	if err := r.connect(ctx); err != nil {
 		return err
 	}
+	if err := each(ctx, tasks, r.requireUnchanged); err != nil {
+		return fmt.Errorf("nothing was deleted: %w", err)
+	}
 	if err := r.storeStandIns(ctx, tasks); err != nil {
 		return err
 	}
@@ -98,11 +101,7 @@ func (r *run) removeBatch(ctx context.Context, batch []*task, now Stage) error {
 			if t.Work.Last != last {
 				return nil
 			}
-			// The uid keeps this from hitting a namesake made while the user was deciding.
-			if err := r.client.Delete(ctx, t.blank(), client.Preconditions{UID: &t.uid}); client.IgnoreNotFound(err) != nil {
-				return fmt.Errorf("delete %s: %w", t.Object(), err)
-			}
-			return nil
+			return r.deleteAsPlanned(ctx, t)
 		})
 		if err != nil {
 			return err

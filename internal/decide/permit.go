@@ -86,9 +86,9 @@ func (p Permit) checkDeletion(w Intent) error {
 	case w.Action != Delete:
 		return nil // It only records that the resource stays.
 	case p.Action != Delete:
-		return unplanned("it would delete the resource")
+		return unplanned("it would delete the resource, so the object's deletion stays pending")
 	case w.DestroysData && !p.DestroysData:
-		return unplanned("it would delete the data and keep no snapshot")
+		return unplanned("it would delete the data and keep no snapshot, so the object's deletion stays pending")
 	}
 	return p.checkOutages(w)
 }

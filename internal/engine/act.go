@@ -58,7 +58,6 @@ func (p *pass[P, O]) prepareCreate() {
 	}
 	p.claim()
 	p.recordCreateOnly()
-	p.report.Permit.Created = p.report.Permit.Plan != ""
 	// These have a resolution of one second, too coarse to tell two tries apart.
 	meta.RemoveAnnotations(p.mg, meta.AnnotationKeyExternalCreateSucceeded, meta.AnnotationKeyExternalCreateFailed)
 }
@@ -97,6 +96,7 @@ func (p *pass[P, O]) update(ctx context.Context) (kind.Result, error) {
 	marker, markable := p.cloud.Client.(kind.Marker[P, O])
 	if p.rewritesMark() {
 		p.report.MarkedToKeep = p.report.MarkedToKeep || p.mark.Orphan
+		p.report.MarkedToSnapshot = p.report.MarkedToSnapshot || (p.mark.Snapshot && p.takesSnapshot(p.want))
 		// The mark goes first and alone: it has to know of an entry before the cloud holds it.
 		return marker.SetMark(ctx, *p.remote, p.mark)
 	}

@@ -264,3 +264,17 @@ func TestUpdateThatReleasesNothingDoesNotWaitForWhatIsQueued(t *testing.T) {
 	b.passUntil(common.OutlookSettled)
 	b.calls("ModifyDBCluster", 1)
 }
+
+func TestNoEditTurnsAConfirmedReleaseIntoADeletion(t *testing.T) {
+	b := newBench(t)
+	b.passUntil(common.OutlookSettled)
+	engine.SetPermit(b.db, decide.Permit{Plan: "release", Action: decide.None, Deleting: true})
+	b.delete()
+	b.passUntil(common.OutlookStuck)
+	b.edit(func(p *v1alpha1.DBClusterParameters) { p.BackupRetentionPeriod = new(int32(14)) })
+	b.pass()
+	b.calls("DeleteDBCluster", 0)
+	if !strings.Contains(b.says(), "deletion stays pending") {
+		t.Errorf("it says: %s", b.says())
+	}
+}

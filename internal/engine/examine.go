@@ -119,8 +119,12 @@ func (p *pass[P, O]) listSteps() {
 	if p.remote == nil || len(p.comparison.Changes) == 0 || !p.policy.Update {
 		return
 	}
-	for _, c := range p.comparison.Changes {
-		if c.Field.Outage {
+	for i, c := range p.comparison.Changes {
+		switch {
+		case !c.Field.Outage:
+		case p.def.Withdrawn != nil && slices.Contains(p.def.Withdrawn(p.want, *p.remote), c.Path):
+			p.comparison.Changes[i].Field.Outage = false
+		default:
 			p.outages = append(p.outages, FieldOutage(c.Path))
 		}
 	}

@@ -49,6 +49,8 @@ type Findings struct {
 	Mark, NewMark kind.Mark
 	// MemberOf is the id of the group that the resource serves in, if any.
 	MemberOf string
+	// Members are, in the preview of a group's deletion, the ids of those that have to go first.
+	Members []string
 
 	// FinalSnapshot is the snapshot that a deletion takes. DestroysData says
 	// that it takes none, though the resource holds data.
@@ -69,7 +71,7 @@ type Findings struct {
 func (p *pass[P, O]) findings() Findings {
 	f := Findings{
 		Decision: p.decision, Unread: !p.read, Unresolved: p.unresolved, ID: p.id, Location: p.cloud.location, Exists: p.remote != nil, NotOurs: p.notOurs, Adopts: p.adopts,
-		Changes: p.comparison.Changes, Dropped: p.comparison.Dropped, Unknown: p.unknown, Steps: p.steps, Outages: p.outages,
+		Changes: p.comparison.Changes, Dropped: p.comparison.Dropped, Unknown: p.unknown, Steps: p.steps, Outages: p.outages, Members: p.members,
 		GeneratedPassword: p.secrets.generated, Notices: p.notices,
 		Vanished:     p.seen && p.decision.Action == decide.Create,
 		Ready:        p.ours() && p.remote.Phase.Serves(),

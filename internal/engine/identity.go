@@ -27,6 +27,15 @@ func (p *pass[P, O]) placed() bool {
 	return annotation(p.mg, common.AnnotationLocation) != "" && (p.everCreated() || meta.GetExternalCreateFailed(p.mg).IsZero())
 }
 
+// TiedName returns the name of the resource that an object has seen or asked
+// for. An external name that never led to one is no tie, and may be a slip.
+func TiedName(mg common.Managed) (name string, tied bool) {
+	report := mg.GetStatus().Trimtab
+	refused := report.ResourceID == "" && meta.GetExternalCreateSucceeded(mg).IsZero() && !meta.GetExternalCreateFailed(mg).IsZero()
+	tied = report.ResourceID != "" || (annotation(mg, common.AnnotationLocation) != "" && !refused)
+	return cmp.Or(report.ExternalName, meta.GetExternalName(mg)), tied
+}
+
 func recordedLocation(mg common.Managed) kind.Location {
 	account, region, _ := strings.Cut(annotation(mg, common.AnnotationLocation), "/")
 	return kind.Location{Account: account, Region: region}
@@ -155,6 +164,7 @@ func (p *pass[P, O]) remember() {
 	}
 	p.claim()
 	p.report.MarkedToKeep = p.remote.Mark.Orphan && (p.report.MarkedToKeep || !p.policy.Delete)
+	p.report.MarkedToSnapshot = p.remote.Mark.Snapshot && (p.report.MarkedToSnapshot || p.takesSnapshot(p.want))
 	p.report.ResourceID = cmp.Or(p.remote.UID, p.remote.ID)
 	if pending := meta.GetExternalCreatePending(p.mg); !pending.IsZero() && meta.GetExternalCreateSucceeded(p.mg).Before(pending) {
 		meta.SetExternalCreateSucceeded(p.mg, p.afterCreateBegan())

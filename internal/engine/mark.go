@@ -19,6 +19,7 @@ func (p *pass[P, O]) wantedMark() kind.Mark {
 		return m
 	}
 	m := kind.Mark{Owner: p.owner, Set: p.mg.GetLabels()[common.LabelSet], Orphan: !p.policy.Delete, Declared: p.printsForMark()}
+	m.Snapshot = p.takesSnapshot(p.want)
 	if _, labelled := p.mg.GetLabels()[common.LabelSet]; !labelled && p.remote != nil && p.remote.Mark.Owner == p.owner {
 		m.Set = p.remote.Mark.Set // With no stored state, only the mark remembers it.
 	}
@@ -75,6 +76,8 @@ func (p *pass[P, O]) rewritesMark() bool {
 		return true
 	}
 	have, needed := p.remote.Mark, p.mark
+	// A mark of format 1 knows nothing of the spec, and learns all of it at once.
+	needed.Snapshot = needed.Snapshot && (have.Snapshot || len(p.markedCreatedWith()) > 0)
 	needed.Declared = slices.DeleteFunc(slices.Clone(needed.Declared), func(print string) bool {
 		return (schema.IsFieldPrint(print) || schema.IsCreatedWithPrint(print)) && !slices.Contains(have.Declared, print)
 	})
@@ -85,4 +88,9 @@ func (p *pass[P, O]) rewritesMark() bool {
 func (k *typed[P, O]) owesKeepMark(mg common.Managed) bool {
 	report := mg.GetStatus().Trimtab
 	return k.marked && !k.def.FixedMark && report.ResourceID != "" && annotation(mg, common.AnnotationLocation) != "" && !report.MarkedToKeep
+}
+
+// takesSnapshot reports whether deleting by this spec would keep the resource's data.
+func (k *typed[P, O]) takesSnapshot(want P) bool {
+	return k.def.FinalSnapshot != nil && k.def.FinalSnapshot(want, kind.Remote[P, O]{}) != ""
 }

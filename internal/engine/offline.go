@@ -46,7 +46,7 @@ func (k *typed[P, O]) Traits(mg common.Managed) Traits {
 		t.ActsAs = k.def.ActsAs(t.ID, want)
 	}
 	t.Protects = k.def.Protects != nil && k.def.Protects(want)
-	t.DestroysData = k.def.FinalSnapshot != nil && k.def.FinalSnapshot(want, kind.Remote[P, O]{}) == ""
+	t.DestroysData = k.def.FinalSnapshot != nil && !k.takesSnapshot(want)
 	return t
 }
 

@@ -55,6 +55,8 @@ type pass[P, O any] struct {
 	secrets    secrets
 	steps      []string
 	outages    []kind.Outage
+	// members are, in the preview of a group's deletion, those that it still has.
+	members []string
 	// releases says that a step causes an outage of its own, by starting what was queued.
 	releases bool
 	notices  []string

@@ -25,7 +25,8 @@ func SetPermit(o metav1.Object, permit decide.Permit) {
 }
 
 // notePermit ties a new permit to the spec that it came with. It lapses once
-// someone edits that spec by other means, or the object has settled.
+// someone edits that spec by other means, or the object has settled. A deletion
+// keeps its permit to the end: no edit is consent to more than its plan showed.
 func (k *typed[P, O]) notePermit(mg common.Managed) {
 	report := &mg.GetStatus().Trimtab
 	permit, has := PermitOf(mg)
@@ -37,7 +38,7 @@ func (k *typed[P, O]) notePermit(mg common.Managed) {
 	switch spec := kind.Fingerprint(toJSON(edited)); {
 	case report.Permit.Plan != permit.Plan:
 		report.Permit = common.PermitStatus{Plan: permit.Plan, Spec: spec}
-	case report.Permit.Spec != spec:
+	case report.Permit.Spec != spec && (!permit.Deleting || !meta.WasDeleted(mg)):
 		report.Permit = common.PermitStatus{Plan: permit.Plan}
 	}
 }

@@ -93,6 +93,9 @@ func (p *pass[P, O]) createResource(ctx, cloudCtx context.Context, store Store) 
 		return err
 	}
 	failure := p.act(cloudCtx)
+	// After a failure, a resource of this name may be another run's, and in use.
+	p.report.Permit.Created = failure == nil && p.report.Permit.Plan != ""
+	p.report.MarkedToSnapshot = failure == nil && p.mark.Snapshot
 	switch {
 	case failure == nil:
 		meta.SetExternalCreateSucceeded(p.mg, p.afterCreateBegan())

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -53,7 +54,7 @@ func (p *pass[P, O]) vetoDelete(ctx context.Context) error {
 			return kind.Invalid.Wrap(err)
 		}
 	}
-	if err := p.leaveGroup(ctx); err != nil || p.env.Neighbours == nil {
+	if err := cmp.Or(p.listMembers(ctx), p.leaveGroup(ctx)); err != nil || p.env.Neighbours == nil {
 		return err
 	}
 	users, err := p.env.Neighbours.Dependants(ctx, p.mg)
@@ -76,10 +77,30 @@ func (p *pass[P, O]) markForbidsDeletion() error {
 	case mark.Orphan && !p.report.MarkedToKeep:
 		return kind.Invalid.Errorf("the resource's mark says to keep it, which this object never chose: " +
 			"to delete it, apply the object again first; to keep it, give the object a policy that orphans")
+	case mark.Snapshot && p.destroysData() && !p.report.MarkedToSnapshot:
+		return kind.Invalid.Errorf("the resource's mark says to take a final snapshot, which this object never chose: " +
+			"apply the object first, with the choice that you mean")
+	case p.destroysData() && p.madeAnewUnseen():
+		return kind.Invalid.Errorf("the resource was made anew since this object last saw it, and its data would be destroyed: apply the object first")
 	case mark.Set != "" && set != "" && mark.Set != set:
 		return kind.Invalid.Errorf("the resource's mark says that it has moved from set %q to %q: give this object a policy that orphans", set, mark.Set)
 	}
 	return nil
+}
+
+// madeAnewUnseen reports whether a command's object stands for an earlier resource of this name.
+func (p *pass[P, O]) madeAnewUnseen() bool {
+	_, commanded := p.permit()
+	ownWrite := p.report.Write != nil && p.report.Write.Action != string(decide.Update)
+	return (commanded || p.env.Preview) && !ownWrite && p.report.ResourceID != "" && p.remote.UID != "" && p.remote.UID != p.report.ResourceID
+}
+
+// listMembers tells a plan what would hold up a group's deletion.
+func (p *pass[P, O]) listMembers(ctx context.Context) (err error) {
+	if parent, is := p.cloud.Client.(kind.Parent[P, O]); is && p.env.Preview {
+		p.members, err = parent.Members(ctx, *p.remote)
+	}
+	return p.classify(err)
 }
 
 // leaveGroup works out what a member's deletion does to its group.

@@ -42,6 +42,9 @@ type Definition[P, O any] struct {
 	// password says that a password goes with them. Without Steps, an update is
 	// one step with no outage of its own.
 	Steps func(want P, have Remote[P, O], delta Delta[P], password bool) []Step
+	// Withdrawn returns the paths at which want asks for the running value in
+	// place of a queued one. Such a change interrupts nothing.
+	Withdrawn func(want P, have Remote[P, O]) []string
 	// MemberOf is set for a kind whose Client is a Member. It returns the id of
 	// the Group that the resource serves in.
 	MemberOf func(want P) string

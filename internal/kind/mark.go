@@ -33,6 +33,10 @@ const (
 	tagDeclared     = MarkPrefix + "declared"
 )
 
+// snapshotEntry stands among the declared entries for Mark.Snapshot, which so
+// takes no tag from the user. No Fingerprint has an 8.
+const snapshotEntry = "8snapsh"
+
 // Mark is what Trimtab writes on a resource: who owns it, and what a run with
 // no stored state has to know. The zero Mark means unmarked.
 type Mark struct {
@@ -41,6 +45,8 @@ type Mark struct {
 	Set string
 	// Orphan says that pruning must leave the resource alone.
 	Orphan bool
+	// Snapshot says that a deletion has to keep the data in a final snapshot.
+	Snapshot bool
 	// PasswordID is a random name for the password that the cloud holds.
 	PasswordID string
 	// Revision is the password revision that was last acted on.
@@ -97,8 +103,11 @@ func (m Mark) Tags() map[string]string {
 	if m.Orphan {
 		tags[tagOnDelete] = "orphan"
 	}
-	n := 0
-	for chunk := range slices.Chunk(m.Declared[:min(len(m.Declared), MaxDeclared)], maxTagValue/FingerprintLength) {
+	n, entries := 0, m.Declared
+	if m.Snapshot {
+		entries = slices.Concat([]string{snapshotEntry}, entries)
+	}
+	for chunk := range slices.Chunk(entries[:min(len(entries), MaxDeclared)], maxTagValue/FingerprintLength) {
 		tags[declaredTag(n)] = strings.Join(chunk, "")
 		n++
 	}
@@ -117,6 +126,9 @@ func MarkFromTags(tags map[string]string) Mark {
 	}
 	for n := 0; tags[declaredTag(n)] != ""; n++ {
 		m.Declared = append(m.Declared, SplitFingerprints(tags[declaredTag(n)])...)
+	}
+	if m.Snapshot = len(m.Declared) > 0 && m.Declared[0] == snapshotEntry; m.Snapshot {
+		m.Declared = m.Declared[1:]
 	}
 	return m
 }

@@ -29,6 +29,12 @@ type Member[P, O any] interface {
 	Group(ctx context.Context, have Remote[P, O]) (Group, error)
 }
 
+// Parent is a Client whose resources are Groups, and can go only after their members.
+type Parent[P, O any] interface {
+	// Members returns the ids of those whose deletion has not begun.
+	Members(ctx context.Context, have Remote[P, O]) ([]string, error)
+}
+
 // Group is a resource that serves only through its members.
 type Group struct {
 	// ID is the group's external name, and Noun what the cloud calls it.

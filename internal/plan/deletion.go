@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -49,7 +50,7 @@ func (p *planner) examineDeletions(ctx context.Context) error {
 			p.neighbours.going[gvk] = append(p.neighbours.going[gvk], e.managed)
 		}
 	}
-	return each(ctx, p.leaving, func(ctx context.Context, e *entry) error {
+	err = each(ctx, p.leaving, func(ctx context.Context, e *entry) error {
 		switch {
 		case e.step.Action == Blocked:
 			return nil
@@ -64,6 +65,27 @@ func (p *planner) examineDeletions(ctx context.Context) error {
 		p.blockIfUsed(e, stays)
 		return nil
 	})
+	p.blockGroupsThatKeepMembers()
+	return err
+}
+
+// blockGroupsThatKeepMembers finds the members that no object of the plan deletes, whoever made them.
+func (p *planner) blockGroupsThatKeepMembers() {
+	type member struct{ group, id string }
+	going := map[member]bool{}
+	for _, e := range p.leaving {
+		if e.step.Action != Release {
+			going[member{strings.ToLower(e.findings.MemberOf), strings.ToLower(e.step.ExternalName)}] = true
+		}
+	}
+	for _, e := range p.leaving {
+		staying := slices.DeleteFunc(slices.Clone(e.findings.Members), func(id string) bool {
+			return going[member{strings.ToLower(e.step.ExternalName), strings.ToLower(id)}]
+		})
+		if e.step.Action == Delete && len(staying) > 0 {
+			e.step.block(fmt.Sprintf("it has members that this command does not delete: %s; delete those first, or with it", strings.Join(staying, ", ")))
+		}
+	}
 }
 
 func (p *planner) examineDeletion(ctx context.Context, e *entry) {

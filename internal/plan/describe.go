@@ -135,8 +135,18 @@ func markChanges(f engine.Findings, alone bool) (changes []Change) {
 	for _, name := range []string{"installation", "object", "set", "on-delete"} {
 		add(name, old[kind.MarkPrefix+name], now[kind.MarkPrefix+name])
 	}
+	if alone {
+		add("declared", snapshotChoice(f.Mark), snapshotChoice(f.NewMark))
+	}
 	if alone && changes == nil {
 		add("declared", strconv.Itoa(len(f.Mark.Declared))+" entries", strconv.Itoa(len(f.NewMark.Declared))+" entries")
 	}
 	return changes
+}
+
+func snapshotChoice(m kind.Mark) string {
+	if m.Snapshot {
+		return "take a final snapshot"
+	}
+	return ""
 }

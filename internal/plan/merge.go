@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/manifest"
 )
 
@@ -59,7 +60,7 @@ func merge(types *runtime.Scheme, o manifest.Object, stored client.Object, set s
 		return m, err
 	}
 	if emptied := nulls(o.Object["spec"]); len(emptied) > 0 {
-		m.clearing = clearingPatch(emptied, stored)
+		m.clearing = clearingPatch(emptied, stored, m.manifest)
 	}
 	if m.result, err = typed(types, o); err != nil {
 		return m, err
@@ -147,13 +148,18 @@ func nulls(value any) (paths [][]string) {
 	return paths
 }
 
-// clearingPatch removes the members of the spec's objects at paths. A server-side
-// apply that takes away an object's last member leaves null, which no CRD accepts.
-func clearingPatch(paths [][]string, stored client.Object) map[string]any {
+// clearingPatch removes the spec's objects at paths, or their members where the
+// manifest gives them empty. A server-side apply that takes away an object's
+// last member leaves null, which no CRD accepts.
+func clearingPatch(paths [][]string, stored client.Object, manifest *unstructured.Unstructured) map[string]any {
 	content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(stored) // It came from JSON.
 	patch := map[string]any{}
 	for _, path := range paths {
 		path = append([]string{"spec"}, path...)
+		if given, _, _ := unstructured.NestedFieldNoCopy(manifest.Object, path...); given == nil {
+			_ = unstructured.SetNestedField(patch, nil, path...)
+			continue
+		}
 		members, _, _ := unstructured.NestedMap(content, path...)
 		for name := range members {
 			_ = unstructured.SetNestedField(patch, nil, append(slices.Clone(path), name)...)
@@ -194,6 +200,9 @@ func (m *merged) keepRecords(stored client.Object) {
 	m.result.SetManagedFields(stored.GetManagedFields())
 	for _, key := range records() {
 		value, had := stored.GetAnnotations()[key]
+		if mg, is := stored.(common.Managed); is && had && key == meta.AnnotationKeyExternalName {
+			value, had = engine.TiedName(mg)
+		}
 		if _, stays := m.result.GetAnnotations()[key]; had && !stays {
 			m.annotate(key, value)
 		}

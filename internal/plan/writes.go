@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/api/equality"
 
@@ -93,7 +94,10 @@ func KeepsInState(store *config.StoreSpec) bool {
 // assignWork settles what carrying out the step takes, now that nothing more can block it.
 func (e *entry) assignWork() {
 	s, w := &e.step, &e.step.Work
-	if w.CallOff {
+	switch {
+	case w.CallOff && s.Action == Create:
+		s.Notes = append(s.Notes, "the cloud has finished its deletion, so this makes a new one, with none of its data")
+	case w.CallOff:
 		s.Notes = append(s.Notes, "its deletion is called off")
 		s.touch()
 	}
@@ -131,7 +135,7 @@ func (e *entry) mayStoreBlocked() bool {
 	if e.managed == nil {
 		return false
 	}
-	return engine.Paused(e.managed) || (e.stored != nil && !e.editsWantedValues())
+	return engine.Paused(e.managed) || (e.stored != nil && !e.editsWantedValues() && meta.GetExternalName(e.applied) == meta.GetExternalName(e.stored))
 }
 
 // permit holds what the controller may do for the step.

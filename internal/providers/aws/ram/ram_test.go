@@ -389,6 +389,10 @@ func TestMalformedValuesAreRefusedByField(t *testing.T) {
 	if err := validateShare("arn:aws:ram:us-east-1:123456789012:resource-share/1-2", good); err != nil {
 		t.Fatal(err)
 	}
+	var manyTags []common.Tag
+	for i := range 45 {
+		manyTags = append(manyTags, common.Tag{Key: strconv.Itoa(i)})
+	}
 	for want, err := range map[string]error{
 		"principals[1]":      validateShare("", shareSpec{Name: "a", Principals: []string{receiver, "12345678901"}}),
 		"principals[0]":      validateShare("", shareSpec{Name: "a", Principals: []string{"*"}}),
@@ -399,7 +403,7 @@ func TestMalformedValuesAreRefusedByField(t *testing.T) {
 		"external name":      validateShare("network", good),
 		`is in "eu-west-1"`:  validateShare("arn:aws:ram:eu-west-1:123456789012:resource-share/1-2", good),
 		"12 digits":          Share().CheckCreate(shareSpec{ResourceARNs: []string{"arn:aws:rds:us-east-1:1234:cluster:a"}}),
-		"room for 44":        Share().CheckCreate(shareSpec{Tags: make([]common.Tag, 45)}),
+		"room for 44":        Share().CheckCreate(shareSpec{Tags: manyTags}),
 		`external name: "a"`: Accepter().Validate("a", accepterSpec{}),
 		"resourceShareARN":   Accepter().Validate("", accepterSpec{ResourceShareARN: new(cluster)}),
 	} {

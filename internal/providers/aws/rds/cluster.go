@@ -35,6 +35,7 @@ func Cluster() kind.Definition[clusterSpec, clusterStatus] {
 		Respell:       respellCluster,
 		Defaults:      clusterDefaults,
 		Steps:         clusterSteps,
+		Withdrawn:     clusterWithdrawn,
 		Database:      clusterDatabase,
 		CheckCreate:   checkClusterCreate,
 		CheckUpdate:   checkClusterUpdate,

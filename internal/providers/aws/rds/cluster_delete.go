@@ -11,15 +11,12 @@ import (
 )
 
 func (c clusterClient) Delete(ctx context.Context, r kind.Request[clusterSpec], have cluster) (kind.Result, error) {
-	// A Multi-AZ cluster's instances are part of it.
-	if isAurora(have.Have.Engine) && len(have.Status.DBClusterMembers) > 0 {
-		members, err := c.stayingMembers(ctx, have.ID)
-		if err != nil {
-			return kind.Result{}, err
-		}
-		if members != nil {
-			return kind.Result{}, kind.Blocked.Errorf("waiting for its members to be deleted: %s", strings.Join(members, ", "))
-		}
+	members, err := c.Members(ctx, have)
+	if err != nil {
+		return kind.Result{}, err
+	}
+	if members != nil {
+		return kind.Result{}, kind.Blocked.Errorf("waiting for its members to be deleted: %s", strings.Join(members, ", "))
 	}
 	in := &sdk.DeleteDBClusterInput{DBClusterIdentifier: &r.ID, DeleteAutomatedBackups: r.Want.DeleteAutomatedBackups}
 	snapshot := finalSnapshot(r.Want, have)
@@ -28,7 +25,7 @@ func (c clusterClient) Delete(ctx context.Context, r kind.Request[clusterSpec], 
 	} else {
 		in.FinalDBSnapshotIdentifier = &snapshot
 	}
-	_, err := c.api.DeleteDBCluster(ctx, in)
+	_, err = c.api.DeleteDBCluster(ctx, in)
 	switch global := value(have.Have.GlobalClusterIdentifier); {
 	case aws.HasCode(err, "DBClusterSnapshotAlreadyExistsFault"):
 		err = kind.Invalid.Errorf("the snapshot %q exists already: change finalDBSnapshotIdentifier, or remove it to get a unique name", snapshot)

@@ -28,6 +28,7 @@ func Instance() kind.Definition[instanceSpec, instanceStatus] {
 		Respell:       respellInstance,
 		Defaults:      instanceDefaults,
 		Steps:         instanceSteps,
+		Withdrawn:     instanceWithdrawn,
 		Database:      instanceDatabase,
 		CheckCreate:   checkInstanceCreate,
 		CheckUpdate:   func(_ instanceSpec, have instance, _ kind.Delta[instanceSpec]) error { return checkMember(have) },

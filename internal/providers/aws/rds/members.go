@@ -15,6 +15,7 @@ import (
 
 var (
 	_ kind.Member[instanceSpec, instanceStatus] = instanceClient{}
+	_ kind.Parent[clusterSpec, clusterStatus]   = clusterClient{}
 	_ kind.Settler[clusterSpec, clusterStatus]  = clusterClient{}
 )
 
@@ -31,6 +32,14 @@ func (s service) stayingMembers(ctx context.Context, clusterID string) ([]string
 		return value(row.DBInstanceIdentifier)
 	})
 	return staying, aws.Wrap(err, "list the members of %s %q", clusterNoun, clusterID)
+}
+
+// Members implements kind.Parent. A Multi-AZ cluster's instances are part of it.
+func (c clusterClient) Members(ctx context.Context, have cluster) ([]string, error) {
+	if !isAurora(have.Have.Engine) || len(have.Status.DBClusterMembers) == 0 {
+		return nil, nil
+	}
+	return c.stayingMembers(ctx, have.ID)
 }
 
 // Group implements kind.Member. It reads the instances too, because a cluster

@@ -56,3 +56,24 @@ func released(path, change, queued string) kind.Outage {
 		Why: fmt.Sprintf("applyImmediately also starts the queued %s to %s", change, queued),
 	}
 }
+
+func clusterWithdrawn(want clusterSpec, have cluster) []string {
+	if want.EngineVersion != nil && have.Status.Status != statusUpgrading && sameVersion(have.Have.Engine)(*want.EngineVersion, have.Status.EngineVersion) {
+		return []string{"engineVersion"}
+	}
+	return nil
+}
+
+// instanceWithdrawn is empty for a busy instance, whose pending change may have begun.
+func instanceWithdrawn(want instanceSpec, have instance) (paths []string) {
+	if have.Phase != kind.Available {
+		return nil
+	}
+	if want.DBInstanceClass == have.Status.DBInstanceClass {
+		paths = append(paths, "dbInstanceClass")
+	}
+	if value(want.CACertificateIdentifier) == value(have.Status.CertificateDetails).CAIdentifier {
+		paths = append(paths, "caCertificateIdentifier")
+	}
+	return paths
+}
