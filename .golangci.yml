@@ -24,7 +24,7 @@ linters:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
         decide:
           list-mode: lax
-          files: ["**/internal/decide/**", "!$test"]
+          files: ["**/internal/decide/**", "**/internal/credential/**", "!$test"]
           allow:
             - github.com/trimtab-cloud/trimtab/internal/schema
             - github.com/trimtab-cloud/trimtab/internal/kind
@@ -95,6 +95,7 @@ linters:
           allow:
             - github.com/trimtab-cloud/trimtab/internal/binding
             - github.com/trimtab-cloud/trimtab/internal/takeover
+            - github.com/trimtab-cloud/trimtab/internal/credential
             - github.com/trimtab-cloud/trimtab/internal/kind
           deny:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
@@ -107,6 +108,7 @@ linters:
             - github.com/trimtab-cloud/trimtab/internal/observe
             - github.com/trimtab-cloud/trimtab/internal/takeover
             - github.com/trimtab-cloud/trimtab/internal/budget
+            - github.com/trimtab-cloud/trimtab/internal/credential
             - github.com/trimtab-cloud/trimtab/internal/decide
             - github.com/trimtab-cloud/trimtab/internal/schema
             - github.com/trimtab-cloud/trimtab/internal/kind

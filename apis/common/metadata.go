@@ -5,6 +5,9 @@ const (
 	// AnnotationPasswordRevision sets the password, or generates a new one,
 	// each time its value changes.
 	AnnotationPasswordRevision = "trimtab.io/password-revision"
+	// AnnotationRecreate lets a database that has gone be made anew, empty. Its
+	// value is the token that the refusal gives, which is good for that loss only.
+	AnnotationRecreate = "trimtab.io/recreate"
 	// AnnotationTakeOwnership, when "true", re-marks a resource that bears
 	// another owner's mark.
 	AnnotationTakeOwnership = "trimtab.io/take-ownership"
@@ -27,6 +30,8 @@ const (
 	AnnotationDeclared = "trimtab.io/declared"
 	// AnnotationCreatedWith holds the create-only fields, which the cloud does not report.
 	AnnotationCreatedWith = "trimtab.io/created-with"
+	// AnnotationHonouredRevision is the last password revision of this object that the cloud was seen to have.
+	AnnotationHonouredRevision = "trimtab.io/honoured-revision"
 )
 
 // AnnotationPermit is set by a command. It holds what the command's plan showed
@@ -35,7 +40,7 @@ const AnnotationPermit = "trimtab.io/permit"
 
 // ControllersAnnotations returns the annotations that the controller sets.
 func ControllersAnnotations() []string {
-	return []string{AnnotationInstallation, AnnotationLocation, AnnotationDefaultedName, AnnotationDeclared, AnnotationCreatedWith}
+	return []string{AnnotationInstallation, AnnotationLocation, AnnotationDefaultedName, AnnotationDeclared, AnnotationCreatedWith, AnnotationHonouredRevision}
 }
 
 // Labels.

@@ -47,6 +47,8 @@ const (
 	ReasonVerified xpv2.ConditionReason = "Verified"
 	// ReasonUnverified: the published value is the user's, and was never sent.
 	ReasonUnverified xpv2.ConditionReason = "Unverified"
+	// ReasonInDoubt: another value may have been sent, and nothing confirms it.
+	ReasonInDoubt xpv2.ConditionReason = "InDoubt"
 	// ReasonLost: no copy of the value survives.
 	ReasonLost xpv2.ConditionReason = "Lost"
 )
@@ -72,6 +74,12 @@ type Report struct {
 
 	// ResourceID is the cloud's id for this incarnation of the resource.
 	ResourceID string `json:"resourceID,omitempty"`
+
+	// PasswordID is the random name that the resource's mark gives its password.
+	PasswordID string `json:"passwordID,omitempty"`
+
+	// Replaces is the token of a database that has gone, from the first try to make it anew until the new one is seen.
+	Replaces string `json:"replaces,omitempty"`
 
 	// FinalSnapshot is the snapshot that the deletion leaves.
 	FinalSnapshot string `json:"finalSnapshot,omitempty"`

@@ -1,6 +1,10 @@
 package config
 
-import "github.com/trimtab-cloud/trimtab/apis/common"
+import (
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+)
 
 // Store is a StoreConfig.
 //
@@ -188,4 +192,10 @@ type PluginReference struct {
 	Kind string `json:"kind"`
 	// Name is refused.
 	Name string `json:"name"`
+}
+
+// Outside reports whether the store is anywhere but in the API server that holds its config.
+func (s *StoreSpec) Outside() bool {
+	ownServer := s.Kubernetes == nil || s.Kubernetes.Auth.Source == "" || s.Kubernetes.Auth.Source == xpv2.CredentialsSourceNone
+	return s.Vault != nil || s.SecretsManager != nil || !ownServer
 }

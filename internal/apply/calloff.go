@@ -7,11 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/plan"
@@ -95,6 +97,11 @@ func (r *run) storeAgain(ctx context.Context, t *task) error {
 	report, _, _ := unstructured.NestedMap(again.Object, "status", "trimtab")
 	for _, field := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"} {
 		unstructured.RemoveNestedField(again.Object, "metadata", field)
+	}
+	if t.Action == plan.Create {
+		// The deletion did go through, and the new resource is no replacement for one that vanished.
+		delete(report, "resourceID")
+		meta.RemoveAnnotations(again, common.AnnotationLocation, meta.AnnotationKeyExternalCreatePending, meta.AnnotationKeyExternalCreateSucceeded)
 	}
 	if t.Cloud {
 		r.instruct(again, decide.Permit{Plan: notStarted + r.id, Action: decide.None}, r.id)

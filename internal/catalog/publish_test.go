@@ -1,8 +1,10 @@
 package catalog_test
 
 import (
+	"errors"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
@@ -11,6 +13,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/catalog"
+	"github.com/trimtab-cloud/trimtab/internal/credential"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
@@ -56,7 +59,7 @@ func (s *storeTest) writes(want ...string) {
 		if p == s.readOnly {
 			mg = engine.Copy(mg)
 		}
-		written, err := p.Publish(s.Context(), mg, s.owner, s.details)
+		written, err := p.Publish(s.Context(), mg, s.owner, s.details, func() error { return nil })
 		must(s.T, err)
 		if wrote := s.cloud.Writes() > before; !slices.Equal(names(written), want) || wrote != (p == s.acting && len(want) > 0) {
 			s.Fatalf("read-only %t: reported %q and wrote %t, want %q", p == s.readOnly, names(written), wrote, want)
@@ -76,10 +79,14 @@ func (s *storeTest) scheduleDeletion(name string) {
 	must(s.T, err)
 }
 
-func (s *storeTest) keeper(p *publish.Publisher) publish.Keeper {
-	keeper, err := p.Keeper(s.Context(), s.mg, s.owner)
+func (s *storeTest) load(p *publish.Publisher) *publish.Kept {
+	kept, err := p.Load(s.Context(), s.mg, s.owner, "record", &kind.Mark{}, time.Time{})
 	must(s.T, err)
-	return keeper
+	return kept
+}
+
+func recordOf(password kind.Secret) credential.Record {
+	return credential.Record{Held: "id", Passwords: []credential.Password{{ID: "id", Value: password}}}
 }
 
 func TestReadOnlyPublisherReportsWhatARealOneWrites(t *testing.T) {
@@ -99,7 +106,7 @@ func TestReadOnlyPublisherReportsWhatARealOneWrites(t *testing.T) {
 	s.writes(entry)
 
 	s.mg.GetPublishing().PublishConnectionDetailsTo.Name = "next"
-	s.writes(entry, "next in StoreConfig/default")
+	s.writes("next in StoreConfig/default", entry)
 	s.writes()
 }
 
@@ -112,32 +119,37 @@ func TestPublishWritesEveryTargetOnce(t *testing.T) {
 		t.Errorf("got targets %q, want %q", names(targets), want)
 	}
 	for _, want := range [][]publish.Target{targets, nil} {
-		if written, err := s.acting.Publish(t.Context(), s.mg, s.owner, s.details); err != nil || !slices.Equal(written, want) {
+		if written, err := s.acting.Publish(t.Context(), s.mg, s.owner, s.details, func() error { return nil }); err != nil || !slices.Equal(written, want) {
 			t.Errorf("got %v, %v; want %v", written, err, want)
 		}
 	}
 }
 
-func TestReadOnlyKeeperReportsARecordThatItLeavesAlone(t *testing.T) {
-	for want, disturb := range map[string]func(*storeTest){
-		"record in StoreConfig/default": func(s *storeTest) { s.scheduleDeletion("record") },
-		"Secret/kept/record": func(s *storeTest) {
-			s.mg.(resource.ConnectionSecretWriterTo).SetWriteConnectionSecretToReference(&xpv2.SecretReference{Namespace: "shop", Name: "app"})
-		},
-	} {
-		s := newStoreTest(t)
-		must(t, s.keeper(s.acting).Save(t.Context(), "record", kind.Details{"password": "kept"}))
-		disturb(s)
+func TestRecordThatAwaitsDeletionIsBroughtBackByASaveAlone(t *testing.T) {
+	s := newStoreTest(t)
+	must(t, s.load(s.acting).Save(t.Context(), recordOf("kept")))
+	s.scheduleDeletion("record")
+	before := s.cloud.Writes()
+	if kept := s.load(s.readOnly); !kept.Misplaced || s.cloud.Writes() != before {
+		t.Errorf("a plan's read says misplaced %t, and made %d writes", kept.Misplaced, s.cloud.Writes()-before)
+	}
+	kept := s.load(s.acting)
+	must(t, kept.Save(t.Context(), kept.Record))
+	if kept := s.load(s.readOnly); kept.Misplaced || !slices.Equal(kept.Passwords, recordOf("kept").Passwords) {
+		t.Error("the record did not come back")
+	}
+}
 
-		before := s.cloud.Writes()
-		_, err := s.keeper(s.readOnly).Load(t.Context(), "record")
-		must(t, err)
-		written, err := s.readOnly.Publish(t.Context(), s.mg, s.owner, nil)
-		if err != nil || !slices.Equal(written, []publish.Target{{Type: publish.TargetRecord, Name: want}}) || s.cloud.Writes() != before {
-			t.Errorf("got %v, %v and %d writes; want %s", written, err, s.cloud.Writes()-before, want)
+func TestSecondOfTwoWritersOfARecordLoses(t *testing.T) {
+	s := newStoreTest(t)
+	for _, password := range []kind.Secret{"created", "replaced"} {
+		first, second := s.load(s.acting), s.load(s.acting)
+		must(t, first.Save(t.Context(), recordOf(password)))
+		if err := second.Save(t.Context(), recordOf("too late")); !errors.Is(err, kind.ErrRaced) {
+			t.Errorf("the second writer got %v", err)
 		}
-		if d, err := s.keeper(s.acting).Load(t.Context(), "record"); err != nil || d["password"] != "kept" || s.cloud.Writes() == before {
-			t.Errorf("%s: a real run did not bring the record back: %v", want, err)
+		if got := s.load(s.acting).Passwords; !slices.Equal(got, recordOf(password).Passwords) {
+			t.Errorf("the record lost the password that was %s", string(password))
 		}
 	}
 }

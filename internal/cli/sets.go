@@ -74,5 +74,5 @@ func (a *app) warnOfOnlyCopies(manifests []manifest.Object) {
 func keepsInState(store manifest.Object) bool {
 	var spec config.StoreSpec
 	fields, _ := store.Defaulted().Object["spec"].(map[string]any)
-	return runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &spec) == nil && plan.KeepsInState(&spec)
+	return runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &spec) == nil && !spec.Outside()
 }

@@ -27,10 +27,11 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/controller/providerconfig"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/publish"
 )
 
-// DefaultNamespace keeps the passwords of cluster-scoped objects.
-const DefaultNamespace = "crossplane-system"
+// DefaultNamespace is where the controller runs, and keeps passwords.
+const DefaultNamespace = publish.DefaultNamespace
 
 // Options configure the controllers.
 type Options struct {

@@ -66,10 +66,10 @@ type Situation struct {
 	Changes []schema.Change
 	// RewriteMark says that the resource's mark is out of date, and that the object may write it.
 	RewriteMark bool
-	// PasswordPending says that the cloud has yet to apply a password.
-	PasswordPending bool
-	// SecretLost says that the resource's secret was lost with the answer to its create.
-	SecretLost bool
+	// SecretBusy names a change of the password that has to end before any other.
+	SecretBusy string
+	// Undelivered says that the resource's secret was lost with the answer to its create.
+	Undelivered bool
 }
 
 // Decision is an action and its grounds.
@@ -128,15 +128,15 @@ func (s Situation) whileExisting() Decision {
 	if s.Phase == kind.Deleting {
 		return Waiting("the resource is being deleted from outside")
 	}
-	if s.SecretLost && s.Policy.Create {
+	if s.Undelivered && s.Policy.Create {
 		return Decision{Action: Delete}
 	}
 	if err := fixed(s.Changes); err != nil {
 		return Blocking(err)
 	}
 	switch {
-	case len(s.Changes) == 0 && s.PasswordPending:
-		return Waiting("the cloud is applying the new password")
+	case s.SecretBusy != "" && (len(s.Changes) == 0 || (s.Policy.Update && !s.Held)):
+		return Waiting(s.SecretBusy)
 	case len(s.Changes) == 0 && s.RewriteMark && s.takesMark():
 		return Decision{Action: Update}
 	case len(s.Changes) == 0:

@@ -12,6 +12,9 @@ import (
 // ErrUnplanned is the cause when a write is held because no plan showed it.
 var ErrUnplanned = errors.New("the plan did not show this")
 
+// RotateHeld, as a permit's Rotate, has a plan find out which password that is.
+const RotateHeld = "*"
+
 // Permit is what a command's plan showed for one object. The command stores it
 // with the object, so that whichever controller acts does no more than that.
 type Permit struct {
@@ -28,6 +31,8 @@ type Permit struct {
 	// Outages holds the keys of the outages that were accepted.
 	Outages      []string `json:"outages,omitempty"`
 	DestroysData bool     `json:"destroysData,omitempty"`
+	// Rotate names the password that is to be replaced. Once the cloud has another, it means nothing.
+	Rotate string `json:"rotate,omitempty"`
 	// Unread says that the plan could not ask the cloud. Any write that needs no
 	// further consent may go ahead.
 	Unread bool `json:"unread,omitempty"`

@@ -10,6 +10,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/google/uuid"
 
+	"github.com/trimtab-cloud/trimtab/internal/credential"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
@@ -40,8 +41,11 @@ func (p *pass[P, O]) act(ctx context.Context) error {
 }
 
 func (p *pass[P, O]) request() kind.Request[P] {
-	r := kind.Request[P]{ID: p.id, Want: p.want, Mark: p.mark, Token: uuid.NewString()}
-	if send := p.secrets.plan.Send; send != nil {
+	r := kind.Request[P]{ID: p.id, Want: p.want, Mark: p.mark, Token: uuid.NewString(), Now: p.env.now(), Running: p.running}
+	if p.issues {
+		r.Mark.Owner = p.owner // Its notes are kept by owner, also while it is deleted.
+	}
+	if send := p.secrets.Send; send != nil {
 		r.Password = send.Value
 	}
 	if meta.ExternalCreateIncomplete(p.mg) {
@@ -56,6 +60,9 @@ func (p *pass[P, O]) prepareCreate() {
 		// The last create was accepted and came to nothing, so its token is spent.
 		p.report.FailedCreates++
 	}
+	if p.report.Replaces = p.predecessor.id; p.def.Seed != nil && p.report.Replaces == "" {
+		p.report.ResourceID = "" // It was deleted through Trimtab.
+	}
 	p.claim()
 	p.recordCreateOnly()
 	// These have a resolution of one second, too coarse to tell two tries apart.
@@ -63,7 +70,7 @@ func (p *pass[P, O]) prepareCreate() {
 }
 
 func (p *pass[P, O]) create(ctx context.Context) (kind.Result, error) {
-	if err := p.storePassword(ctx); err != nil {
+	if err := p.keepSecrets(ctx); err != nil {
 		return kind.Result{}, err
 	}
 	r := p.request()
@@ -72,19 +79,19 @@ func (p *pass[P, O]) create(ctx context.Context) (kind.Result, error) {
 	if p.cloudNamed {
 		r.ID = ""
 	}
+	if p.issues {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, attemptTimeout)
+		defer cancel()
+	}
 	result, err := p.cloud.Create(ctx, r)
 	if err != nil || !p.cloudNamed {
-		return result, err
+		return result, p.unlessRaced(ctx, err)
 	}
-	replaced, replacedRecord := p.id, p.keptName()
-	p.id = result.ID
-	if len(result.Issued) > 0 {
-		// Until this is stored the name stays unrecorded, so the next pass finds that the secret is lost.
-		if err := p.save(ctx, p.keptName(), result.Issued); err != nil {
-			return result, kind.Passing.Errorf("store the new secret: %w", err)
-		}
-		if keeper, err := p.env.Publisher.Keeper(ctx, p.mg, p.owner); err == nil && replaced != "" && replaced != p.id {
-			_ = keeper.Remove(ctx, replacedRecord) // Its secret opens nothing any more, so a failure loses nothing.
+	replaced := p.id
+	if p.id = result.ID; p.issues {
+		if err := p.keepIssued(ctx, result.Issued, replaced); err != nil {
+			return result, err
 		}
 	}
 	p.claim()
@@ -92,36 +99,47 @@ func (p *pass[P, O]) create(ctx context.Context) (kind.Result, error) {
 	return result, nil
 }
 
+// unlessRaced tells a create that lost to another run's from one that something lasting holds up.
+func (p *pass[P, O]) unlessRaced(ctx context.Context, err error) error {
+	if err == nil || p.cloudNamed || kind.ClassOf(p.classify(err)) != kind.Blocked {
+		return err
+	}
+	if _, readErr := p.cloud.Get(ctx, p.id, p.want); readErr == nil {
+		return kind.ErrRaced
+	}
+	return err
+}
+
 func (p *pass[P, O]) update(ctx context.Context) (kind.Result, error) {
-	marker, markable := p.cloud.Client.(kind.Marker[P, O])
-	if p.rewritesMark() {
+	marker, _ := p.cloud.Client.(kind.Marker[P, O])
+	switch {
+	case p.secrets.State == credential.Unconfirmed:
+		return kind.Result{}, p.confirmIssued(ctx)
+	case p.rewritesMark():
 		p.report.MarkedToKeep = p.report.MarkedToKeep || p.mark.Orphan
 		p.report.MarkedToSnapshot = p.report.MarkedToSnapshot || (p.mark.Snapshot && p.takesSnapshot(p.want))
 		// The mark goes first and alone: it has to know of an entry before the cloud holds it.
 		return marker.SetMark(ctx, *p.remote, p.mark)
+	case p.secrets.Send != nil:
+		return p.sendPassword(ctx, marker)
+	default:
+		return p.cloud.Update(ctx, p.request(), *p.remote, p.comparison.Delta)
 	}
-	result, err := p.cloud.Update(ctx, p.request(), *p.remote, p.comparison.Delta)
-	if err != nil || p.secrets.plan.Send == nil || !markable {
-		return result, err
-	}
-	if _, err := marker.SetMark(ctx, *p.remote, p.withPassword(p.mark)); err != nil {
-		return result, fmt.Errorf("record that the password was set: %w", err)
-	}
-	return result, nil
 }
 
 func (p *pass[P, O]) delete(ctx context.Context) (kind.Result, error) {
-	r := p.request()
 	snapshot := p.finalSnapshot()
-	if snapshot != "" {
-		if err := p.keepForSnapshot(ctx, snapshot); err != nil {
-			return kind.Result{}, fmt.Errorf("keep the password for the final snapshot: %w", err)
-		}
+	undo, err := p.noteDeletion(ctx, snapshot)
+	if err != nil {
+		return kind.Result{}, fmt.Errorf("note the deletion in the password's record: %w", err)
 	}
 	p.report.FinalSnapshot = snapshot
-	result, err := p.cloud.Delete(ctx, r, *p.remote)
+	result, err := p.cloud.Delete(ctx, p.request(), *p.remote)
 	if errors.Is(err, kind.ErrNotFound) {
 		return result, nil
+	}
+	if class := kind.ClassOf(p.classify(err)); err != nil && (class == kind.Invalid || class == kind.Denied) {
+		undo()
 	}
 	return result, err
 }

@@ -44,6 +44,8 @@ type Env struct {
 	lists sync.Map
 	// peers holds a *kind.Peers for each kind.Location of a preview.
 	peers sync.Map
+	// censuses holds a *census for each kind and session.
+	censuses sync.Map
 
 	mu        sync.Mutex
 	firstSeen map[string]time.Time
@@ -91,7 +93,8 @@ type Timing struct {
 	// Retry is the first delay after a failure, and the unit of all other short
 	// delays. Default 1s.
 	Retry time.Duration
-	// Lag is how long the cloud may take to show a write that it accepted. Default 30s.
+	// Lag is how long the cloud may take to show a write that it accepted, and how
+	// long another run's unfinished attempt is waited for. Default 30s.
 	Lag time.Duration
 }
 

@@ -83,6 +83,12 @@ func (p *pass[P, O]) compare(ctx context.Context) error {
 			return err
 		}
 	}
+	if !p.deleting && p.remote == nil {
+		if err := p.findPredecessor(ctx); err != nil {
+			return err
+		}
+		p.planFirstPassword()
+	}
 	p.mark = p.wantedMark()
 	if p.remote == nil && p.def.Defaults != nil {
 		// After the mark, since a default is sent once and is not declared.
@@ -131,7 +137,7 @@ func (p *pass[P, O]) listSteps() {
 	if p.def.Steps == nil {
 		return
 	}
-	for _, step := range p.def.Steps(p.want, *p.remote, p.comparison.Delta, p.secrets.plan.Send != nil) {
+	for _, step := range p.def.Steps(p.want, *p.remote, p.comparison.Delta, p.secrets.Send != nil) {
 		p.steps, p.outages = append(p.steps, step.Summary), append(p.outages, step.Outages...)
 		p.releases = p.releases || len(step.Outages) > 0
 	}
@@ -140,11 +146,11 @@ func (p *pass[P, O]) listSteps() {
 func (p *pass[P, O]) decide(ctx context.Context) error {
 	s := decide.Situation{
 		Policy: p.policy, Deleting: p.deleting, Held: p.held(), Underway: p.underway(),
-		Exists: p.remote != nil, NotOurs: p.notOurs, Changes: p.comparison.Changes, SecretLost: p.secrets.lost, RewriteMark: p.rewritesMark(),
+		Exists: p.remote != nil, NotOurs: p.notOurs, Changes: p.comparison.Changes, RewriteMark: p.rewritesMark(),
+		Undelivered: p.undelivered(), SecretBusy: p.secrets.waitsFor(),
 	}
 	if p.remote != nil {
 		s.Phase, s.Message = p.remote.Phase, p.remote.Message
-		s.PasswordPending = p.remote.PasswordPending && p.secrets.managed
 	}
 	p.decision = decide.Decide(s)
 	err := p.veto(ctx)

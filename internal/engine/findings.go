@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/credential"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/publish"
@@ -61,6 +62,10 @@ type Findings struct {
 	GeneratedPassword bool
 	// KeepsSecret says that a password or key is to be written to its record.
 	KeepsSecret bool
+	// Rotates names the password that a command's rotation has yet to replace.
+	Rotates string
+	// Leftovers says that a store still holds the entry or record of the absent resource.
+	Leftovers bool
 	// SecretLost says, if no copy of the secret is at hand and none is about to be set, what to do about it.
 	SecretLost string
 	// Unpublished holds, in a preview, the targets that lack the present connection details.
@@ -72,18 +77,21 @@ func (p *pass[P, O]) findings() Findings {
 	f := Findings{
 		Decision: p.decision, Unread: !p.read, Unresolved: p.unresolved, ID: p.id, Location: p.cloud.location, Exists: p.remote != nil, NotOurs: p.notOurs, Adopts: p.adopts,
 		Changes: p.comparison.Changes, Dropped: p.comparison.Dropped, Unknown: p.unknown, Steps: p.steps, Outages: p.outages, Members: p.members,
-		GeneratedPassword: p.secrets.generated, Notices: p.notices,
+		GeneratedPassword: p.secrets.generated(), Leftovers: p.predecessor.leftovers, Notices: p.notices,
 		Vanished:     p.seen && p.decision.Action == decide.Create,
-		Ready:        p.ours() && p.remote.Phase.Serves(),
+		Ready:        p.ours() && p.remote.Phase.Serves() && !p.remote.Unconfirmed,
 		RewritesMark: p.rewritesMark(),
 		Deferred:     p.def.Deferred != nil && p.def.Deferred(p.want),
-		KeepsSecret:  (p.secrets.plan.Store != nil || p.secrets.onlyPublishedCopy || p.remote == nil && p.def.IssuesSecret) && !p.policy.OnlyObserves(),
+		KeepsSecret:  (p.secrets.due() || p.secrets.Send != nil || p.remote == nil && p.issues) && !p.policy.OnlyObserves(),
 	}
 	if p.remote != nil {
 		f.UID, f.Phase, f.Mark, f.NewMark = p.remote.UID, p.remote.Phase, p.remote.Mark, p.mark
 	}
-	if known, applies := p.secretKnown(); applies && p.secrets.examined && known.Reason == common.ReasonLost && p.secrets.plan.Send == nil && !p.policy.OnlyObserves() {
+	if known, applies := p.secretKnown(); applies && p.secrets.examined && known.Reason == common.ReasonLost && p.secrets.Send == nil && !p.policy.OnlyObserves() {
 		f.SecretLost = known.Message
+	}
+	if w := p.secrets.wish; p.ours() && p.secrets.Send != nil && w.Replace == credential.Token(p.remote.Mark) {
+		f.Rotates = w.Replace
 	}
 	if p.def.MemberOf != nil {
 		f.MemberOf = p.def.MemberOf(p.want)

@@ -12,6 +12,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/credential"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
@@ -159,13 +160,19 @@ func (p *pass[P, O]) claim() {
 
 // remember records on the object what a pass learnt of a resource that is ours.
 func (p *pass[P, O]) remember() {
-	if p.secrets.lost || (p.held() && len(p.comparison.Changes) > 0) {
+	if p.remote.Unconfirmed || (p.held() && len(p.comparison.Changes) > 0) {
 		return
 	}
 	p.claim()
 	p.report.MarkedToKeep = p.remote.Mark.Orphan && (p.report.MarkedToKeep || !p.policy.Delete)
 	p.report.MarkedToSnapshot = p.remote.Mark.Snapshot && (p.report.MarkedToSnapshot || p.takesSnapshot(p.want))
-	p.report.ResourceID = cmp.Or(p.remote.UID, p.remote.ID)
+	p.report.ResourceID, p.report.Replaces = cmp.Or(p.remote.UID, p.remote.ID), ""
+	if p.secrets.managed {
+		p.report.PasswordID = credential.Token(p.remote.Mark)
+	}
+	if revision := annotation(p.mg, common.AnnotationPasswordRevision); revision != "" && revision == p.remote.Mark.Revision {
+		annotate(p.mg, common.AnnotationHonouredRevision, revision)
+	}
 	if pending := meta.GetExternalCreatePending(p.mg); !pending.IsZero() && meta.GetExternalCreateSucceeded(p.mg).Before(pending) {
 		meta.SetExternalCreateSucceeded(p.mg, p.afterCreateBegan())
 		meta.RemoveAnnotations(p.mg, meta.AnnotationKeyExternalCreateFailed)

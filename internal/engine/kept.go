@@ -2,8 +2,8 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"strings"
 
@@ -11,19 +11,10 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/credential"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/publish"
-)
-
-// The keys of a kept password. The one before it has the same keys behind previousPrefix.
-const (
-	keyPassword    = xpv2.CredentialsSecretPasswordKey
-	keyID          = "id"
-	keyRevision    = "revision"
-	keyUnverified  = "unverified"
-	keyGiven       = "given"
-	previousPrefix = "previous."
 )
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
@@ -38,130 +29,96 @@ func keptName(kindName string, at kind.Location, id string) string {
 
 func (p *pass[P, O]) keptName() string { return keptName(p.info.MarkedAs, p.cloud.location, p.id) }
 
-func (p *pass[P, O]) load(ctx context.Context) (kind.Details, error) {
-	keeper, err := p.env.Publisher.Keeper(ctx, p.mg, p.owner)
-	if err != nil {
-		return nil, err
-	}
-	return keeper.Load(ctx, p.keptName())
+func (p *pass[P, O]) load(ctx context.Context, name string, mark *kind.Mark) (*publish.Kept, error) {
+	return p.env.Publisher.Load(ctx, p.mg, p.owner, name, mark, p.env.now())
 }
 
-func (p *pass[P, O]) save(ctx context.Context, name string, d kind.Details) error {
-	keeper, err := p.env.Publisher.Keeper(ctx, p.mg, p.owner)
-	if err != nil {
-		return err
+// save writes the record of the pass's own resource.
+func (p *pass[P, O]) save(ctx context.Context, kept *publish.Kept, r credential.Record) error {
+	if p.running(kept.ErasedAt) {
+		return kind.NotYet.Errorf("waiting for another run to finish erasing the record of the resource that had this name")
 	}
-	return keeper.Save(ctx, name, d)
+	r.Resource = fmt.Sprintf("%s %s in %s", p.info.Cluster.Kind, p.id, p.cloud.location)
+	if r.Life == credential.Exists && p.def.FinalSnapshot != nil {
+		r.Snapshot = p.def.FinalSnapshot(*new(P), *p.remote)
+	}
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+	return kept.Save(ctx, r)
 }
 
-func (p *pass[P, O]) loadPasswords(ctx context.Context) (*decide.Passwords, error) {
-	d, err := p.load(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return decodePasswords(d), nil
-}
-
-func decodePasswords(d kind.Details) *decide.Passwords {
-	if d[keyPassword] == "" {
-		return nil
-	}
-	stored := &decide.Passwords{Current: decodePassword(d, "")}
-	if _, has := d[previousPrefix+keyID]; has {
-		stored.Previous = new(decodePassword(d, previousPrefix))
-	}
-	return stored
-}
-
-func decodePassword(d kind.Details, prefix string) decide.Password {
-	return decide.Password{
-		ID: string(d[prefix+keyID]), Value: d[prefix+keyPassword],
-		Revision: string(d[prefix+keyRevision]), Unverified: d[prefix+keyUnverified] != "", Given: d[prefix+keyGiven] != "",
-	}
-}
-
-func encodePassword(p decide.Password, prefix string) kind.Details {
-	d := kind.Details{prefix + keyID: kind.Secret(p.ID), prefix + keyPassword: p.Value, prefix + keyRevision: kind.Secret(p.Revision)}
-	if p.Unverified {
-		d[prefix+keyUnverified] = "true"
-	}
-	if p.Given {
-		d[prefix+keyGiven] = "true"
-	}
-	return d
-}
-
-// keepSecrets stores a password before it is used, and a secret that is only published so far.
+// keepSecrets stores a password before it is used, and brings the record up to date.
 func (p *pass[P, O]) keepSecrets(ctx context.Context) error {
-	if p.secrets.onlyPublishedCopy && !p.policy.OnlyObserves() {
-		// What is published goes with the object, even if the resource stays.
-		return p.save(ctx, p.keptName(), p.secrets.issued)
-	}
-	return p.storePassword(ctx)
-}
-
-func (p *pass[P, O]) storePassword(ctx context.Context) error {
-	plan := p.secrets.plan
+	s := p.secrets
 	sending := p.decision.Action == decide.Create || p.decision.Action == decide.Update
-	if plan.Store == nil || p.policy.OnlyObserves() || (plan.Send != nil && !sending) {
+	if !s.due() || !s.examined || p.policy.OnlyObserves() || (p.remote == nil && !sending) {
 		return nil
 	}
-	d := encodePassword(plan.Store.Current, "")
-	if plan.Store.Previous != nil {
-		maps.Copy(d, encodePassword(*plan.Store.Previous, previousPrefix))
+	r := s.Record
+	if s.Send != nil && !sending {
+		// Only its place may need to change: a password that cannot be sent is not worth storing.
+		if r = s.kept.Record; !s.kept.Misplaced {
+			return nil
+		}
 	}
-	if err := p.save(ctx, p.keptName(), d); err != nil {
-		return fmt.Errorf("store the password before using it: %w", err)
+	if err := p.save(ctx, s.kept, r); err != nil {
+		return fmt.Errorf("store the secret before using it: %w", err)
 	}
 	return nil
 }
 
-// keepForSnapshot files the password under the final snapshot's name, since a
-// restore of that snapshot starts with it.
-func (p *pass[P, O]) keepForSnapshot(ctx context.Context, snapshot string) error {
-	if p.def.Password == nil || (!p.hasOurPassword() && !p.def.Password(p.want).Generate) {
+// noteDeletion says in the record that the resource goes by our choice, and files
+// the password under the final snapshot's name, since a restore of that starts
+// with it. undo is for a deletion that the cloud refuses.
+func (p *pass[P, O]) noteDeletion(ctx context.Context, snapshot string) (undo func(), err error) {
+	undo = func() {}
+	if p.def.Password == nil || (!p.hasOurPassword() && !p.def.Password(p.want).Managed()) {
+		return undo, nil
+	}
+	kept, err := p.load(ctx, p.keptName(), &p.remote.Mark)
+	if err != nil {
+		if snapshot == "" && publish.Unusable(err) {
+			err = nil
+		}
+		return undo, err
+	}
+	plan, err := p.planPassword(ctx, kept.Record, kept.Shared, credential.Wish{})
+	if err != nil || plan.Record.Empty() {
+		return undo, err
+	}
+	r := plan.Record.BeforeDelete(p.remote.Mark.PasswordID, snapshot)
+	if err := p.save(ctx, kept, r); err != nil {
+		return undo, err
+	}
+	undo = func() {
+		if kept, err := p.load(ctx, p.keptName(), &p.remote.Mark); err == nil && kept.Life == credential.Deleting {
+			kept.Life = credential.Exists
+			_ = p.save(ctx, kept, kept.Record) // Any later pass that finds the resource does the same.
+		}
+	}
+	return undo, p.fileForSnapshot(ctx, p.env, p.mg, r, false)
+}
+
+func (k *typed[P, O]) fileForSnapshot(ctx context.Context, env *Env, mg common.Managed, r credential.Record, taken bool) error {
+	if r.Snapshot == "" || (k.suppliesPassword(mg) && r.Given()) {
 		return nil
 	}
-	d, err := p.load(ctx)
-	if err != nil || !mayBeOnlyCopy(d, p.def.Password(p.want)) {
+	at := recordedLocation(mg)
+	kept, err := env.Publisher.Load(ctx, mg, k.owner(env, mg), keptName("snapshot", at, r.Snapshot), nil, env.now())
+	if err != nil {
 		return err
 	}
-	return p.save(ctx, keptName("snapshot", p.cloud.location, snapshot), d)
+	r.Resource = fmt.Sprintf("snapshot %s in %s", r.Snapshot, at)
+	if filed := r.FileUnder(kept.Record, taken); !filed.Empty() {
+		return kept.Save(ctx, filed)
+	}
+	return nil
 }
 
-// mayBeOnlyCopy goes by the record too, since the spec may have changed its source after the last password was set.
-func mayBeOnlyCopy(record kind.Details, source kind.PasswordSource) bool {
-	stored := decodePasswords(record)
-	return stored != nil && (source.Secret == nil || source.Generate || !stored.Given())
-}
-
-// publish hands on the connection details that the cloud is known to hold.
-func (p *pass[P, O]) publish(ctx context.Context) (written []publish.Target, err error) {
-	if !p.ours() || !p.secrets.examined || p.secrets.lost {
-		return nil, nil
-	}
-	p.setObserved()
-	return p.env.Publisher.Publish(ctx, p.mg, p.owner, p.details())
-}
-
-// details returns the complete connection details, or nil while some are missing.
-// A kind that has none gets an empty Secret, as in Crossplane.
-func (p *pass[P, O]) details() kind.Details {
-	if p.def.IssuesSecret && p.secrets.issued == nil {
-		return nil
-	}
-	if p.remote.Details == nil && (p.def.Password != nil || !p.remote.Phase.Serves()) {
-		return nil
-	}
-	d := kind.Details{}
-	maps.Copy(d, p.secrets.issued)
-	for key, value := range p.remote.Details {
-		d[key] = kind.Secret(value)
-	}
-	if held := p.secrets.plan.Held.Value; held != "" {
-		d[keyPassword] = held
-	}
-	return d
+// suppliesPassword reports whether the spec takes its password from the user alone.
+func (k *typed[P, O]) suppliesPassword(mg common.Managed) bool {
+	source := k.def.Password(*k.own(mg).GetForProvider())
+	return source.Secret != nil && !source.Generate
 }
 
 // forget cleans up after a resource that is gone, stays behind, or was never ours.
@@ -169,32 +126,102 @@ func (p *pass[P, O]) forget(ctx context.Context) error {
 	if p.cloud.Client != nil {
 		p.lists().Forget(p.query())
 	}
-	// A database that vanished without our delete may have left a snapshot that we do not know.
-	vanished := p.everCreated() && (p.report.Write == nil || p.report.Write.Action != string(decide.Delete))
-	stays := p.remote != nil || !p.policy.Delete
-	return p.letGo(ctx, p.env, p.mg, stays, stays || vanished)
+	return p.letGo(ctx, p.env, p.mg, p.remote != nil || !p.policy.Delete)
 }
 
-// letGo unpublishes, and removes the kept record unless it may be the only
-// copy of a secret that still opens something.
-func (k *typed[P, O]) letGo(ctx context.Context, env *Env, mg common.Managed, stays, mayBeNeeded bool) error {
-	owner := k.owner(env, mg)
-	if err := env.Publisher.Unpublish(ctx, mg, owner, stays); err != nil {
-		return err
+// letGo unpublishes, and erases what the record holds unless that may be the only
+// copy of a secret that still opens something. Whichever of the two leads to the other goes last.
+func (k *typed[P, O]) letGo(ctx context.Context, env *Env, mg common.Managed, stays bool) error {
+	claimed := Claim(mg) != ""
+	if stays && k.def.Seed != nil {
+		env.dropCensuses()
 	}
-	if Claim(mg) == "" || (k.def.Password == nil && (stays || !k.def.IssuesSecret)) {
-		return nil
-	}
-	keeper, err := env.Publisher.Keeper(ctx, mg, owner)
-	if err != nil {
-		return err
-	}
-	name := keptName(k.info.MarkedAs, recordedLocation(mg), meta.GetExternalName(mg))
-	if k.def.Password != nil && mayBeNeeded {
-		// A record that cannot be read stays: letting go must not depend on its store.
-		if record, err := keeper.Load(ctx, name); err != nil || record == nil || mayBeOnlyCopy(record, k.def.Password(*k.own(mg).GetForProvider())) {
-			return nil //nolint:nilerr // See above.
+	if claimed && k.issues && !stays {
+		if err := k.eraseIssued(ctx, env, mg, meta.GetExternalName(mg), ""); err != nil && !publish.Unusable(err) {
+			return err
 		}
 	}
-	return keeper.Remove(ctx, name)
+	if err := env.Publisher.Unpublish(ctx, mg, k.owner(env, mg), stays); err != nil || !claimed || k.def.Password == nil {
+		return err
+	}
+	kept, err := env.Publisher.Load(ctx, mg, k.owner(env, mg), keptName(k.info.MarkedAs, recordedLocation(mg), meta.GetExternalName(mg)), &kind.Mark{}, env.now())
+	if err != nil {
+		if stays || publish.Unusable(err) {
+			return nil // The record stays as it is: letting go must not depend on its store.
+		}
+		return err
+	}
+	return k.closeRecord(ctx, env, mg, kept, stays)
+}
+
+func (k *typed[P, O]) closeRecord(ctx context.Context, env *Env, mg common.Managed, kept *publish.Kept, stays bool) error {
+	report := mg.GetStatus().Trimtab
+	farewell := credential.Farewell{
+		Stays: stays, Deleted: deletedByUs(report), UID: report.ResourceID, Supplied: k.suppliesPassword(mg), Shared: kept.Shared,
+	}
+	if kept.NeedsProof(farewell) {
+		if _, err := k.Read(ctx, env, mg, recordedLocation(mg).Region, meta.GetExternalName(mg)); !errors.Is(err, kind.ErrNotFound) {
+			return err // If it exists, the record is another run's now.
+		}
+	}
+	if r := kept.Record; !stays && (r.Life == credential.Deleting || farewell.Deleted) {
+		if r.Life != credential.Deleting {
+			r.Snapshot = report.FinalSnapshot
+		}
+		if err := k.fileForSnapshot(ctx, env, mg, r, true); err != nil {
+			return fmt.Errorf("keep the password for the final snapshot: %w", err)
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+	switch left := kept.After(farewell); {
+	case left.Empty():
+		return kept.Erase(ctx)
+	case kept.Misplaced || left.Life != kept.Life || len(left.Passwords) != len(kept.Passwords):
+		return kept.Save(ctx, left)
+	default:
+		return nil
+	}
+}
+
+func deletedByUs(report common.Report) bool {
+	w := report.Write
+	return w != nil && w.Action == string(decide.Delete) && w.Error == ""
+}
+
+// eraseIssued erases the records of keys that are gone: that of id, and those of
+// the keys that the object has published, which a run with no state knows only so.
+func (k *typed[P, O]) eraseIssued(ctx context.Context, env *Env, mg common.Managed, id, except string) error {
+	owner := k.owner(env, mg)
+	copies, err := env.Publisher.Copies(ctx, mg, owner)
+	ids := []string{id}
+	for _, d := range copies {
+		ids = append(ids, string(d[xpv2.CredentialsSecretUserKey]))
+	}
+	for _, id := range ids {
+		if err != nil || id == "" || id == except {
+			continue
+		}
+		if gone, readErr := k.isGone(ctx, env, mg, id); !gone {
+			err = readErr
+			continue
+		}
+		kept, loadErr := env.Publisher.Load(ctx, mg, owner, keptName(k.info.MarkedAs, recordedLocation(mg), id), nil, env.now())
+		if err = loadErr; err == nil {
+			err = kept.Erase(ctx)
+		}
+	}
+	return err
+}
+
+// isGone asks the cloud about any resource but the object's own, whose absence has been proved.
+func (k *typed[P, O]) isGone(ctx context.Context, env *Env, mg common.Managed, id string) (bool, error) {
+	if id == meta.GetExternalName(mg) {
+		return true, nil
+	}
+	_, err := k.Read(ctx, env, mg, recordedLocation(mg).Region, id)
+	if errors.Is(err, kind.ErrNotFound) {
+		return true, nil
+	}
+	return false, err
 }

@@ -88,8 +88,9 @@ type typed[P, O any] struct {
 	cluster, namespaced common.Typed[P, O]
 	connect             func(ctx context.Context, env *Env, mg common.Managed, region string) (link[P, O], error)
 	classify            func(error) error
-	// cloudNamed says that the cloud chooses ids; marked, that a resource has a mark of its own.
-	cloudNamed, marked bool
+	// cloudNamed says that the cloud chooses ids; marked, that a resource has a mark
+	// of its own; issues, that its create returns a secret.
+	cloudNamed, marked, issues bool
 }
 
 // newTyped learns from sample, which is never called, what the kind's clients can do.
@@ -97,6 +98,7 @@ func newTyped[P, O any](cloud Cloud, def kind.Definition[P, O], sample kind.Clie
 	k := &typed[P, O]{def: def, schema: schema.For[P](), cluster: cluster, namespaced: namespaced}
 	_, k.cloudNamed = sample.(kind.Finder[P, O])
 	_, k.marked = sample.(kind.Marker[P, O])
+	_, k.issues = sample.(kind.Issuer[P])
 	k.marked = k.marked || def.FixedMark
 	k.info = Info{
 		Cloud: cloud, Cluster: gvkOf(cluster), Namespaced: gvkOf(namespaced),

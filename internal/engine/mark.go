@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
-	"github.com/trimtab-cloud/trimtab/internal/decide"
+	"github.com/trimtab-cloud/trimtab/internal/credential"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
@@ -24,14 +24,15 @@ func (p *pass[P, O]) wantedMark() kind.Mark {
 		m.Set = p.remote.Mark.Set // With no stored state, only the mark remembers it.
 	}
 	switch {
-	case p.remote == nil && p.secrets.afterCreate:
-		m.PasswordID = decide.PasswordUnset
+	case p.remote == nil && p.secrets.Send != nil:
+		m.PasswordID, m.Revision = p.secrets.Send.ID, p.secrets.Send.Revision
+	case p.remote == nil && p.secrets.managed:
+		m.PasswordID = credential.MarkUnset
 	case p.remote == nil:
-		m = p.withPassword(m)
 	case p.remote.PasswordByCloud && p.remote.Mark.PasswordID != "":
-		m.PasswordID, m.Revision = decide.PasswordByCloud, p.remote.Mark.Revision
+		m.PasswordID, m.Revision, m.Sends = credential.MarkByCloud, p.remote.Mark.Revision, p.remote.Mark.Sends
 	default:
-		m.PasswordID, m.Revision = p.remote.Mark.PasswordID, p.remote.Mark.Revision
+		m.PasswordID, m.Revision, m.Sends = p.remote.Mark.PasswordID, p.remote.Mark.Revision, p.remote.Mark.Sends
 	}
 	return m
 }
@@ -58,17 +59,13 @@ func (p *pass[P, O]) markedCreatedWith() []string {
 	return slices.DeleteFunc(slices.Clone(p.remote.Mark.Declared), func(print string) bool { return !schema.IsCreatedWithPrint(print) })
 }
 
-func (p *pass[P, O]) withPassword(m kind.Mark) kind.Mark {
-	if sent := p.secrets.plan.Send; sent != nil {
-		m.PasswordID, m.Revision = sent.ID, sent.Revision
-	}
-	return m
-}
-
 // rewritesMark reports whether the resource's mark has to be written. Two things
 // are not worth a write of their own, and wait for the next real change: the
 // first mark of an adopted resource, and fields that are newly declared.
 func (p *pass[P, O]) rewritesMark() bool {
+	if p.secrets.State == credential.Unconfirmed {
+		return true
+	}
 	if _, settable := p.cloud.Client.(kind.Marker[P, O]); !settable || !p.ours() || !p.mark.Marked() || p.mark.Equal(p.remote.Mark) {
 		return false
 	}

@@ -37,6 +37,8 @@ func (p *pass[P, O]) observe(ctx context.Context) error {
 	}
 	switch {
 	case errors.Is(err, kind.ErrNotFound):
+	case errors.Is(err, kind.ErrUnderway):
+		p.contested = true
 	case err != nil:
 		return p.classify(err)
 	default:
@@ -139,7 +141,7 @@ func (p *pass[P, O]) touch() {
 // confirms reports whether the pass, made on a row of a list, leaves everything
 // as it was. Only then may the row stand.
 func (p *pass[P, O]) confirms(before common.Typed[P, O]) bool {
-	if p.decision.Action.Writes() || p.secrets.plan.Store != nil || (p.deleting && p.decision.Action != decide.Wait) {
+	if p.decision.Action.Writes() || p.secrets.due() || (p.deleting && p.decision.Action != decide.Wait) {
 		return false
 	}
 	p.describe(nil)

@@ -20,7 +20,8 @@ type Traits struct {
 	Password      *common.SecretKeySelector
 	PasswordField string
 	// HasSecret says that Trimtab keeps a record of a password or key for the resource.
-	HasSecret bool
+	// SetsPassword says that it is a password.
+	HasSecret, SetsPassword bool
 	// Grants names the identity that the resource gives rights to, and ActsAs
 	// the one that a config published by the object signs in as.
 	Grants, ActsAs string
@@ -33,11 +34,12 @@ type Traits struct {
 func (k *typed[P, O]) Traits(mg common.Managed) Traits {
 	want := *k.own(mg).GetForProvider()
 	binding.Recall(mg, k.info.Links, &want)
-	t := Traits{Region: k.schema.Region(want), HasSecret: k.def.IssuesSecret}
+	t := Traits{Region: k.schema.Region(want), HasSecret: k.issues}
 	t.ID, _ = k.nameOf(mg, want)
 	if k.def.Password != nil {
 		source := k.def.Password(want)
 		t.Password, t.PasswordField, t.HasSecret = source.Secret, source.Field, source.Managed()
+		t.SetsPassword = t.HasSecret
 	}
 	if k.def.Grants != nil {
 		t.Grants = k.def.Grants(t.ID, want)

@@ -32,7 +32,7 @@ func requestOf(mg common.Managed) string {
 // writeRequest is requestOf for one write, which also depends on other objects.
 func (p *pass[P, O]) writeRequest() string {
 	password := ""
-	if send := p.secrets.plan.Send; send != nil {
+	if send := p.secrets.Send; send != nil {
 		password = send.ID
 	}
 	return kind.Fingerprint(p.memory.request, toJSON(p.report.References), password)
@@ -48,7 +48,7 @@ func (p *pass[P, O]) writeChanges() []string {
 	}
 	var prints []string
 	for _, c := range p.comparison.Changes {
-		if send := p.secrets.plan.Send; c.Field.Secret && send != nil {
+		if send := p.secrets.Send; c.Field.Secret && send != nil {
 			c.Want = send.ID
 		}
 		prints = append(prints, kind.Fingerprint(c.Path, c.Have, c.Want))
@@ -137,6 +137,9 @@ func (p *pass[P, O]) underway() string {
 	if w != nil && w.Operation != "" {
 		return "waiting for the cloud to finish its operation"
 	}
+	if p.contested {
+		return "waiting for another run's create to end or time out"
+	}
 	if p.remote != nil {
 		return ""
 	}
@@ -159,7 +162,7 @@ func (p *pass[P, O]) pace() {
 	case w == nil || w.Operation != "":
 	case p.ours() && action == decide.None && p.imminent(w):
 		p.decision = decide.Waiting(cmp.Or(p.remote.Message, "waiting for the cloud to begin the change that it accepted"))
-	case p.ours() && (action == decide.None || (w.Action == string(decide.Create) && !p.secrets.lost)):
+	case p.ours() && (action == decide.None || (w.Action == string(decide.Create) && !p.undelivered())):
 		p.report.Write = nil
 	case w.Action != string(action):
 	case w.Error != "":

@@ -49,6 +49,9 @@ type pass[P, O any] struct {
 	found   bool
 	notOurs error
 	adopts  bool
+	// contested says that another run may be creating the resource.
+	contested   bool
+	predecessor predecessor
 
 	comparison schema.Result[P]
 	mark       kind.Mark

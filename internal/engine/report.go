@@ -2,7 +2,6 @@ package engine
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/credential"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/observe"
@@ -107,41 +107,15 @@ func (p *pass[P, O]) readiness() xpv2.Condition {
 		return xpv2.Creating()
 	case !p.ours():
 		return xpv2.Unavailable()
-	case p.remote.Phase == kind.Creating || p.secrets.lost:
+	case p.remote.Phase == kind.Creating || p.remote.Unconfirmed:
 		return xpv2.Creating().WithMessage(p.remote.Message)
-	case p.remote.Phase.Serves() && p.secrets.plan.Held.ID == decide.PasswordUnset && p.secrets.managed:
+	case p.remote.Phase.Serves() && p.remote.Mark.PasswordID == credential.MarkUnset && !p.remote.PasswordByCloud && p.secrets.managed:
 		return xpv2.Creating().WithMessage("restored; the password has yet to be set")
 	case p.remote.Phase.Serves():
 		return xpv2.Available().WithMessage(p.remote.Message)
 	default:
 		return xpv2.Unavailable().WithMessage(p.remote.Message)
 	}
-}
-
-func (p *pass[P, O]) secretKnown() (c xpv2.Condition, applies bool) {
-	held := p.secrets.plan.Held
-	c = xpv2.Condition{Type: common.TypeSecretKnown, Status: corev1.ConditionFalse}
-	switch {
-	case !p.ours() || p.secrets.lost || held.ID == decide.PasswordUnset || p.remote.PasswordByCloud:
-		return c, false
-	case p.def.IssuesSecret && p.secrets.issued == nil:
-		c.Reason, c.Message = common.ReasonLost, "no copy of the secret survives, and the cloud cannot show it again: delete this object and apply it anew for a new one"
-	case p.def.IssuesSecret || (held.Value != "" && !held.Unverified):
-		c.Status, c.Reason = corev1.ConditionTrue, common.ReasonVerified
-	case held.Value != "":
-		c.Reason = common.ReasonUnverified
-		c.Message = fmt.Sprintf("the published password is unverified, since nothing records that the cloud has it: to set it, change the annotation %s", common.AnnotationPasswordRevision)
-	case p.secrets.generated && held.ID != "":
-		c.Reason = common.ReasonLost
-		c.Message = fmt.Sprintf("no copy of the password survives here, so none is published: it is in the state that last set it, if that still exists. "+
-			"To generate a new one, change the annotation %s", common.AnnotationPasswordRevision)
-	case p.secrets.generated:
-		c.Reason = common.ReasonLost
-		c.Message = fmt.Sprintf("no copy of the password survives, so none is published: to generate a new one, change the annotation %s", common.AnnotationPasswordRevision)
-	default:
-		return c, false
-	}
-	return c, true
 }
 
 // syncConditions say Synced only of a resource that was seen to match.

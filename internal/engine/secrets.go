@@ -1,239 +1,232 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"regexp"
+	"maps"
 	"strings"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
-	"github.com/trimtab-cloud/trimtab/internal/binding"
-	"github.com/trimtab-cloud/trimtab/internal/decide"
+	"github.com/trimtab-cloud/trimtab/internal/credential"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
-	"github.com/trimtab-cloud/trimtab/internal/schema"
-	"github.com/trimtab-cloud/trimtab/internal/takeover"
+	"github.com/trimtab-cloud/trimtab/internal/publish"
 )
+
+const keyPassword = xpv2.CredentialsSecretPasswordKey
+
+// attemptTimeout bounds the calls that set a password, issue a key or erase a
+// record. It is well below the default Lag, for which other runs wait.
+const attemptTimeout = 20 * time.Second
 
 // secrets is what a pass knows of a resource's password or issued secret.
 type secrets struct {
-	// managed says that the spec asks us to set the password; generated that we also choose it.
-	managed, generated bool
-	// afterCreate says that the create call takes no password.
-	afterCreate bool
-	plan        decide.PasswordPlan
-	// issued are the details that the cloud gave once, on create.
-	issued kind.Details
-	// onlyPublishedCopy says that the only copy of issued is the one that another provider published.
-	onlyPublishedCopy bool
-	// lost says that issued was lost with the answer to our own create.
-	lost bool
+	credential.Plan
+	// kept is the record as it was read. It is nil for a resource that needs none.
+	kept *publish.Kept
+	wish credential.Wish
+	// managed says that the spec asks us to set the password.
+	managed bool
 	// problem keeps a password from being set, though what is known is still published.
 	problem error
-	// examined says that the rest is complete, so that publishing loses nothing.
+	// unread is why the record could not be read. Nothing is published then.
+	unread error
+	// examined says that the rest is complete.
 	examined bool
 }
 
-var revisionSyntax = regexp.MustCompile(`^[A-Za-z0-9_.:/=+@-]{0,128}$`)
+func (s secrets) generated() bool { return s.wish.Generate && s.wish.Supplied == "" }
+
+// due reports whether the record has to be written.
+func (s secrets) due() bool { return s.kept != nil && (s.Save || s.kept.Misplaced) }
 
 func (k *typed[P, O]) MakesSecret(mg common.Managed) bool {
-	return k.def.IssuesSecret || (k.def.Password != nil && k.def.Password(*k.own(mg).GetForProvider()).Generate)
+	return k.issues || (k.def.Password != nil && k.def.Password(*k.own(mg).GetForProvider()).Generate)
 }
 
 func (p *pass[P, O]) examineSecrets(ctx context.Context) error {
 	var err error
 	switch {
-	case p.def.IssuesSecret:
+	case p.issues:
 		err = p.examineIssued(ctx)
 	case p.def.Password != nil:
 		err = p.examinePassword(ctx)
 	}
-	p.secrets.examined = err == nil
-	return err
-}
-
-func (p *pass[P, O]) examinePassword(ctx context.Context) error {
-	source, s := p.def.Password(p.want), &p.secrets
-	s.managed = source.Managed()
-	facts := decide.PasswordFacts{Generate: source.Generate, Revision: annotation(p.mg, common.AnnotationPasswordRevision)}
-	if facts.User, s.problem = p.userPassword(ctx, source); s.problem != nil {
-		facts.Generate = false
-	}
-	if !s.managed && facts.Revision != "" && (p.remote == nil || p.remote.Mark.Revision != facts.Revision) {
-		s.problem = kind.Invalid.Errorf("the annotation %s does nothing, since the spec gives Trimtab no password to set: "+
-			"remove it, or have the password generated or read from a Secret", common.AnnotationPasswordRevision)
-	}
-	s.generated = facts.Generate && facts.User == ""
-	s.afterCreate = s.managed && source.AfterCreate
-	// A password that the spec no longer mentions is still published, if we set it.
-	if !s.managed && !p.hasOurPassword() {
-		return nil
-	}
-	// Loading also shows, before a create, that the store can be reached.
-	stored, err := p.loadPasswords(ctx)
-	if err != nil {
+	if p.secrets.examined = err == nil; p.remote == nil || p.env.Preview || p.found || p.remote.PasswordByCloud {
 		return err
 	}
-	// 26 letters and digits suit every engine, and hold 130 bits.
-	facts.Stored, facts.Fresh = stored, decide.Password{ID: strings.ToLower(rand.Text()[:12]), Value: kind.Secret(rand.Text())}
-
-	switch {
-	case p.remote != nil:
-		if err := p.planNextPassword(ctx, source, facts); err != nil {
-			return err
-		}
-	case !s.afterCreate && s.problem == nil:
-		s.plan = decide.FirstPassword(facts)
-	}
-	if s.plan.Send != nil {
-		s.problem = cmp.Or(checkPassword(source, s.plan.Send.Value), s.problem)
-	}
+	// A secret store that is down must not keep the cloud from being repaired.
+	p.secrets.unread = err
 	return nil
 }
 
-// hasOurPassword reports whether the resource holds a password that we set, whatever the spec says now.
-func (p *pass[P, O]) hasOurPassword() bool {
-	return p.remote != nil && p.remote.Mark.PasswordID != "" && !p.remote.PasswordByCloud
+// running reports whether another run's attempt, begun at some time, may still be making calls.
+func (p *pass[P, O]) running(began time.Time) bool {
+	return !began.IsZero() && p.env.within(p.timing.Lag+time.Second, began) // Tags cut the time to the second.
 }
 
-// checkFirstPassword refuses an illegal password before any cloud call. An
-// adopted resource may have one that the cloud would no longer take.
-func (p *pass[P, O]) checkFirstPassword(ctx context.Context) error {
-	if p.def.Password == nil || p.placed() || p.named || !p.policy.Create {
+// publish hands on the connection details that the cloud is known to hold.
+func (p *pass[P, O]) publish(ctx context.Context) (written []publish.Target, err error) {
+	if !p.ours() || !p.secrets.examined || !p.secrets.State.Publishes() {
+		return nil, nil
+	}
+	p.setObserved()
+	d := p.details()
+	if d == nil {
+		return nil, nil
+	}
+	return p.env.Publisher.Publish(ctx, p.mg, p.owner, d, func() error { return p.stillAsRead(ctx) })
+}
+
+// stillAsRead keeps a pass that has fallen behind from publishing a secret over a newer one.
+func (p *pass[P, O]) stillAsRead(ctx context.Context) error {
+	if p.env.Preview {
 		return nil
 	}
-	source := p.def.Password(p.want)
-	// examinePassword reports a Secret that cannot be read.
-	password, _ := p.userPassword(ctx, source)
-	return checkPassword(source, password)
+	now, err := p.cloud.Get(ctx, p.id, p.want)
+	if errors.Is(err, kind.ErrNotFound) || (err == nil && (now.UID != p.remote.UID || now.Mark.PasswordID != p.remote.Mark.PasswordID)) {
+		p.touch()
+		return kind.ErrRaced
+	}
+	return p.classify(err)
 }
 
-func checkPassword(source kind.PasswordSource, password kind.Secret) error {
-	if password == "" || source.Check == nil {
+// details returns the complete connection details, or nil while some are missing.
+// A kind that has none gets an empty Secret, as in Crossplane.
+func (p *pass[P, O]) details() kind.Details {
+	if p.issues && p.secrets.Record.Empty() {
 		return nil
 	}
-	if err := source.Check(password); err != nil {
-		return kind.Invalid.Errorf("%s: %w", source.Field, err)
-	}
-	return nil
-}
-
-func (p *pass[P, O]) planNextPassword(ctx context.Context, source kind.PasswordSource, facts decide.PasswordFacts) error {
-	s := &p.secrets
-	facts.Mark, facts.Pending = p.remote.Mark, p.remote.PasswordPending
-	if source.Needed != nil {
-		var paths []string
-		for _, c := range p.comparison.Changes {
-			paths = append(paths, c.Path)
-		}
-		facts.Needed = source.Needed(paths)
-	}
-	if p.remote.PasswordByCloud && !facts.Needed {
+	if p.remote.Details == nil && (p.def.Password != nil || !p.remote.Phase.Serves()) {
 		return nil
 	}
-	if facts.Stored == nil {
-		var err error
-		if facts.Recovered, err = p.recoverPassword(ctx, facts); err != nil {
-			return err
-		}
+	d := kind.Details{}
+	maps.Copy(d, p.secrets.Record.Issued)
+	for key, value := range p.remote.Details {
+		d[key] = kind.Secret(value)
 	}
-	s.plan = decide.NextPassword(facts)
-	if facts.User == "" && !facts.Generate {
-		s.plan = decide.PasswordPlan{Held: s.plan.Held}
+	if held := p.secrets.Held.Value; held != "" {
+		d[keyPassword] = held
 	}
-	if s.plan.Send != nil {
-		field := schema.Field{Path: source.Path, Class: schema.Mutable, Secret: true}
-		p.comparison.Changes = append(p.comparison.Changes, schema.Change{Field: field, Path: field.Path, Have: kind.Redacted, Want: kind.Redacted})
-	}
-	return nil
+	return d
 }
 
-// userPassword returns the password in the user's Secret, or "" if it is ours to generate.
-func (p *pass[P, O]) userPassword(ctx context.Context, source kind.PasswordSource) (kind.Secret, error) {
-	if source.Secret == nil || (source.Generate && p.publishesTo(*source.Secret)) {
-		return "", nil
-	}
-	value, err := binding.Secret(ctx, p.env.Reader, p.mg.GetNamespace(), *source.Secret)
-	switch {
-	case source.Generate && errors.Is(err, binding.ErrNoSecret):
-		return "", nil
-	case err != nil:
-		return "", fmt.Errorf("%s: %w", source.Field, err)
-	case value == "" && !source.Generate:
-		return "", kind.Invalid.Errorf("%s: the Secret's key %q is empty", source.Field, source.Secret.Key)
+// secretKnown says how sure the published secret is.
+func (p *pass[P, O]) secretKnown() (c xpv2.Condition, applies bool) {
+	c = xpv2.Condition{Type: common.TypeSecretKnown, Status: corev1.ConditionFalse, Reason: common.ReasonLost}
+	rotate := fmt.Sprintf("run `trimtab rotate`, or change the annotation %s", common.AnnotationPasswordRevision)
+	switch state := p.secrets.State; {
+	case !p.ours():
+		return c, false
+	case state == credential.Verified:
+		c.Status, c.Reason = corev1.ConditionTrue, common.ReasonVerified
+	case state == credential.Applying:
+		c.Reason = common.ReasonChanging
+	case state == credential.InDoubt:
+		c.Reason, c.Message = common.ReasonInDoubt, "a change of the password was begun and never confirmed, so the published one may not work until that is finished"
+	case state == credential.Unverified:
+		c.Reason, c.Message = common.ReasonUnverified, "the published password is unverified, since nothing records that the cloud has it: to set it, "+rotate
+	case state.Missing() && p.issues:
+		c.Message = "no copy of the secret survives here, and the cloud cannot show it again: it is in the state that made it, if that still exists. " +
+			"For a new one, delete this object and apply it anew"
+	case !state.Missing() || !p.secrets.generated():
+		return c, false
+	case state == credential.Overtaken:
+		c.Message = "another state has rotated the password since this one set it, so none is published here: " +
+			"use that state, or apply what `trimtab export` prints there. A secret store lets states share their passwords"
+	case state == credential.Elsewhere:
+		c.Message = "another state set the password, so none is published here: it is in that state. If that is gone, generate a new one: " + rotate
 	default:
-		return value, nil
+		c.Message = "no copy of the password survives, so none is published: to generate a new one, " + rotate
 	}
-}
-
-// publishesTo reports whether sel is the object's own published password, which is an output and no source.
-func (p *pass[P, O]) publishesTo(sel common.SecretKeySelector) bool {
-	if sel.Key != xpv2.CredentialsSecretPasswordKey {
-		return false
-	}
-	switch mg := p.mg.(type) {
-	case resource.LegacyManaged:
-		to := mg.GetWriteConnectionSecretToReference()
-		return to != nil && to.Name == sel.Name && to.Namespace == sel.Namespace
-	case resource.ModernManaged:
-		to := mg.GetWriteConnectionSecretToReference()
-		return to != nil && to.Name == sel.Name
-	default:
-		return false
-	}
-}
-
-// recoverPassword looks for a copy of the cloud's password when none is stored:
-// in the cache of the provider that came before, and then in what the object has published.
-func (p *pass[P, O]) recoverPassword(ctx context.Context, facts decide.PasswordFacts) (kind.Secret, error) {
-	if cache, has := takeover.PasswordCache(p.mg, p.info.Cluster.Kind, p.env.Namespace); has && facts.Mark.PasswordID == "" {
-		if value, err := binding.Secret(ctx, p.env.Reader, "", cache); value != "" || (err != nil && !errors.Is(err, binding.ErrNoSecret)) {
-			return value, err
-		}
-	}
-	// An adopted database must not have its password reset because an old Secret disagrees with the user's.
-	if facts.User != "" && facts.Mark.PasswordID == "" {
-		return "", nil
-	}
-	published, err := p.env.Publisher.Published(ctx, p.mg, p.owner)
-	return published[xpv2.CredentialsSecretPasswordKey], err
+	return c, true
 }
 
 func (p *pass[P, O]) examineIssued(ctx context.Context) error {
+	s := &p.secrets
 	if p.remote == nil && p.inherited && meta.ExternalCreateIncomplete(p.mg) && !switchedOn(p.mg, common.AnnotationAcknowledge) {
-		p.secrets.problem = kind.Invalid.Errorf("taken over from another provider, which began a create at %s and never recorded its outcome: "+
+		s.problem = kind.Invalid.Errorf("taken over from another provider, which began a create at %s and never recorded its outcome: "+
 			"delete anything that it made then, since that secret is lost, and annotate with %s=true for a new one",
 			annotation(p.mg, meta.AnnotationKeyExternalCreatePending), common.AnnotationAcknowledge)
 	}
-	kept, err := p.load(ctx)
+	// Loading also shows, before a create, that the store can be reached.
+	kept, err := p.load(ctx, p.keptName(), nil)
 	if err != nil || p.remote == nil {
 		return err
 	}
-	if kept == nil {
-		if kept, err = p.env.Publisher.Published(ctx, p.mg, p.owner); err != nil {
+	key := credential.Key{Record: kept.Record, Unconfirmed: p.remote.Unconfirmed}
+	if kept.Empty() {
+		copies, err := p.env.Publisher.Copies(ctx, p.mg, p.owner)
+		if err != nil {
 			return err
 		}
-		// What was published counts only if it is about this very resource.
-		if user := xpv2.CredentialsSecretUserKey; string(kept[user]) != p.remote.Details[user] || kept[xpv2.CredentialsSecretPasswordKey] == "" {
-			kept = nil
+		for _, d := range copies {
+			if user := xpv2.CredentialsSecretUserKey; string(d[user]) == p.remote.Details[user] {
+				key.Published = d
+			}
 		}
-		p.secrets.onlyPublishedCopy = kept != nil
 	}
-	p.secrets.issued = kept
-	p.secrets.lost = kept == nil && p.found && p.remote.Claimed
+	s.kept, s.Plan = kept, credential.DecideKey(key)
 	return nil
 }
 
+// keepIssued stores a new resource's secret, and then tells the cloud so. Until
+// both are done its name stays unrecorded, so that the next pass searches for it.
+func (p *pass[P, O]) keepIssued(ctx context.Context, issued kind.Details, replaced string) error {
+	kept, err := p.load(ctx, p.keptName(), nil)
+	if err == nil {
+		err = p.save(ctx, kept, credential.Record{Issued: issued})
+	}
+	if err != nil {
+		if kind.ClassOf(err) == kind.Passing || !p.discardIssued(ctx) {
+			err = kind.Passing.Errorf("%w", err)
+		}
+		return fmt.Errorf("store the new secret: %w", err)
+	}
+	if err := p.confirmIssued(ctx); err != nil {
+		return kind.Passing.Errorf("%w", p.classify(err))
+	}
+	_ = p.eraseIssued(ctx, p.env, p.mg, replaced, p.id) // Those secrets open nothing any more, so a failure loses nothing.
+	return nil
+}
+
+// discardIssued deletes a new resource whose secret a store has refused, and reports whether it is gone.
+func (p *pass[P, O]) discardIssued(ctx context.Context) bool {
+	made, err := p.cloud.Get(ctx, p.id, p.want)
+	if err == nil {
+		_, err = p.cloud.Delete(ctx, p.request(), made)
+	}
+	return err == nil
+}
+
+func (p *pass[P, O]) confirmIssued(ctx context.Context) error {
+	return p.cloud.Client.(kind.Issuer[P]).Confirm(ctx, p.request())
+}
+
+// undelivered reports whether the resource's secret was lost with the answer to its create.
+func (p *pass[P, O]) undelivered() bool { return p.secrets.State == credential.Undelivered }
+
 // scrub removes any password that the cloud has quoted back in an error.
 func (s secrets) scrub(err error) error {
-	if err == nil || s.plan.Send == nil || !strings.Contains(err.Error(), string(s.plan.Send.Value)) {
+	if err == nil || s.Send == nil || !strings.Contains(err.Error(), string(s.Send.Value)) {
 		return err
 	}
-	return kind.ClassOf(err).Errorf("%s", strings.ReplaceAll(err.Error(), string(s.plan.Send.Value), kind.Redacted))
+	return kind.ClassOf(err).Errorf("%s", strings.ReplaceAll(err.Error(), string(s.Send.Value), kind.Redacted))
+}
+
+// waitsFor names what has to end before the secret can be changed or trusted.
+func (s secrets) waitsFor() string {
+	switch {
+	case s.State == credential.Applying && s.managed:
+		return "the cloud is applying the new password"
+	case s.Wait:
+		return "waiting for another run's change of the password to end or time out"
+	default:
+		return ""
+	}
 }

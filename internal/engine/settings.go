@@ -57,13 +57,17 @@ func (k *typed[P, O]) annotationProblem(mg common.Managed, key string) string {
 		if !revisionSyntax.MatchString(value) {
 			return "is kept in a tag: use up to 128 letters, digits and _.:/=+@-"
 		}
+	case common.AnnotationRecreate:
+		if k.def.Seed == nil && value != "" {
+			return "does nothing here, since this kind holds no data: remove it"
+		}
 	case common.AnnotationPermit:
 		if _, readable := PermitOf(mg); !readable {
 			return "is written by commands, and cannot be read: remove it"
 		}
 	default:
 		if strings.HasPrefix(key, kind.MarkPrefix) && !slices.Contains(common.ControllersAnnotations(), key) {
-			return fmt.Sprintf("is unknown: Trimtab reads %s, %s and %s", common.AnnotationPasswordRevision, common.AnnotationTakeOwnership, common.AnnotationAcknowledge)
+			return fmt.Sprintf("is unknown: Trimtab reads %s, %s, %s and %s", common.AnnotationPasswordRevision, common.AnnotationRecreate, common.AnnotationTakeOwnership, common.AnnotationAcknowledge)
 		}
 	}
 	return ""

@@ -27,13 +27,29 @@ func (p *pass[P, O]) veto(ctx context.Context) error {
 		return p.vetoDelete(ctx)
 	case p.secrets.problem != nil && action != decide.Blocked:
 		return p.secrets.problem
-	case action == decide.Create && p.def.CheckCreate != nil:
-		return p.unlessUnknown(p.def.CheckCreate(p.want))
-	case (action == decide.Update || later) && p.def.CheckUpdate != nil && len(p.comparison.Changes) > 0:
-		return p.unlessUnknown(p.def.CheckUpdate(p.want, *p.remote, p.comparison.Delta))
+	case p.secrets.unread != nil && action == decide.None:
+		return p.secrets.unread
+	case action == decide.Create:
+		return p.vetoCreate(ctx)
+	case (action == decide.Update || later) && len(p.comparison.Changes) > 0:
+		return p.vetoUpdate()
 	default:
 		return nil
 	}
+}
+
+func (p *pass[P, O]) vetoCreate(ctx context.Context) error {
+	if err := p.vetoReplacement(ctx); err != nil || p.def.CheckCreate == nil {
+		return err
+	}
+	return p.unlessUnknown(p.def.CheckCreate(p.want))
+}
+
+func (p *pass[P, O]) vetoUpdate() error {
+	if err := p.checkRoomForPassword(); err != nil || p.def.CheckUpdate == nil {
+		return err
+	}
+	return p.unlessUnknown(p.def.CheckUpdate(p.want, *p.remote, p.comparison.Delta))
 }
 
 // unlessUnknown drops a check's complaint that something is missing while

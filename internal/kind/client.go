@@ -47,8 +47,21 @@ type Marker[P, O any] interface {
 type Finder[P, O any] interface {
 	// Find looks for the resource that r would make, or has made: by mark, or by
 	// whatever would clash with it. It returns ErrNotFound only after a complete
-	// search. The engine decides whether what it returns is ours.
+	// search, and ErrUnderway while another run's create is open. The engine
+	// decides whether what it returns is ours.
 	Find(ctx context.Context, r Request[P]) (Remote[P, O], error)
+}
+
+// Issuer is a Finder whose Create returns a secret that cannot be read again.
+// Find reports what it made as Unconfirmed until Confirm has been called.
+type Issuer[P any] interface {
+	// Confirm records in the cloud that the secret of the resource r.ID has been stored.
+	Confirm(ctx context.Context, r Request[P]) error
+}
+
+// Archivist is a Client whose resources leave snapshots.
+type Archivist interface {
+	HasSnapshot(ctx context.Context, name string) (bool, error)
 }
 
 // Follower is a Client whose writes return operations.
@@ -77,6 +90,10 @@ type Request[P any] struct {
 	// CreateStarted is when this object last began a create whose result was
 	// never recorded. Otherwise it is zero.
 	CreateStarted time.Time
+	// Now is the time to note with work that other runs have to wait for, and
+	// Running reports whether work noted at some time may still be going on.
+	Now     time.Time
+	Running func(began time.Time) bool
 }
 
 // Delta is what an update has to change.

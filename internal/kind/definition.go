@@ -66,6 +66,10 @@ type Definition[P, O any] struct {
 	// FinalSnapshot is set for a kind that holds data. It names the snapshot that
 	// Delete will take, or is empty if the data is destroyed.
 	FinalSnapshot func(want P, have Remote[P, O]) string
+	// Seed is set for a kind that holds data. It says what a new resource would start with.
+	Seed func(want P) Seed
+	// CheckMark refuses a mark for which the resource has no room.
+	CheckMark func(want P, have Remote[P, O], m Mark) error
 
 	// UngroupedMark says that marks name the kind without its API group, as
 	// those of format 1 do. A new kind leaves it false, so that its marks cannot
@@ -78,12 +82,22 @@ type Definition[P, O any] struct {
 	// FixedMark says that the mark is written on create and can never change.
 	FixedMark bool
 
-	// IssuesSecret says that Create returns a secret that cannot be read again.
-	IssuesSecret bool
-
 	// Actions lists the cloud permissions that the kind needs, for the reference pages.
 	Actions []string
 }
+
+// Seed is the data that a resource starts with.
+type Seed int
+
+// The seeds.
+const (
+	// Empty: none.
+	Empty Seed = iota
+	// Backup: that of a snapshot or some other point in the past.
+	Backup
+	// Replica: what another resource holds now.
+	Replica
+)
 
 // Database is what a URL or a SQL provider's config needs besides the connection details.
 type Database struct {

@@ -8,6 +8,12 @@ import (
 // ErrNotFound is the service's own proof that a resource does not exist.
 var ErrNotFound = errors.New("not found")
 
+// ErrRaced refuses a write that was based on what another run has since replaced.
+var ErrRaced = NotYet.Errorf("another run wrote first, and its work is taken up")
+
+// ErrUnderway says that another run may be creating the resource at this moment.
+var ErrUnderway = errors.New("another run may be creating it")
+
 // Class says what to do about an error.
 type Class int
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // MarkPrefix starts the key of every tag that belongs to a mark.
@@ -31,6 +32,7 @@ const (
 	tagPasswordID   = MarkPrefix + "password-id"
 	tagRevision     = MarkPrefix + "password-revision"
 	tagDeclared     = MarkPrefix + "declared"
+	tagSending      = MarkPrefix + "sending-"
 )
 
 // snapshotEntry stands among the declared entries for Mark.Snapshot, which so
@@ -51,8 +53,35 @@ type Mark struct {
 	PasswordID string
 	// Revision is the password revision that was last acted on.
 	Revision string
+	// Sends are the attempts to set a password that nobody has confirmed.
+	Sends []Send
 	// Declared holds the sorted Fingerprints of the list entries that the spec declared.
 	Declared []string
+}
+
+// Send is one attempt to set a password. Each has a tag of its own, so that none overwrites another.
+type Send struct {
+	ID, PasswordID string
+	// Began is zero once the attempt is known to have ended.
+	Began time.Time
+}
+
+func (s Send) tagValue() string {
+	if s.Began.IsZero() {
+		return s.PasswordID
+	}
+	return s.PasswordID + " " + s.Began.UTC().Format(time.RFC3339)
+}
+
+// PasswordIDs returns the ids of the passwords that the cloud may hold.
+func (m Mark) PasswordIDs() (ids []string) {
+	if m.PasswordID != "" {
+		ids = append(ids, m.PasswordID)
+	}
+	for _, s := range m.Sends {
+		ids = append(ids, s.PasswordID)
+	}
+	return ids
 }
 
 // Owner identifies an object in a way that survives the loss of all state.
@@ -103,6 +132,9 @@ func (m Mark) Tags() map[string]string {
 	if m.Orphan {
 		tags[tagOnDelete] = "orphan"
 	}
+	for _, s := range m.Sends {
+		tags[tagSending+s.ID] = s.tagValue()
+	}
 	n, entries := 0, m.Declared
 	if m.Snapshot {
 		entries = slices.Concat([]string{snapshotEntry}, entries)
@@ -124,6 +156,14 @@ func MarkFromTags(tags map[string]string) Mark {
 		PasswordID: tags[tagPasswordID],
 		Revision:   tags[tagRevision],
 	}
+	for key, value := range tags {
+		if id, is := strings.CutPrefix(key, tagSending); is {
+			password, at, _ := strings.Cut(value, " ")
+			began, _ := time.Parse(time.RFC3339, at)
+			m.Sends = append(m.Sends, Send{ID: id, PasswordID: password, Began: began})
+		}
+	}
+	slices.SortFunc(m.Sends, func(a, b Send) int { return strings.Compare(a.ID, b.ID) })
 	for n := 0; tags[declaredTag(n)] != ""; n++ {
 		m.Declared = append(m.Declared, SplitFingerprints(tags[declaredTag(n)])...)
 	}

@@ -129,9 +129,11 @@ type Store interface {
 	// It returns ErrNotFound only on the service's own proof of absence.
 	Describe(ctx context.Context, id string) (tags map[string]string, scheduled bool, err error)
 	// Read returns nil for a secret that has no value, or none that Write could have made.
-	Read(ctx context.Context, id string) (Details, error)
+	Read(ctx context.Context, id string) (d Details, version string, err error)
+	// Create returns ErrRaced if the secret exists.
 	Create(ctx context.Context, id string, d Details, tags map[string]string) error
-	Write(ctx context.Context, id string, d Details) error
+	// Write returns ErrRaced if another Write has given other details to follow the version.
+	Write(ctx context.Context, id string, d Details, after string) error
 	// Tag adds tags, and leaves others as they are.
 	Tag(ctx context.Context, id string, tags map[string]string) error
 	// Restore calls off a scheduled deletion.

@@ -38,6 +38,8 @@ type Remote[P, O any] struct {
 	// object's own create made the resource; and by Get for a resource that can
 	// have no other owner.
 	Claimed bool
+	// Unconfirmed is set by an Issuer's Find on what such a create made, if its secret may have reached nobody.
+	Unconfirmed bool
 	// Covers is set by List on a row that holds less than Get would return. It
 	// reports whether the row is still complete for the given spec.
 	Covers func(want P) bool

@@ -28,6 +28,8 @@ func (p *planner) findUnstored(ctx context.Context) error {
 	})
 	for _, e := range p.declared {
 		switch {
+		case e.stored != nil && isRecord(e.stored):
+			e.step.Action, e.step.Reason = None, "stays, since it may hold the only copy of a password or key: `trimtab delete secret` removes it"
 		case e.stored != nil || e.step.Work.StandIn != nil:
 			e.leaves, e.step.Action = true, Delete
 			p.leaving = append(p.leaving, e)
@@ -61,6 +63,9 @@ func (p *planner) lookForResource(ctx context.Context, e *entry) error {
 		e.step.block(unstored + "the cloud cannot be asked whether it exists: " + f.Cause.Error())
 	case !f.Exists && f.ID == "" && live.Unresolved:
 		e.step.block(unstored + "its resource cannot be looked for without its references, so give names or ids in their place: " + live.Cause.Error())
+	case !f.Exists && live.Leftovers:
+		e.standIn(mg, f)
+		e.step.Notes = append(e.step.Notes, "only what a store holds of it is left to clear")
 	case !f.Exists:
 		p.neighbours.create(e) // To those that refer to it, a resource that is gone is like one that is yet to come.
 	case f.NotOurs != nil && f.Mark.Marked():
@@ -68,15 +73,20 @@ func (p *planner) lookForResource(ctx context.Context, e *entry) error {
 	case f.Mark.Installation != p.Installation && live.Mark.Installation != p.Installation:
 		e.step.block(fmt.Sprintf(unstored+"%q exists with no mark of this installation: if it is this object's, apply the manifest first", f.ID))
 	default:
-		meta.SetExternalName(mg, f.ID)
-		meta.AddAnnotations(mg, map[string]string{common.AnnotationLocation: f.Location.String()})
-		e.applied, e.managed, e.step.Work.StandIn = mg, mg, mg
+		e.standIn(mg, f)
 		e.step.Notes = append(e.step.Notes, noteFoundByMark)
 	}
 	if !e.kind.Info().CloudNamed && f.ID != "" {
 		meta.SetExternalName(mg, f.ID)
 	}
 	return p.state.Update(ctx, mg)
+}
+
+// standIn has an object stored for the resource, in order to delete it.
+func (e *entry) standIn(mg common.Managed, f engine.Findings) {
+	meta.SetExternalName(mg, f.ID)
+	meta.AddAnnotations(mg, map[string]string{common.AnnotationLocation: f.Location.String()})
+	e.applied, e.managed, e.step.Work.StandIn = mg, mg, mg
 }
 
 // requireAppliedSafeguards refuses to delete by a stored spec that destroys more than the manifest in hand would.

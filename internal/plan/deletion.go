@@ -59,7 +59,7 @@ func (p *planner) examineDeletions(ctx context.Context) error {
 		case e.managed != nil:
 			p.examineDeletion(ctx, e)
 			p.spareForHeir(e, stays)
-		case e.applied.GetLabels()[common.LabelKept] != "":
+		case isRecord(e.applied):
 			e.step.Notes = append(e.step.Notes, "it may hold the only copy of a password or key")
 		}
 		p.blockIfUsed(e, stays)

@@ -41,6 +41,8 @@ type Options struct {
 	// Delete plans the deletion of the files' objects, and of Named, in place of an apply.
 	Delete bool
 	Named  []client.Object
+	// Rotate names an object that is to get a new password. With no files, Named holds it.
+	Rotate graph.Key
 
 	// Controlled says that a controller keeps running on the stored objects.
 	Controlled bool
@@ -105,6 +107,8 @@ func Make(ctx context.Context, objects []manifest.Object, o Options) (*Plan, err
 	switch {
 	case o.Delete:
 		phases = append(phases, p.findUnstored, p.examineDeletions, p.bringStandInsNeeds)
+	case o.Rotate != graph.Key{}:
+		phases = append(phases, p.stageRotation, p.examineDeclared, p.requireOnlyRotation)
 	case o.AsStored:
 		phases = append(phases, p.stageStored, p.examineDeclared)
 	case o.Prune:

@@ -35,7 +35,7 @@ func (p *planner) findStoredMembers(ctx context.Context) error {
 			return err
 		}
 		for _, o := range objects {
-			if p.entries[graph.KeyOf(o)] == nil && o.GetLabels()[common.LabelKept] == "" && metav1.GetControllerOfNoCopy(o) == nil {
+			if p.entries[graph.KeyOf(o)] == nil && !isRecord(o) && metav1.GetControllerOfNoCopy(o) == nil {
 				p.leave(o)
 			}
 		}

@@ -102,7 +102,7 @@ func (p *planner) examineNamespace(ctx context.Context, e *entry, stays remainin
 		}
 		// A kept password may go with a resource of this plan, so that is checked once those have gone.
 		secrets = slices.DeleteFunc(secrets, func(s client.Object) bool {
-			return p.entries[graph.KeyOf(s)] != nil || len(s.GetOwnerReferences()) > 0 || (s.GetLabels()[common.LabelKept] != "" && !named)
+			return p.entries[graph.KeyOf(s)] != nil || len(s.GetOwnerReferences()) > 0 || (isRecord(s) && !named)
 		})
 		if len(secrets) > 0 {
 			why = fmt.Sprintf("it holds %s", graph.KeyOf(slices.MinFunc(secrets, func(a, b client.Object) int { return graph.KeyOf(a).Compare(graph.KeyOf(b)) })))

@@ -62,6 +62,9 @@ func (p *planner) stageOne(ctx context.Context, e *entry) (err error) {
 		e.begin(None)
 		return nil
 	}
+	if e.source, err = joinRecords(e.source, e.stored); err != nil {
+		return err
+	}
 	set, refusal := p.setFor(e)
 	merged, err := merge(p.state.Scheme(), e.source, e.stored, set)
 	if err != nil {

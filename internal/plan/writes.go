@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
@@ -51,7 +50,7 @@ func (p *planner) listWrites(ctx context.Context, e *entry) error {
 			s.Action, s.Reason = Differs, "its store cannot be given the secret"
 		}
 	}
-	if s.Action == Create || s.Action == Wait || len(f.Changes) > 0 {
+	if s.Action == Create || s.Action == Wait || len(f.Changes) > 0 || (f.RewritesMark && !f.Ready) {
 		setsSecret := slices.ContainsFunc(s.Changes, func(c Change) bool { return c.Sensitive && !c.Local })
 		e.listPublishing(s.Action != Create && !setsSecret)
 		// The mark follows a new password, and forgets what has been taken away.
@@ -67,8 +66,8 @@ func (e *entry) listPublishing(ifChanged bool) {
 	for _, target := range publish.Targets(e.managed) {
 		e.step.write(Write{Type: WriteType(target.Type), Name: target.Name, IfChanged: ifChanged})
 	}
-	if e.kind.Traits(e.managed).HasSecret && (e.unread || e.leaves || e.step.Action == Create) {
-		e.step.write(Write{Type: WriteRecord})
+	if e.kind.Traits(e.managed).HasSecret && (e.unread || e.leaves || e.step.Action == Create || e.step.Action == Wait) {
+		e.step.write(Write{Type: WriteRecord, IfChanged: e.step.Action == Wait})
 	}
 }
 
@@ -82,13 +81,7 @@ func (p *planner) isInState(ctx context.Context, e *entry, target publish.Target
 	if err != nil {
 		return false, err
 	}
-	return KeepsInState(cfg.(config.Store).GetSpec()), nil
-}
-
-// KeepsInState reports whether a store's entries are Secrets of the API server that holds its config.
-func KeepsInState(store *config.StoreSpec) bool {
-	ownServer := store.Kubernetes == nil || store.Kubernetes.Auth.Source == "" || store.Kubernetes.Auth.Source == xpv2.CredentialsSourceNone
-	return store.Vault == nil && store.SecretsManager == nil && ownServer
+	return !cfg.(config.Store).GetSpec().Outside(), nil
 }
 
 // assignWork settles what carrying out the step takes, now that nothing more can block it.
@@ -109,7 +102,7 @@ func (e *entry) assignWork() {
 	case e.managed != nil:
 		// The stored status has to be true afterwards too: get and describe show it.
 		upToDate := s.Action == None && e.stored != nil && engine.Quiet(e.stored.(common.Managed)) && equality.Semantic.DeepEqual(e.stored, e.managed)
-		w.Reconcile = w.Store || !upToDate || e.findings.KeepsSecret
+		w.Reconcile = w.Manifest != nil && (w.Store || !upToDate || e.findings.KeepsSecret)
 		w.Store = w.Reconcile
 	}
 	if w.Store || w.Remove || w.CallOff || w.Recheck {
@@ -141,7 +134,7 @@ func (e *entry) mayStoreBlocked() bool {
 // permit holds what the controller may do for the step.
 func (e *entry) permit() decide.Permit {
 	s, f := e.step, e.findings
-	permit := decide.Permit{Action: decide.None, Deleting: e.leaves, Unread: e.unread}
+	permit := decide.Permit{Action: decide.None, Deleting: e.leaves, Unread: e.unread, Rotate: f.Rotates}
 	if s.Action == Blocked {
 		return permit
 	}

@@ -36,7 +36,7 @@ type Options struct {
 	// Clouds is made read-only.
 	Clouds       binding.CloudOptions
 	Installation string
-	// Namespace is where the controller keeps the passwords of cluster-scoped objects.
+	// Namespace is where the controller keeps passwords.
 	Namespace string
 }
 

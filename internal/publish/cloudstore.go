@@ -35,6 +35,8 @@ type cloudSlot struct {
 	id     string
 	exists bool
 	have   entry
+	// version is that of the details.
+	version string
 }
 
 func (c cloudStore) open(ctx context.Context, name string) (slot, error) {
@@ -57,7 +59,7 @@ func (c cloudStore) open(ctx context.Context, name string) (slot, error) {
 		// Someone else wrote it, so we have no reason to read its value.
 		return s, nil
 	}
-	s.have.details, err = c.store.Read(ctx, s.id)
+	s.have.details, s.version, err = c.store.Read(ctx, s.id)
 	return s, err
 }
 
@@ -66,13 +68,16 @@ func (s *cloudSlot) restore(ctx context.Context) (err error) {
 		return err
 	}
 	s.have.scheduled = false
-	s.have.details, err = s.store.Read(ctx, s.id)
+	s.have.details, s.version, err = s.store.Read(ctx, s.id)
 	return err
 }
 
 func (s *cloudSlot) entry() (entry, bool) { return s.have, s.exists }
 
 func (s *cloudSlot) holds(want entry) (bool, error) { return s.have.holds(want) }
+
+func (*cloudSlot) conditional() bool          { return true }
+func (*cloudSlot) removesConditionally() bool { return false }
 
 func (s *cloudSlot) put(ctx context.Context, want entry) error {
 	if !s.exists {
@@ -84,7 +89,7 @@ func (s *cloudSlot) put(ctx context.Context, want entry) error {
 		}
 	}
 	if s.have.details == nil || !maps.Equal(s.have.details, want.details) {
-		if err := s.store.Write(ctx, s.id, want.details); err != nil {
+		if err := s.store.Write(ctx, s.id, want.details, s.version); err != nil {
 			return err
 		}
 	}

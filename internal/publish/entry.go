@@ -2,8 +2,9 @@ package publish
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
-	"slices"
+	"maps"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -44,18 +45,8 @@ func (s source) mayHaveEntry() bool {
 	return s.GetStatus().Trimtab.Entry != common.StoreEntry{} || s.GetAnnotations()[common.AnnotationLocation] != ""
 }
 
-// store returns the StoreConfig of a name. No name gives a store in which nothing happens.
-func (p *Publisher) store(s source, name string) place {
-	return func(ctx context.Context, entry string, use func(slot) error) error {
-		if name == "" {
-			return nil
-		}
-		return p.stores.with(ctx, s.family().Key(binding.KindStoreConfig, s.GetNamespace(), name), entry, use)
-	}
-}
-
-func (p *Publisher) readEntry(ctx context.Context, s source) (d kind.Details, err error) {
-	err = p.store(s, s.entry().Store)(ctx, s.entry().Name, func(at slot) error {
+func (p *Publisher) readEntry(ctx context.Context, s source, from common.StoreEntry) (d kind.Details, err error) {
+	err = p.store(s, from.Store)(ctx, from.Name, func(at slot) error {
 		if e, ok := at.entry(); ok && s.owns(e) {
 			d = e.details
 		}
@@ -64,40 +55,77 @@ func (p *Publisher) readEntry(ctx context.Context, s source) (d kind.Details, er
 	return d, err
 }
 
+// labelMove is random, and set on an entry that a move has made.
+const labelMove = kind.MarkPrefix + "move"
+
 // writeEntry records the entry in the object's status, for the caller to save.
-func (p *Publisher) writeEntry(ctx context.Context, s source, d kind.Details) error {
+// stillTrue is asked before a published password is replaced.
+func (p *Publisher) writeEntry(ctx context.Context, s source, d kind.Details, stillTrue func() error) error {
 	target, former := s.entry(), s.formerEntry()
-	store := p.store(s, target.Store)
-	if former != (common.StoreEntry{}) {
-		// The old entry stays until the new name is known to be free. It then goes
-		// first, since two StoreConfigs may lead to one place.
-		if err := store(ctx, target.Name, s.checkFree); err != nil {
-			return err
-		}
-		if err := p.removeEntry(ctx, s, former); err != nil {
-			return fmt.Errorf("remove the entry from before the edit: %w", err)
-		}
+	moves := former != (common.StoreEntry{})
+	if !moves {
+		s.GetStatus().Trimtab.Entry = target
 	}
-	s.GetStatus().Trimtab.Entry = target
-	return store(ctx, target.Name, func(at slot) error {
-		if err := s.checkFree(at); err != nil {
+	err := p.store(s, target.Store)(ctx, target.Name, func(at slot) error {
+		want, err := s.wantedEntry(at, d)
+		if err != nil {
 			return err
 		}
-		want := entry{details: d, owner: s.entryOwner}
-		if m := s.GetPublishing().PublishConnectionDetailsTo.Metadata; m != nil {
-			want.labels, want.annotations, want.secretType = m.Labels, m.Annotations, m.Type
+		have, exists := at.entry()
+		if moves && !exists && former.Name == target.Name {
+			want.labels = labels.Merge(want.labels, map[string]string{labelMove: rand.Text()[:12]})
 		}
-		for key := range labels.Merge(want.labels, want.annotations) {
-			if strings.HasPrefix(key, kind.MarkPrefix) {
-				return kind.Invalid.Errorf("publishConnectionDetailsTo.metadata: the prefix %s is reserved: choose another key", kind.MarkPrefix)
+		if old := have.details[keyPassword]; old != "" && old != d[keyPassword] {
+			if err := stillTrue(); err != nil {
+				return err
 			}
 		}
 		written, err := update(ctx, at, want)
-		// A read-only run still sees an entry that it would just have removed through the former StoreConfig.
-		if written || (err == nil && former.Name == target.Name && slices.Contains(*s.written, s.entryTarget(former))) {
+		if written {
 			s.written.add(s.entryTarget(target))
 		}
 		return err
+	})
+	if err != nil || !moves {
+		return err
+	}
+	if err := p.finishMove(ctx, s, d); err != nil {
+		return fmt.Errorf("remove the entry from before the edit: %w", err)
+	}
+	s.GetStatus().Trimtab.Entry = target
+	return nil
+}
+
+func (s source) wantedEntry(at slot, d kind.Details) (entry, error) {
+	want := entry{details: d, owner: s.entryOwner}
+	if m := s.GetPublishing().PublishConnectionDetailsTo.Metadata; m != nil {
+		want.labels, want.annotations, want.secretType = m.Labels, m.Annotations, m.Type
+	}
+	for key := range labels.Merge(want.labels, want.annotations) {
+		if strings.HasPrefix(key, kind.MarkPrefix) {
+			return want, kind.Invalid.Errorf("publishConnectionDetailsTo.metadata: the prefix %s is reserved: choose another key", kind.MarkPrefix)
+		}
+	}
+	return want, s.checkFree(at)
+}
+
+// finishMove removes the former entry once the new one has been read back.
+func (p *Publisher) finishMove(ctx context.Context, s source, d kind.Details) error {
+	target, former := s.entry(), s.formerEntry()
+	var moved entry
+	err := p.store(s, target.Store)(ctx, target.Name, func(at slot) error {
+		moved, _ = at.entry()
+		if !maps.Equal(moved.details, d) && !p.clouds.Options().ReadOnly {
+			return kind.NotYet.Errorf("%s does not show the details yet", s.entryTarget(target).Name)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	// Two StoreConfigs may lead to one place. Then no move has made an entry there.
+	return p.removeEntry(ctx, s, former, func(old entry) bool {
+		return former.Name == target.Name && s.owns(moved) && old.labels[labelMove] == moved.labels[labelMove]
 	})
 }
 
@@ -114,9 +142,9 @@ func (s source) checkFree(at slot) error {
 	return kind.Blocked.Errorf("entry %q exists and %s, so it is left alone: delete it, or give another name in publishConnectionDetailsTo", s.entry().Name, holder)
 }
 
-func (p *Publisher) removeEntry(ctx context.Context, s source, target common.StoreEntry) error {
+func (p *Publisher) removeEntry(ctx context.Context, s source, target common.StoreEntry, spare func(entry) bool) error {
 	return unlessUnusable(p.store(s, target.Store)(ctx, target.Name, func(at slot) error {
-		if e, ok := at.entry(); !ok || !s.owns(e) {
+		if e, ok := at.entry(); !ok || !s.owns(e) || (spare != nil && spare(e)) {
 			return nil
 		}
 		if err := at.remove(ctx); err != nil {

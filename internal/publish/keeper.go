@@ -1,147 +1,228 @@
 package publish
 
 import (
-	"cmp"
 	"context"
+	"crypto/rand"
+	"fmt"
+	"maps"
+	"time"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
-	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/credential"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
-// Keeper holds records of passwords and keys. A record outlives its object, and
-// any object of the same namespace or store scope can read it. A name is a legal
-// Secret name.
-type Keeper interface {
-	// Load returns nil if the record is known not to exist.
-	Load(ctx context.Context, name string) (kind.Details, error)
-	// Save replaces the record.
-	Save(ctx context.Context, name string, d kind.Details) error
-	// Remove succeeds if the record does not exist.
-	Remove(ctx context.Context, name string) error
+// Kept is the record of a password or key, as it was read. It outlives its object.
+type Kept struct {
+	credential.Record
+
+	// Shared says that its home is an outside store, which other states read too.
+	Shared bool
+	// Misplaced says that a Save is due even with no change: a copy is away from
+	// home, or the record awaits deletion.
+	Misplaced bool
+
+	source source
+	name   string
+	home   copyAt
+	strays []copyAt
+	// spares says that each password also has an entry of its own.
+	spares bool
+	now    time.Time
 }
 
-// Keeper returns the store, if that is the only place where the object
-// publishes. Otherwise records are Secrets.
-func (p *Publisher) Keeper(_ context.Context, mg common.Managed, owner kind.Owner) (Keeper, error) {
+// A copyAt is what one place holds under a record's name.
+type copyAt struct {
+	place
+	slot   slot
+	record credential.Record
+}
+
+// Load reads a record from its home, with whatever other places hold of it. A
+// name is a legal Secret name. mark is the mark of the resource whose passwords
+// the record holds, and nil for any other record.
+func (p *Publisher) Load(ctx context.Context, mg common.Managed, owner kind.Owner, name string, mark *kind.Mark, now time.Time) (*Kept, error) {
 	s, err := p.source(mg, owner)
 	if err != nil {
 		return nil, err
 	}
-	local := kubernetes{client: p.client, namespace: cmp.Or(mg.GetNamespace(), p.options.Namespace), makeNamespace: mg.GetNamespace() == ""}
-	secrets := func(ctx context.Context, name string, use func(slot) error) error {
-		return withSlot(ctx, local, name, use)
+	home, others, shared, err := p.places(ctx, s)
+	if err != nil {
+		return nil, err
 	}
-	store, formerStore := p.store(s, s.entry().Store), p.store(s, s.formerEntry().Store)
-	m := moving{place: secrets, others: []place{store, formerStore}}
-	_, hasSecret := s.secretKey()
-	inStore := !hasSecret && s.entry().Store != ""
-	if inStore {
-		m = moving{place: store, others: []place{secrets, formerStore}}
+	k := &Kept{Shared: shared, source: s, name: name, now: now}
+	if k.home, err = home.readRecord(ctx, name, mark); err != nil {
+		return nil, err
 	}
-	if p.clouds.Options().ReadOnly {
-		m.postpone = func(name string) {
-			where := binding.ObjectName("Secret", local.namespace, name)
-			if inStore {
-				where = s.entryTarget(common.StoreEntry{Store: s.entry().Store, Name: name}).Name
-			}
-			p.postpone(s, Target{TargetRecord, where})
+	e, _ := k.home.slot.entry()
+	k.Record, k.Misplaced, k.spares = k.home.record, e.scheduled && isRecord(e), mark != nil && !k.home.slot.conditional()
+	for _, other := range others {
+		stray, err := other.readRecord(ctx, name, mark)
+		if err != nil && !Unusable(err) {
+			return nil, err
+		}
+		if !stray.record.Empty() && !stray.is(k.home) {
+			k.Record, k.Misplaced, k.strays = k.Merge(stray.record), true, append(k.strays, stray)
 		}
 	}
-	if inStore {
-		return noting{m, s}, nil
+	return k, nil
+}
+
+// is reports whether two configs may have led to one place.
+func (c copyAt) is(other copyAt) bool {
+	if c.record.Place == "" && other.record.Place == "" {
+		return maps.Equal(c.record.Encode(), other.record.Encode())
 	}
-	return m, nil
+	return c.record.Place == other.record.Place
 }
-
-// noting records the store in the object's status with the first record. The
-// entry comes later, and an edit of the spec meanwhile must not lose the way.
-type noting struct {
-	Keeper
-
-	source source
-}
-
-func (n noting) Save(ctx context.Context, name string, d kind.Details) error {
-	if report := &n.source.GetStatus().Trimtab; report.Entry == (common.StoreEntry{}) {
-		report.Entry = n.source.entry()
-	}
-	return n.Keeper.Save(ctx, name, d)
-}
-
-// A place reads one name, and gives it to use.
-type place func(ctx context.Context, name string, use func(slot) error) error
 
 func isRecord(e entry) bool { return e.labels[common.LabelKept] != "" }
 
-// record returns the record of a name, or the zero entry if there is none.
-func (with place) record(ctx context.Context, name string) (found entry, err error) {
+func (with place) read(ctx context.Context, name string) (c copyAt, err error) {
+	c.place = with
 	err = with(ctx, name, func(at slot) error {
-		if e, ok := at.entry(); ok && isRecord(e) && (len(e.details) > 0 || e.scheduled) {
-			found = e
-		}
-		return nil
-	})
-	return found, err
-}
-
-func (with place) Save(ctx context.Context, name string, d kind.Details) error {
-	return with(ctx, name, func(at slot) error {
-		if e, ok := at.entry(); ok && !isRecord(e) {
-			return kind.Blocked.Errorf("cannot keep the secret: %q exists and lacks the label %s, so it is left alone: delete it", name, common.LabelKept)
-		}
-		_, err := update(ctx, at, entry{details: d, labels: map[string]string{common.LabelKept: "true"}})
-		return err
-	})
-}
-
-func (with place) Remove(ctx context.Context, name string) error {
-	return unlessUnusable(with(ctx, name, func(at slot) error {
+		c.slot = at
 		if e, ok := at.entry(); ok && isRecord(e) {
-			return at.remove(ctx)
+			c.record = credential.Decode(e.details)
 		}
 		return nil
-	}))
+	})
+	return c, err
 }
 
-// moving brings a record along when an edit of the spec has changed its place.
-type moving struct {
-	place
-
-	others []place
-	// postpone is set in a read-only run. It is told of each record that a real run would write.
-	postpone func(name string)
-}
-
-// Load leaves a record where it is in a read-only run. Such a run cannot restore a
-// record that is scheduled for deletion either, and so returns nil for it.
-func (m moving) Load(ctx context.Context, name string) (kind.Details, error) {
-	for i, at := range append([]place{m.place}, m.others...) {
-		e, err := at.record(ctx, name)
-		switch {
-		case err != nil && (i == 0 || unlessUnusable(err) != nil):
-			return nil, err
-		case e.details == nil && !e.scheduled:
-			continue
-		case i == 0 && !e.scheduled:
-			return e.details, nil
-		case m.postpone != nil:
-			m.postpone(name)
-			return e.details, nil
-		}
-		if err := m.Save(ctx, name, e.details); err != nil {
-			return nil, err
-		}
-		return e.details, at.Remove(ctx, name)
+// readRecord also finds the passwords that the mark names and that another run
+// has overwritten, in a store with no conditional write.
+func (with place) readRecord(ctx context.Context, name string, mark *kind.Mark) (copyAt, error) {
+	c, err := with.read(ctx, name)
+	if err != nil || mark == nil || c.slot == nil || c.slot.conditional() {
+		return c, err
 	}
-	return nil, nil
+	for _, id := range mark.PasswordIDs() {
+		if p, has := c.record.Find(id); has && !p.Guessed {
+			continue
+		}
+		spare, err := with.read(ctx, spareName(name, id))
+		if err != nil {
+			return c, err
+		}
+		c.record = c.record.Merge(spare.record)
+	}
+	return c, nil
 }
 
-func (m moving) Remove(ctx context.Context, name string) error {
-	for _, other := range m.others {
-		if err := other.Remove(ctx, name); err != nil {
+// spareName is the name of one password's own entry. It is random, so no two runs write different values there.
+func spareName(name, id string) string { return name + "." + credential.Suffix(id) }
+
+func (c copyAt) write(ctx context.Context, name string, r credential.Record) error {
+	if e, ok := c.slot.entry(); ok && !isRecord(e) {
+		return kind.Blocked.Errorf("cannot keep the secret: %q exists and lacks the label %s, so it is left alone: delete it", name, common.LabelKept)
+	}
+	_, err := update(ctx, c.slot, entry{details: r.Encode(), labels: map[string]string{common.LabelKept: "true"}})
+	return err
+}
+
+// Save replaces the record, unless someone else has since it was read, and then
+// clears its other places. A Kept serves for one Save or Erase.
+func (k *Kept) Save(ctx context.Context, r credential.Record) error {
+	if report := &k.source.GetStatus().Trimtab; k.Shared && report.Entry == (common.StoreEntry{}) {
+		// The entry comes later, and an edit of the spec meanwhile must not lose the way to the record.
+		report.Entry = k.source.entry()
+	}
+	if r.Place, r.ErasedAt = k.home.record.Place, (time.Time{}); r.Place == "" {
+		r.Place = rand.Text()[:12]
+	}
+	if err := k.addSpares(ctx, r); err != nil {
+		return err
+	}
+	if err := k.home.write(ctx, k.name, r); err != nil {
+		return err
+	}
+	if err := k.home.dropSpares(ctx, k.name, r); err != nil || len(k.strays) == 0 {
+		return err
+	}
+	written, err := k.home.read(ctx, k.name)
+	if err != nil {
+		return err
+	}
+	if !maps.Equal(written.record.Encode(), r.Encode()) {
+		return kind.NotYet.Errorf("the record %s stays in its old place until the new one shows it", k.name)
+	}
+	return k.eraseStrays(ctx)
+}
+
+func (k *Kept) addSpares(ctx context.Context, r credential.Record) error {
+	for _, p := range r.Passwords {
+		if old, had := k.home.record.Find(p.ID); !k.spares || p.Guessed || (had && !old.Guessed) {
+			continue
+		}
+		name := spareName(k.name, p.ID)
+		spare, err := k.home.read(ctx, name)
+		if err == nil {
+			err = spare.write(ctx, name, credential.Record{Resource: r.Resource, Held: p.ID, Passwords: []credential.Password{p}})
+		}
+		if err != nil {
 			return err
 		}
 	}
-	return m.place.Remove(ctx, name)
+	return nil
+}
+
+// dropSpares removes the entries of the passwords that next no longer holds.
+func (c copyAt) dropSpares(ctx context.Context, name string, next credential.Record) error {
+	for _, p := range c.record.Passwords {
+		if _, stays := next.Find(p.ID); stays || p.Guessed || c.slot.conditional() {
+			continue
+		}
+		if err := c.place(ctx, spareName(name, p.ID), func(at slot) error { return removeRecord(ctx, at) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func removeRecord(ctx context.Context, at slot) error {
+	if e, ok := at.entry(); ok && isRecord(e) {
+		return at.remove(ctx)
+	}
+	return nil
+}
+
+// Erase removes the record from every place, unless someone has written it since it was read.
+func (k *Kept) Erase(ctx context.Context) error {
+	if err := k.eraseStrays(ctx); err != nil {
+		return err
+	}
+	return k.home.erase(ctx, k.name, k.now)
+}
+
+func (k *Kept) eraseStrays(ctx context.Context) error {
+	for _, stray := range k.strays {
+		if err := stray.erase(ctx, k.name, k.now); err != nil {
+			return fmt.Errorf("clear the old place of the record: %w", err)
+		}
+	}
+	return nil
+}
+
+// erase first writes over a record of passwords where the store's delete takes no condition.
+func (c copyAt) erase(ctx context.Context, name string, now time.Time) error {
+	if err := c.dropSpares(ctx, name, credential.Record{}); err != nil {
+		return err
+	}
+	if e, ok := c.slot.entry(); ok && isRecord(e) && c.record.Issued == nil && !c.slot.removesConditionally() {
+		if err := c.write(ctx, name, credential.Record{Life: credential.Gone, Place: c.record.Place, ErasedAt: now}); err != nil {
+			return err
+		}
+	}
+	return removeRecord(ctx, c.slot)
+}
+
+// JoinRecords returns the data of a record's Secret, with any password that only another copy holds.
+func JoinRecords(have, other map[string][]byte) map[string][]byte {
+	r := credential.Decode(detailsOf(have))
+	joined := r.Merge(credential.Decode(detailsOf(other))).Encode()
+	if maps.Equal(joined, r.Encode()) {
+		return have
+	}
+	return reveal[[]byte](joined)
 }

@@ -124,6 +124,9 @@ func (k kubernetesSlot) holds(e entry) (bool, error) {
 	return k.secret != nil && equality.Semantic.DeepEqual(k.secret, k.secretWith(e)), nil
 }
 
+func (kubernetesSlot) conditional() bool          { return true }
+func (kubernetesSlot) removesConditionally() bool { return true }
+
 func (k kubernetesSlot) put(ctx context.Context, e entry) error {
 	return putSecret(ctx, k.client, k.secret, k.secretWith(e), k.makeNamespace)
 }
@@ -145,7 +148,7 @@ func (k kubernetesSlot) secretWith(e entry) *corev1.Secret {
 }
 
 func (k kubernetesSlot) remove(ctx context.Context) error {
-	if err := client.IgnoreNotFound(k.client.Delete(ctx, k.secret, client.Preconditions{UID: &k.secret.UID})); err != nil {
+	if err := client.IgnoreNotFound(k.client.Delete(ctx, k.secret, client.Preconditions{UID: &k.secret.UID, ResourceVersion: &k.secret.ResourceVersion})); err != nil {
 		return fmt.Errorf("delete Secret %s/%s: %w", k.namespace, k.name, err)
 	}
 	return nil

@@ -5,11 +5,13 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"sync"
+	"slices"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -20,7 +22,7 @@ import (
 
 // Options configure a Publisher.
 type Options struct {
-	// Namespace holds the kept Secrets of cluster-scoped objects. It is made if it is missing.
+	// Namespace holds the records that are in no outside store. It is made if it is missing.
 	Namespace string
 	// Database says which database an object is, if its kind declares one.
 	Database func(schema.GroupKind, common.Managed) (kind.Database, bool)
@@ -32,20 +34,11 @@ type Publisher struct {
 	clouds  *binding.Clouds
 	stores  *Stores
 	options Options
-
-	mu sync.Mutex
-	// postponed holds, by object, the writes to records that a read-only Keeper left out.
-	postponed map[objectID]journal
-}
-
-type objectID struct {
-	schema.GroupKind
-	client.ObjectKey
 }
 
 // New returns a Publisher that writes with c.
 func New(c client.Client, clouds *binding.Clouds, o Options) *Publisher {
-	return &Publisher{client: c, clouds: clouds, stores: NewStores(c, clouds), options: o, postponed: map[objectID]journal{}}
+	return &Publisher{client: c, clouds: clouds, stores: NewStores(c, clouds), options: o}
 }
 
 // A source is an object that publishes.
@@ -72,47 +65,28 @@ func (p *Publisher) source(mg common.Managed, owner kind.Owner) (source, error) 
 
 func (s source) family() binding.Family { return binding.FamilyOf(s.gvk.Group) }
 
+// keyPassword is the one detail that differs between two runs that know more and less.
+const keyPassword = xpv2.CredentialsSecretPasswordKey
+
 // Publish writes the Secret, the store's entry and the ProviderConfig that the
-// spec asks for. d is the complete set of details, or nil while they are unknown.
+// spec asks for. d is the complete set of details. Other runs write the entry too,
+// so stillTrue is asked between reading it and replacing its password.
 //
 // It returns what it wrote or removed, also after an error. With read-only clouds
-// it leaves the stores alone and returns what it would write, including the records
-// that this object's Keeper would have moved or restored since the last call. The
-// Secret and the config still go to the client, which in a plan is a copy in memory.
-func (p *Publisher) Publish(ctx context.Context, mg common.Managed, owner kind.Owner, d kind.Details) (written []Target, err error) {
+// it leaves the stores alone and returns what it would write. The Secret and the
+// config still go to the client, which in a plan is a copy in memory.
+func (p *Publisher) Publish(ctx context.Context, mg common.Managed, owner kind.Owner, d kind.Details, stillTrue func() error) (written []Target, err error) {
 	s, err := p.source(mg, owner)
 	if err != nil {
 		return nil, err
 	}
-	*s.written = p.takePostponed(s)
-	if d == nil {
-		return *s.written, nil
-	}
 	// One target's failure does not keep the others from a new password.
 	secret, err := p.writeSecret(ctx, s, d)
-	entryErr := p.writeEntry(ctx, s, d)
+	entryErr := p.writeEntry(ctx, s, d, stillTrue)
 	if err == nil {
 		err = p.publishConfig(ctx, s, d, secret)
 	}
 	return *s.written, errors.Join(err, entryErr)
-}
-
-func (s source) id() objectID { return objectID{s.gvk.GroupKind(), client.ObjectKeyFromObject(s)} }
-
-func (p *Publisher) postpone(s source, t Target) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	targets := p.postponed[s.id()]
-	targets.add(t)
-	p.postponed[s.id()] = targets
-}
-
-func (p *Publisher) takePostponed(s source) journal {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	targets := p.postponed[s.id()]
-	delete(p.postponed, s.id())
-	return targets
 }
 
 // Published returns what the object's own Secret or entry holds, or nil.
@@ -124,7 +98,20 @@ func (p *Publisher) Published(ctx context.Context, mg common.Managed, owner kind
 	if d, err := p.readSecret(ctx, s); err != nil || d != nil {
 		return d, err
 	}
-	return p.readEntry(ctx, s)
+	return p.readEntry(ctx, s, s.entry())
+}
+
+// Copies returns all that the object has published. Entries come first, since other states keep those up to date too.
+func (p *Publisher) Copies(ctx context.Context, mg common.Managed, owner kind.Owner) ([]kind.Details, error) {
+	s, err := p.source(mg, owner)
+	if err != nil {
+		return nil, err
+	}
+	entry, entryErr := p.readEntry(ctx, s, s.entry())
+	former, formerErr := p.readEntry(ctx, s, s.formerEntry())
+	secret, secretErr := p.readSecret(ctx, s)
+	copies := slices.DeleteFunc([]kind.Details{entry, former, secret}, func(d kind.Details) bool { return len(d) == 0 })
+	return copies, cmp.Or(entryErr, unlessUnusable(formerErr), secretErr)
 }
 
 // Unpublish removes the store's entry, unless the resource is orphaned. The
@@ -134,7 +121,7 @@ func (p *Publisher) Unpublish(ctx context.Context, mg common.Managed, owner kind
 	if err != nil || orphan || !s.mayHaveEntry() {
 		return err
 	}
-	if err := errors.Join(p.removeEntry(ctx, s, s.formerEntry()), p.removeEntry(ctx, s, s.entry())); err != nil {
+	if err := errors.Join(p.removeEntry(ctx, s, s.formerEntry(), nil), p.removeEntry(ctx, s, s.entry(), nil)); err != nil {
 		return fmt.Errorf("only its entry is left to remove: %w", err)
 	}
 	return nil

@@ -155,6 +155,8 @@ func putSecret(ctx context.Context, c client.Client, have, want *corev1.Secret, 
 
 func classifyWrite(err error, creating bool) error {
 	switch {
+	case apierrors.IsAlreadyExists(err), apierrors.IsConflict(err):
+		return kind.ErrRaced
 	case apierrors.IsInvalid(err):
 		return kind.Invalid.Wrap(err)
 	case apierrors.IsForbidden(err), creating && apierrors.IsNotFound(err):

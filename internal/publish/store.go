@@ -58,6 +58,10 @@ type slot interface {
 	holds(want entry) (bool, error)
 	// put sets the details and adds the metadata. It writes only what differs.
 	put(ctx context.Context, want entry) error
+	// conditional reports whether put fails if the details have changed since they
+	// were read, and removesConditionally whether remove does.
+	conditional() bool
+	removesConditionally() bool
 	// remove erases the entry with all its versions.
 	remove(ctx context.Context) error
 }
@@ -104,16 +108,23 @@ func (s *Stores) Check(ctx context.Context, key binding.ConfigKey) error {
 	return s.with(ctx, key, "trimtab-check", func(slot) error { return nil })
 }
 
-// with reads one name of a store, and gives it to use.
-func (s *Stores) with(ctx context.Context, key binding.ConfigKey, name string, use func(slot) error) error {
+func (s *Stores) config(ctx context.Context, key binding.ConfigKey) (config.Store, error) {
 	object, err := s.clouds.Config(ctx, key)
 	if errors.Is(err, binding.ErrNoConfig) {
 		s.connections.Delete(key)
-		return unusable{fmt.Errorf("%w: apply it, or name another in publishConnectionDetailsTo.configRef", err)}
+		return nil, unusable{fmt.Errorf("%w: apply it, or name another in publishConnectionDetailsTo.configRef", err)}
 	} else if err != nil {
+		return nil, err
+	}
+	return object.(config.Store), nil
+}
+
+// with reads one name of a store, and gives it to use.
+func (s *Stores) with(ctx context.Context, key binding.ConfigKey, name string, use func(slot) error) error {
+	cfg, err := s.config(ctx, key)
+	if err != nil {
 		return err
 	}
-	cfg := object.(config.Store)
 	scope := strings.TrimSuffix(cfg.GetSpec().DefaultScope, "/")
 	if err := checkPath(scope, name); err != nil {
 		return unusable{fmt.Errorf("%s: %w", key, err)}
@@ -188,10 +199,16 @@ type unusable struct{ error }
 
 func (u unusable) Unwrap() error { return u.error }
 
+// Unusable reports whether an error is that of a StoreConfig which is missing or refused.
+func Unusable(err error) bool {
+	_, is := errors.AsType[unusable](err)
+	return is
+}
+
 // unlessUnusable lets a deletion or a move go on, since nothing can be read or
 // removed through such a config.
 func unlessUnusable(err error) error {
-	if _, ok := errors.AsType[unusable](err); ok {
+	if Unusable(err) {
 		return nil
 	}
 	return err

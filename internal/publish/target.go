@@ -18,8 +18,6 @@ const (
 	TargetStore TargetType = "store"
 	// TargetConfig is a published ProviderConfig.
 	TargetConfig TargetType = "config"
-	// TargetRecord is the record of a password or key.
-	TargetRecord TargetType = "record"
 )
 
 // Target is one place that a Publisher writes to.

@@ -32,6 +32,9 @@ func (s vaultSlot) entry() (entry, bool) { return s.have, s.exists }
 
 func (s vaultSlot) holds(want entry) (bool, error) { return s.have.holds(want) }
 
+func (s vaultSlot) conditional() bool        { return s.spec.Version != "v1" }
+func (vaultSlot) removesConditionally() bool { return false }
+
 func (s vaultSlot) path(part string) string {
 	return strings.TrimPrefix(path.Join(s.spec.MountPath, part, s.scope, s.name), "/")
 }

@@ -168,6 +168,8 @@ func (v *vault) failed(ctx context.Context, err error) error {
 	switch code := answer.StatusCode; {
 	case code == http.StatusForbidden:
 		class, advice, v.renewAt = kind.Denied, "; check vault.auth and its policy", time.Time{}
+	case code == http.StatusBadRequest && strings.Contains(text, "check-and-set parameter did not match"):
+		return kind.ErrRaced // Vault has no code for it.
 	case code == http.StatusTooManyRequests:
 		class = kind.Throttled
 	case code >= 500 || code == http.StatusPreconditionFailed:

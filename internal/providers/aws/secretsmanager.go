@@ -10,12 +10,16 @@ import (
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager/types"
+	"github.com/google/uuid"
 
 	"github.com/trimtab-cloud/trimtab/apis/config"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
-const codeNoSecret = "ResourceNotFoundException"
+const (
+	codeNoSecret     = "ResourceNotFoundException"
+	codeSecretExists = "ResourceExistsException"
+)
 
 // secretsManager holds each set of details as one JSON object.
 type secretsManager struct {
@@ -42,18 +46,18 @@ func (m secretsManager) Describe(ctx context.Context, id string) (tags map[strin
 	return tags, out.DeletedDate != nil, nil
 }
 
-func (m secretsManager) Read(ctx context.Context, id string) (d kind.Details, err error) {
+func (m secretsManager) Read(ctx context.Context, id string) (d kind.Details, version string, err error) {
 	out, err := m.api.GetSecretValue(ctx, &secretsmanager.GetSecretValueInput{SecretId: &id})
 	if HasCode(err, codeNoSecret) {
-		return nil, nil
+		return nil, "", nil
 	} else if err != nil {
-		return nil, secretError("read", id, err)
+		return nil, "", secretError("read", id, err)
 	}
 	var values kind.Details
 	if json.Unmarshal([]byte(sdk.ToString(out.SecretString)), &values) == nil {
 		d = values
 	}
-	return d, nil
+	return d, sdk.ToString(out.VersionId), nil
 }
 
 func (m secretsManager) Create(ctx context.Context, id string, d kind.Details, tags map[string]string) error {
@@ -65,9 +69,26 @@ func (m secretsManager) Create(ctx context.Context, id string, d kind.Details, t
 	return secretError("create", id, err)
 }
 
-func (m secretsManager) Write(ctx context.Context, id string, d kind.Details) error {
-	_, err := m.api.PutSecretValue(ctx, &secretsmanager.PutSecretValueInput{SecretId: &id, SecretString: secretString(d)})
+// Write derives the new version's id from that of the one that was read. Secrets
+// Manager refuses a second value for one id, so only one writer can follow it.
+func (m secretsManager) Write(ctx context.Context, id string, d kind.Details, after string) error {
+	next := versionAfter(after)
+	_, err := m.api.PutSecretValue(ctx, &secretsmanager.PutSecretValueInput{SecretId: &id, SecretString: secretString(d), ClientRequestToken: &next})
+	if HasCode(err, codeSecretExists) && m.rolledBack(ctx, id, next, after) {
+		next = versionAfter(next)
+		_, err = m.api.PutSecretValue(ctx, &secretsmanager.PutSecretValueInput{SecretId: &id, SecretString: secretString(d), ClientRequestToken: &next})
+	}
 	return secretError("write", id, err)
+}
+
+func versionAfter(version string) string {
+	return uuid.NewSHA1(uuid.NameSpaceOID, []byte(kind.MarkPrefix+version)).String()
+}
+
+// rolledBack reports whether someone has made an earlier version the current one again.
+func (m secretsManager) rolledBack(ctx context.Context, id, from, to string) bool {
+	out, err := m.api.DescribeSecret(ctx, &secretsmanager.DescribeSecretInput{SecretId: &id})
+	return err == nil && slices.Contains(out.VersionIdsToStages[to], "AWSCURRENT") && slices.Contains(out.VersionIdsToStages[from], "AWSPREVIOUS")
 }
 
 func (m secretsManager) Tag(ctx context.Context, id string, tags map[string]string) error {
@@ -112,8 +133,10 @@ func secretError(action, id string, err error) error {
 		return nil
 	}
 	// A name stays taken for some seconds after its secret was deleted, and reads lag behind writes.
-	if HasCode(err, "InvalidRequestException", "ResourceExistsException", codeNoSecret) {
+	if HasCode(err, "InvalidRequestException", codeNoSecret) {
 		err = kind.NotYet.Wrap(err)
+	} else if HasCode(err, codeSecretExists) {
+		err = kind.ErrRaced
 	}
 	return Classify(fmt.Errorf("%s secret %s: %w", action, id, err))
 }

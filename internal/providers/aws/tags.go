@@ -33,6 +33,18 @@ func TagMap(tags []common.Tag, mark kind.Mark) map[string]string {
 	return all
 }
 
+// maxTags is how many tags AWS allows a resource.
+const maxTags = 50
+
+// CheckRoom refuses a mark that does not fit beside the tags that a resource has and is to get.
+func CheckRoom(mark kind.Mark, have, want []common.Tag) error {
+	if excess := len(TagMap(slices.Concat(have, want), mark)) - maxTags; excess > 0 {
+		return kind.Invalid.Errorf("AWS allows %d tags, and the mark needs %d of them for this: remove at least %d of the others, and apply that first",
+			maxTags, len(mark.Tags()), excess)
+	}
+	return nil
+}
+
 // MarkChange returns the tags to set and the sorted keys to remove to turn one mark into another.
 func MarkChange(have, want kind.Mark) (set map[string]string, remove []string) {
 	old, set := have.Tags(), want.Tags()

@@ -2,11 +2,12 @@ package iam
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
-	"time"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
@@ -39,9 +40,8 @@ func AccessKey() kind.Definition[keySpec, keyStatus] {
 			}
 			return nil
 		},
-		ActsAs:       func(_ string, want keySpec) string { return userIdentity(want.UserName) },
-		IssuesSecret: true,
-		CostlyList:   true,
+		ActsAs:     func(_ string, want keySpec) string { return userIdentity(want.UserName) },
+		CostlyList: true,
 		Actions: []string{
 			"iam:CreateAccessKey", "iam:DeleteAccessKey", "iam:GetAccessKeyLastUsed", "iam:GetUser", "iam:ListAccessKeys",
 			"iam:ListUsers", "iam:TagUser", "iam:UntagUser", "iam:UpdateAccessKey",
@@ -127,7 +127,7 @@ func (c keyClient) List(ctx context.Context) iter.Seq2[keyRemote, error] {
 
 // Create notes on the user that it is about to mint a key, and then which key it was.
 func (c keyClient) Create(ctx context.Context, r keyRequest) (kind.Result, error) {
-	user, tag := r.Want.UserName, noteTag(r.Mark.Owner)
+	user := r.Want.UserName
 	if err := checkTenant(ctx, c.users, user, r.Mark.Owner); err != nil {
 		return kind.Result{}, err
 	}
@@ -141,24 +141,68 @@ func (c keyClient) Create(ctx context.Context, r keyRequest) (kind.Result, error
 		return kind.Result{}, kind.Blocked.Errorf("user %q already has the two access keys that IAM allows: delete %s", user, strings.Join(keyIDs(keys), " or "))
 	}
 	tags := c.users.tagger(user)
-	if err := tags.Add(ctx, map[string]string{tag: note{began: time.Now(), before: keyIDs(keys)}.String()}); err != nil {
+	own := note{tag: noteTag(r.Mark.Owner) + "-" + strings.ToLower(rand.Text()[:8]), began: r.Now, before: keyIDs(keys)}
+	if err := tags.Add(ctx, own.tags()); err != nil {
 		return kind.Result{}, fmt.Errorf("note the new key on user %q: %w", user, err)
+	}
+	// A note that stays only holds up the next create for a while.
+	withdraw := func() { _ = tags.Remove(ctx, []string{own.tag}) }
+	if err := c.takeTurn(ctx, r, own); err != nil {
+		withdraw()
+		return kind.Result{}, err
 	}
 	out, err := c.api.CreateAccessKey(ctx, &iam.CreateAccessKeyInput{UserName: &user})
 	if err != nil {
 		if kind.ClassOf(aws.Classify(err)) != kind.Passing {
-			_ = tags.Remove(ctx, []string{tag}) // No key was made. A note that stays only makes Find more careful.
+			withdraw()
 		}
 		return kind.Result{}, aws.Wrap(err, "create an access key for user %q", user)
 	}
 	id, secret := sdk.ToString(out.AccessKey.AccessKeyId), sdk.ToString(out.AccessKey.SecretAccessKey)
 	// The secret must reach the engine even if this fails; the first note still leads to the key.
-	_ = tags.Add(ctx, map[string]string{tag: note{key: id}.String()})
+	own.key = id
+	_ = tags.Add(ctx, own.tags())
 	return kind.Result{ID: id, Issued: map[string]kind.Secret{
 		"username":    kind.Secret(id),
 		"password":    kind.Secret(secret),
 		"credentials": kind.Secret("[default]\naws_access_key_id = " + id + "\naws_secret_access_key = " + secret + "\n"),
 	}}, nil
+}
+
+// takeTurn reads the notes back. Of two runs that note a create at once, at least one sees the other.
+func (c keyClient) takeTurn(ctx context.Context, r keyRequest, mine note) error {
+	own, others, err := c.notes(ctx, r.Want.UserName, r.Mark.Owner)
+	if err != nil {
+		return err
+	}
+	own = slices.DeleteFunc(own, func(n note) bool { return n.tag == mine.tag })
+	switch _, err := c.follow(ctx, r, own, others); {
+	case err == nil || errors.Is(err, kind.ErrUnderway):
+		return kind.ErrRaced
+	case !errors.Is(err, kind.ErrNotFound):
+		return err
+	}
+	// Earlier creates came to nothing, and their notes must not lead to this one's key.
+	return c.dropNotes(ctx, r.Want.UserName, tagsOf(own, note.open))
+}
+
+func (c keyClient) dropNotes(ctx context.Context, user string, tags []string) error {
+	if len(tags) == 0 {
+		return nil
+	}
+	return aws.Wrap(c.users.tagger(user).Remove(ctx, tags), "remove notes of keys from user %q", user)
+}
+
+// Confirm implements kind.Issuer.
+func (c keyClient) Confirm(ctx context.Context, r keyRequest) error {
+	user, confirmed := r.Want.UserName, note{tag: noteTag(r.Mark.Owner), key: r.ID}
+	if err := c.users.tagger(user).Add(ctx, confirmed.tags()); err != nil {
+		return aws.Wrap(err, "note on user %q that the key's secret is stored", user)
+	}
+	// The confirmed note outranks any that stay, and a create that is still open will find it.
+	own, _, _ := c.notes(ctx, user, r.Mark.Owner)
+	_ = c.dropNotes(ctx, user, tagsOf(own, func(n note) bool { return n.open() && n.tag != confirmed.tag }))
+	return nil
 }
 
 func (c keyClient) Update(ctx context.Context, _ keyRequest, have keyRemote, delta kind.Delta[keySpec]) (kind.Result, error) {
@@ -170,9 +214,12 @@ func (c keyClient) Update(ctx context.Context, _ keyRequest, have keyRemote, del
 
 func (c keyClient) Delete(ctx context.Context, r keyRequest, have keyRemote) (kind.Result, error) {
 	user := have.Have.UserName
+	// The notes are read first, so that none of a later create is taken for this key's.
+	own, _, _ := c.notes(ctx, user, r.Mark.Owner)
 	if _, err := c.api.DeleteAccessKey(ctx, &iam.DeleteAccessKeyInput{UserName: &user, AccessKeyId: &have.ID}); err != nil {
 		return kind.Result{}, missing(err, "delete access key %s", have.ID)
 	}
-	_ = c.users.tagger(user).Remove(ctx, []string{noteTag(r.Mark.Owner)}) // The note of a key that is gone leads nowhere.
+	// The note of a key that is gone leads nowhere.
+	_ = c.dropNotes(ctx, user, tagsOf(own, func(n note) bool { return n.key == have.ID || (n.key == "" && !r.Running(n.began)) }))
 	return kind.Result{}, nil
 }

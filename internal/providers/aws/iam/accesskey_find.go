@@ -1,6 +1,7 @@
 package iam
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -14,106 +15,78 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
 
-const (
-	notePrefix = kind.MarkPrefix + "access-key-"
-	// mintWindow is how far a key's date may lie from the start of its create:
-	// the call's time-out, and the difference between our clock and IAM's.
-	mintWindow = 2 * time.Minute
-)
-
-// A note is what one owner records about its key, in a tag on the user, since
-// keys have no tags and creating one takes no idempotency token.
-type note struct {
-	// key is the id, once it is known.
-	key string
-	// Until then, began is when the create began, and before are the keys that the user had.
-	began  time.Time
-	before []string
-}
-
-func noteTag(o kind.Owner) string { return notePrefix + kind.Fingerprint(o.Installation, o.Object) }
-
-func (n note) String() string {
-	if n.key != "" {
-		return n.key
-	}
-	return strings.Join(append([]string{n.began.UTC().Format(time.RFC3339)}, n.before...), " ")
-}
-
-func parseNote(text string) note {
-	words := strings.Split(text, " ")
-	began, err := time.Parse(time.RFC3339, words[0])
-	if err != nil {
-		return note{key: text}
-	}
-	return note{began: began, before: words[1:]}
-}
-
-// couldBe reports whether the note names the key, or is of a create that may have made it.
-func (n note) couldBe(k types.AccessKeyMetadata) bool {
-	id := sdk.ToString(k.AccessKeyId)
-	return n.key == id || (!n.began.IsZero() && !slices.Contains(n.before, id))
-}
+// mintWindow is how far a key's date may lie from the start of its create:
+// the call's time-out, and the difference between our clock and IAM's.
+const mintWindow = 2 * time.Minute
 
 func madeAround(k types.AccessKeyMetadata, t time.Time) bool {
 	return sdk.ToTime(k.CreateDate).Sub(t).Abs() <= mintWindow
 }
 
-// Find follows the owner's note. A key is Claimed, and so may be replaced, only
-// if its secret cannot have reached anyone.
+// Find follows the owner's notes.
 func (c keyClient) Find(ctx context.Context, r keyRequest) (keyRemote, error) {
-	name, tag := r.Want.UserName, noteTag(r.Mark.Owner)
-	if !namePattern.MatchString(name) {
+	if !namePattern.MatchString(r.Want.UserName) {
 		return keyRemote{}, kind.ErrNotFound // A reference has yet to supply it.
 	}
-	user, err := c.users.read(ctx, name)
+	own, others, err := c.notes(ctx, r.Want.UserName, r.Mark.Owner)
 	if err != nil {
 		return keyRemote{}, err
 	}
-	own, others := splitNotes(tagType.Map(user.Tags), tag)
-	if own == nil {
-		return keyRemote{}, kind.ErrNotFound
-	}
-	keys, err := c.users.keys(ctx, name)
-	if err != nil {
-		return keyRemote{}, err
-	}
-	keys = slices.DeleteFunc(keys, func(k types.AccessKeyMetadata) bool {
-		return !own.couldBe(k) || slices.ContainsFunc(others, func(n note) bool { return n.key == sdk.ToString(k.AccessKeyId) })
-	})
-	if len(keys) == 0 {
-		return keyRemote{}, kind.ErrNotFound
-	}
-	key := observeKey(keys[0])
-	key.Mark = kind.Mark{Owner: r.Mark.Owner}
-	if own.key != "" {
-		key.Claimed = madeAround(keys[0], r.CreateStarted)
-		return key, nil
-	}
-	if key.Claimed, err = c.provablyLost(ctx, keys, *own, others); key.Claimed || err != nil {
-		return key, err
-	}
-	return keyRemote{}, kind.Blocked.Errorf("the answer to a create was lost, and nothing proves that it made %s of user %q: "+
-		"delete that key if nobody uses it, or else remove the user's tag %s", strings.Join(keyIDs(keys), " or "), name, tag)
+	return c.follow(ctx, r, own, others)
 }
 
-func splitNotes(tags map[string]string, ownTag string) (own *note, others []note) {
-	for tag, text := range tags {
-		switch {
-		case tag == ownTag:
-			own = new(parseNote(text))
-		case strings.HasPrefix(tag, notePrefix):
-			others = append(others, parseNote(text))
-		}
+func (c keyClient) notes(ctx context.Context, name string, owner kind.Owner) (own, others []note, err error) {
+	user, err := c.users.read(ctx, name)
+	if err != nil {
+		return nil, nil, err
 	}
-	return own, others
+	own, others = splitNotes(tagType.Map(user.Tags), owner)
+	return own, others, nil
+}
+
+// follow returns the key that the notes lead to. One of a create that nobody
+// finished is Unconfirmed, and so may be replaced, only with proof that it is that create's.
+func (c keyClient) follow(ctx context.Context, r keyRequest, own, others []note) (keyRemote, error) {
+	if len(own) == 0 {
+		return keyRemote{}, kind.ErrNotFound
+	}
+	all, err := c.users.keys(ctx, r.Want.UserName)
+	if err != nil {
+		return keyRemote{}, err
+	}
+	var unproven error
+	for _, n := range own {
+		keys := slices.DeleteFunc(slices.Clone(all), func(k types.AccessKeyMetadata) bool {
+			return !n.couldBe(k) || slices.ContainsFunc(others, func(n note) bool { return n.key == sdk.ToString(k.AccessKeyId) })
+		})
+		if r.Running(n.began) && (n.key == "" || len(keys) > 0) {
+			return keyRemote{}, kind.ErrUnderway
+		}
+		if len(keys) == 0 {
+			continue
+		}
+		proven := n.key != ""
+		if !proven {
+			if proven, err = c.provablyLost(ctx, keys, n, others); err != nil {
+				return keyRemote{}, err
+			}
+		}
+		if proven {
+			key := observeKey(keys[0])
+			key.Mark, key.Unconfirmed = kind.Mark{Owner: r.Mark.Owner}, n.open()
+			return key, nil
+		}
+		unproven = kind.Blocked.Errorf("the answer to a create was lost, and nothing proves that it made %s of user %q: "+
+			"delete that key if nobody uses it, or else remove the user's tag %s", strings.Join(keyIDs(keys), " or "), r.Want.UserName, n.tag)
+	}
+	return keyRemote{}, cmp.Or(unproven, kind.ErrNotFound)
 }
 
 // provablyLost reports whether exactly one key appeared during an unfinished
 // create, which no other create can have made and nobody has used.
 func (c keyClient) provablyLost(ctx context.Context, keys []types.AccessKeyMetadata, own note, others []note) (bool, error) {
 	k := keys[0]
-	contested := slices.ContainsFunc(others, func(n note) bool { return n.couldBe(k) && madeAround(k, n.began) })
+	contested := slices.ContainsFunc(others, func(n note) bool { return n.open() && n.couldBe(k) && madeAround(k, n.began) })
 	if len(keys) > 1 || contested || !madeAround(k, own.began) {
 		return false, nil
 	}

@@ -43,8 +43,11 @@ func newAccount(t *testing.T) account {
 }
 
 func keyFor(name string) keyRequest {
-	return keyRequest{Want: keySpec{UserName: "app"}, Mark: kind.Mark{Owner: kind.NewOwner("test", "AccessKey", "", name)}}
+	return keyRequest{Want: keySpec{UserName: "app"}, Mark: kind.Mark{Owner: kind.NewOwner("test", "AccessKey", "", name)},
+		Now: time.Now(), Running: func(time.Time) bool { return false }}
 }
+
+func running(began time.Time) bool { return !began.IsZero() }
 
 // failCreate makes a create of the named object end in the failure.
 func (a account) failCreate(name string, failure sim.Failure) {
@@ -63,7 +66,7 @@ func (a account) strangersKey() sdk.Config {
 }
 
 func TestKeyIsClaimedOnlyWithProof(t *testing.T) {
-	const claimed, kept, none, blocked = "claimed", "found, and not to be replaced", "not found", "blocked"
+	const underway, claimed, kept, none, blocked = "waited for", "claimed", "found, and not to be replaced", "not found", "blocked"
 	for name, c := range map[string]struct {
 		history func(account, *keyRequest)
 		want    string
@@ -78,10 +81,19 @@ func TestKeyIsClaimedOnlyWithProof(t *testing.T) {
 			must(a.keys.Create(a.t.Context(), keyFor("theirs")))
 		}, claimed},
 		"a crash before the secret was stored": {func(a account, r *keyRequest) {
-			r.CreateStarted = time.Now()
 			must(a.keys.Create(a.t.Context(), *r))
 		}, claimed},
-		"lost state":       {func(a account, r *keyRequest) { must(a.keys.Create(a.t.Context(), *r)) }, kept},
+		"lost state": {func(a account, r *keyRequest) {
+			r.ID, r.Running = must(a.keys.Create(a.t.Context(), *r)).ID, running
+			must("", a.keys.Confirm(a.t.Context(), *r))
+		}, kept},
+		"a create that another run is still making": {func(a account, r *keyRequest) {
+			must(a.keys.Create(a.t.Context(), *r))
+			r.Running = running
+			if _, err := a.keys.Create(a.t.Context(), *r); !errors.Is(err, kind.ErrRaced) {
+				a.t.Errorf("a second create ended with %v", err)
+			}
+		}, underway},
 		"a stranger's key": {func(a account, _ *keyRequest) { a.strangersKey() }, none},
 		"a denial, then a stranger's key": {func(a account, _ *keyRequest) {
 			a.failCreate("ours", sim.Deny)
@@ -115,9 +127,11 @@ func TestKeyIsClaimedOnlyWithProof(t *testing.T) {
 				got = none
 			case kind.ClassOf(err) == kind.Blocked && strings.Contains(err.Error(), noteTag(r.Mark.Owner)):
 				got = blocked
+			case errors.Is(err, kind.ErrUnderway):
+				got = underway
 			case err != nil:
 				t.Fatal(err)
-			case key.Claimed:
+			case key.Unconfirmed:
 				got = claimed
 			}
 			if got != c.want {

@@ -44,9 +44,13 @@ func Cluster() kind.Definition[clusterSpec, clusterStatus] {
 		Deferred:      func(want clusterSpec) bool { return !value(want.ApplyImmediately) },
 		Password:      clusterPassword,
 		FinalSnapshot: finalSnapshot,
+		Seed:          clusterSeed,
+		CheckMark: func(want clusterSpec, have cluster, m kind.Mark) error {
+			return aws.CheckRoom(m, have.Have.Tags, want.Tags)
+		},
 		Actions: withTagActions("rds:DescribeDBClusters", "rds:DescribeDBInstances", "rds:DescribeDBEngineVersions",
 			"rds:DescribeOrderableDBInstanceOptions", "rds:DescribeDBClusterSnapshots", "rds:DescribeDBClusterParameterGroups",
-			"rds:DescribeDBParameterGroups", "rds:CreateDBCluster",
+			"rds:DescribeDBParameterGroups", "rds:DescribeSourceRegions", "rds:CreateDBCluster",
 			"rds:RestoreDBClusterFromSnapshot", "rds:RestoreDBClusterToPointInTime", "rds:RestoreDBClusterFromS3",
 			"rds:ModifyDBCluster", "rds:EnableHttpEndpoint", "rds:DisableHttpEndpoint", "rds:AddRoleToDBCluster",
 			"rds:RemoveRoleFromDBCluster", "rds:DeleteDBCluster", "rds:CreateDBClusterSnapshot", "iam:PassRole",
@@ -138,6 +142,17 @@ func joinsAnother(want clusterSpec) bool {
 // restoresUsers reports whether the cluster starts with the users of what it is restored from.
 func restoresUsers(want clusterSpec) bool {
 	return want.RestoreFrom != nil && want.RestoreFrom.Source != v1alpha1.SourceS3
+}
+
+func clusterSeed(want clusterSpec) kind.Seed {
+	switch {
+	case isReplica(want):
+		return kind.Replica
+	case want.RestoreFrom != nil:
+		return kind.Backup
+	default:
+		return kind.Empty
+	}
 }
 
 func clusterPassword(want clusterSpec) kind.PasswordSource {

@@ -38,3 +38,12 @@ func (c clusterClient) Delete(ctx context.Context, r kind.Request[clusterSpec], 
 	}
 	return clusterNoun.Deleted(r.ID, err)
 }
+
+// HasSnapshot implements kind.Archivist.
+func (c clusterClient) HasSnapshot(ctx context.Context, name string) (bool, error) {
+	out, err := c.api.DescribeDBClusterSnapshots(ctx, &sdk.DescribeDBClusterSnapshotsInput{DBClusterSnapshotIdentifier: &name})
+	if aws.HasCode(err, "DBClusterSnapshotNotFoundFault") {
+		return false, nil
+	}
+	return err == nil && len(out.DBClusterSnapshots) > 0, aws.Wrap(err, "describe DB cluster snapshot %q", name)
+}

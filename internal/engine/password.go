@@ -1,0 +1,244 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/credential"
+	"github.com/trimtab-cloud/trimtab/internal/decide"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
+	"github.com/trimtab-cloud/trimtab/internal/takeover"
+)
+
+var revisionSyntax = regexp.MustCompile(`^[A-Za-z0-9_.:/=+@-]{0,128}$`)
+
+func randomID() string { return strings.ToLower(rand.Text()[:12]) }
+
+func (p *pass[P, O]) examinePassword(ctx context.Context) (err error) {
+	source, s := p.def.Password(p.want), &p.secrets
+	s.managed = source.Managed()
+	s.wish, s.problem = p.wish(ctx, source)
+	// A password that the spec no longer mentions is still published, if we set it.
+	if !s.managed && !p.hasOurPassword() {
+		return nil
+	}
+	var mark kind.Mark
+	if p.remote != nil {
+		mark = p.remote.Mark
+	}
+	// Loading also shows, before a create, that the store can be reached.
+	if s.kept, err = p.load(ctx, p.keptName(), &mark); err != nil || p.remote == nil {
+		return err
+	}
+	if s.Plan, err = p.planPassword(ctx, s.kept.Record, s.kept.Shared, s.wish); err != nil {
+		return err
+	}
+	if s.Behind {
+		p.notices = append(p.notices, fmt.Sprintf("the password has been changed since revision %q was acted on, so that rotates nothing: these files may be out of date", s.wish.Revision))
+	}
+	if s.Send == nil {
+		return nil
+	}
+	field := schema.Field{Path: source.Path, Class: schema.Mutable, Secret: true}
+	p.comparison.Changes = append(p.comparison.Changes, schema.Change{Field: field, Path: field.Path, Have: kind.Redacted, Want: kind.Redacted})
+	if s.wish.Supplied != "" && (s.State == credential.Elsewhere || s.State == credential.Overtaken) {
+		p.notices = append(p.notices, "the password is sent because this state has no record of the one that the cloud has: with a secret store, all states share that record")
+	}
+	s.problem = cmp.Or(checkPassword(source, s.Send.Value), s.problem)
+	return nil
+}
+
+// wish reads what the object asks of its password. With a problem, it asks for none.
+func (p *pass[P, O]) wish(ctx context.Context, source kind.PasswordSource) (w credential.Wish, problem error) {
+	w = credential.Wish{
+		Revision: annotation(p.mg, common.AnnotationPasswordRevision), Honoured: annotation(p.mg, common.AnnotationHonouredRevision),
+		// 26 letters and digits suit every engine, and hold 130 bits.
+		Fresh: credential.Password{ID: randomID(), Value: kind.Secret(rand.Text())},
+	}
+	if permit, has := PermitOf(p.mg); has && p.remote != nil {
+		if w.Replace = permit.Rotate; w.Replace == decide.RotateHeld {
+			w.Replace = credential.Token(p.remote.Mark)
+		}
+	}
+	if !source.Managed() && w.Revision != "" && (p.remote == nil || p.remote.Mark.Revision != w.Revision) {
+		return w, kind.Invalid.Errorf("the annotation %s does nothing, since the spec gives Trimtab no password to set: "+
+			"remove it, or have the password generated or read from a Secret", common.AnnotationPasswordRevision)
+	}
+	w.Supplied, problem = p.userPassword(ctx, source)
+	w.Generate = source.Generate && problem == nil
+	return w, problem
+}
+
+func (p *pass[P, O]) planPassword(ctx context.Context, r credential.Record, shared bool, w credential.Wish) (plan credential.Plan, err error) {
+	f := credential.Facts{
+		Wish: w, Record: r, Shared: shared, UID: p.remote.UID, Mark: p.remote.Mark, Running: p.sending,
+		ByCloud: p.remote.PasswordByCloud, Pending: p.remote.PasswordPending, Frozen: !p.policy.Update,
+	}
+	if needed := p.def.Password(p.want).Needed; needed != nil {
+		f.Needed = needed(ChangedFields(p.comparison.Changes))
+	}
+	if !f.ByCloud && credential.NeedsCopies(r, f.Mark) {
+		if f.Cached, f.Published, err = p.copiesOfPassword(ctx); err != nil {
+			return plan, err
+		}
+	}
+	plan = credential.Decide(f)
+	// Such a record is its deleter's to write.
+	plan.Save = plan.Save && p.remote.Phase != kind.Deleting
+	return plan, nil
+}
+
+func (p *pass[P, O]) sending(s kind.Send) bool { return p.running(s.Began) }
+
+// copiesOfPassword looks in the cache of the provider that came before, and in what the object has published.
+func (p *pass[P, O]) copiesOfPassword(ctx context.Context) (cached kind.Secret, published []kind.Secret, err error) {
+	if cache, has := takeover.PasswordCache(p.mg, p.info.Cluster.Kind, p.env.Namespace); has && p.remote.Mark.PasswordID == "" {
+		if cached, err = binding.Secret(ctx, p.env.Reader, "", cache); err != nil && !errors.Is(err, binding.ErrNoSecret) {
+			return "", nil, err
+		}
+	}
+	copies, err := p.env.Publisher.Copies(ctx, p.mg, p.owner)
+	for _, d := range copies {
+		published = append(published, d[keyPassword])
+	}
+	return cached, published, err
+}
+
+// planFirstPassword follows the search for a predecessor, whose passwords the record has to keep.
+func (p *pass[P, O]) planFirstPassword() {
+	s := &p.secrets
+	if s.kept == nil || p.def.Password == nil {
+		return
+	}
+	source, wish := p.def.Password(p.want), s.wish
+	if source.AfterCreate {
+		wish = credential.Wish{}
+	}
+	if s.Plan = credential.First(wish, s.kept.Record, p.predecessor.id); s.Send != nil {
+		s.problem = cmp.Or(checkPassword(source, s.Send.Value), s.problem)
+	}
+}
+
+// sendPassword makes an update that carries a password, in the steps of a credential.Attempt.
+func (p *pass[P, O]) sendPassword(ctx context.Context, marker kind.Marker[P, O]) (result kind.Result, failure error) {
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+	a := credential.Begin(p.remote.Mark, *p.secrets.Send, randomID(), p.env.now(), p.sending)
+	for a.Step != credential.Done {
+		var err error
+		switch have := *p.remote; a.Step {
+		case credential.Check:
+			if have, err = p.cloud.Get(ctx, p.id, p.want); err == nil {
+				a = a.Checked(have.Mark, p.sending)
+				continue
+			}
+		case credential.Send:
+			result, err = p.cloud.Update(ctx, p.request(), have, p.comparison.Delta)
+		default:
+			have.Mark = a.Have
+			if _, err = marker.SetMark(ctx, have, a.Want); err != nil {
+				err = fmt.Errorf("record the change of the password: %w", err)
+			}
+		}
+		failure = cmp.Or(failure, err)
+		a = a.After(answerOf(p.classify(err)))
+	}
+	if a.Overtaken {
+		return result, kind.ErrRaced
+	}
+	return result, failure
+}
+
+func answerOf(err error) credential.Answer {
+	switch {
+	case err == nil:
+		return credential.Accepted
+	case kind.ClassOf(err) == kind.Passing:
+		return credential.Unanswered
+	default:
+		return credential.Refused
+	}
+}
+
+// checkRoomForPassword refuses a password that the mark could not record.
+func (p *pass[P, O]) checkRoomForPassword() error {
+	if p.def.CheckMark == nil || p.secrets.Send == nil || p.remote == nil {
+		return nil
+	}
+	if err := p.def.CheckMark(p.want, *p.remote, credential.Largest(p.mark, *p.secrets.Send)); err != nil {
+		return fmt.Errorf("the password is left as it is: %w", err)
+	}
+	return nil
+}
+
+// hasOurPassword reports whether the resource holds a password that we set, whatever the spec says now.
+func (p *pass[P, O]) hasOurPassword() bool {
+	return p.remote != nil && p.remote.Mark.PasswordID != "" && !p.remote.PasswordByCloud
+}
+
+// checkFirstPassword refuses an illegal password before any cloud call. An
+// adopted resource may have one that the cloud would no longer take.
+func (p *pass[P, O]) checkFirstPassword(ctx context.Context) error {
+	if p.def.Password == nil || p.placed() || p.named || !p.policy.Create {
+		return nil
+	}
+	source := p.def.Password(p.want)
+	// examinePassword reports a Secret that cannot be read.
+	password, _ := p.userPassword(ctx, source)
+	return checkPassword(source, password)
+}
+
+func checkPassword(source kind.PasswordSource, password kind.Secret) error {
+	if password == "" || source.Check == nil {
+		return nil
+	}
+	if err := source.Check(password); err != nil {
+		return kind.Invalid.Errorf("%s: %w", source.Field, err)
+	}
+	return nil
+}
+
+// userPassword returns the password in the user's Secret, or "" if it is ours to generate.
+func (p *pass[P, O]) userPassword(ctx context.Context, source kind.PasswordSource) (kind.Secret, error) {
+	if source.Secret == nil || (source.Generate && p.publishesTo(*source.Secret)) {
+		return "", nil
+	}
+	value, err := binding.Secret(ctx, p.env.Reader, p.mg.GetNamespace(), *source.Secret)
+	switch {
+	case source.Generate && errors.Is(err, binding.ErrNoSecret):
+		return "", nil
+	case err != nil:
+		return "", fmt.Errorf("%s: %w", source.Field, err)
+	case value == "" && !source.Generate:
+		return "", kind.Invalid.Errorf("%s: the Secret's key %q is empty", source.Field, source.Secret.Key)
+	default:
+		return value, nil
+	}
+}
+
+// publishesTo reports whether sel is the object's own published password, which is an output and no source.
+func (p *pass[P, O]) publishesTo(sel common.SecretKeySelector) bool {
+	if sel.Key != keyPassword {
+		return false
+	}
+	switch mg := p.mg.(type) {
+	case resource.LegacyManaged:
+		to := mg.GetWriteConnectionSecretToReference()
+		return to != nil && to.Name == sel.Name && to.Namespace == sel.Namespace
+	case resource.ModernManaged:
+		to := mg.GetWriteConnectionSecretToReference()
+		return to != nil && to.Name == sel.Name
+	default:
+		return false
+	}
+}
