@@ -103,6 +103,7 @@ func (p *pass[P, O]) compareExisting() {
 	p.schema.SetRegion(&have, p.cloud.location.Region)
 	if p.def.Respell != nil {
 		have = p.def.Respell(want, have)
+		p.schema.CopyFields(&have, p.remote.Have, p.withdrawn()) // A queued value may mean the same, as a later version does.
 	}
 	declared := kind.SplitFingerprints(annotation(p.mg, common.AnnotationDeclared))
 	if p.remote.Mark.Owner == p.owner {
@@ -117,6 +118,13 @@ func (p *pass[P, O]) compareExisting() {
 	p.notices = append(p.notices, p.remote.Notices...)
 }
 
+func (p *pass[P, O]) withdrawn() []string {
+	if p.def.Withdrawn == nil || !p.remote.Queued {
+		return nil
+	}
+	return p.def.Withdrawn(p.want, *p.remote)
+}
+
 // FieldOutage is the outage that a field declares for its own change.
 func FieldOutage(path string) kind.Outage { return kind.Outage{Key: path, Why: path + " changes"} }
 
@@ -128,7 +136,7 @@ func (p *pass[P, O]) listSteps() {
 	for i, c := range p.comparison.Changes {
 		switch {
 		case !c.Field.Outage:
-		case p.def.Withdrawn != nil && slices.Contains(p.def.Withdrawn(p.want, *p.remote), c.Path):
+		case slices.Contains(p.withdrawn(), c.Path):
 			p.comparison.Changes[i].Field.Outage = false
 		default:
 			p.outages = append(p.outages, FieldOutage(c.Path))

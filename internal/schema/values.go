@@ -3,6 +3,7 @@ package schema
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -76,4 +77,13 @@ func render(v reflect.Value) string {
 		return text
 	}
 	return ""
+}
+
+// CopyFields sets the top-level fields of dst that paths name to those of src.
+func (s Schema[P]) CopyFields(dst *P, src P, paths []string) {
+	for _, f := range s.Fields {
+		if slices.Contains(paths, f.Path) {
+			WritableAt(root(dst), f.index).Set(ValueAt(root(&src), f.index))
+		}
+	}
 }

@@ -51,9 +51,10 @@ func TestWithdrawingAQueuedChangeIsNoOutage(t *testing.T) {
 	s := newSite(t, withState)
 	before := cluster("orders", `engineVersion: "15.4"`) + ordersMember("orders-a")
 	s.given(before)
-	s.given(inWindow(strings.Replace(before, "db.r6g.large", "db.r6g.xlarge", 1)))
+	s.given(inWindow(strings.NewReplacer("15.4", "15.5", "db.r6g.large", "db.r6g.xlarge").Replace(before)))
 
 	s.given(inWindow(before), "--no-outage")
 	s.cloud.RDS.RunMaintenance()
+	expectValue(t, "the version", s.liveCluster("orders").EngineVersion, "15.4")
 	expectValue(t, "the class", s.liveMember("orders-a").DBInstanceClass, "db.r6g.large")
 }

@@ -57,8 +57,11 @@ func released(path, change, queued string) kind.Outage {
 	}
 }
 
+// clusterWithdrawn leaves a queued minor upgrade alone unless want is the very version that runs.
 func clusterWithdrawn(want clusterSpec, have cluster) []string {
-	if want.EngineVersion != nil && have.Status.Status != statusUpgrading && sameVersion(have.Have.Engine)(*want.EngineVersion, have.Status.EngineVersion) {
+	version, running := value(want.EngineVersion), have.Status.EngineVersion
+	backFromMajor := version != "" && majorUpgradeQueued(have) && sameVersion(have.Have.Engine)(version, running)
+	if have.Status.Status != statusUpgrading && (version == running || backFromMajor) {
 		return []string{"engineVersion"}
 	}
 	return nil
