@@ -37,6 +37,8 @@ type Cloud struct {
 	Google *google.Service
 	RAM    *ram.Service
 	RDS    *rds.Service
+	// Secrets is Secrets Manager.
+	Secrets *secrets.Service
 
 	aws    map[string]sim.Service // by signing name
 	server *http.Server
@@ -51,9 +53,9 @@ func New(o Options) (*Cloud, error) {
 	c := &Cloud{World: w, aws: map[string]sim.Service{}}
 	c.IAM = iam.New(w)
 	c.aws["iam"], c.aws["sts"] = c.IAM, &c.IAM.STS
-	store := secrets.New(w)
-	c.RDS = rds.New(w, store)
-	c.aws["rds"], c.aws["secretsmanager"] = c.RDS, store
+	c.Secrets = secrets.New(w)
+	c.RDS = rds.New(w, c.Secrets)
+	c.aws["rds"], c.aws["secretsmanager"] = c.RDS, c.Secrets
 	c.RAM = ram.New(w)
 	c.aws["ram"] = c.RAM
 	c.Google = google.New(w)

@@ -2,9 +2,6 @@ package cli_test
 
 import (
 	"io"
-	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/rds"
@@ -43,28 +40,19 @@ func TestPruneStopsAtAnObjectThatWasAppliedSinceItsPlan(t *testing.T) {
 	s.OK("get", "dbcluster", "orders", "-o", "yaml").Omits("deletionTimestamp")
 }
 
-func withSnapshot(manifest string) string {
-	return strings.Replace(manifest, "skipFinalSnapshot: true", "skipFinalSnapshot: false", 1)
-}
-
-func (s *site) copyState(to string) {
-	s.t.Helper()
-	must(s.t, os.CopyFS(filepath.Join(s.Dir, to), os.DirFS(filepath.Join(s.Dir, ".trimtab"))))
-}
-
 func TestStaleStateDoesNotDestroyDataThatTheCurrentOneWouldKeep(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, withState)
 	s.given(cluster("orders"))
-	s.copyState("stale")
-	s.given(withSnapshot(cluster("orders")))
-	s.Run("delete", "dbcluster", "orders", "--yes", "--state", "stale").Exits(1).Prints("mark says to take a final snapshot")
+	stale := s.copyOfState()
+	s.given(leavingSnapshot(cluster("orders")))
+	s.Run("delete", "dbcluster", "orders", "--yes", "--state", stale).Exits(1).Prints("mark says to take a final snapshot")
 	s.expectNoWrites()
 
 	s.given(cluster("orders"))
 	s.OK("delete", "dbcluster", "orders", "--yes")
 	s.given(cluster("orders"))
-	s.Run("delete", "dbcluster", "orders", "--yes", "--state", "stale").Exits(1).Prints("made anew")
+	s.Run("delete", "dbcluster", "orders", "--yes", "--state", stale).Exits(1).Prints("made anew")
 	s.expectNoWrites()
 }
 
@@ -87,12 +75,7 @@ func TestDeclaringAgainWhatTheCloudHasDeletedSaysThatItIsNew(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, withState)
 	s.given(cluster("orders"))
-	deleted, resume := make(chan struct{}), make(chan struct{})
-	s.cloud.Inject(sim.Fault{Operation: "DeleteDBCluster", Times: 1, After: func(sim.Call) { close(deleted); <-resume }})
-	deletion := s.Start("delete", "dbcluster", "orders", "--yes")
-	<-deleted
-	deletion.Stop(os.Kill)
-	close(resume)
+	s.killAfter("DeleteDBCluster", "delete", "dbcluster", "orders", "--yes")
 
 	s.OK("plan", "-f", "db.yaml").Prints("+ DBCluster/orders", "none of its data").Omits("called off")
 }

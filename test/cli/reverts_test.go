@@ -7,15 +7,11 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
 
-func namedInTheCloud(manifest, name string) string {
-	return strings.Replace(manifest, "metadata:", "metadata:\n  annotations: {crossplane.io/external-name: "+name+"}", 1)
-}
-
 func TestRevertingAMistypedExternalNameCuresIt(t *testing.T) {
 	t.Parallel()
 	inModes(t, []mode{withState, underUp, inCluster}, func(t *testing.T, s *site) {
 		s.given(cluster("orders"))
-		s.Run("apply", "-f", s.Write("typo.yaml", namedInTheCloud(cluster("orders"), "odrers"))).Exits(1).Prints("odrers")
+		s.Run("apply", "-f", s.Write("typo.yaml", annotated(cluster("orders"), "crossplane.io/external-name", "odrers"))).Exits(1).Prints("odrers")
 		s.OK("apply", "-f", "db.yaml")
 		checkClusters(t, s.cloud, "orders")
 	})
@@ -25,7 +21,7 @@ func TestExternalNameThatLedToNothingGoesWithItsLine(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, withState)
 	allow := s.cloud.Inject(sim.Fault{Operation: "CreateDBCluster", Code: "InvalidParameterCombination"})
-	s.Run("apply", "-f", s.Write("typo.yaml", namedInTheCloud(cluster("orders"), "odrers"))).Exits(1)
+	s.Run("apply", "-f", s.Write("typo.yaml", annotated(cluster("orders"), "crossplane.io/external-name", "odrers"))).Exits(1)
 	allow()
 	s.given(cluster("orders"))
 	checkClusters(t, s.cloud, "orders")

@@ -1,18 +1,21 @@
 //go:build unix
 
-// Package faults runs a real controller process through seeded storms of
-// faults, and then checks that each object has one cloud resource, that none is
-// leaked, that nothing is stuck, and that every published secret is the real one.
+// Package faults runs seeded storms of faults, against a real controller process
+// and against the built command. It then checks that each object has one cloud
+// resource, that none is leaked, that nothing is stuck, and that every published
+// secret is the real one.
 //
-//	go test ./test/faults                            # a few seeds
-//	go test ./test/faults -seeds=200 -timeout=30m    # the long run
-//	go test ./test/faults -first=17 -seeds=1 -v      # one seed, with its story
+//	go test ./test/faults                                                # a few seeds
+//	go test ./test/faults -run Controller -seeds=200 -timeout=30m        # the long runs
+//	go test ./test/faults -run Commands -vault -seeds=200 -timeout=30m
+//	go test ./test/faults -run Commands -first=13 -seeds=1 -v            # one seed, with its story
 //
 // A seed fixes the objects, the faults and the steps at which they strike. It
 // does not fix how goroutines are scheduled, so a failure may take several runs to repeat.
 package faults
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"flag"
@@ -44,27 +47,33 @@ import (
 var (
 	seeds    = flag.Int("seeds", 4, "how many seeds to run")
 	first    = flag.Int("first", 1, "the first seed")
-	together = flag.Int("together", 6, "how many seeds run at once")
+	together = flag.Int("together", 0, "how many seeds run at once, if not the suite's own number")
 )
 
 // mostFailures ends a run early.
 const mostFailures = 10
 
-func TestNothingIsLostUnderFaults(t *testing.T) {
+func TestControllerLosesNothingUnderFaults(t *testing.T) {
 	if testing.Short() {
 		t.Skip("starts and kills processes")
 	}
+	t.Parallel()
 	plane := startPlane(t)
+	eachSeed(t, 6, func(t *testing.T, seed int) { newTrial(t, plane, seed).run() })
+}
+
+// eachSeed runs a subtest for each seed that the flags ask for, atOnce at a time.
+func eachSeed(t *testing.T, atOnce int, run func(t *testing.T, seed int)) {
 	var running errgroup.Group
 	var failures atomic.Int32
-	running.SetLimit(*together)
+	running.SetLimit(cmp.Or(*together, atOnce))
 	for seed := *first; seed < *first+*seeds; seed++ {
 		running.Go(func() error {
 			// Each failure waits out its patience, and one fault may fail them all.
 			if failures.Load() >= mostFailures {
 				return nil
 			}
-			if !t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) { newTrial(t, plane, seed).run() }) {
+			if !t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) { run(t, seed) }) {
 				failures.Add(1)
 			}
 			return nil

@@ -20,6 +20,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
 	"github.com/trimtab-cloud/trimtab/test/internal/binary"
 	"github.com/trimtab-cloud/trimtab/test/internal/cluster"
+	"github.com/trimtab-cloud/trimtab/test/internal/stores"
 )
 
 // TestCluster shares one cluster among its steps, since starting one is slow.
@@ -218,11 +219,11 @@ func (e inCluster) safeStart() {
 func (e inCluster) examples() {
 	t := e.t
 	e.Install(t, "trimtab", "legacyKinds=true")
-	e.pod("trimtab", "VAULT_TOKEN="+vaultRootToken)
+	e.pod("trimtab", "VAULT_TOKEN="+stores.VaultRootToken)
 	configs := e.apply(legacyConfigs, e.cloudURL)
 	dir := t.TempDir()
 	e.must(os.CopyFS(dir, os.DirFS(binary.Root("examples"))))
-	cluster.Run(t, "sed", "-i", "s|http://127.0.0.1:8200|"+startVault(t).Address()+"|", filepath.Join(dir, "vault/vault.yaml"))
+	cluster.Run(t, "sed", "-i", "s|http://127.0.0.1:8200|"+stores.StartVault(t).Address()+"|", filepath.Join(dir, "vault/vault.yaml"))
 	examples, err := os.ReadDir(dir)
 	e.must(err)
 	for _, example := range slices.DeleteFunc(examples, func(d os.DirEntry) bool { return !d.IsDir() }) {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -31,23 +30,8 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
 	"github.com/trimtab-cloud/trimtab/test/internal/binary"
 	"github.com/trimtab-cloud/trimtab/test/internal/moto"
+	"github.com/trimtab-cloud/trimtab/test/internal/stores"
 )
-
-const vaultRootToken = "planted-root-token"
-
-// startVault runs a dev server, which has a version 2 engine at secret/.
-func startVault(t *testing.T) *vault.Client {
-	t.Helper()
-	free, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	succeeds(t, err)
-	succeeds(t, free.Close())
-	binary.NewUser(t).StartProgram("vault", "server", "-dev", "-dev-no-store-token", "-dev-root-token-id="+vaultRootToken,
-		"-dev-listen-address="+free.Addr().String()).Await("Root Token:")
-	c, err := vault.NewClient(&vault.Config{Address: "http://" + free.Addr().String()})
-	succeeds(t, err)
-	c.SetToken(vaultRootToken)
-	return c
-}
 
 func succeeds(t *testing.T, err error) {
 	t.Helper()
@@ -185,7 +169,7 @@ func realStores(t *testing.T, v *vault.Client, front *vaultFront, server *moto.S
 // The clusters are the sandbox's, which can say what their passwords are.
 func TestRealStoresPublishRotateAndRemove(t *testing.T) {
 	t.Parallel()
-	v, server := startVault(t), moto.Start(t)
+	v, server := stores.StartVault(t), moto.Start(t)
 	toVault := newVaultFront(t, v)
 	succeeds(t, v.Sys().Mount("older", &vault.MountInput{Type: "kv"}))
 	jwt, reviews := enableKubernetesAuth(t, v)
@@ -197,23 +181,23 @@ func TestRealStoresPublishRotateAndRemove(t *testing.T) {
 	u := binary.NewUser(t, append(binary.AWSEnv(front.URL), "TRIMTAB_LOG_LEVEL=debug")...)
 	u.Write("jwt", jwt)
 	u.Write("token", "expired\n")
-	stores := realStores(t, v, toVault, server)
+	all := realStores(t, v, toVault, server)
 	manifests := func(revision string) string {
 		text := "apiVersion: aws.crossplane.io/v1beta1\nkind: ProviderConfig\nmetadata: {name: moto}\n" +
 			"spec: {credentials: {source: None}, endpoint: {url: {type: Static, static: '" + server.URL + "'}}}\n"
-		for _, s := range stores {
+		for _, s := range all {
 			text += s.manifest(revision)
 		}
 		return u.Write("stack.yaml", text)
 	}
-	secrets, output := []string{vaultRootToken, jwt}, ""
+	secrets, output := []string{stores.VaultRootToken, jwt}, ""
 	run := func(args ...string) {
 		result := u.OK(args...)
 		output += result.Stdout + result.Stderr
 	}
 	check := func(versions int) {
 		t.Helper()
-		for _, s := range stores {
+		for _, s := range all {
 			password, n := s.read()
 			if password == "" || password != cloud.RDS.Password(s.name) || (n != versions && s.name != "older") {
 				t.Fatalf("%s holds %q in %d versions, want %q in %d", s.name, password, n, cloud.RDS.Password(s.name), versions)
@@ -224,12 +208,12 @@ func TestRealStoresPublishRotateAndRemove(t *testing.T) {
 
 	up := u.Start("up", "--poll", "1s").Await("is up")
 	apply := u.Start("apply", "-f", manifests("1")).Await("permission denied")
-	u.Write("token", vaultRootToken+"\n")
+	u.Write("token", stores.VaultRootToken+"\n")
 	output += apply.Wait().Exits(0).Stderr
 	check(1)
 	server.TakeWrites()
 	written, signIns := toVault.count("P"), reviews.Load() // PUT, POST and PATCH.
-	awaitPolls(t, stores, 20)
+	awaitPolls(t, all, 20)
 	if writes := server.TakeWrites(); len(writes) > 0 || toVault.count("P") != written || signIns == 0 {
 		t.Errorf("quiet polls wrote %v to Secrets Manager and %d times to Vault, after %d sign-ins", writes, toVault.count("P")-written, signIns)
 	}
@@ -254,14 +238,14 @@ func TestRealStoresPublishRotateAndRemove(t *testing.T) {
 	checkNoLeak(t, u, output, secrets)
 }
 
-func awaitPolls(t *testing.T, stores []storeUnderTest, n int) {
+func awaitPolls(t *testing.T, all []storeUnderTest, n int) {
 	t.Helper()
-	until := make([]int, len(stores))
-	for i, s := range stores {
+	until := make([]int, len(all))
+	for i, s := range all {
 		until[i] = s.polls() + n
 	}
 	succeeds(t, wait.PollUntilContextTimeout(t.Context(), 200*time.Millisecond, 5*time.Minute, false, func(context.Context) (bool, error) {
-		for i, s := range stores {
+		for i, s := range all {
 			if s.polls() < until[i] {
 				return false, nil
 			}
@@ -291,11 +275,11 @@ func checkNoLeak(t *testing.T, u *binary.User, output string, secrets []string) 
 
 func TestVaultExampleAndItsMistakes(t *testing.T) {
 	t.Parallel()
-	v := startVault(t)
+	v := stores.StartVault(t)
 	succeeds(t, v.Sys().Mount("older", &vault.MountInput{Type: "kv"}))
 	example, err := os.ReadFile(binary.Root("examples/vault/vault.yaml"))
 	succeeds(t, err)
-	u := binary.NewUser(t, "VAULT_TOKEN="+vaultRootToken)
+	u := binary.NewUser(t, "VAULT_TOKEN="+stores.VaultRootToken)
 	const exampleServer = "http://127.0.0.1:8200"
 	if !strings.Contains(string(example), "server: "+exampleServer) {
 		t.Fatal("the example names another server, which this test would not replace")

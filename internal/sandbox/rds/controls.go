@@ -125,6 +125,17 @@ func (s *Service) Password(id string) (password string) {
 	return password
 }
 
+// SnapshotPassword returns the master password that a restore of a snapshot starts with, or "" if there is no such snapshot.
+func (s *Service) SnapshotPassword(id string) (password string) {
+	if err := inScopeOf(s, s.snapshots.Table, id, func(scope string) bool {
+		password = s.snapshots.Get(scope, id).Password
+		return true
+	}); err != nil {
+		return ""
+	}
+	return password
+}
+
 // EditCluster changes a cluster's settings at once and unchecked. The edit
 // must replace the pointers and lists that it changes, not write through them.
 func (s *Service) EditCluster(id string, edit func(*types.DBCluster)) error {

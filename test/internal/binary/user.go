@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -45,6 +46,13 @@ func AWSEnv(endpoint string) []string {
 		panic("with no endpoint, the SDKs would call AWS itself")
 	}
 	return []string{"AWS_ENDPOINT_URL=" + endpoint, "AWS_ACCESS_KEY_ID=testing", "AWS_SECRET_ACCESS_KEY=testing", "AWS_REGION=us-east-1"}
+}
+
+// With returns the same user, with more variables.
+func (u *User) With(env ...string) *User {
+	other := *u
+	other.Env = slices.Concat(u.Env, env)
+	return &other
 }
 
 // Write saves a file in the user's directory and returns its name.
@@ -173,6 +181,15 @@ func (p *Process) Stop(signal os.Signal) Result {
 	_ = p.cmd.Process.Signal(signal) // It may have ended already.
 	return p.Wait()
 }
+
+// Kill ends the process at once, and returns when it is gone. Unlike Stop, any goroutine may call it.
+func (p *Process) Kill() {
+	_ = p.cmd.Process.Kill() // It may have ended already.
+	<-p.done
+}
+
+// Ended is closed once the process has ended.
+func (p *Process) Ended() <-chan struct{} { return p.done }
 
 // Wait waits for the end.
 func (p *Process) Wait() Result {
