@@ -135,7 +135,10 @@ linters:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
         embedded:
           list-mode: lax
-          files: ["**/internal/embedded/**", "!$test"]
+          files: ["**/internal/embedded/**", "**/internal/state/**", "!$test"]
+          allow:
+            - github.com/trimtab-cloud/trimtab/internal/embedded/etcdapi
+            - github.com/trimtab-cloud/trimtab/internal/state
           deny:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
         graph:

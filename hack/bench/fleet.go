@@ -25,6 +25,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis/crds"
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
+	"github.com/trimtab-cloud/trimtab/internal/state"
 	"github.com/trimtab-cloud/trimtab/test/rig"
 )
 
@@ -87,7 +88,7 @@ func (b *bench) withFleet(ctx context.Context, column string, size int, measure 
 	if f.home, err = os.MkdirTemp(b.dir, ""); err != nil {
 		return err
 	}
-	plane, err := embedded.Open(ctx, embedded.Options{State: embedded.State{Dir: filepath.Join(f.home, "state")}, CRDs: crds.All()})
+	plane, err := embedded.Open(ctx, embedded.Options{State: state.Directory{Path: filepath.Join(f.home, "state")}, CRDs: crds.All()})
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/plan"
 )
 
-// requestsAtOnce lets writes share etcd's fsyncs, and hides a cluster's latency.
+// requestsAtOnce lets writes share their fsyncs, and hides a cluster's latency.
 const requestsAtOnce = 16
 
 // Server is the API server that holds the objects, with its controllers.

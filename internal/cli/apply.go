@@ -13,6 +13,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
 	"github.com/trimtab-cloud/trimtab/internal/manifest"
 	"github.com/trimtab-cloud/trimtab/internal/plan"
+	"github.com/trimtab-cloud/trimtab/internal/state"
 )
 
 type applyOptions struct {
@@ -84,7 +85,7 @@ func (a *app) runApply(ctx context.Context, o applyOptions) (err error) {
 		// Saving a plan and applying it is the consent to all that it shows.
 		o.paths, o.setOptions, o.yes = saved.Paths, setOptions{saved.Set, saved.Prune, saved.Regions}, true
 		a.plannedInstallation = saved.Installation
-		if _, missing := a.state().Read(); errors.Is(missing, embedded.ErrNoState) && !a.inCluster() {
+		if _, missing := a.state().Read(); errors.Is(missing, state.ErrNoState) && !a.inCluster() {
 			a.installation = cmp.Or(a.installation, saved.Installation)
 		}
 	}

@@ -4,17 +4,17 @@ import (
 	"context"
 
 	"github.com/trimtab-cloud/trimtab/internal/binding"
-	"github.com/trimtab-cloud/trimtab/internal/embedded"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
+	"github.com/trimtab-cloud/trimtab/internal/state"
 )
 
 // cloudOptions says how this session reaches the clouds. For a sandbox state it
 // serves the simulated cloud until the session ends.
 func (s *session) cloudOptions(ctx context.Context) (binding.CloudOptions, error) {
-	if s.plane == nil || s.plane.Mode != embedded.Sandbox {
+	if s.plane == nil || s.plane.Mode != state.Sandbox {
 		return binding.CloudOptions{Ambient: s.plane != nil}, nil
 	}
-	url, stop, err := serveSandbox(ctx, sandbox.Options{Dir: s.state().SandboxDir()}, "127.0.0.1:0")
+	url, stop, err := serveSandbox(ctx, sandbox.Options{Dir: s.state().SandboxDir(), ReadOnly: s.purpose.OnlyReads()}, "127.0.0.1:0")
 	if err != nil {
 		return binding.CloudOptions{}, err
 	}

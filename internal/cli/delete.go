@@ -12,6 +12,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
 	"github.com/trimtab-cloud/trimtab/internal/manifest"
 	"github.com/trimtab-cloud/trimtab/internal/plan"
+	"github.com/trimtab-cloud/trimtab/internal/state"
 )
 
 type deleteOptions struct {
@@ -53,7 +54,7 @@ func (a *app) runDelete(cmd *cobra.Command, args []string, o deleteOptions) (err
 		manifests, err = a.load(o.paths)
 	}
 	if err == nil && !a.inCluster() && !a.mayLoseState() {
-		if _, err = a.state().Read(); errors.Is(err, embedded.ErrNoState) {
+		if _, err = a.state().Read(); errors.Is(err, state.ErrNoState) {
 			err = fmt.Errorf("%w: name the directory with --state, or find the resources by their marks with --installation", err)
 		}
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,7 +27,8 @@ import (
 )
 
 func (a *app) exportCommand() *cobra.Command {
-	return &cobra.Command{
+	var salvage bool
+	cmd := &cobra.Command{
 		Use:   "export",
 		Short: "Print a backup of all objects and their Secrets",
 		Long: `Print every object, with its configs, its Secrets and the passwords that Trimtab
@@ -38,9 +40,19 @@ The backup holds secrets in the clear: store it as you would the passwords.`,
   trimtab apply --state restored -f backup.yaml`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.withSession(cmd.Context(), embedded.Inspect, func(s *session) error { return s.export(cmd.Context()) })
+			purpose := embedded.Inspect
+			if salvage && a.inCluster() {
+				return errors.New("--salvage is for a state directory, not for a cluster")
+			}
+			if salvage {
+				purpose = embedded.Salvage
+				a.say("Warning: what was damaged is missing or outdated in this backup. Read the plan before you apply it.")
+			}
+			return a.withSession(cmd.Context(), purpose, func(s *session) error { return s.export(cmd.Context()) })
 		},
 	}
+	cmd.Flags().BoolVar(&salvage, "salvage", false, "print what can still be read of a damaged state directory")
+	return cmd
 }
 
 func (s *session) export(ctx context.Context) error {
@@ -76,7 +88,7 @@ func (s *session) export(ctx context.Context) error {
 		backup = append(backup, portable(o.Unstructured))
 	}
 	s.say("Exporting %s. The Secrets among them are not encrypted.", count(len(backup), "object"))
-	if s.plane != nil {
+	if s.plane != nil && s.plane.Installation != "" {
 		s.result("# A backup of installation %s. To keep that name for new resources too, restore with: --installation %[1]s", s.plane.Installation)
 	}
 	return s.printManifests(append(namespaceManifests(namespaces), backup...))

@@ -95,7 +95,7 @@ func (a *app) planFor(ctx context.Context, o planOptions) (p *plan.Plan, install
 		})
 		return p, "", err
 	}
-	// The files load while the state opens. Their faults come first, and end a wait for its lock.
+	// The files load while the state opens. Their faults come first.
 	loading, cancel := context.WithCancel(ctx)
 	defer cancel()
 	load := sync.OnceValues(func() ([]manifest.Object, error) { return a.load(o.paths) })

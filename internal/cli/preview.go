@@ -5,10 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"strings"
 
 	"github.com/trimtab-cloud/trimtab/internal/binding"
@@ -19,6 +16,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/preview"
 	"github.com/trimtab-cloud/trimtab/internal/provider"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
+	"github.com/trimtab-cloud/trimtab/internal/state"
 )
 
 // basis is what a plan or an import looks at.
@@ -45,10 +43,10 @@ func (s *session) plan(ctx context.Context, manifests []manifest.Object, o plan.
 	return p, installation, err
 }
 
-// withPreview runs do on the cluster, on a copy of the state directory or, where
+// withPreview runs do on the cluster, on the state directory's objects or, where
 // there is no state, on no API server at all.
 func (a *app) withPreview(ctx context.Context, do func(basis) error) error {
-	if _, err := a.state().Read(); a.inCluster() || !errors.Is(err, embedded.ErrNoState) {
+	if _, err := a.state().Read(); a.inCluster() || !errors.Is(err, state.ErrNoState) {
 		return a.withSession(ctx, embedded.Snapshot, func(s *session) error { return s.withPreview(ctx, do) })
 	}
 	embedded.RouteLogs(io.Discard, a.logLevel)
@@ -73,8 +71,8 @@ func (s *session) withPreview(ctx context.Context, do func(basis) error) error {
 	return s.withClouds(ctx, o, do)
 }
 
-// withClouds completes o. The sandbox is a copy, because even a read can change its files.
-func (a *app) withClouds(ctx context.Context, o basis, do func(basis) error) (err error) {
+// withClouds completes o. The sandbox is a copy in memory, because even a read can change it.
+func (a *app) withClouds(ctx context.Context, o basis, do func(basis) error) error {
 	// A first apply would choose a name that no resource bears.
 	o.Installation = cmp.Or(o.Installation, a.plannedInstallation, strings.ToLower(rand.Text()))
 	o.Namespace = cmp.Or(o.Namespace, controller.DefaultNamespace)
@@ -82,15 +80,7 @@ func (a *app) withClouds(ctx context.Context, o basis, do func(basis) error) (er
 	if !a.sandbox {
 		return do(o)
 	}
-	dir, err := os.MkdirTemp("", "trimtab-sandbox-")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	if err := os.CopyFS(dir, os.DirFS(a.state().SandboxDir())); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("copy the sandbox: %w", err)
-	}
-	url, stop, err := serveSandbox(ctx, sandbox.Options{Dir: dir}, "127.0.0.1:0")
+	url, stop, err := serveSandbox(ctx, sandbox.Options{Dir: a.state().SandboxDir(), ReadOnly: true}, "127.0.0.1:0")
 	if err != nil {
 		return err
 	}

@@ -38,6 +38,8 @@ type app struct {
 	// plannedInstallation is a saved plan's, for where nothing else gives the name.
 	plannedInstallation string
 	deadline            deadline
+	// abort cancels the command, which then gives the reason itself.
+	abort context.CancelFunc
 }
 
 // Main runs the command line and returns the exit code.
@@ -46,10 +48,12 @@ func Main(args []string, in io.Reader, out, errOut io.Writer) int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second Ctrl-C ends the process at once.
 
-	a := &app{in: in, out: out, errOut: errOut}
+	running, abort := context.WithCancel(ctx)
+	defer abort()
+	a := &app{in: in, out: out, errOut: errOut, abort: abort}
 	root := a.rootCommand()
 	root.SetArgs(args)
-	err := root.ExecuteContext(ctx)
+	err := root.ExecuteContext(running)
 	switch {
 	case err == nil:
 		return 0

@@ -17,6 +17,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/graph"
 	"github.com/trimtab-cloud/trimtab/internal/manifest"
 	"github.com/trimtab-cloud/trimtab/internal/plan"
+	"github.com/trimtab-cloud/trimtab/internal/state"
 )
 
 type rotateOptions struct {
@@ -52,7 +53,7 @@ func (a *app) runRotate(ctx context.Context, args []string, o rotateOptions) (er
 	if len(o.paths) > 0 {
 		manifests, err = a.load(o.paths)
 	} else if purpose = embedded.Run; !a.inCluster() { // A name is looked up through the API server.
-		if _, err = a.state().Read(); errors.Is(err, embedded.ErrNoState) {
+		if _, err = a.state().Read(); errors.Is(err, state.ErrNoState) {
 			err = fmt.Errorf("%w: name the directory with --state, or the manifests with -f", err)
 		}
 	}

@@ -45,7 +45,6 @@ func (s *server) Client(ctx context.Context) (client.Client, error) {
 		return s.client, nil
 	}
 	defer s.timed("plane")()
-	// A start that was cut short could leave a new directory half made.
 	if err := s.plane.Run(context.WithoutCancel(ctx)); err != nil {
 		return nil, err
 	}
@@ -91,7 +90,7 @@ func (s *server) Collect(ctx context.Context) error {
 	if s.controlled() {
 		return nil
 	}
-	_, unused, err := s.idleKinds(ctx)
+	_, unused, err := s.idleKinds()
 	if err != nil {
 		return err
 	}
@@ -99,17 +98,13 @@ func (s *server) Collect(ctx context.Context) error {
 }
 
 // idleKinds returns the managed kinds that have no object and will get none. Each kind's controller costs time to start.
-func (s *server) idleKinds(ctx context.Context) (kinds []schema.GroupVersionKind, resources []schema.GroupResource, err error) {
+func (s *server) idleKinds() (kinds []schema.GroupVersionKind, resources []schema.GroupResource, err error) {
 	managed, err := s.resourcesWhere(resource.managed)
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, r := range managed {
-		held, err := s.plane.Holds(ctx, r.gvr().GroupResource())
-		if err != nil {
-			return nil, nil, err
-		}
-		if !held && !slices.Contains(s.coming, r.gvk()) {
+		if !s.plane.Holds(r.gvr().GroupResource()) && !slices.Contains(s.coming, r.gvk()) {
 			kinds, resources = append(kinds, r.gvk()), append(resources, r.gvr().GroupResource())
 		}
 	}
@@ -120,7 +115,7 @@ func (s *server) Control(ctx context.Context, planID string) (<-chan error, erro
 	if s.controlled() || s.controllerErr != nil {
 		return s.controllerErr, nil
 	}
-	idle, _, err := s.idleKinds(ctx)
+	idle, _, err := s.idleKinds()
 	if err = cmp.Or(err, s.Collect(ctx)); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,12 +19,14 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis"
 	"github.com/trimtab-cloud/trimtab/apis/crds"
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
+	"github.com/trimtab-cloud/trimtab/internal/state"
 )
 
 // session is an open connection to the embedded control plane or to a cluster.
 type session struct {
 	*app
-	types *runtime.Scheme
+	purpose embedded.Purpose
+	types   *runtime.Scheme
 	// config and client are nil where the plane has a Reader. The client has no cache.
 	config *rest.Config
 	client client.Client
@@ -38,27 +41,31 @@ type session struct {
 }
 
 // state is the state directory as the flags describe it.
-func (a *app) state() embedded.State {
-	mode := embedded.Real
+func (a *app) state() state.Directory {
+	mode := state.Real
 	if a.sandbox {
-		mode = embedded.Sandbox
+		mode = state.Sandbox
 	}
-	return embedded.State{Dir: a.stateDir, Mode: mode, Installation: a.installation}
+	return state.Directory{Path: a.stateDir, Mode: mode, Installation: a.installation}
 }
 
-// withSession runs do with a session, and closes it. For embedded.Inspect and
-// embedded.Snapshot, a missing state directory gives embedded.ErrNoState.
+// withSession runs do with a session, and closes it. For a purpose that only
+// reads, a missing state directory gives state.ErrNoState.
 func (a *app) withSession(ctx context.Context, purpose embedded.Purpose, do func(*session) error) (err error) {
-	s := &session{app: a, types: apis.NewScheme()}
+	s := &session{app: a, purpose: purpose, types: apis.NewScheme()}
 	defer func() {
 		for _, closer := range slices.Backward(s.closers) {
 			err = errors.Join(err, closer())
+		}
+		// Whatever else went wrong followed from a write that the directory refused.
+		if s.plane != nil {
+			err = cmp.Or(s.plane.Err(), err)
 		}
 	}()
 	if a.inCluster() {
 		err = s.connectCluster()
 	} else {
-		err = s.openPlane(ctx, purpose)
+		err = s.openPlane(ctx)
 	}
 	if err != nil {
 		return err
@@ -112,30 +119,30 @@ func (s *session) connectCluster() error {
 	return nil
 }
 
-func (s *session) openPlane(ctx context.Context, purpose embedded.Purpose) (err error) {
-	state := s.state()
-	if purpose == embedded.Inspect && !s.sandbox {
-		state.Mode = "" // Looking calls no cloud, so it needs no --sandbox.
+func (s *session) openPlane(ctx context.Context) (err error) {
+	dir := s.state()
+	if (s.purpose == embedded.Inspect || s.purpose == embedded.Salvage) && !s.sandbox {
+		dir.Mode = "" // Looking calls no cloud, so it needs no --sandbox.
 	}
 	logs := io.Discard
-	if purpose != embedded.Snapshot {
+	if !s.purpose.OnlyReads() {
 		// The file is made at the first write, by when the directory is known to be ours.
-		file := &lumberjack.Logger{Filename: state.LogFile(), MaxSize: 10, MaxBackups: 1}
+		file := &lumberjack.Logger{Filename: dir.LogFile(), MaxSize: 10, MaxBackups: 1}
 		s.onClose(file.Close)
 		logs = file
 	}
 	s.log = embedded.RouteLogs(logs, s.logLevel)
 	opened := s.timed("plane")
 	s.plane, err = embedded.Open(ctx, embedded.Options{
-		State:        state,
-		Purpose:      purpose,
+		State:        dir,
+		Purpose:      s.purpose,
 		CRDs:         crds.All(),
 		Types:        s.types,
-		Log:          logs,
+		Failed:       s.abort,
 		CollectLater: true,
 		Waiting:      func() { s.say("Waiting for another trimtab command to finish with %s...", s.stateDir) },
 	})
-	if errors.Is(err, embedded.ErrNoState) {
+	if errors.Is(err, state.ErrNoState) {
 		return fmt.Errorf("%w: run `trimtab apply` first, or name the directory with --state", err)
 	}
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
+	"github.com/trimtab-cloud/trimtab/internal/state"
 )
 
 func (a *app) versionCommand() *cobra.Command {
@@ -21,7 +22,7 @@ func (a *app) versionCommand() *cobra.Command {
 				version = build.Main.Version
 			}
 			a.result("trimtab %s (Kubernetes %s, state format %d, %s %s/%s)",
-				version, embedded.KubernetesVersion(), embedded.Format, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+				version, embedded.KubernetesVersion(), state.Format, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 		},
 	}
 }

@@ -44,6 +44,9 @@ func Own(c Claim) error {
 		return c.take()
 	case c.ByParent && (c.Known || c.Named || sameTenant(c.Mark, c.Owner)):
 		return c.uncontested()
+	case marked && !c.ByParent && c.Mark.Object == c.Owner.Object:
+		return kind.Invalid.Errorf("%q belongs to %s: if that installation is yours, run with its state or with --installation %s; "+
+			"if not, use another name, or annotate with %s=true to take it over", c.ID, c.Mark, c.Mark.Installation, common.AnnotationTakeOwnership)
 	case marked && !c.ByParent:
 		return kind.Invalid.Errorf("%q belongs to %s: use another name, or annotate with %s=true to take it over",
 			c.ID, c.Mark, common.AnnotationTakeOwnership)

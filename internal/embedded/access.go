@@ -59,31 +59,39 @@ func clientConfig(host string, ca []byte, token string) *rest.Config {
 	}
 }
 
-func writeKubeconfig(path string, c *rest.Config) error {
-	data, err := clientcmd.Write(clientcmdapi.Config{
+func kubeconfigOf(c *rest.Config) ([]byte, error) {
+	return clientcmd.Write(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{adminName: {Server: c.Host, CertificateAuthorityData: c.CAData}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{adminName: {Token: c.BearerToken}},
 		Contexts:       map[string]*clientcmdapi.Context{adminName: {Cluster: adminName, AuthInfo: adminName}},
 		CurrentContext: adminName,
 	})
-	if err != nil {
-		return err
-	}
-	return writeFile(path, data)
 }
 
 // served returns the way to the plane that wrote the kubeconfig, if it answers.
 func served(ctx context.Context, kubeconfig string) (*rest.Config, bool) {
+	config := announced(kubeconfig)
+	return config, config != nil && probe(ctx, config) == nil
+}
+
+// seemsServed does not wait for a busy or suspended process. One that has ended refuses the connection at once.
+func seemsServed(ctx context.Context, kubeconfig string) bool {
+	ctx, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
+	defer cancel()
+	config := announced(kubeconfig)
+	return config != nil && (probe(ctx, config) == nil || ctx.Err() != nil)
+}
+
+func announced(kubeconfig string) *rest.Config {
 	file, err := clientcmd.LoadFromFile(kubeconfig)
 	if err != nil {
-		return nil, false
+		return nil
 	}
 	cluster, user := file.Clusters[adminName], file.AuthInfos[adminName]
 	if cluster == nil || user == nil {
-		return nil, false
+		return nil
 	}
-	config := clientConfig(cluster.Server, cluster.CertificateAuthorityData, user.Token)
-	return config, probe(ctx, config) == nil
+	return clientConfig(cluster.Server, cluster.CertificateAuthorityData, user.Token)
 }
 
 func probe(ctx context.Context, config *rest.Config) error {

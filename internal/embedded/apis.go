@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	etcdkube "go.etcd.io/etcd/client/v3/kubernetes"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -58,7 +59,7 @@ func KubernetesVersion() string {
 // assemble chains the server of the built-in resources to that of the custom
 // ones. With no remote API to proxy there is no need for the aggregator: the two
 // share one discovery document and one set of OpenAPI documents.
-func assemble(db *database, listener net.Listener, serveOpenAPI bool) (run func(context.Context) error, admin *rest.Config, err error) {
+func assemble(db *etcdkube.Client, listener net.Listener, serveOpenAPI bool) (run func(context.Context) error, admin *rest.Config, err error) {
 	config, admin, err := baseConfig(listener)
 	if err != nil {
 		return nil, nil, err
@@ -93,13 +94,13 @@ func assemble(db *database, listener net.Listener, serveOpenAPI bool) (run func(
 	return prepared.RunWithContext, admin, nil
 }
 
-func customResources(db *database, config genericserver.RecommendedConfig) (*extserver.CustomResourceDefinitions, error) {
+func customResources(db *etcdkube.Client, config genericserver.RecommendedConfig) (*extserver.CustomResourceDefinitions, error) {
 	config.SkipOpenAPIInstallation = true
 	config.MergedResourceConfig = extserver.DefaultAPIResourceConfigSource()
-	config.RESTOptionsGetter = db.storesWith(extserver.Codecs.CodecForVersions(
+	config.RESTOptionsGetter = storesWith(db, extserver.Codecs.CodecForVersions(
 		crdSerializer(), extserver.Codecs.UniversalDeserializer(), extv1.SchemeGroupVersion, runtime.InternalGroupVersioner))
 	ext := extserver.Config{GenericConfig: &config, ExtraConfig: extserver.ExtraConfig{
-		CRDRESTOptionsGetter: db.storesWith(unstructured.UnstructuredJSONScheme),
+		CRDRESTOptionsGetter: storesWith(db, unstructured.UnstructuredJSONScheme),
 		MasterCount:          1,
 		ServiceResolver:      webhook.NewDefaultServiceResolver(),
 	}}
@@ -109,7 +110,7 @@ func customResources(db *database, config genericserver.RecommendedConfig) (*ext
 	return ext.Complete().New(genericserver.NewEmptyDelegateWithCustomHandler(notFound))
 }
 
-func builtInResources(db *database, config *genericserver.RecommendedConfig, next genericserver.DelegationTarget) (*genericserver.GenericAPIServer, error) {
+func builtInResources(db *etcdkube.Client, config *genericserver.RecommendedConfig, next genericserver.DelegationTarget) (*genericserver.GenericAPIServer, error) {
 	enabled := serverstorage.NewResourceConfig()
 	enabled.EnableVersions(corev1.SchemeGroupVersion, eventsv1.SchemeGroupVersion, coordinationv1.SchemeGroupVersion, authorizationv1.SchemeGroupVersion)
 	// Nothing here would honour these.

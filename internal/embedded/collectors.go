@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	clientv3 "go.etcd.io/etcd/client/v3"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery/cached/memory"
@@ -48,14 +47,10 @@ func (p *Plane) Collect(ctx context.Context, unused []schema.GroupResource) erro
 }
 
 // Holds reports whether a custom resource has any object, on a plane that is not Attached.
-// It asks etcd: the first request for each kind has the API server compile that
+// It asks the store: the first request for each kind has the API server compile that
 // kind's rules, under one lock, and all of them together take about a second.
-func (p *Plane) Holds(ctx context.Context, r schema.GroupResource) (bool, error) {
-	found, err := p.db.client.KV.Get(ctx, path.Join(keyPrefix, r.Group, r.Resource)+"/", clientv3.WithPrefix(), clientv3.WithCountOnly())
-	if err != nil {
-		return false, fmt.Errorf("count the stored %s: %w", r, err)
-	}
-	return found.Count > 0, nil
+func (p *Plane) Holds(r schema.GroupResource) bool {
+	return len(p.store.Under(path.Join(keyPrefix, r.Group, r.Resource)+"/")) > 0
 }
 
 // startCollectors runs the two controllers of Kubernetes that deletion relies on.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"go.etcd.io/etcd/api/v3/mvccpb"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -20,6 +20,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/trimtab-cloud/trimtab/internal/state"
 )
 
 // storedKind says where and how the API server keeps the objects of a kind.
@@ -27,8 +29,12 @@ type storedKind struct {
 	gvk        schema.GroupVersionKind
 	resource   schema.GroupResource
 	namespaced bool
-	// defaults is nil for a built-in kind.
-	defaults func() (*structural.Structural, error)
+	// schema is nil for a built-in kind.
+	schema func() (*structural.Structural, error)
+}
+
+func secretKind() storedKind {
+	return storedKind{gvk: corev1.SchemeGroupVersion.WithKind("Secret"), resource: corev1.Resource("secrets"), namespaced: true}
 }
 
 func kindsOf(crd *extv1.CustomResourceDefinition) (kinds []storedKind) {
@@ -40,7 +46,7 @@ func kindsOf(crd *extv1.CustomResourceDefinition) (kinds []storedKind) {
 			gvk:        schema.GroupVersionKind{Group: crd.Spec.Group, Version: v.Name, Kind: crd.Spec.Names.Kind},
 			resource:   schema.GroupResource{Group: crd.Spec.Group, Resource: crd.Spec.Names.Plural},
 			namespaced: crd.Spec.Scope == extv1.NamespaceScoped,
-			defaults: sync.OnceValues(func() (*structural.Structural, error) {
+			schema: sync.OnceValues(func() (*structural.Structural, error) {
 				var props apiextensions.JSONSchemaProps
 				if err := extv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(v.Schema.OpenAPIV3Schema, &props, nil); err != nil {
 					return nil, err
@@ -84,28 +90,32 @@ func (k storedKind) directory(namespace string) string {
 	return dir
 }
 
-func (k storedKind) decode(kv *mvccpb.KeyValue) (*unstructured.Unstructured, error) {
+// undecodable leaves out the cause, which could quote a Secret.
+func undecodable(stored state.Object) error {
+	return fmt.Errorf("the stored object %s is damaged", stored.Key)
+}
+
+func (k storedKind) decode(stored state.Object) (*unstructured.Unstructured, error) {
 	o := &unstructured.Unstructured{}
-	if err := k.decodeInto(o, kv.Value); err != nil {
-		// The cause could quote a Secret.
-		return nil, fmt.Errorf("the stored object %s is damaged", kv.Key)
+	if err := k.decodeInto(o, stored.Value); err != nil {
+		return nil, undecodable(stored)
 	}
-	if k.defaults != nil {
+	if k.schema != nil {
 		// A newer CRD may have defaults that the object was stored without.
-		defaults, err := k.defaults()
+		defaults, err := k.schema()
 		if err != nil {
 			return nil, fmt.Errorf("the schema of %s: %w", k.resource, err)
 		}
 		defaulting.Default(o.Object, defaults)
 	}
 	o.SetGroupVersionKind(k.gvk)
-	o.SetResourceVersion(strconv.FormatInt(kv.ModRevision, 10))
+	o.SetResourceVersion(strconv.FormatInt(stored.Revision, 10))
 	return o, nil
 }
 
 // decodeInto reads a custom resource's JSON, or a built-in object's protobuf.
 func (k storedKind) decodeInto(o *unstructured.Unstructured, data []byte) error {
-	if k.defaults != nil {
+	if k.schema != nil {
 		return json.Unmarshal(data, &o.Object)
 	}
 	typed, err := runtime.Decode(scheme.Codecs.UniversalDeserializer(), data)

@@ -1,30 +1,25 @@
-// Package embedded runs a Kubernetes control plane inside the process: etcd, an
-// API server, the garbage collector and the namespace controller, on a state
-// directory.
+// Package embedded runs a Kubernetes control plane inside the process: an API
+// server, the garbage collector and the namespace controller, on a state directory.
 package embedded
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
+
+	"github.com/trimtab-cloud/trimtab/internal/embedded/etcdapi"
+	"github.com/trimtab-cloud/trimtab/internal/state"
 )
 
-// lockRetry is short enough that nobody notices the hand-over of the lock.
-const lockRetry = 50 * time.Millisecond
-
-// Purpose says what a plane is opened for. Whatever it is, other than Serve,
-// Open attaches to a plane that is already being served.
+// Purpose says what a plane is opened for. Run and Review attach to a plane that is already being served.
 type Purpose int
 
 const (
@@ -33,29 +28,35 @@ const (
 	// Serve is Run for other programs too: it adds the OpenAPI documents that
 	// kubectl needs, and writes the kubeconfig.
 	Serve
-	// Inspect is for reading existing state. It collects no garbage.
+	// Inspect is an API server on a copy of the objects in memory. It takes no
+	// lock, writes nothing to the directory and collects no garbage.
 	Inspect
-	// Snapshot reads a temporary copy, so that the state directory stays byte
-	// for byte as it was. It has a Reader in place of an API server.
+	// Salvage is Inspect of what is left of a damaged directory.
+	Salvage
+	// Snapshot is Inspect with a Reader in place of the API server.
 	Snapshot
-	// Review is a Snapshot that keeps the lock and makes a missing directory, so
+	// Review is a Snapshot that takes the lock and makes a missing directory, so
 	// that Plane.Run can follow once there turns out to be something to write.
 	Review
 )
 
+// OnlyReads reports whether the plane leaves the directory as it is, and waits for nobody.
+func (p Purpose) OnlyReads() bool { return p == Inspect || p == Salvage || p == Snapshot }
+
 // Options configure Open.
 type Options struct {
-	State
+	// State's installation replaces that of a directory that owns no resource, and must otherwise match.
+	State   state.Directory
 	Purpose Purpose
 	// CRDs are established by the time Open returns. They are trusted: the API
 	// server does not validate them. Open does not change them.
 	CRDs []*extv1.CustomResourceDefinition
-	// Types are the objects that a Snapshot's Reader can fill.
+	// Types are the objects that a Reader can fill.
 	Types *runtime.Scheme
-	// Log receives etcd's errors. See RouteLogs for the API server's.
-	Log io.Writer
 	// Waiting is called once, if Open has to wait for another process.
 	Waiting func()
+	// Failed is called once, if the directory refuses a write. See Plane.Err.
+	Failed func()
 	// CollectLater leaves the start of a Run plane's collectors to Collect.
 	CollectLater bool
 	// NoSync gives up durability across a power cut, for tests.
@@ -64,110 +65,91 @@ type Options struct {
 
 // Plane is an open control plane.
 type Plane struct {
-	Info
+	state.Info
 	// Config has full access and no client-side rate limit.
 	Config *rest.Config
-	// Reader is set in place of Config, for a Snapshot that is not attached.
+	// Reader is set in place of Config for a Snapshot, and for a Review until Run unless it is attached.
 	Reader *Reader
 	// Attached is true if another process serves the plane and runs its controllers.
 	Attached bool
 
-	db         *database
+	options    Options
+	lock       *state.Lock
+	store      *state.Store
 	collecting bool
-	// reviewed holds a Review's options, and copied the number of stops from before its copy.
-	reviewed Options
-	copied   int
-	stops    []func() error
+	stops      []func() error
 }
 
 // Open starts the plane of a state directory, attaches to the process that is
-// serving it, or waits until one of the two is possible. For Inspect and
-// Snapshot a directory with no state gives ErrNoState. The plane outlives ctx,
-// until Close.
+// serving it, or waits until one of the two is possible. If the purpose only
+// reads, a directory with no state gives state.ErrNoState. The plane outlives
+// ctx, until Close.
 func Open(ctx context.Context, o Options) (*Plane, error) {
-	var p Plane
-	var err error
-	if o.Purpose == Inspect || o.Purpose == Snapshot {
-		p.Info, err = o.Read()
-	} else {
-		p.Info, err = o.Init(ctx)
+	p := &Plane{options: o}
+	if err := p.open(ctx); err != nil {
+		return nil, errors.Join(cmp.Or(p.Err(), err), p.Close())
 	}
-	if err == nil {
-		err = p.open(ctx, o)
+	return p, nil
+}
+
+// Err says why the directory refused a write, if it has. The plane then refuses
+// every write, and any other error is likely to be a result of that.
+func (p *Plane) Err() error {
+	if p.store == nil {
+		return nil
 	}
-	if err != nil {
-		return nil, errors.Join(err, p.Close())
-	}
-	return &p, nil
+	return p.store.Err()
 }
 
 // Close stops what Open started and frees the directory. It may be called again.
 func (p *Plane) Close() error {
-	return p.closeDownTo(0)
-}
-
-// Run turns a Review into a Run. Nobody else has had the directory in between.
-func (p *Plane) Run(ctx context.Context) error {
-	o := p.reviewed
-	if err := p.closeDownTo(p.copied); err != nil {
-		return err
-	}
-	o.Purpose, p.Reader = Run, nil
-	return p.startInPlace(ctx, o)
-}
-
-func (p *Plane) closeDownTo(kept int) error {
 	var errs []error
-	for _, stop := range slices.Backward(p.stops[kept:]) {
+	for _, stop := range slices.Backward(p.stops) {
 		errs = append(errs, stop())
 	}
-	p.stops = p.stops[:kept]
+	p.stops = nil
 	return errors.Join(errs...)
 }
 
 func (p *Plane) onClose(stop func() error) { p.stops = append(p.stops, stop) }
 
-func (p *Plane) open(ctx context.Context, o Options) error {
-	lock := flock.New(o.path(lockFile))
-	p.onClose(lock.Close)
-	if err := p.lockOrAttach(ctx, o, lock); err != nil || p.Attached {
+func (p *Plane) open(ctx context.Context) (err error) {
+	o := p.options
+	if o.Purpose.OnlyReads() {
+		p.Attached = o.Purpose == Snapshot && seemsServed(ctx, o.State.Kubeconfig())
+		return p.read(ctx)
+	}
+	if p.Info, err = o.State.Init(ctx); err != nil {
 		return err
 	}
-	if o.Purpose != Snapshot && o.Purpose != Review {
-		return p.startInPlace(ctx, o)
-	}
-	p.reviewed, p.copied = o, len(p.stops)
-	data, err := p.copyData(o.path(etcdDir))
-	if o.Purpose == Snapshot {
-		err = errors.Join(err, lock.Unlock())
-	}
-	if err != nil {
-		return fmt.Errorf("copy the state: %w", err)
-	}
-	o.Purpose, o.NoSync, o.Log = Snapshot, true, io.Discard
-	return p.start(ctx, o, data)
-}
-
-func (p *Plane) startInPlace(ctx context.Context, o Options) error {
-	// A killed server leaves its kubeconfig behind.
-	if err := errors.Join(o.protect(), removeIfPresent(o.Kubeconfig())); err != nil {
+	switch err := p.lockOrAttach(ctx); {
+	case err != nil:
 		return err
+	case p.Attached:
+		// The other process may have renamed the installation while this one waited.
+		if p.Info, err = o.State.Read(); err != nil {
+			return err
+		}
+		return p.takeName()
+	case o.Purpose == Review:
+		return p.read(ctx)
+	default:
+		return p.Run(ctx)
 	}
-	return p.start(ctx, o, o.path(etcdDir))
 }
 
-func (p *Plane) lockOrAttach(ctx context.Context, o Options, lock *flock.Flock) error {
+func (p *Plane) lockOrAttach(ctx context.Context) (err error) {
+	o := p.options
 	for try := 0; ; try++ {
-		locked, err := lock.TryLock()
-		if err != nil {
-			return fmt.Errorf("lock the state directory: %w", err)
+		if p.lock, err = o.State.TryLock(); err == nil {
+			p.onClose(p.lock.Release)
 		}
-		if locked {
-			return nil
+		if !errors.Is(err, state.ErrLocked) {
+			return err
 		}
-		if config, ok := served(ctx, o.Kubeconfig()); ok {
+		if config, ok := served(ctx, o.State.Kubeconfig()); ok {
 			if o.Purpose == Serve {
-				return fmt.Errorf("another `trimtab up` is already running on %s, at %s", o.Dir, config.Host)
+				return fmt.Errorf("another `trimtab up` is already running on %s, at %s", o.State.Path, config.Host)
 			}
 			p.Config, p.Attached = config, true
 			return nil
@@ -175,64 +157,132 @@ func (p *Plane) lockOrAttach(ctx context.Context, o Options, lock *flock.Flock) 
 		if try == 0 && o.Waiting != nil {
 			o.Waiting()
 		}
-		if err := pause(ctx, lockRetry); err != nil {
+		if err := pause(ctx, state.LockRetry); err != nil {
 			return err
 		}
 	}
 }
 
-func (p *Plane) copyData(from string) (string, error) {
-	tmp, err := os.MkdirTemp("", "trimtab-snapshot-")
-	if err != nil {
-		return "", err
+// read opens a copy of the objects in memory.
+func (p *Plane) read(ctx context.Context) (err error) {
+	o, load := p.options, p.options.State.Load
+	if o.Purpose == Salvage {
+		load = o.State.Salvage
 	}
-	p.onClose(func() error { return os.RemoveAll(tmp) })
-	to := filepath.Join(tmp, etcdDir)
-	if _, err := os.Stat(from); errors.Is(err, fs.ErrNotExist) {
-		return to, nil
+	var contents state.Contents
+	if p.Info, contents, err = load(); err != nil {
+		return err
 	}
-	return to, os.CopyFS(to, os.DirFS(from))
+	p.store = state.NewStore(contents, nil)
+	if err := refuseNewer(p.store, o.CRDs); err != nil {
+		return err
+	}
+	if err := p.takeName(); err != nil {
+		return err
+	}
+	if o.Purpose == Snapshot || o.Purpose == Review {
+		p.Reader, err = newReader(p.store, o.Types, o.CRDs)
+		return err
+	}
+	return p.serve(ctx)
 }
 
-func (p *Plane) start(ctx context.Context, o Options, data string) error {
-	db, err := startEtcd(ctx, data, o)
+// Run turns a Review into a Run. Nobody else has had the directory in between.
+func (p *Plane) Run(ctx context.Context) error {
+	o := p.options
+	journal, contents, err := p.lock.OpenJournal()
 	if err != nil {
-		return fmt.Errorf("open the data in %s: %w", o.path(etcdDir), err)
-	}
-	p.onClose(db.close)
-	p.db = db
-	if o.Purpose == Snapshot {
-		p.Reader, err = db.newReader(ctx, o.Types, o.CRDs)
 		return err
 	}
-	if err := db.installCRDs(ctx, o.CRDs); err != nil {
+	p.onClose(journal.Close)
+	journal.NoSync = o.NoSync
+	p.Info, p.Reader, p.store = journal.Info, nil, state.NewStore(contents, journal)
+	p.attend(ctx)
+	if err := refuseNewer(p.store, o.CRDs); err != nil {
 		return err
 	}
-	server, err := startServer(ctx, db, o.Purpose == Serve)
-	if err != nil {
-		return fmt.Errorf("start the API server: %w", err)
+	if err := p.takeName(); err != nil {
+		return err
 	}
-	p.onClose(server.stop)
-	p.Config = server.admin
-	if (o.Purpose == Run && !o.CollectLater) || o.Purpose == Serve {
+	if err := journal.Rename(p.Installation); err != nil {
+		return err
+	}
+	if err := p.serve(ctx); err != nil {
+		return err
+	}
+	if !o.CollectLater || o.Purpose == Serve {
 		if err := p.Collect(ctx, nil); err != nil {
 			return err
 		}
 	}
 	if o.Purpose == Serve {
-		p.onClose(func() error { return removeIfPresent(o.Kubeconfig()) })
-		if err := writeKubeconfig(o.Kubeconfig(), server.admin); err != nil {
-			return fmt.Errorf("write the kubeconfig: %w", err)
-		}
+		return p.announce()
 	}
 	return ctx.Err()
 }
 
-func removeIfPresent(path string) error {
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+// takeName gives the plane the installation that was asked for.
+func (p *Plane) takeName() error {
+	dir := p.options.State
+	if dir.Installation == "" || dir.Installation == p.Installation || p.options.Purpose == Salvage {
+		return nil
+	}
+	err := errors.New("`trimtab up` is running under that name: leave out --installation, or stop it first")
+	if !p.Attached {
+		err = leaveInstallation(p.store, p.Installation)
+	}
+	if err != nil {
+		return fmt.Errorf("%s belongs to installation %q, not %q, and %w", dir.Path, p.Installation, dir.Installation, err)
+	}
+	p.Installation = dir.Installation
+	return nil
+}
+
+// attend tidies the store and reports its failure, and at the end closes it.
+func (p *Plane) attend(ctx context.Context) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var wg sync.WaitGroup
+	wg.Go(func() { etcdapi.Tidy(ctx, p.store) })
+	wg.Go(func() {
+		select {
+		case <-ctx.Done():
+		case <-p.store.Failed():
+			if p.options.Failed != nil {
+				p.options.Failed()
+			}
+		}
+	})
+	p.onClose(func() error {
+		cancel()
+		wg.Wait()
+		p.store.Close()
+		return nil
+	})
+}
+
+func (p *Plane) serve(ctx context.Context) error {
+	if err := installCRDs(p.store, p.options.CRDs); err != nil {
 		return err
 	}
-	return nil
+	server, err := startServer(ctx, p.store, p.options.Purpose == Serve)
+	if err != nil {
+		return fmt.Errorf("start the API server: %w", err)
+	}
+	p.onClose(server.stop)
+	p.Config = server.admin
+	return ctx.Err()
+}
+
+func (p *Plane) announce() error {
+	kubeconfig, err := kubeconfigOf(p.Config)
+	if err != nil {
+		return err
+	}
+	withdraw, err := p.lock.Announce(kubeconfig)
+	if err == nil {
+		p.onClose(withdraw)
+	}
+	return err
 }
 
 func pause(ctx context.Context, d time.Duration) error {

@@ -3,11 +3,9 @@ package embedded
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
-	clientv3 "go.etcd.io/etcd/client/v3"
 	corev1 "k8s.io/api/core/v1"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,43 +16,42 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	"github.com/trimtab-cloud/trimtab/internal/state"
 )
 
-// Reader reads objects straight from etcd, as the API server would answer for
+// Reader reads objects straight from a store, as the API server would answer for
 // them. Starting that server and asking it would take most of a plan's time.
 // It has custom resources, Namespaces, Secrets and ConfigMaps.
 type Reader struct {
-	db     *database
+	store  *state.Store
 	scheme *runtime.Scheme
 	mapper *meta.DefaultRESTMapper
 	kinds  map[schema.GroupVersionKind]storedKind
 }
 
 // newReader serves the given CRDs, and those that the user stored beside them.
-func (db *database) newReader(ctx context.Context, types *runtime.Scheme, crds []*extv1.CustomResourceDefinition) (*Reader, error) {
-	stored, err := db.client.KV.Get(ctx, crdPrefix, clientv3.WithPrefix(), clientv3.WithSerializable())
-	if err != nil {
-		return nil, err
-	}
+func newReader(store *state.Store, types *runtime.Scheme, crds []*extv1.CustomResourceDefinition) (*Reader, error) {
 	crds = slices.Clone(crds)
-	for _, kv := range stored.Kvs {
-		if !slices.ContainsFunc(crds, func(crd *extv1.CustomResourceDefinition) bool { return string(kv.Key) == crdPrefix+crd.Name }) {
-			crd := &extv1.CustomResourceDefinition{}
-			if err := runtime.DecodeInto(crdSerializer(), kv.Value, crd); err != nil {
-				return nil, fmt.Errorf("decode %s: %w", kv.Key, err)
+	for _, stored := range store.Under(crdPrefix) {
+		name := strings.TrimPrefix(stored.Key, crdPrefix)
+		if !slices.ContainsFunc(crds, func(crd *extv1.CustomResourceDefinition) bool { return crd.Name == name }) {
+			crd, _, err := storedCRD(store, name)
+			if err != nil {
+				return nil, err
 			}
 			crds = append(crds, crd)
 		}
 	}
 	kinds := []storedKind{
 		{gvk: corev1.SchemeGroupVersion.WithKind("Namespace"), resource: corev1.Resource("namespaces")},
-		{gvk: corev1.SchemeGroupVersion.WithKind("Secret"), resource: corev1.Resource("secrets"), namespaced: true},
+		secretKind(),
 		{gvk: corev1.SchemeGroupVersion.WithKind("ConfigMap"), resource: corev1.Resource("configmaps"), namespaced: true},
 	}
 	for _, crd := range crds {
 		kinds = append(kinds, kindsOf(crd)...)
 	}
-	r := &Reader{db: db, scheme: types, mapper: mapperOf(kinds), kinds: map[schema.GroupVersionKind]storedKind{}}
+	r := &Reader{store: store, scheme: types, mapper: mapperOf(kinds), kinds: map[schema.GroupVersionKind]storedKind{}}
 	for _, k := range kinds {
 		r.kinds[k.gvk] = k
 	}
@@ -65,19 +62,16 @@ func (db *database) newReader(ctx context.Context, types *runtime.Scheme, crds [
 func (r *Reader) RESTMapper() meta.RESTMapper { return r.mapper }
 
 // Get implements client.Reader.
-func (r *Reader) Get(ctx context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
+func (r *Reader) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
 	k, err := r.kindOf(into)
 	if err != nil {
 		return err
 	}
-	found, err := r.db.client.KV.Get(ctx, k.directory(key.Namespace)+key.Name, clientv3.WithSerializable())
-	if err != nil {
-		return err
-	}
-	if len(found.Kvs) == 0 {
+	stored, found := r.store.Get(k.directory(key.Namespace) + key.Name)
+	if !found {
 		return apierrors.NewNotFound(k.resource, key.Name)
 	}
-	o, err := k.decode(found.Kvs[0])
+	o, err := k.decode(stored)
 	if err != nil {
 		return err
 	}
@@ -85,7 +79,7 @@ func (r *Reader) Get(ctx context.Context, key client.ObjectKey, into client.Obje
 }
 
 // List implements client.Reader, for a namespace and labels.
-func (r *Reader) List(ctx context.Context, into client.ObjectList, options ...client.ListOption) error {
+func (r *Reader) List(_ context.Context, into client.ObjectList, options ...client.ListOption) error {
 	k, err := r.kindOf(into)
 	if err != nil {
 		return err
@@ -94,13 +88,9 @@ func (r *Reader) List(ctx context.Context, into client.ObjectList, options ...cl
 	if o.FieldSelector != nil {
 		return errors.New("a copy of the state cannot be listed by field")
 	}
-	found, err := r.db.client.KV.Get(ctx, k.directory(o.Namespace), clientv3.WithPrefix(), clientv3.WithSerializable())
-	if err != nil {
-		return err
-	}
 	var items []runtime.Object
-	for _, kv := range found.Kvs {
-		stored, err := k.decode(kv)
+	for _, encoded := range r.store.Under(k.directory(o.Namespace)) {
+		stored, err := k.decode(encoded)
 		if err != nil {
 			return err
 		}

@@ -27,6 +27,9 @@ import (
 	"k8s.io/client-go/rest"
 	basecompatibility "k8s.io/component-base/compatibility"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
+
+	"github.com/trimtab-cloud/trimtab/internal/embedded/etcdapi"
+	"github.com/trimtab-cloud/trimtab/internal/state"
 )
 
 // startTimeout is only ever reached on a machine that has all but stopped.
@@ -39,7 +42,7 @@ type server struct {
 	stop  func() error
 }
 
-func startServer(ctx context.Context, db *database, serveOpenAPI bool) (*server, error) {
+func startServer(ctx context.Context, store *state.Store, serveOpenAPI bool) (*server, error) {
 	// The server's start-up hooks end the process if they are cancelled, so an
 	// interrupt has to wait for them.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -48,7 +51,7 @@ func startServer(ctx context.Context, db *database, serveOpenAPI bool) (*server,
 		cancel()
 		return nil, err
 	}
-	run, admin, err := assemble(db, listener, serveOpenAPI)
+	run, admin, err := assemble(etcdapi.NewClient(ctx, store), listener, serveOpenAPI)
 	if err != nil {
 		cancel()
 		return nil, errors.Join(err, listener.Close())

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	etcdkube "go.etcd.io/etcd/client/v3/kubernetes"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -22,15 +23,15 @@ import (
 
 const keyPrefix = "/registry"
 
-// stores gives each resource its storage on the in-process etcd. There is no
-// watch cache: with etcd a function call away it would only be a second copy of
-// every object, and it turns clients away for a second while it fills.
+// stores gives each resource its storage. There is no watch cache:
+// with the objects already in memory it would only be a second copy of
+// each, and it turns clients away for a second while it fills.
 type stores struct {
-	db      *database
+	db      *etcdkube.Client
 	factory serverstorage.StorageFactory
 }
 
-func (db *database) storesWith(codec runtime.Codec) stores {
+func storesWith(db *etcdkube.Client, codec runtime.Codec) stores {
 	return stores{db, &genericoptions.SimpleStorageFactory{StorageConfig: *storagebackend.NewDefaultConfig(keyPrefix, codec)}}
 }
 
@@ -53,7 +54,7 @@ func (s stores) open(
 	newObject, newList func() runtime.Object, _ storage.AttrFunc, _ storage.IndexerFuncs, _ *cache.Indexers,
 ) (storage.Interface, factory.DestroyFunc, error) {
 	versioner := storage.APIObjectVersioner{}
-	store, err := etcd3.New(s.db.client, nil, c.Codec, newObject, newList, c.Prefix, prefix, c.GroupResource,
+	store, err := etcd3.New(s.db, nil, c.Codec, newObject, newList, c.Prefix, prefix, c.GroupResource,
 		identity.NewEncryptCheckTransformer(), c.LeaseManagerConfig, etcd3.NewDefaultDecoder(c.Codec, versioner), versioner)
 	if err != nil {
 		return nil, nil, err

@@ -1,50 +1,45 @@
 package cli_test
 
 import (
+	"errors"
 	"path/filepath"
 	"testing"
 	"time"
 
-	clientv3 "go.etcd.io/etcd/client/v3"
-	"go.etcd.io/etcd/server/v3/embed"
-	"go.etcd.io/etcd/server/v3/etcdserver/api/v3client"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
+
+	"github.com/trimtab-cloud/trimtab/internal/state"
 )
 
 // postdateDefinitions makes a state look as if the clock was an hour ahead at its
-// first use. No API sets a creation time, so it edits the CRDs in etcd.
-func postdateDefinitions(t *testing.T, state string) {
+// first use. No API sets a creation time, so it edits the stored CRDs.
+func postdateDefinitions(t *testing.T, dir string) {
 	t.Helper()
-	config := embed.NewConfig()
-	config.Dir, config.LogLevel = filepath.Join(state, "etcd"), "fatal"
-	config.ListenClientUrls, config.ListenPeerUrls = nil, nil
-	config.TickMs, config.ElectionMs = 10, 50
-	etcd, err := embed.StartEtcd(config)
+	lock, err := state.Directory{Path: dir}.TryLock()
 	must(t, err)
-	defer etcd.Close()
-	<-etcd.Server.ReadyNotify()
-	client := v3client.New(etcd.Server)
-	defer client.Close() //nolint:errcheck // A client with no connection always reports its own cancellation.
+	journal, contents, err := lock.OpenJournal()
+	must(t, err)
+	defer func() { must(t, errors.Join(journal.Close(), lock.Release())) }()
+	store := state.NewStore(contents, journal)
 
 	scheme := runtime.NewScheme()
 	must(t, extv1.AddToScheme(scheme))
 	codec := protobuf.NewSerializer(scheme, scheme)
-	stored, err := client.Get(t.Context(), "/registry/apiextensions.k8s.io/customresourcedefinitions/", clientv3.WithPrefix())
-	must(t, err)
-	if len(stored.Kvs) == 0 {
+	stored := store.Under("/registry/apiextensions.k8s.io/customresourcedefinitions/")
+	if len(stored) == 0 {
 		t.Fatal("the state holds no CRD")
 	}
-	for _, kv := range stored.Kvs {
+	for _, o := range stored {
 		crd := &extv1.CustomResourceDefinition{}
-		must(t, runtime.DecodeInto(codec, kv.Value, crd))
+		must(t, runtime.DecodeInto(codec, o.Value, crd))
 		crd.SetGroupVersionKind(extv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"))
 		crd.CreationTimestamp = metav1.NewTime(crd.CreationTimestamp.Add(time.Hour))
 		data, err := runtime.Encode(codec, crd)
 		must(t, err)
-		_, err = client.Put(t.Context(), string(kv.Key), string(data))
+		_, err = store.Write(state.Write{Key: o.Key, Value: data, IfRevision: o.Revision})
 		must(t, err)
 	}
 }

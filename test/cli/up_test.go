@@ -45,7 +45,7 @@ func TestCommandWaitsForTheLockAndSaysSo(t *testing.T) {
 	must(t, lock.Lock())
 
 	// A fault in the files does not wait.
-	u.Run("plan", "-f", u.Write("faulty.yaml", cluster("orders", "colour: green"))).Exits(1).Prints("faulty.yaml", "colour")
+	u.Run("apply", "-f", u.Write("faulty.yaml", cluster("orders", "colour: green"))).Exits(1).Prints("faulty.yaml", "colour")
 
 	apply := u.Start("apply", "-f", u.Write("secret.yaml", secret)).Await("Waiting for another trimtab command")
 	must(t, lock.Unlock())

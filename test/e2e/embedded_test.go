@@ -24,7 +24,9 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
+	"github.com/trimtab-cloud/trimtab/internal/state"
 )
 
 // widgetPlane is a control plane that serves one small kind.
@@ -53,7 +55,7 @@ func openWidgetPlane(t *testing.T, dir string, purpose embedded.Purpose, fields 
 	t.Helper()
 	p, crd := widgetPlane{t: t}, widgetCRD(fields...)
 	var err error
-	p.Plane, err = embedded.Open(t.Context(), embedded.Options{State: embedded.State{Dir: dir}, Purpose: purpose, CRDs: []*extv1.CustomResourceDefinition{crd}, NoSync: true})
+	p.Plane, err = embedded.Open(t.Context(), embedded.Options{State: state.Directory{Path: dir}, Purpose: purpose, CRDs: []*extv1.CustomResourceDefinition{crd}, NoSync: true})
 	p.ok(err)
 	t.Cleanup(func() { p.ok(p.Close()) })
 	p.Client, err = client.New(p.Config, client.Options{})
@@ -186,28 +188,51 @@ func TestSnapshotLeavesTheStateDirectoryAsItWas(t *testing.T) {
 	}
 }
 
-func TestStateDirectoryRefusesWhatWouldDisownResources(t *testing.T) {
+func TestAnOlderPlaneRefusesToDropANewerOnesFields(t *testing.T) {
 	t.Parallel()
-	const valid = `{"format": 1, "installation": "prod", "mode": "real"}`
-	for name, test := range map[string]struct {
-		files map[string]string
-		state embedded.State
-		want  string
-	}{
-		"newer format":         {files: map[string]string{"state.json": `{"format": 2}`}, want: "use a newer trimtab"},
-		"truncated":            {files: map[string]string{"state.json": valid[:20]}, want: "damaged"},
-		"data without a name":  {files: map[string]string{"trimtab.lock": "", "etcd": ""}, want: "has data but no state.json"},
-		"another installation": {map[string]string{"state.json": valid}, embedded.State{Installation: "test"}, `belongs to installation "prod"`},
-		"another mode":         {map[string]string{"state.json": valid}, embedded.State{Mode: embedded.Sandbox}, "is for real clouds"},
-	} {
-		test.state.Dir = t.TempDir()
-		for file, content := range test.files {
-			if err := os.WriteFile(filepath.Join(test.state.Dir, file), []byte(content), 0o600); err != nil {
-				t.Fatal(err)
-			}
+	dir := t.TempDir()
+	newer, widget := openWidgetPlane(t, dir, embedded.Run, "colour", "size"), newWidget("default", "a")
+	widget.Object["colour"] = "green"
+	newer.ok(errors.Join(newer.Create(t.Context(), widget), newer.Close()))
+
+	for _, purpose := range []embedded.Purpose{embedded.Run, embedded.Inspect, embedded.Snapshot} {
+		_, err := embedded.Open(t.Context(), embedded.Options{State: state.Directory{Path: dir}, Purpose: purpose, CRDs: []*extv1.CustomResourceDefinition{widgetCRD("size")}})
+		if err == nil || !strings.Contains(err.Error(), "Widget a the field colour") {
+			t.Errorf("purpose %d got %v", purpose, err)
 		}
-		if _, err := test.state.Init(t.Context()); err == nil || !strings.Contains(err.Error(), test.want) {
-			t.Errorf("%s: got %v, want %q", name, err, test.want)
-		}
+	}
+	// No object has a size.
+	openWidgetPlane(t, dir, embedded.Run, "colour")
+}
+
+func TestANewInstallationNameReachesObjectsThatWereRefused(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	p, widget := openWidgetPlane(t, dir, embedded.Run), newWidget("default", "a")
+	widget.SetAnnotations(map[string]string{common.AnnotationInstallation: p.Installation})
+	p.ok(errors.Join(p.Create(t.Context(), widget), p.Close()))
+
+	renamed, err := embedded.Open(t.Context(), embedded.Options{State: state.Directory{Path: dir, Installation: "prod"}, NoSync: true})
+	p.ok(err)
+	p.ok(renamed.Close())
+	after := openSnapshot(t, dir)
+	p.ok(after.Reader.Get(t.Context(), client.ObjectKeyFromObject(widget), widget))
+	if after.Installation != "prod" || len(widget.GetAnnotations()) > 0 {
+		t.Errorf("the installation is %s, and the object has %v", after.Installation, widget.GetAnnotations())
+	}
+}
+
+func TestPlanePagesAListAsOfItsFirstPage(t *testing.T) {
+	t.Parallel()
+	p := openWidgetPlane(t, t.TempDir(), embedded.Run)
+	p.ok(errors.Join(p.Create(t.Context(), newWidget("default", "a")), p.Create(t.Context(), newWidget("default", "c"))))
+	page := &unstructured.UnstructuredList{}
+	page.SetGroupVersionKind(newWidget("", "").GroupVersionKind())
+	p.ok(p.List(t.Context(), page, client.Limit(1)))
+	p.ok(errors.Join(p.Create(t.Context(), newWidget("default", "b")), p.Delete(t.Context(), newWidget("default", "c"))))
+
+	p.ok(p.List(t.Context(), page, client.Limit(1), client.Continue(page.GetContinue())))
+	if len(page.Items) != 1 || page.Items[0].GetName() != "c" || page.GetContinue() != "" {
+		t.Errorf("the second page is %v", page)
 	}
 }

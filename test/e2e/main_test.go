@@ -17,6 +17,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis"
 	"github.com/trimtab-cloud/trimtab/apis/crds"
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
+	"github.com/trimtab-cloud/trimtab/internal/state"
 )
 
 func TestMain(m *testing.M) {
@@ -72,7 +73,7 @@ func newPlane(t *testing.T) *plane {
 	dir, err := os.MkdirTemp("", "trimtab-e2e")
 	must(t, err)
 	p := &plane{dir: dir}
-	p.Plane, err = embedded.Open(context.Background(), embedded.Options{State: embedded.State{Dir: dir}, CRDs: crds.All(), NoSync: true})
+	p.Plane, err = embedded.Open(context.Background(), embedded.Options{State: state.Directory{Path: dir}, CRDs: crds.All(), NoSync: true})
 	must(t, err)
 	p.client, err = client.New(p.Config, client.Options{Scheme: apis.NewScheme()})
 	must(t, err)

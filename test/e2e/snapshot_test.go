@@ -21,6 +21,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
 	"github.com/trimtab-cloud/trimtab/internal/manifest"
 	"github.com/trimtab-cloud/trimtab/internal/preview"
+	"github.com/trimtab-cloud/trimtab/internal/state"
 )
 
 func openSnapshot(t *testing.T, dir string, definitions ...*extv1.CustomResourceDefinition) *embedded.Plane {
@@ -31,7 +32,7 @@ func openSnapshot(t *testing.T, dir string, definitions ...*extv1.CustomResource
 func openPlaneFor(t *testing.T, dir string, purpose embedded.Purpose, definitions []*extv1.CustomResourceDefinition) *embedded.Plane {
 	t.Helper()
 	p, err := embedded.Open(t.Context(), embedded.Options{
-		State: embedded.State{Dir: dir}, Purpose: purpose, CRDs: definitions, Types: apis.NewScheme(), NoSync: true,
+		State: state.Directory{Path: dir}, Purpose: purpose, CRDs: definitions, Types: apis.NewScheme(), NoSync: true,
 	})
 	if err != nil {
 		t.Fatal(err)

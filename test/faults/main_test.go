@@ -41,6 +41,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/controller"
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/state"
 	"github.com/trimtab-cloud/trimtab/test/rig"
 )
 
@@ -170,7 +171,7 @@ func play(text string) error {
 func (r role) serveAPI(ctx context.Context) error {
 	full := make(chan os.Signal, 1)
 	signal.Notify(full, fillDisk)
-	plane, err := embedded.Open(ctx, embedded.Options{State: embedded.State{Dir: r.StateDir}, CRDs: crds.All(), NoSync: true, Log: os.Stderr})
+	plane, err := embedded.Open(ctx, embedded.Options{State: state.Directory{Path: r.StateDir}, CRDs: crds.All(), NoSync: true, Failed: func() { os.Exit(1) }})
 	if err != nil {
 		return err
 	}

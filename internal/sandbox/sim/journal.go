@@ -2,10 +2,12 @@ package sim
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -32,11 +34,29 @@ type journal struct {
 	closed  bool
 }
 
+func journalIn(dir string) string { return filepath.Join(dir, "cloud.jsonl") }
+
+// loadJournal applies the whole lines of a journal that another process may be writing.
+func loadJournal(path string, tables map[string]table) error {
+	data, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	var j journal
+	for line := range bytes.Lines(data[:bytes.LastIndexByte(data, '\n')+1]) {
+		if err := j.apply(tables, line); err != nil {
+			return fmt.Errorf("%s at byte %d: %w", path, j.offset, err)
+		}
+		j.offset += int64(len(line))
+	}
+	return nil
+}
+
 func openJournal(dir string) (*journal, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	return &journal{path: filepath.Join(dir, "cloud.jsonl"), turn: flock.New(filepath.Join(dir, "cloud.lock"))}, nil
+	return &journal{path: journalIn(dir), turn: flock.New(filepath.Join(dir, "cloud.lock"))}, nil
 }
 
 func (j *journal) close() error {

@@ -27,6 +27,8 @@ type Options struct {
 	// Dir keeps the state, and may be shared by several processes at once.
 	// Empty keeps it in memory.
 	Dir string
+	// ReadOnly starts from what Dir holds, with no lock, and keeps all changes in memory.
+	ReadOnly bool
 }
 
 // World is the state of one simulated cloud. Nothing in it runs in the
@@ -37,10 +39,12 @@ type World struct {
 	transition  atomic.Int64
 	propagation time.Duration
 
-	mu          sync.Mutex
-	tables      map[string]table
-	dirty       map[rowKey]struct{}
-	journal     *journal
+	mu      sync.Mutex
+	tables  map[string]table
+	dirty   map[rowKey]struct{}
+	journal *journal
+	// unread is a read-only journal, until the first use loads it.
+	unread      string
 	credentials *Table[Credentials]
 
 	authorizer atomic.Pointer[func(Call) bool]
@@ -59,7 +63,9 @@ func New(o Options) (*World, error) {
 		w.SetTransition(*o.Transition)
 	}
 	w.credentials = NewTable[Credentials](w, "credentials")
-	if o.Dir != "" {
+	if o.Dir != "" && o.ReadOnly {
+		w.unread = journalIn(o.Dir)
+	} else if o.Dir != "" {
 		var err error
 		if w.journal, err = openJournal(o.Dir); err != nil {
 			return nil, fmt.Errorf("open sandbox state: %w", err)
@@ -102,6 +108,12 @@ func (w *World) Do(f func()) (err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	defer clear(w.dirty)
+	if w.unread != "" {
+		if err := loadJournal(w.unread, w.tables); err != nil {
+			return fmt.Errorf("read sandbox state: %w", err)
+		}
+		w.unread = ""
+	}
 	if w.journal == nil {
 		f()
 		return nil
