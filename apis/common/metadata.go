@@ -14,6 +14,13 @@ const (
 	// AnnotationAcknowledge, when "true", lets Trimtab repair an object that it
 	// took over from another provider and that differed from the cloud.
 	AnnotationAcknowledge = "trimtab.io/acknowledge-differences"
+	// AnnotationAllowNamespaces lists the other namespaces, or is "*" for all, whose
+	// objects may add to, copy, share or act as the resource.
+	AnnotationAllowNamespaces = "trimtab.io/allow-namespaces"
+	// AnnotationHandOverTo names the one other namespace that may take ownership of the resource.
+	AnnotationHandOverTo = "trimtab.io/hand-over-to"
+	// AnnotationAddsToSets lists the other sets whose resources the object may add to or share.
+	AnnotationAddsToSets = "trimtab.io/adds-to-sets"
 )
 
 // Annotations that the controller sets. They are annotations and not status

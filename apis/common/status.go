@@ -87,6 +87,12 @@ type Report struct {
 	// Entry is where the connection details were last published in a secret store.
 	Entry StoreEntry `json:"entry,omitzero"`
 
+	// Configs names the ProviderConfigs that the object has published and not yet withdrawn.
+	Configs []string `json:"configs,omitempty"`
+
+	// Returned is set while an object that went back to another provider waits to be taken over again.
+	Returned bool `json:"returned,omitempty"`
+
 	// Write is the last cloud write, until its effect is seen.
 	Write *Write `json:"write,omitempty"`
 

@@ -147,6 +147,11 @@ func (in *Report) DeepCopyInto(out *Report) {
 		copy(*out, *in)
 	}
 	out.Entry = in.Entry
+	if in.Configs != nil {
+		in, out := &in.Configs, &out.Configs
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Write != nil {
 		in, out := &in.Write, &out.Write
 		*out = new(Write)

@@ -12,12 +12,12 @@ import (
 )
 
 var all = sync.OnceValue(func() []engine.Kind {
-	return slices.Concat(
+	return engine.Introduce(slices.Concat(
 		rdsKinds(),
 		ramKinds(),
 		iamKinds(),
 		gcpKinds(),
-	)
+	))
 })
 
 // All returns every kind.

@@ -20,6 +20,12 @@ type Claim struct {
 	Known bool
 	// Take says that the user asked to take ownership.
 	Take bool
+	// Heir is the namespace that the mark's owner hands the resource over to.
+	Heir string
+	// Taken says that this object manages the resource already, which its mark cannot be made to say.
+	Taken bool
+	// Invited says that the parent is outside this object's namespace, and that its owner allows that namespace.
+	Invited bool
 	// Rivals are the other objects here that have claimed the same resource.
 	Rivals []Rival
 }
@@ -31,6 +37,8 @@ type Rival struct {
 	First bool
 	// Take says that it asks to take ownership.
 	Take bool
+	// Heir is the namespace that it hands the resource over to.
+	Heir string
 }
 
 // Own returns nil if the resource is the claimant's, and otherwise says why not
@@ -42,8 +50,11 @@ func Own(c Claim) error {
 		return nil
 	case c.Take:
 		return c.take()
-	case c.ByParent && (c.Known || c.Named || sameTenant(c.Mark, c.Owner)):
+	case c.ByParent && (c.Known || c.Named || c.underFamiliarParent()):
 		return c.uncontested()
+	case marked && !c.ByParent && c.withheld(c.Mark, c.Heir):
+		return kind.Invalid.Errorf("%q belongs to %s: use another name, or have its owner hand it over with the annotation %s=%s",
+			c.ID, c.Mark, common.AnnotationHandOverTo, namespaceOf(c.Owner))
 	case marked && !c.ByParent && c.Mark.Object == c.Owner.Object:
 		return kind.Invalid.Errorf("%q belongs to %s: if that installation is yours, run with its state or with --installation %s; "+
 			"if not, use another name, or annotate with %s=true to take it over", c.ID, c.Mark, c.Mark.Installation, common.AnnotationTakeOwnership)
@@ -67,20 +78,36 @@ func (c Claim) uncontested() error {
 	return nil
 }
 
-// take lets ownership move, but not between two live namespaces, nor back and forth.
+// take lets ownership move, but not back and forth, and into a namespace only
+// with the owner's consent. That holds for an orphan too: it still has its data.
 func (c Claim) take() error {
-	_, ours, _ := c.Owner.Split()
 	for _, r := range c.Rivals {
-		_, theirs, _ := r.Owner.Split()
-		if r.Take || (ours != "" && theirs != "" && ours != theirs) {
+		if r.Take {
 			return kind.Invalid.Errorf("%q cannot be taken from %s: orphan and delete that object first", c.ID, r.Owner.Object)
 		}
+		if c.withheld(r.Owner, r.Heir) {
+			return c.notHandedOver(r.Owner)
+		}
+	}
+	if c.Mark != (kind.Owner{}) && !c.ByParent && c.withheld(c.Mark, c.Heir) {
+		return c.notHandedOver(c.Mark)
 	}
 	return nil
 }
 
-func sameTenant(a, b kind.Owner) bool {
-	_, namespaceA, _ := a.Split()
-	_, namespaceB, _ := b.Split()
-	return a.Installation == b.Installation && namespaceA == namespaceB
+func (c Claim) withheld(owner kind.Owner, heir string) bool {
+	return foreign(c.Owner, owner) && heir != namespaceOf(c.Owner) && !c.Taken
+}
+
+func (c Claim) notHandedOver(owner kind.Owner) error {
+	if c.ByParent {
+		return kind.Invalid.Errorf("%q cannot be taken from %s: orphan and delete that object first", c.ID, owner.Object)
+	}
+	return kind.Invalid.Errorf("%q cannot be taken from %s: its owner has to hand it over, by applying that object with the annotation %s=%s",
+		c.ID, owner.Object, common.AnnotationHandOverTo, namespaceOf(c.Owner))
+}
+
+// underFamiliarParent reports whether this object could have made a resource that has only its parent's mark.
+func (c Claim) underFamiliarParent() bool {
+	return c.Mark.Installation == c.Owner.Installation && (c.Invited || namespaceOf(c.Mark) == namespaceOf(c.Owner))
 }

@@ -238,7 +238,7 @@ func TestNewlyDeclaredFieldCostsNoWriteAndARemovedOneIsReportedOnce(t *testing.T
 	b := newBench(t)
 	b.passUntil(common.OutlookSettled)
 	b.cloud.ResetCalls()
-	b.edit(func(p *v1alpha1.DBClusterParameters) { p.CopyTagsToSnapshot = new(false) })
+	b.edit(func(p *v1alpha1.DBClusterParameters) { p.CopyTagsToSnapshot = new(true) })
 	if b.pass(); b.cloud.Writes() > 0 {
 		t.Errorf("made the writes %v", b.cloud.Stats().Operations)
 	}

@@ -171,6 +171,9 @@ func (p *pass[P, O]) decide(ctx context.Context) error {
 	if !p.env.Preview {
 		p.pace()
 	}
+	if err := p.keepApart(ctx); err != nil {
+		p.decision = decide.Blocking(err)
+	}
 	if err := p.checkPermit(); err != nil {
 		p.decision = decide.Blocking(err)
 	}

@@ -31,6 +31,9 @@ type Findings struct {
 	Vanished bool
 	// Adopts says that an existing resource becomes this object's.
 	Adopts bool
+	// Party is the object as an owner. Unowned holds, in a preview, its ties that found none.
+	Party   decide.Party
+	Unowned []Unowned
 
 	// Changes are the differences; for a create, the values that are sent.
 	Changes []schema.Change
@@ -77,7 +80,7 @@ func (p *pass[P, O]) findings() Findings {
 	f := Findings{
 		Decision: p.decision, Unread: !p.read, Unresolved: p.unresolved, ID: p.id, Location: p.cloud.location, Exists: p.remote != nil, NotOurs: p.notOurs, Adopts: p.adopts,
 		Changes: p.comparison.Changes, Dropped: p.comparison.Dropped, Unknown: p.unknown, Steps: p.steps, Outages: p.outages, Members: p.members,
-		GeneratedPassword: p.secrets.generated(), Leftovers: p.predecessor.leftovers, Notices: p.notices,
+		GeneratedPassword: p.secrets.generated(), Leftovers: p.predecessor.leftovers, Notices: p.allNotices(),
 		Vanished:     p.seen && p.decision.Action == decide.Create,
 		Ready:        p.ours() && p.remote.Phase.Serves() && !p.remote.Unconfirmed,
 		RewritesMark: p.rewritesMark(),

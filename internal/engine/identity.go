@@ -152,7 +152,7 @@ func (p *pass[P, O]) claim() {
 	if p.policy.OnlyObserves() {
 		return
 	}
-	p.report.ExternalName = p.id
+	p.report.ExternalName, p.report.Returned = p.id, false
 	annotate(p.mg, common.AnnotationInstallation, p.owner.Installation)
 	annotate(p.mg, common.AnnotationLocation, p.cloud.location.String())
 	annotate(p.mg, common.AnnotationDeclared, strings.Join(p.comparison.Declared, ""))

@@ -88,6 +88,8 @@ type typed[P, O any] struct {
 	cluster, namespaced common.Typed[P, O]
 	connect             func(ctx context.Context, env *Env, mg common.Managed, region string) (link[P, O], error)
 	classify            func(error) error
+	// targets holds every kind, by its cluster-scoped name.
+	targets map[kschema.GroupKind]tieTarget
 	// cloudNamed says that the cloud chooses ids; marked, that a resource has a mark
 	// of its own; issues, that its create returns a secret.
 	cloudNamed, marked, issues bool

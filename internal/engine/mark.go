@@ -20,6 +20,7 @@ func (p *pass[P, O]) wantedMark() kind.Mark {
 	}
 	m := kind.Mark{Owner: p.owner, Set: p.mg.GetLabels()[common.LabelSet], Orphan: !p.policy.Delete, Declared: p.printsForMark()}
 	m.Snapshot = p.takesSnapshot(p.want)
+	m.Consent = consentOf(p.mg)
 	if _, labelled := p.mg.GetLabels()[common.LabelSet]; !labelled && p.remote != nil && p.remote.Mark.Owner == p.owner {
 		m.Set = p.remote.Mark.Set // With no stored state, only the mark remembers it.
 	}
@@ -48,6 +49,10 @@ func (p *pass[P, O]) printsForMark() []string {
 	createdWith := p.markedCreatedWith()
 	if len(createdWith) == 0 {
 		createdWith = p.schema.CreatedWith(p.want)
+	}
+	if p.def.FinalSnapshot != nil {
+		// A snapshot bears a copy of the mark, and may pass it on to whatever anyone restores from it.
+		createdWith = schema.WithName(createdWith, p.id)
 	}
 	return slices.Sorted(slices.Values(append(prints, createdWith...)))
 }

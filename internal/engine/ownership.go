@@ -22,18 +22,36 @@ func (p *pass[P, O]) own(ctx context.Context) error {
 		// An object that is on its way out takes nothing from a mark that could have named it.
 		Take: switchedOn(p.mg, common.AnnotationTakeOwnership) && (!p.deleting || !p.marked || p.def.FixedMark),
 	}
+	var trespass error
 	if c.Mark != c.Owner {
-		var err error
-		if c.Rivals, err = p.rivals(ctx); err != nil {
+		err := p.hearOthers(ctx, &c)
+		if err == nil && (c.ByParent || decide.Own(c) == nil) {
+			c.Invited, trespass, err = p.checkAdoption(ctx)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	p.notOurs = cmp.Or(decide.Own(c), p.inOtherSet(c))
+	p.notOurs = cmp.Or(trespass, decide.Own(c), p.inOtherSet(c))
 	p.adopts = p.notOurs == nil && c.Mark != c.Owner && !p.placed() && (p.marked || c.Named)
 	if p.notOurs != nil && !p.deleting {
 		p.disown()
 	}
 	return nil
+}
+
+// hearOthers adds to a claim what other owners say of the resource.
+func (p *pass[P, O]) hearOthers(ctx context.Context, c *decide.Claim) (err error) {
+	if c.Take && p.marked && p.remote.Mark.Marked() && p.mg.GetNamespace() != "" {
+		owner, err := p.markedOwner(ctx, p.env, p.remote.Mark)
+		if err != nil {
+			return err
+		}
+		c.Heir = owner.Consent.Heir
+	}
+	c.Taken = (p.def.FixedMark || !p.marked) && manages(p.mg, p.id)
+	c.Rivals, err = p.rivals(ctx)
+	return err
 }
 
 // inOtherSet keeps a run with no stored state from taking a resource out of another set.
@@ -80,9 +98,13 @@ func (p *pass[P, O]) rivals(ctx context.Context) ([]decide.Rival, error) {
 			continue
 		}
 		// If both have claimed the resource, any order that both agree on will do.
-		first := !p.placed() || other.GetUID() < p.mg.GetUID()
+		first := other.GetUID() < p.mg.GetUID()
+		if theirs := manages(other, p.id); theirs != manages(p.mg, p.id) {
+			first = theirs // A manifest can bring the annotations of a claim along, but no status.
+		}
 		rivals = append(rivals, decide.Rival{
-			Owner: p.typed.owner(p.env, other), First: first, Take: switchedOn(other, common.AnnotationTakeOwnership),
+			Owner: p.typed.owner(p.env, other), First: first || !p.placed(),
+			Take: switchedOn(other, common.AnnotationTakeOwnership), Heir: consentOf(other).Heir,
 		})
 	}
 	return rivals, err

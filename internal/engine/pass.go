@@ -49,6 +49,7 @@ type pass[P, O any] struct {
 	found   bool
 	notOurs error
 	adopts  bool
+	unowned []Unowned
 	// contested says that another run may be creating the resource.
 	contested   bool
 	predecessor predecessor
@@ -80,7 +81,7 @@ func (k *typed[P, O]) Examine(ctx context.Context, env *Env, mg common.Managed) 
 	p.describe(nil)
 	acknowledge(mg)
 	f := p.findings()
-	f.Unpublished = unpublished
+	f.Unpublished, f.Party, f.Unowned = unpublished, p.asker(), p.unowned
 	return f
 }
 

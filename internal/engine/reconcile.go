@@ -12,6 +12,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/takeover"
 )
 
 // passTimeout bounds all the cloud calls of one pass, a list of many pages included.
@@ -48,6 +49,8 @@ type Outcome struct {
 func (k *typed[P, O]) Reconcile(ctx context.Context, env *Env, mg common.Managed, m *Memory, store Store) (Outcome, error) {
 	m.turnTo(mg)
 	k.notePermit(mg)
+	// The status that this pass writes covers the only trace of it.
+	mg.GetStatus().Trimtab.Returned = takeover.Returned(mg)
 	if Paused(mg) {
 		return env.halt(mg, xpv2.ReconcilePaused()), nil
 	}

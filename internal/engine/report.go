@@ -15,6 +15,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/observe"
+	"github.com/trimtab-cloud/trimtab/internal/publish"
 )
 
 const (
@@ -85,7 +86,7 @@ func (p *pass[P, O]) describeResource() {
 		return
 	}
 	p.env.setCondition(p.mg, p.readiness())
-	p.report.Notices = slices.Clone(p.notices)
+	p.report.Notices = p.allNotices()
 	if !p.secrets.examined {
 		return
 	}
@@ -208,4 +209,13 @@ func (e *Env) setCondition(mg common.Managed, c xpv2.Condition) {
 		c.LastTransitionTime = old.LastTransitionTime
 	}
 	status.Conditions[i] = c
+}
+
+// allNotices adds those that follow from the status, so that a pass has them before it publishes too.
+func (p *pass[P, O]) allNotices() []string {
+	notices := slices.Clone(p.notices)
+	for _, name := range publish.FormerConfigs(p.mg) {
+		notices = append(notices, fmt.Sprintf("its ProviderConfig %q is no longer published, and is deleted once nothing uses it", name))
+	}
+	return notices
 }

@@ -61,13 +61,18 @@ func (k *typed[P, O]) annotationProblem(mg common.Managed, key string) string {
 		if k.def.Seed == nil && value != "" {
 			return "does nothing here, since this kind holds no data: remove it"
 		}
+	case common.AnnotationAllowNamespaces, common.AnnotationHandOverTo, common.AnnotationAddsToSets:
+		return k.consentProblem(mg, key)
 	case common.AnnotationPermit:
 		if _, readable := PermitOf(mg); !readable {
 			return "is written by commands, and cannot be read: remove it"
 		}
 	default:
 		if strings.HasPrefix(key, kind.MarkPrefix) && !slices.Contains(common.ControllersAnnotations(), key) {
-			return fmt.Sprintf("is unknown: Trimtab reads %s, %s, %s and %s", common.AnnotationPasswordRevision, common.AnnotationRecreate, common.AnnotationTakeOwnership, common.AnnotationAcknowledge)
+			return "is unknown: Trimtab reads " + strings.Join([]string{
+				common.AnnotationPasswordRevision, common.AnnotationRecreate, common.AnnotationTakeOwnership, common.AnnotationAcknowledge,
+				common.AnnotationAllowNamespaces, common.AnnotationHandOverTo, common.AnnotationAddsToSets,
+			}, ", ")
 		}
 	}
 	return ""

@@ -106,10 +106,18 @@ func Import(ctx context.Context, o Options) (Result, error) {
 		targets.link(i)
 		im.Objects = append(im.Objects, im.manifest(i))
 		if im.Manage && im.ownedByAnother(i) {
-			im.Warnings = append(im.Warnings, fmt.Sprintf("%s belongs to %s: to take it over, annotate its manifest with %s=true", i, i.Mark.Owner, common.AnnotationTakeOwnership))
+			im.Warnings = append(im.Warnings, im.howToTake(i))
 		}
 	}
 	return im.Result, nil
+}
+
+func (im *importer) howToTake(i item) string {
+	advice := fmt.Sprintf("%s belongs to %s: to take it over, annotate its manifest with %s=true", i, i.Mark.Owner, common.AnnotationTakeOwnership)
+	if _, theirs, _ := i.Mark.Split(); im.InNamespace != "" && im.InNamespace != theirs && im.InNamespace != i.Mark.Consent.Heir {
+		advice += fmt.Sprintf(", and have its owner hand it over with %s=%s", common.AnnotationHandOverTo, im.InNamespace)
+	}
+	return advice
 }
 
 // ownedByAnother ignores the mark of another kind, which a resource without one of its own has from its parent.

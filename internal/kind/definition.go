@@ -48,6 +48,12 @@ type Definition[P, O any] struct {
 	// MemberOf is set for a kind whose Client is a Member. It returns the id of
 	// the Group that the resource serves in.
 	MemberOf func(want P) string
+	// Ties lists the other resources that a write reaches into, so that their owners
+	// can be asked. have is nil for a create. An update has only the ties that it
+	// makes or widens: what exists goes on working, and can be narrowed or deleted.
+	Ties func(want P, have *Remote[P, O], delta Delta[P]) []Tie
+	// TakesTies is set for a kind that the Ties of any kind can lead to.
+	TakesTies bool
 	// Protects reports whether the spec asks the cloud to refuse a deletion.
 	Protects func(want P) bool
 	// Grants is set for a resource that gives rights to an identity, and ActsAs

@@ -20,6 +20,9 @@ const FingerprintLength = 7
 // maxTagValue is AWS's limit.
 const maxTagValue = 256
 
+// MaxConsent is the length of the longest Consent.Namespaces that a mark can hold.
+const MaxConsent = maxTagValue
+
 // MaxDeclared is how many entries a mark keeps: 20 of a resource's 50 tags.
 // Only the object remembers the rest.
 const MaxDeclared = 20 * (maxTagValue / FingerprintLength)
@@ -28,6 +31,8 @@ const (
 	tagInstallation = MarkPrefix + "installation"
 	tagObject       = MarkPrefix + "object"
 	tagSet          = MarkPrefix + "set"
+	tagAllowed      = MarkPrefix + "allow-namespaces"
+	tagHeir         = MarkPrefix + "hand-over-to"
 	tagOnDelete     = MarkPrefix + "on-delete"
 	tagPasswordID   = MarkPrefix + "password-id"
 	tagRevision     = MarkPrefix + "password-revision"
@@ -45,6 +50,8 @@ type Mark struct {
 	Owner
 	// Set is the named set that the object was applied in.
 	Set string
+	// Consent is what the owner allows other namespaces.
+	Consent Consent
 	// Orphan says that pruning must leave the resource alone.
 	Orphan bool
 	// Snapshot says that a deletion has to keep the data in a final snapshot.
@@ -126,6 +133,8 @@ func (m Mark) Tags() map[string]string {
 		tagInstallation: m.Installation,
 		tagObject:       m.Object,
 		tagSet:          m.Set,
+		tagAllowed:      m.Consent.Namespaces,
+		tagHeir:         m.Consent.Heir,
 		tagPasswordID:   m.PasswordID,
 		tagRevision:     m.Revision,
 	}
@@ -152,6 +161,7 @@ func MarkFromTags(tags map[string]string) Mark {
 	m := Mark{
 		Owner:      Owner{Installation: tags[tagInstallation], Object: tags[tagObject]},
 		Set:        tags[tagSet],
+		Consent:    Consent{Namespaces: tags[tagAllowed], Heir: tags[tagHeir]},
 		Orphan:     tags[tagOnDelete] != "",
 		PasswordID: tags[tagPasswordID],
 		Revision:   tags[tagRevision],

@@ -132,7 +132,7 @@ func markChanges(f engine.Findings, alone bool) (changes []Change) {
 		}
 	}
 	old, now := f.Mark.Tags(), f.NewMark.Tags()
-	for _, name := range []string{"installation", "object", "set", "on-delete"} {
+	for _, name := range []string{"installation", "object", "set", "on-delete", "allow-namespaces", "hand-over-to"} {
 		add(name, old[kind.MarkPrefix+name], now[kind.MarkPrefix+name])
 	}
 	if alone {

@@ -45,6 +45,7 @@ func (p *planner) examineDeclared(ctx context.Context) error {
 	}
 	p.awaitPublishers()
 	p.blockRivals()
+	p.blockTrespassers()
 	p.blockDependants()
 	p.listFollowers()
 	return nil

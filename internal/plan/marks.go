@@ -21,6 +21,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/graph"
 	"github.com/trimtab-cloud/trimtab/internal/importer"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	fields "github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
 const noteFoundByMark = "found by its mark: no stored object records it"
@@ -47,12 +48,16 @@ func (p *planner) findMarkedMembers(ctx context.Context) error {
 	})
 
 	going, spared := map[kind.Owner]bool{}, map[kind.Owner]bool{}
-	for _, all := range seen {
+	copies := sets.New[resource]()
+	for id, all := range seen {
 		switch s := all[0]; {
 		case !s.ownsMark():
 		case owners[s.Mark.Object]:
 			spared[s.Mark.Owner] = true
 			p.spare(s, "it bears the mark of "+s.Mark.Object+", which now stands for another resource")
+		case fields.NamesAnother(s.Mark.Declared, meta.GetExternalName(s.Object)):
+			copies.Insert(id)
+			p.spare(s, "its mark was written for a resource of another name, so it may be someone's restore of that one")
 		case s.kind.Info().FixedMark:
 			spared[s.Mark.Owner] = true
 			p.spare(s, "its mark cannot be rewritten, so it may have been orphaned or moved to another set since it was made")
@@ -60,8 +65,11 @@ func (p *planner) findMarkedMembers(ctx context.Context) error {
 			going[s.Mark.Owner] = true
 		}
 	}
-	for _, all := range seen {
+	for id, all := range seen {
 		s := all[0]
+		if copies.Has(id) {
+			continue
+		}
 		if spared[s.Mark.Owner] {
 			if !s.ownsMark() {
 				p.spare(s, "it is on "+s.Mark.Object+", which stays")

@@ -19,12 +19,22 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/takeover"
 )
 
-// publishConfig writes the ProviderConfig once there is something to act with.
+// publishConfig leaves the object with the ProviderConfig that its spec asks for, and no other.
 // secret is the connection Secret, or nil if the spec names none.
 func (p *Publisher) publishConfig(ctx context.Context, s source, d kind.Details, secret *corev1.Secret) error {
-	if binding.PublishedName(s.Managed) == "" {
-		return nil
+	if name, report := binding.PublishedName(s.Managed), &s.GetStatus().Trimtab; name != "" {
+		if !slices.Contains(report.Configs, name) {
+			report.Configs = append(report.Configs, name)
+		}
+		if err := p.publishWantedConfig(ctx, s, d, secret); err != nil {
+			return err
+		}
 	}
+	return p.withdrawFormerConfigs(ctx, s)
+}
+
+// publishWantedConfig writes the ProviderConfig once there is something to act with.
+func (p *Publisher) publishWantedConfig(ctx context.Context, s source, d kind.Details, secret *corev1.Secret) error {
 	if db, is := p.options.Database(s.gvk.GroupKind(), s.Managed); is {
 		return p.publishSQL(ctx, s, db, secret)
 	}
@@ -99,7 +109,7 @@ func (p *Publisher) writeConfig(ctx context.Context, s source, cfg client.Object
 		return fmt.Errorf("write %s: %w", what, classifyWrite(err, !exists))
 	}
 	if changed {
-		s.written.add(s.configTarget())
+		s.written.add(s.configTarget(key.Name))
 	}
 	if secret == nil || slices.ContainsFunc(secret.OwnerReferences, func(o metav1.OwnerReference) bool { return o.UID == cfg.GetUID() }) {
 		return nil

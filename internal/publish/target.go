@@ -37,8 +37,8 @@ func Targets(mg common.Managed) []Target {
 	if e := s.entry(); e != (common.StoreEntry{}) {
 		targets = append(targets, s.entryTarget(e))
 	}
-	if binding.PublishedName(mg) != "" {
-		targets = append(targets, s.configTarget())
+	if name := binding.PublishedName(mg); name != "" {
+		targets = append(targets, s.configTarget(name))
 	}
 	return targets
 }
@@ -52,8 +52,8 @@ func (s source) entryTarget(e common.StoreEntry) Target {
 	return Target{TargetStore, e.Name + " in " + binding.ObjectName(binding.KindStoreConfig, s.GetNamespace(), e.Store)}
 }
 
-func (s source) configTarget() Target {
-	return Target{TargetConfig, binding.ObjectName(binding.KindProviderConfig, s.GetNamespace(), binding.PublishedName(s.Managed))}
+func (s source) configTarget(name string) Target {
+	return Target{TargetConfig, binding.ObjectName(binding.KindProviderConfig, s.GetNamespace(), name)}
 }
 
 // A journal lists targets once each, in the order of their first write.

@@ -144,11 +144,15 @@ func (c *comparison[P]) compareEntries(f Field) {
 			c.setEntry(f.changedIn(members), w, f.shown(h))
 		}
 	}
+	whollyDeclared := f.Exact && slices.Contains(c.declared, f.wholeListPrint())
 	for _, h := range existing {
 		if wanted[h.id] {
 			continue
 		}
 		mark := f.entryPrint(h)
+		if whollyDeclared {
+			mark = f.wholeListPrint()
+		}
 		wasDeclared := slices.Contains(c.declared, mark)
 		if wasDeclared {
 			c.result.Declared = append(c.result.Declared, mark)

@@ -20,6 +20,10 @@ const (
 	// createdWithRecorded tells a resource that was created with no createOnly
 	// field from one of which nothing was recorded.
 	createdWithRecorded = "0000000"
+	// nameLead starts the one created-with print that records a name and not a field.
+	nameLead = createdWithLead + "1"
+	// wholeListLead sorts before nearly every entry's print, so that a full mark keeps it.
+	wholeListLead = "222"
 )
 
 func leadPrint(lead string, parts ...string) string {
@@ -30,33 +34,63 @@ func fieldPrint(path string) string { return leadPrint(fieldLead, path) }
 
 func (f Field) entryPrint(e entry) string { return kind.Fingerprint(f.fullPath, e.id) }
 
+func (f Field) entryPrints(list reflect.Value) (prints []string) {
+	for _, e := range f.entries(list) {
+		prints = append(prints, f.entryPrint(e))
+	}
+	return prints
+}
+
+// wholeListPrint stands for all the entries of an exact list, where a mark has no room for each.
+func (f Field) wholeListPrint() string { return leadPrint(wholeListLead, f.fullPath) }
+
 // IsFieldPrint reports whether a print says that the spec set a field.
 func IsFieldPrint(p string) bool {
 	return len(p) == kind.FingerprintLength && strings.HasPrefix(p, fieldLead)
 }
 
-// IsCreatedWithPrint reports whether a print is one of those from CreatedWith.
+// IsCreatedWithPrint reports whether a print is one of those from CreatedWith or WithName.
 func IsCreatedWithPrint(p string) bool {
 	return len(p) == kind.FingerprintLength && strings.HasPrefix(p, createdWithLead)
+}
+
+func namePrint(id string) string { return leadPrint(nameLead, strings.ToLower(id)) }
+
+func isNamePrint(p string) bool { return strings.HasPrefix(p, nameLead) }
+
+// WithName has prints record the name of the resource that they are written on, in place of any other.
+func WithName(prints []string, id string) []string {
+	return append(slices.DeleteFunc(prints, isNamePrint), namePrint(id))
+}
+
+// NamesAnother reports whether prints were written on a resource of some other name than id.
+func NamesAnother(prints []string, id string) bool {
+	return slices.ContainsFunc(prints, isNamePrint) && !slices.Contains(prints, namePrint(id))
 }
 
 // Declared returns the sorted prints of what want declares: one for each entry
 // of a keyed or exact list, and a field print for each other compared leaf that
 // it sets. The region, a lateInit field and an opens switch that is off get none.
+// If those are more than a mark keeps, each exact list gets one print for all its entries.
 func (s Schema[P]) Declared(want P) []string {
-	var prints []string
+	var prints, exact, wholeLists []string
 	for f := range leaves(s.Fields) {
 		switch v := f.in(root(&want)); {
 		case v.IsZero():
+		case f.listed() && !f.Exact:
+			prints = append(prints, f.entryPrints(v)...)
 		case f.listed():
-			for _, e := range f.entries(v) {
-				prints = append(prints, f.entryPrint(e))
+			if exact = append(exact, f.entryPrints(v)...); v.Len() > 0 {
+				wholeLists = append(wholeLists, f.wholeListPrint())
 			}
 		case f.print != "" && (!f.Opens || isOn(v)):
 			prints = append(prints, f.print)
 		}
 	}
-	return sorted(prints)
+	if len(prints)+len(exact) > kind.MaxDeclared {
+		exact = wholeLists
+	}
+	return sorted(append(prints, exact...))
 }
 
 // CreatedWith returns the sorted prints that record want's createOnly fields,

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -102,5 +103,29 @@ func TestCreateOnlyFieldsThatComeTooLate(t *testing.T) {
 	}
 	if got := For[spec]().CreatedWith(spec{Engine: "a"}); got != nil {
 		t.Errorf("a type with no createOnly field has the prints %v", got)
+	}
+}
+
+func TestAListTooLongForAMarkIsStillRemovedWhole(t *testing.T) {
+	schema, have := For[spec](), spec{}
+	for i := range 5000 {
+		have.Principals = append(have.Principals, strconv.Itoa(i))
+	}
+	declared := schema.Declared(have)
+	if len(declared) != 1 {
+		t.Errorf("the list takes %d prints from the room of the other fields", len(declared))
+	}
+	// The list is first cut short, by a run that ends before the cloud has changed.
+	declared = schema.Compare(spec{Principals: have.Principals[:1]}, have, declared).Declared
+	// The second round is a run that finds the first one's mark, and the cloud still unchanged.
+	for range 2 {
+		result := schema.Compare(spec{}, have, kind.MarkFromTags(kind.Mark{Declared: declared}.Tags()).Declared)
+		if got := len(result.Delta.Remove.Principals); got != len(have.Principals) {
+			t.Fatalf("removes %d of %d entries", got, len(have.Principals))
+		}
+		declared = result.Declared
+	}
+	if left := schema.Compare(spec{}, spec{}, declared).Declared; len(left) > 0 {
+		t.Errorf("an emptied list leaves the prints %v", left)
 	}
 }

@@ -5,14 +5,23 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 )
 
-// Inherited reports whether another provider has managed the object, and Trimtab has not yet.
+// Inherited reports whether another provider has managed the object, and Trimtab has not since.
 func Inherited(mg common.Managed) bool {
-	return meta.FinalizerExists(mg, managed.FinalizerName) && mg.GetAnnotations()[common.AnnotationInstallation] == ""
+	return meta.FinalizerExists(mg, managed.FinalizerName) && (mg.GetAnnotations()[common.AnnotationInstallation] == "" || Returned(mg))
+}
+
+// Returned reports whether the object has been with another provider since Trimtab
+// last managed it. That provider keeps our annotations, and writes a status without our part.
+func Returned(mg common.Managed) bool {
+	status := mg.GetStatus()
+	foreign := status.Trimtab.Outlook == "" && status.GetCondition(xpv2.TypeSynced).Reason != ""
+	return status.Trimtab.Returned || (foreign && mg.GetAnnotations()[common.AnnotationInstallation] != "")
 }
 
 // PasswordCache returns where provider-aws, running in namespace, kept the

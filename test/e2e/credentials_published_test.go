@@ -13,6 +13,8 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/plan"
+	"github.com/trimtab-cloud/trimtab/internal/publish"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
 )
 
@@ -149,6 +151,42 @@ func TestRestoredSecretAndConfigAreAdopted(t *testing.T) {
 	if toText(e.Secret("default", "key")) != before {
 		t.Error("the Secret's data changed")
 	}
+}
+
+func TestAConfigThatIsNoLongerPublishedGoesOnceItIsUnused(t *testing.T) {
+	e := newEnv(t, withKinds("Role", "ResourceShare"))
+	role := func(spec string) string { return iamDoc("Role", "team", "forProvider: {"+trustEveryone+"}, "+spec) }
+	e.Settled(e.Apply(role("publishProviderConfigTo: {name: first}") + shareDoc("shared", "first"))...)
+	e.statusHolds("ProviderConfig/first", "users: 1")
+
+	e.Settled(e.Apply(role("publishProviderConfigTo: {name: second}"))...)
+	e.statusHolds("Role/team", "is no longer published")
+	e.Quiet(3, "Role/team")
+	if e.Object("ProviderConfig/first").GetDeletionTimestamp() != nil {
+		t.Fatal("deleted a config that is used")
+	}
+	e.Delete("ResourceShare/shared")
+	e.Gone("ResourceShare/shared", "ProviderConfig/first")
+
+	step := e.StepFor(e.Plan(e.parse(role("publishProviderConfigTo: {name: third}")), e.withState()), "Role/team", plan.Update)
+	if !slices.Contains(step.Writes, plan.Write{Type: plan.WriteType(publish.TargetConfig), Name: "ProviderConfig/second"}) {
+		t.Errorf("the plan lists %v", step.Writes)
+	}
+	e.Object("ProviderConfig/second")
+	e.Settled(e.Apply(role("deletionPolicy: Delete"))...)
+	e.Gone("ProviderConfig/second")
+}
+
+func TestAKeyStaysWhileAConfigOfTheUsersOwnReadsItsSecret(t *testing.T) {
+	e := newEnv(t, withKinds("User", "AccessKey", "ResourceShare"))
+	e.Settled(e.Apply(iamDoc("User", "app", "forProvider: {}") +
+		iamDoc("AccessKey", "team", "forProvider: {userNameRef: {name: app}}, "+secretTarget("", "key")))...)
+	e.Apply(awsConfigDoc("own", "credentials: {source: Secret, secretRef: {namespace: default, name: key, key: credentials}}"))
+	e.Settled(e.Apply(shareDoc("shared", "own"))...)
+	e.Delete("AccessKey/team")
+	e.Says("AccessKey/team", common.OutlookWaiting, "still used by ResourceShare/shared")
+	e.Delete("ResourceShare/shared")
+	e.Gone("ResourceShare/shared", "AccessKey/team")
 }
 
 func TestCycleOfPublishedConfigsIsReported(t *testing.T) {

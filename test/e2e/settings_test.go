@@ -30,6 +30,10 @@ func TestAnAnnotationThatWouldDoNothingIsRefused(t *testing.T) {
 	for _, c := range []struct{ ref, key, value, says string }{
 		{plainRef, meta.AnnotationKeyPollInterval, "30", "such as 30s"},
 		{plainRef, common.AnnotationTakeOwnership, "yes", `use "true"`},
+		{plainRef, common.AnnotationAllowNamespaces, "shop, Billing", `"Billing", which can name no namespace`},
+		{"DBSubnetGroup/private", common.AnnotationAllowNamespaces, "shop", "any may use it"},
+		{plainRef, common.AnnotationHandOverTo, "*", "one namespace"},
+		{"DBSubnetGroup/private", common.AnnotationAddsToSets, "prod", "adds to no other resource"},
 		{plainRef, "trimtab.io/pasword-revision", "2", "is unknown"},
 		{plainRef, common.AnnotationPasswordRevision, "2", "no password to set"},
 		{"DBSubnetGroup/private", common.AnnotationPasswordRevision, "2", "this kind has no password"},

@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/plan"
@@ -61,6 +62,29 @@ stringData: {username: %s, password: %q}
 	e.Settled(ref)
 	e.Delete("Secret/default/old")
 	e.Eventually("the key to be published again", func() bool { return e.Secret("default", "old")["password"] == *key.SecretAccessKey }, ref)
+}
+
+func TestAnObjectThatWentBackToAnotherProviderIsHeldAgain(t *testing.T) {
+	e := newEnv(t, withKinds("Role"))
+	ref := e.Apply(iamDoc("Role", "app", "forProvider: {"+trustEveryone+", description: first}"))[0]
+	e.Settled(ref)
+	e.Stop()
+	// The other provider keeps the annotations and the conditions, and does not know the rest.
+	e.Edit(ref, "description: second")
+	must(t, e.client.Status().Patch(e.ctx, e.blank(ref), client.RawPatch(client.Merge.Type(), []byte(`{"status":{"trimtab":null}}`))))
+	e.Cloud.ResetCalls()
+
+	e.Start()
+	e.Says(ref, common.OutlookStuck, common.AnnotationAcknowledge)
+	e.Edit(ref, "description: a-later-pass")
+	e.Says(ref, common.OutlookStuck, "a-later-pass", common.AnnotationAcknowledge)
+	if writes := e.CloudWrites(); len(writes) > 0 {
+		t.Fatalf("the second take-over called %v", writes)
+	}
+	e.Edit(ref, "description: first")
+	e.Settled(ref)
+	e.Edit(ref, "description: third")
+	e.Settled(ref)
 }
 
 func TestASelectionDoesNotShrinkWhileItsKindIsUninstalled(t *testing.T) {

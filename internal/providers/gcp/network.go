@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"google.golang.org/api/servicenetworking/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
@@ -128,3 +129,8 @@ func (s *Session) Connections(ctx context.Context, service, network string) ([]*
 
 // PeeringName is the name of the peering that a connection to service adds to the network.
 func PeeringName(service string) string { return strings.ReplaceAll(service, ".", "-") }
+
+// NetworkTie is the tie of a resource that is added to the named network.
+func NetworkTie(name string) kind.Tie {
+	return kind.Tie{Field: "network", Relation: kind.AddsTo, Kind: schema.GroupKind{Group: "compute.gcp.crossplane.io", Kind: "Network"}, ID: name}
+}

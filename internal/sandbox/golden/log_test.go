@@ -99,6 +99,7 @@ var masks = []struct{ pattern, with string }{
 	{password, "(password)"},
 	{`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`, "(uuid)"},
 	{`(clientToken(": "|=)\(uuid\))-\w+`, "$1-(step)"},
+	{`cluster-[A-Z0-9]{10,}`, "(resource id)"},
 	{`AKIA[A-Z0-9]+`, "(access key id)"},
 	{`(?m)(\.Value=)\d{4}-\d\d-\d\dT[\d:]+Z$`, "$1(time)"},
 	{`operations/[\w.()-]+`, "operations/(name)"},

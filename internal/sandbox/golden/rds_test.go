@@ -8,6 +8,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis/aws/database/v1beta1"
 	"github.com/trimtab-cloud/trimtab/apis/aws/rds/v1alpha1"
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws/rds"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
 )
@@ -139,7 +140,18 @@ func cluster(r *recorder) {
 	restored("earlier", v1alpha1.RestoreFrom{Source: "PointInTime", PointInTime: &v1alpha1.PointInTimeSource{
 		SourceDBClusterIdentifier: new("orders"), RestoreTime: &at,
 	}}).create("restore to a point in time")
+	trace := func(through, id, want string) {
+		r.record("find the owner behind a "+through, func() {
+			origin, err := s.client.(kind.Tracer).Trace(r.Context(), through, id)
+			if origin.ID != want || (err != nil) != (want == "") {
+				r.Fatalf("the %s %s leads to %q: %v", through, id, origin.ID, err)
+			}
+		})
+	}
+	trace("resource id", s.get().UID, "orders")
+	trace("global database", "world", "")
 	s.delete("delete with a final snapshot")
+	trace("snapshot", "orders-last", "orders")
 	s = restored("copy", v1alpha1.RestoreFrom{Source: "Snapshot", Snapshot: &v1alpha1.SnapshotSource{SnapshotIdentifier: "orders-last"}})
 	s.create("restore a snapshot")
 	s.delete("delete without a snapshot")

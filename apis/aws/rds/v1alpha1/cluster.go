@@ -257,7 +257,8 @@ type DBClusterParameters struct {
 	// +kubebuilder:validation:Maximum=259200
 	BacktrackWindow *int64 `json:"backtrackWindow,omitempty" field:"mutable"`
 
-	// CopyTagsToSnapshot puts the cluster's tags on its snapshots.
+	// CopyTagsToSnapshot puts the cluster's tags on its snapshots, and with them its owner's mark.
+	// It is true on a new cluster unless you set it.
 	// +optional
 	CopyTagsToSnapshot *bool `json:"copyTagsToSnapshot,omitempty" field:"mutable"`
 

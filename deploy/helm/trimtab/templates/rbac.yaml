@@ -32,7 +32,7 @@ rules:
     {{- if has .plural (list "storeconfigs" "clusterproviderconfigs") }}
     verbs: [get, list, watch, update, patch]
     {{- else if eq .plural "providerconfigs" }}
-    verbs: [get, list, watch, create, update, patch]
+    verbs: [get, list, watch, create, update, patch, delete]
     {{- else }}
     verbs: [get, list, watch, create, patch, delete]
     {{- end }}
@@ -50,7 +50,7 @@ rules:
       - postgresql.sql.crossplane.io
       {{- end }}
     resources: [providerconfigs]
-    verbs: [get, create, update, patch]
+    verbs: [get, create, update, patch, delete]
   # What references may name.
   {{- range $kinds.others }}
   - apiGroups: [{{ .group }}]

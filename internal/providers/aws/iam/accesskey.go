@@ -41,12 +41,24 @@ func AccessKey() kind.Definition[keySpec, keyStatus] {
 			return nil
 		},
 		ActsAs:     func(_ string, want keySpec) string { return userIdentity(want.UserName) },
+		Ties:       keyTies,
 		CostlyList: true,
 		Actions: []string{
 			"iam:CreateAccessKey", "iam:DeleteAccessKey", "iam:GetAccessKeyLastUsed", "iam:GetUser", "iam:ListAccessKeys",
 			"iam:ListUsers", "iam:TagUser", "iam:UntagUser", "iam:UpdateAccessKey",
 		},
 	}
+}
+
+// keyTies counts a key that is switched on again as a new one.
+func keyTies(want keySpec, have *keyRemote, delta kind.Delta[keySpec]) []kind.Tie {
+	switch {
+	case have == nil:
+		return []kind.Tie{aws.ToUser.Tie("userName", kind.AddsTo, want.UserName)}
+	case delta.Set.Status == string(types.StatusTypeActive):
+		return []kind.Tie{aws.ToUser.Tie("accessKeyStatus", kind.AddsTo, have.Have.UserName)}
+	}
+	return nil
 }
 
 type keyClient struct {
@@ -128,9 +140,6 @@ func (c keyClient) List(ctx context.Context) iter.Seq2[keyRemote, error] {
 // Create notes on the user that it is about to mint a key, and then which key it was.
 func (c keyClient) Create(ctx context.Context, r keyRequest) (kind.Result, error) {
 	user := r.Want.UserName
-	if err := checkTenant(ctx, c.users, user, r.Mark.Owner); err != nil {
-		return kind.Result{}, err
-	}
 	keys, err := c.users.keys(ctx, user)
 	switch {
 	case errors.Is(err, kind.ErrNotFound):

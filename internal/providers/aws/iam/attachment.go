@@ -3,7 +3,6 @@ package iam
 import (
 	"cmp"
 	"context"
-	"errors"
 	"iter"
 	"slices"
 	"strings"
@@ -53,8 +52,11 @@ func RolePolicyAttachment() kind.Definition[roleAttachmentSpec, roleAttachmentSt
 		Name:          func(want roleAttachmentSpec) string { return roleAttachmentOf(want).id() },
 		Validate:      func(_ string, want roleAttachmentSpec) error { return roleAttachmentOf(want).check("roleName") },
 		Grants:        func(_ string, want roleAttachmentSpec) string { return roleIdentity(want.RoleName) },
-		CostlyList:    true,
-		Actions:       []string{"iam:AttachRolePolicy", "iam:DetachRolePolicy", "iam:GetRole", "iam:ListAttachedRolePolicies", "iam:ListRoles"},
+		Ties: func(want roleAttachmentSpec, _ *kind.Remote[roleAttachmentSpec, roleAttachmentStatus], _ kind.Delta[roleAttachmentSpec]) []kind.Tie {
+			return []kind.Tie{aws.ToRole.Tie("roleName", kind.AddsTo, want.RoleName)}
+		},
+		CostlyList: true,
+		Actions:    []string{"iam:AttachRolePolicy", "iam:DetachRolePolicy", "iam:GetRole", "iam:ListAttachedRolePolicies", "iam:ListRoles"},
 	}
 }
 
@@ -65,8 +67,11 @@ func UserPolicyAttachment() kind.Definition[userAttachmentSpec, userAttachmentSt
 		Name:          func(want userAttachmentSpec) string { return userAttachmentOf(want).id() },
 		Validate:      func(_ string, want userAttachmentSpec) error { return userAttachmentOf(want).check("userName") },
 		Grants:        func(_ string, want userAttachmentSpec) string { return userIdentity(want.UserName) },
-		CostlyList:    true,
-		Actions:       []string{"iam:AttachUserPolicy", "iam:DetachUserPolicy", "iam:GetUser", "iam:ListAttachedUserPolicies", "iam:ListUsers"},
+		Ties: func(want userAttachmentSpec, _ *kind.Remote[userAttachmentSpec, userAttachmentStatus], _ kind.Delta[userAttachmentSpec]) []kind.Tie {
+			return []kind.Tie{aws.ToUser.Tie("userName", kind.AddsTo, want.UserName)}
+		},
+		CostlyList: true,
+		Actions:    []string{"iam:AttachUserPolicy", "iam:DetachUserPolicy", "iam:GetUser", "iam:ListAttachedUserPolicies", "iam:ListUsers"},
 	}
 }
 
@@ -97,22 +102,6 @@ type holders interface {
 	attached(ctx context.Context, name string) ([]string, error)
 	attach(ctx context.Context, name, arn string) error
 	detach(ctx context.Context, name, arn string) error
-}
-
-// checkTenant keeps a namespace from giving rights or keys to another namespace's role or user.
-func checkTenant(ctx context.Context, h holders, name string, asker kind.Owner) error {
-	_, ours, _ := asker.Split()
-	if ours == "" {
-		return nil
-	}
-	mark, err := h.mark(ctx, name)
-	if errors.Is(err, kind.ErrNotFound) {
-		return kind.Blocked.Errorf("%q does not exist in IAM", name)
-	}
-	if _, theirs, _ := mark.Split(); theirs != "" && theirs != ours {
-		return kind.Invalid.Errorf("%q belongs to %s: a namespaced object cannot add to the role or user of another namespace", name, mark.Object)
-	}
-	return err
 }
 
 func policyARNs(policies []types.AttachedPolicy) []string {
@@ -180,9 +169,6 @@ func (c attachmentClient[P, O]) Create(ctx context.Context, r kind.Request[P]) (
 	a, wanted := c.named(r.ID, r.Want), c.wanted(r.Want)
 	if !strings.EqualFold(a.id(), wanted.id()) {
 		return kind.Result{}, kind.Invalid.Errorf("the attachment cannot change from %q to %q: restore the old values or create a new object", a.id(), wanted.id())
-	}
-	if err := checkTenant(ctx, c.holders, a.name, r.Mark.Owner); err != nil {
-		return kind.Result{}, err
 	}
 	return kind.Result{}, aws.Wrap(c.holders.attach(ctx, a.name, a.policy), "attach %s to %q", a.policy, a.name)
 }

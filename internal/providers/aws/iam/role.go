@@ -36,6 +36,7 @@ func Role() kind.Definition[roleSpec, roleStatus] {
 		},
 		ActsAs:     func(id string, _ roleSpec) string { return roleIdentity(id) },
 		CostlyList: true,
+		TakesTies:  true,
 		Actions: []string{
 			"iam:CreateRole", "iam:DeleteRole", "iam:DeleteRolePermissionsBoundary", "iam:GetRole", "iam:ListAttachedRolePolicies",
 			"iam:ListRoles", "iam:PutRolePermissionsBoundary", "iam:TagRole", "iam:UntagRole", "iam:UpdateAssumeRolePolicy", "iam:UpdateRole",

@@ -34,6 +34,7 @@ func User() kind.Definition[userSpec, userStatus] {
 			return have
 		},
 		CostlyList: true,
+		TakesTies:  true,
 		Actions: []string{
 			"iam:CreateUser", "iam:DeleteUser", "iam:DeleteUserPermissionsBoundary", "iam:GetUser", "iam:ListAccessKeys",
 			"iam:ListAttachedUserPolicies", "iam:ListUsers", "iam:PutUserPermissionsBoundary", "iam:TagUser", "iam:UntagUser", "iam:UpdateUser",

@@ -40,6 +40,7 @@ func Share() kind.Definition[shareSpec, shareStatus] {
 		Validate:      validateShare,
 		Warnings:      shareWarnings,
 		Steps:         shareSteps,
+		Ties:          shareTies,
 		CheckCreate:   func(want shareSpec) error { return cmp.Or(checkOwners(want.ResourceARNs), checkRoomForMark(want)) },
 		CheckUpdate: func(_ shareSpec, have shareRemote, delta kind.Delta[shareSpec]) error {
 			return cmp.Or(checkWritable(have), checkOwners(delta.Set.ResourceARNs))
@@ -49,7 +50,7 @@ func Share() kind.Definition[shareSpec, shareStatus] {
 			"ram:AssociateResourceShare", "ram:AssociateResourceSharePermission", "ram:CreateResourceShare", "ram:DeleteResourceShare",
 			"ram:DisassociateResourceShare", "ram:DisassociateResourceSharePermission", "ram:GetResourceShareAssociations",
 			"ram:GetResourceShares", "ram:ListPermissionAssociations", "ram:ListPermissions", "ram:ListResourceSharePermissions",
-			"ram:TagResource", "ram:UntagResource", "ram:UpdateResourceShare",
+			"ram:TagResource", "ram:UntagResource", "ram:UpdateResourceShare", "rds:DescribeDBClusters",
 		},
 	}
 }

@@ -145,10 +145,6 @@ func checkRoomForMark(want shareSpec) error {
 
 func shareWarnings(want shareSpec) []string {
 	var warnings []string
-	if entries(want) > kind.MaxDeclared {
-		warnings = append(warnings, fmt.Sprintf("the ownership mark remembers only %d list entries: "+
-			"in a run without stored state, empty a list with [] before you take it out of the spec", kind.MaxDeclared))
-	}
 	if err := checkOwners(want.ResourceARNs); err != nil {
 		warnings = append(warnings, err.Error())
 	}

@@ -36,6 +36,8 @@ func Cluster() kind.Definition[clusterSpec, clusterStatus] {
 		Defaults:      clusterDefaults,
 		Steps:         clusterSteps,
 		Withdrawn:     clusterWithdrawn,
+		Ties:          clusterTies,
+		TakesTies:     true,
 		Database:      clusterDatabase,
 		CheckCreate:   checkClusterCreate,
 		CheckUpdate:   checkClusterUpdate,
@@ -50,7 +52,7 @@ func Cluster() kind.Definition[clusterSpec, clusterStatus] {
 		},
 		Actions: withTagActions("rds:DescribeDBClusters", "rds:DescribeDBInstances", "rds:DescribeDBEngineVersions",
 			"rds:DescribeOrderableDBInstanceOptions", "rds:DescribeDBClusterSnapshots", "rds:DescribeDBClusterParameterGroups",
-			"rds:DescribeDBParameterGroups", "rds:DescribeSourceRegions", "rds:CreateDBCluster",
+			"rds:DescribeDBParameterGroups", "rds:DescribeSourceRegions", "rds:DescribeGlobalClusters", "iam:GetRole", "rds:CreateDBCluster",
 			"rds:RestoreDBClusterFromSnapshot", "rds:RestoreDBClusterToPointInTime", "rds:RestoreDBClusterFromS3",
 			"rds:ModifyDBCluster", "rds:EnableHttpEndpoint", "rds:DisableHttpEndpoint", "rds:AddRoleToDBCluster",
 			"rds:RemoveRoleFromDBCluster", "rds:DeleteDBCluster", "rds:CreateDBClusterSnapshot", "iam:PassRole",
@@ -218,6 +220,10 @@ func clusterDefaults(want clusterSpec) clusterSpec {
 	}
 	if !isAurora(want.Engine) {
 		want.PubliclyAccessible = orZero(want.PubliclyAccessible)
+	}
+	// A snapshot outlives its cluster, and then only its copy of the mark says whose data it holds.
+	if want.CopyTagsToSnapshot == nil {
+		want.CopyTagsToSnapshot = new(true)
 	}
 	return want
 }

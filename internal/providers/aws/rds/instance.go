@@ -29,6 +29,8 @@ func Instance() kind.Definition[instanceSpec, instanceStatus] {
 		Defaults:      instanceDefaults,
 		Steps:         instanceSteps,
 		Withdrawn:     instanceWithdrawn,
+		Ties:          instanceTies,
+		TakesTies:     true,
 		Database:      instanceDatabase,
 		CheckCreate:   checkInstanceCreate,
 		CheckUpdate:   func(_ instanceSpec, have instance, _ kind.Delta[instanceSpec]) error { return checkMember(have) },

@@ -235,24 +235,16 @@ func (o offerings) checkFamily(ctx context.Context, family string) error {
 
 // snapshot reads the cluster snapshot that a restore names.
 func (o offerings) snapshot(ctx context.Context, id string) (types.DBClusterSnapshot, error) {
-	in := &sdk.DescribeDBClusterSnapshotsInput{DBClusterSnapshotIdentifier: &id}
 	name := strings.ToLower(id)
 	if _, rest, isARN := strings.Cut(name, ":cluster-snapshot:"); isARN {
-		name, in.IncludeShared, in.IncludePublic = rest, new(true), new(true)
+		name = rest
 	}
-	switch {
-	case strings.HasPrefix(name, "rds:"):
-		in.SnapshotType = new("automated")
-	case strings.Contains(name, ":"):
+	if strings.Contains(name, ":") && !strings.HasPrefix(name, "rds:") {
 		// It is an instance's snapshot, or AWS Backup's.
 		return types.DBClusterSnapshot{}, errors.New("only RDS's own cluster snapshots are looked up")
 	}
 	return kind.LookUp(o.peers, id, func() (types.DBClusterSnapshot, error) {
-		noun := aws.Noun{Name: "DB cluster snapshot", NotFound: []string{"DBClusterSnapshotNotFoundFault"}}
-		row, err := aws.One(noun, id, aws.Rows(ctx, sdk.NewDescribeDBClusterSnapshotsPaginator(o.api, in),
-			func(page *sdk.DescribeDBClusterSnapshotsOutput) []types.DBClusterSnapshot {
-				return page.DBClusterSnapshots
-			}))
+		row, err := o.clusterSnapshot(ctx, id)
 		if errors.Is(err, kind.ErrNotFound) {
 			err = refuse("restoreFrom: the snapshot %q does not exist in this account and region: `aws rds describe-db-cluster-snapshots` lists those that do", id)
 		}

@@ -53,6 +53,13 @@ func GlobalAddress() kind.Definition[addressSpec, addressStatus] {
 		Warnings:      addressWarnings,
 		Respell:       respellAddress,
 		CheckCreate:   checkAddressCreate,
+		Ties: func(want addressSpec, have *remoteAddress, _ kind.Delta[addressSpec]) []kind.Tie {
+			if have != nil {
+				return nil
+			}
+			network, _ := gcp.ParseNetwork(value(want.Network)) // An external address has none.
+			return []kind.Tie{gcp.NetworkTie(network.Name)}
+		},
 		CheckDelete: func(_ addressSpec, have remoteAddress) error {
 			if users := have.Status.Users; len(users) > 0 {
 				return kind.Blocked.Errorf("the address is in use by %s: delete that first", strings.Join(users, ", "))

@@ -46,6 +46,7 @@ func Network() kind.Definition[networkSpec, networkStatus] {
 		},
 		// A network has no labels, and its description is fixed.
 		FixedMark: true,
+		TakesTies: true,
 		Actions: []string{
 			"compute.globalOperations.get", "compute.networks.create", "compute.networks.delete", "compute.networks.get",
 			"compute.networks.list", "compute.networks.switchToCustomMode", "compute.networks.update", "compute.networks.updatePolicy",

@@ -28,6 +28,7 @@ func Connection() kind.Definition[spec, status] {
 		Name:          func(want spec) string { return endsOf(want).String() },
 		Validate:      validate,
 		CheckCreate:   checkCreate,
+		Ties:          ties,
 		Respell: func(want, have spec) spec {
 			have.Network = gcp.RespellNetwork(want.Network, have.Network)
 			return have
@@ -110,6 +111,17 @@ func validate(id string, want spec) error {
 func checkCreate(want spec) error {
 	if len(want.ReservedPeeringRanges) == 0 && len(want.ReservedPeeringRangeRefs) == 0 && want.ReservedPeeringRangeSelector == nil {
 		return kind.Invalid.Errorf("reservedPeeringRanges: a connection needs at least one range, by name, reference or selector")
+	}
+	return nil
+}
+
+// ties counts a further range as an addition to the network too.
+func ties(want spec, have *remote, _ kind.Delta[spec]) []kind.Tie {
+	switch {
+	case have == nil:
+		return []kind.Tie{gcp.NetworkTie(endsOf(want).network)}
+	case slices.ContainsFunc(want.ReservedPeeringRanges, func(name string) bool { return !slices.Contains(have.Have.ReservedPeeringRanges, name) }):
+		return []kind.Tie{gcp.NetworkTie(endsOf(have.Have).network)}
 	}
 	return nil
 }
