@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/rds/types"
 	"github.com/prometheus/procfs"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 	"github.com/trimtab-cloud/trimtab/test/rig"
 )
@@ -128,12 +132,15 @@ func measureFleet(ctx context.Context, f *fleet) error {
 // checkDriftRepair shows that the quiet came from a controller that was still looking.
 func (f *fleet) checkDriftRepair(ctx context.Context, limit time.Duration) error {
 	last := clusterName(f.size - 1)
-	if err := f.cloud.RDS.RemoveCluster(last); err != nil {
+	declared := func(tag types.Tag) bool { return !strings.HasPrefix(*tag.Key, kind.MarkPrefix) }
+	if err := f.cloud.RDS.EditCluster(last, func(c *types.DBCluster) {
+		c.TagList = slices.DeleteFunc(slices.Clone(c.TagList), declared)
+	}); err != nil {
 		return err
 	}
 	return f.await(ctx, limit, func() error {
-		if _, exists := f.cloud.RDS.Cluster(last); !exists {
-			return fmt.Errorf("%s was deleted in the cloud and has not been made again", last)
+		if c, _ := f.cloud.RDS.Cluster(last); !slices.ContainsFunc(c.TagList, declared) {
+			return fmt.Errorf("%s lost its tag in the cloud and has not got it back", last)
 		}
 		return nil
 	})

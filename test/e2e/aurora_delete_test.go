@@ -88,7 +88,7 @@ func TestAuroraDeletionNamesWhatItWaitsFor(t *testing.T) {
 	must(t, e.Cloud.RDS.SetInstanceStatus(readerID, "backing-up"))
 	e.Delete(reader, writer)
 	e.Says(reader, common.OutlookProgressing, "backing-up")
-	e.Says(writer, common.OutlookProgressing, "spare a failover", readerID)
+	e.Says(writer, common.OutlookWaiting, "spare a failover", readerID)
 
 	must(t, e.Cloud.RDS.SetInstanceStatus(readerID, "available"))
 	e.Gone(reader, writer, ordersCluster, group)

@@ -78,6 +78,10 @@ func TestConformanceLife(t *testing.T) {
 		}
 
 		s.DeleteOutside()
+		if s.Kind == "DBCluster" {
+			s.Says(s.ref, common.OutlookStuck, "existed", common.AnnotationRecreate)
+			s.Annotate(s.ref, common.AnnotationRecreate, s.Get(s.ref).GetStatus().Trimtab.ResourceID)
+		}
 		s.Eventually("a new resource", s.Matches, s.ref)
 		s.Refresh(s.ref)
 		s.CheckCount(1)

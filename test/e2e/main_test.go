@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"sync"
 	"testing"
 
@@ -23,6 +24,7 @@ import (
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so more of them can run than there are cores.
 	_ = flag.Set("test.parallel", "4")
+	debug.SetGCPercent(400) // Cores are scarcer than memory.
 	_ = os.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	embedded.RouteLogs(io.Discard, slog.LevelError)
 	code := m.Run()

@@ -40,7 +40,7 @@ func TestPlanTellsDriftFromEditsAndMarksTheirCost(t *testing.T) {
 		"Caution: Applying this interrupts 1 resource.")
 
 	must(t, e.Cloud.RDS.RemoveCluster("orders"))
-	planShows(t, e.Plan(orders("port: 5432"), e.withState()), "+ DBCluster/orders  [drift: deleted outside Trimtab]")
+	planShows(t, e.Plan(orders("port: 5432"), e.withState()), "! DBCluster/orders", "but it existed")
 }
 
 func TestPlanMasksSecrets(t *testing.T) {

@@ -40,6 +40,9 @@ func NewUser(t testing.TB, env ...string) *User {
 	return &User{t: t, Dir: t.TempDir(), Env: append(bare, env...)}
 }
 
+// LessGC is a variable that saves a short command a fifth of its CPU time. It is not for benchmarks.
+const LessGC = "GOGC=800"
+
 // AWSEnv points the AWS SDKs at an endpoint, with dummy keys.
 func AWSEnv(endpoint string) []string {
 	if endpoint == "" {
