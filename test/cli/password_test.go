@@ -124,7 +124,7 @@ func TestRotationWithNoRoomForItsTagsIsRefusedBeforeAnyCall(t *testing.T) {
 	s.Run("apply", "-f", "db.yaml").Exits(1).Prints("tags")
 	s.expectNoWrites()
 
-	s.leaveRoomForTags(2)
+	s.leaveRoomForTags(3)
 	s.OK("apply", "-f", "db.yaml")
 	s.expectInSecret(".trimtab")
 	if s.cloud.RDS.Password("orders") == old {

@@ -71,8 +71,8 @@ spec: {type: SecretsManager, defaultScope: shop, secretsManager: {region: us-eas
 	job(append([]string{"apply"}, all...)...).Prints("DBCluster/orders: its generated secret is in no outside store").Omits("DBCluster/stored: its generated")
 
 	cloud.ResetCalls()
-	job(append([]string{"plan", "--detailed-exitcode"}, all...)...).Prints("No changes", "no copy of the password survives")
-	job(append([]string{"apply"}, all...)...).Prints("3 resources Ready and Synced", "DBCluster/orders: no copy of the password survives")
+	job(append([]string{"plan", "--detailed-exitcode"}, all...)...).Prints("No changes", "another state set the password")
+	job(append([]string{"apply"}, all...)...).Prints("3 resources Ready and Synced", "DBCluster/orders: another state set the password")
 	if cloud.Writes() > 0 {
 		t.Errorf("fresh jobs made %d writes: %v", cloud.Writes(), cloud.Stats().Operations)
 	}

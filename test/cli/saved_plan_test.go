@@ -126,7 +126,7 @@ func TestSavedPlanOutlivesChangesThatDoNotMatterToIt(t *testing.T) {
 
 	s.Write("db.yaml", "# Approved.\n"+planned)
 	s.OK("apply", "-f", s.Write("other.yaml", cluster("other")))
-	s.editOrders(func(c *types.DBCluster) { c.CopyTagsToSnapshot = new(true) })
+	s.editOrders(func(c *types.DBCluster) { c.CopyTagsToSnapshot = new(false) })
 
 	s.OK("apply", "--plan", savedPlan)
 	expectValue(t, "the retention", s.liveCluster("orders").BackupRetentionPeriod, 14)

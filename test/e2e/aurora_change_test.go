@@ -75,7 +75,7 @@ func TestAuroraEditWaitsForABusyOrStoppedCluster(t *testing.T) {
 	e.Settled(e.Apply(rdsObject("DBCluster", "orders", postgresFields))...)
 
 	must(t, e.Cloud.RDS.SetClusterStatus("orders", "modifying"))
-	e.Edit(ordersCluster, "copyTagsToSnapshot: true")
+	e.Edit(ordersCluster, "copyTagsToSnapshot: false")
 	e.Says(ordersCluster, common.OutlookProgressing, "modifying", "copyTagsToSnapshot")
 	e.checkOrders(xpv2.TypeReady, corev1.ConditionTrue)
 	e.checkOrders(xpv2.TypeSynced, corev1.ConditionFalse)
@@ -95,7 +95,7 @@ func TestAuroraChangesSurviveALaggingStatus(t *testing.T) {
 	e := newEnv(t, withKinds("DBCluster"))
 	e.Settled(e.Apply(masterSecret("password-A") + rdsObject("DBCluster", "orders", ownPasswordFields))...)
 	e.Cloud.RDS.SetStatusLag(300 * time.Millisecond)
-	e.Edit(ordersCluster, "copyTagsToSnapshot: true")
+	e.Edit(ordersCluster, "copyTagsToSnapshot: false")
 	e.Eventually("the first modify", func() bool { return e.Cloud.Calls("ModifyDBCluster") > 0 }, ordersCluster)
 	e.Apply(masterSecret("password-B"))
 	e.awaitPublished("password-B", "password-A")

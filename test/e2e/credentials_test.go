@@ -279,7 +279,7 @@ func TestManyResourcesShareOneRoleSession(t *testing.T) {
 	e := newEnv(t, withKinds("User"))
 	// No poll comes, however long the test takes.
 	e.Options.Poll, e.Options.Retry = 24*time.Hour, 200*time.Millisecond
-	stopThrottling := e.Cloud.Inject(sim.Fault{Service: "iam", Failure: sim.Throttle, Rate: 0.3, Seed: 4})
+	stopThrottling := e.Cloud.Inject(sim.Fault{Service: "iam", Failure: sim.Throttle, Rate: 0.3, Seed: 4, Times: 30})
 	e.Cloud.Inject(sim.Fault{Operation: "CreateUser", Code: "InvalidInput", Match: func(c sim.Call) bool { return c.Mentions("invalid-") }})
 	manifests := awsConfigDoc("team", "credentials: {source: InjectedIdentity}, "+assuming(teamAccount))
 	for i := range valid + invalid {

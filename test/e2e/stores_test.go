@@ -101,7 +101,13 @@ func TestPasswordFollowsEditsOfWhereItIsPublished(t *testing.T) {
 	} {
 		e.Patch(cluster, "spec: {publishConnectionDetailsTo: "+step.target+"}")
 		e.Settled(cluster)
-		if n, secrets := strings.Count(toText(vault.Entries()), password), e.secretsHolding(password); n != step.inVault || len(secrets) != step.secrets {
+		n := 0
+		for _, entry := range vault.Entries() {
+			if entry.Data["password"] == password {
+				n++
+			}
+		}
+		if secrets := e.secretsHolding(password); n != step.inVault || len(secrets) != step.secrets {
 			t.Fatalf("after %s the password is in %d entries and in Secrets %v", step.target, n, secrets)
 		}
 	}

@@ -122,9 +122,11 @@ func (e *env) Quiet(n int, refs ...string) {
 	}
 }
 
-// objectWrites leaves out the configs' counts of users, which are delayed by a second.
+// objectWrites leaves out what the configs' controllers write a second after a change: counts of users, and a token's finalizer.
 func (e *env) objectWrites() []string {
-	return slices.DeleteFunc(e.APIWrites(), func(w string) bool { return strings.Contains(w, "configs/") && strings.HasSuffix(w, "/status") })
+	return slices.DeleteFunc(e.APIWrites(), func(w string) bool {
+		return (strings.Contains(w, "configs/") && strings.HasSuffix(w, "/status")) || strings.HasSuffix(w, "/secrets/vault-token")
+	})
 }
 
 // CloudWrites lists the operations that asked the cloud for a change, oldest first.

@@ -1,15 +1,21 @@
-// Package stores looks into the places where passwords and keys are kept, by
-// each place's own means and with none of Trimtab's code for them.
+// Package stores looks into the places where passwords and keys are kept, with
+// none of Trimtab's code for records and entries.
 package stores
 
 import (
 	"encoding/json"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/scheme"
+
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
+	"github.com/trimtab-cloud/trimtab/internal/state"
 	"github.com/trimtab-cloud/trimtab/test/internal/binary"
 )
 
@@ -56,23 +62,21 @@ func InSecretsManager(t testing.TB, cloud *sandbox.Cloud) Contents {
 	return found
 }
 
-// InState returns the Secrets of a state directory, as NAMESPACE/NAME.
+// InState returns the Secrets of a state directory, as NAMESPACE/NAME. It opens
+// the directory itself, since a command would take a hundred times as long.
 func InState(t testing.TB, u *binary.User, dir string) Contents {
 	t.Helper()
-	var list struct {
-		Items []struct {
-			Metadata struct{ Namespace, Name string }
-			Data     map[string][]byte
-		}
-	}
-	must(t, json.Unmarshal([]byte(u.OK("get", "secrets", "-A", "-o", "json", "--state", dir).Stdout), &list))
+	_, contents, err := state.Directory{Path: filepath.Join(u.Dir, dir)}.Load()
+	must(t, err)
 	found := Contents{}
-	for _, secret := range list.Items {
+	for _, stored := range state.NewStore(contents, nil).Under("/registry/secrets/") {
+		var secret corev1.Secret
+		must(t, runtime.DecodeInto(scheme.Codecs.UniversalDeserializer(), stored.Value, &secret))
 		entry := map[string]string{}
 		for key, value := range secret.Data {
 			entry[key] = string(value)
 		}
-		found[secret.Metadata.Namespace+"/"+secret.Metadata.Name] = entry
+		found[secret.Namespace+"/"+secret.Name] = entry
 	}
 	return found
 }
