@@ -64,7 +64,8 @@ type Findings struct {
 	// GeneratedPassword says that the password is of Trimtab's making.
 	GeneratedPassword bool
 	// KeepsSecret says that a password or key is to be written to its record.
-	KeepsSecret bool
+	// MovesRecord adds that the record is not yet in its home.
+	KeepsSecret, MovesRecord bool
 	// Rotates names the password that a command's rotation has yet to replace.
 	Rotates string
 	// Leftovers says that a store still holds the entry or record of the absent resource.
@@ -96,6 +97,7 @@ func (p *pass[P, O]) findings() Findings {
 	if w := p.secrets.wish; p.ours() && p.secrets.Send != nil && w.Replace == credential.Token(p.remote.Mark) {
 		f.Rotates = w.Replace
 	}
+	f.MovesRecord = f.KeepsSecret && p.secrets.kept != nil && p.secrets.kept.Misplaced
 	if p.def.MemberOf != nil {
 		f.MemberOf = p.def.MemberOf(p.want)
 	}

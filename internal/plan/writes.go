@@ -34,6 +34,9 @@ func (p *planner) listWrites(ctx context.Context, e *entry) error {
 	if f.KeepsSecret {
 		s.write(Write{Type: WriteRecord})
 	}
+	if f.MovesRecord {
+		s.Notes = append(s.Notes, "the record of its secret moves to its outside store or, with none, to the controller's namespace")
+	}
 	for _, target := range f.Unpublished {
 		s.write(Write{Type: WriteType(target.Type), Name: target.Name})
 		// What is published into a state that is new to the object is no difference: it would be one in every fresh job.

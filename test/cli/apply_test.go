@@ -199,7 +199,8 @@ func TestAResourceThatIsMadeAnewIsSaidToHaveGone(t *testing.T) {
 	outside := rds.New(rds.Options{Region: "us-east-1", BaseEndpoint: new(endpoint(u)), Credentials: credentials.NewStaticCredentialsProvider("outsider", "secret", "")})
 	_, err := outside.DeleteDBCluster(t.Context(), &rds.DeleteDBClusterInput{DBClusterIdentifier: new("orders"), SkipFinalSnapshot: new(true)})
 	must(t, err)
-	u.OK("apply", "-f", file)
+	token := recreateToken.FindStringSubmatch(u.Run("apply", "-f", file).Exits(1).Stderr)[1]
+	u.OK("apply", "-f", u.Write(file, annotated(cluster("orders"), recreate, token)))
 	u.OK("describe", "dbcluster", "orders").Prints("the resource has gone from the cloud")
 }
 

@@ -50,7 +50,7 @@ func TestBlockedDeleteNamesTheCauseAndKeepsTheCredentials(t *testing.T) {
 	}
 }
 
-func TestNamespaceIsNotDeletedWithAResourceOrPasswordInIt(t *testing.T) {
+func TestNamespaceIsNotDeletedWithAResourceInIt(t *testing.T) {
 	t.Parallel()
 	u, cloud := withCloud(t)
 	namespaced := strings.NewReplacer(
@@ -62,7 +62,8 @@ func TestNamespaceIsNotDeletedWithAResourceOrPasswordInIt(t *testing.T) {
 
 	u.Run("delete", "dbcluster", "orders", "--yes").Exits(1).Prints("add -n shop")
 	u.Run("delete", "namespace", "shop", "--yes").Exits(1).Prints("the namespace stays", "DBCluster/shop/orders")
-	u.OK("delete", "-f", file, "--yes").Prints("nothing is deleted in the cloud", "the namespace stays", "Secret/shop/", "1 object deleted")
+	u.OK("delete", "-f", file, "--yes").Prints("nothing is deleted in the cloud", "2 objects deleted")
+	u.Run("delete", "namespace", "crossplane-system", "--yes").Exits(1).Prints("the namespace stays", "trimtab.dbcluster.orders")
 	if _, ok := cloud.RDS.Cluster("orders"); !ok {
 		t.Error("the orphaned cluster is gone")
 	}
