@@ -108,6 +108,11 @@ type Source struct {
 	Selectors `json:",inline"`
 }
 
+// IsLocal reports whether a source is the identity, the environment or the files of the process that reads it.
+func IsLocal(s xpv2.CredentialsSource) bool {
+	return s == xpv2.CredentialsSourceInjectedIdentity || s == xpv2.CredentialsSourceEnvironment || s == xpv2.CredentialsSourceFilesystem
+}
+
 // SecretsOf returns the Secrets that the sources read. A nil source reads none.
 func SecretsOf(sources ...*Source) []common.SecretKeySelector {
 	var secrets []common.SecretKeySelector

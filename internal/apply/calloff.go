@@ -55,10 +55,16 @@ func (r *run) haltDeletion(ctx context.Context, t *task) error {
 	if err != nil {
 		return err
 	}
-	if w := StatusOf(live).Trimtab.Write; w != nil && w.Action == string(decide.Delete) && w.Error == "" {
+	if DeletionAccepted(live) {
 		return errTooLate
 	}
 	return nil
+}
+
+// DeletionAccepted reports whether the cloud has taken the call that deletes an object's resource.
+func DeletionAccepted(u *unstructured.Unstructured) bool {
+	w := StatusOf(u).Trimtab.Write
+	return w != nil && w.Action == string(decide.Delete) && w.Error == ""
 }
 
 // detachDependants has the garbage collector take the object off the owners of

@@ -18,6 +18,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/graph"
 	"github.com/trimtab-cloud/trimtab/internal/plan"
+	"github.com/trimtab-cloud/trimtab/internal/publish"
 )
 
 // Stage orders objects so that each comes after whatever it may need. Deletion goes the other way.
@@ -73,6 +74,9 @@ func (t *task) blank() *unstructured.Unstructured {
 }
 
 func (t *task) blame(err error) error {
+	if t.Key().IsSecret() {
+		err = publish.WithholdSecret(err)
+	}
 	if t.Work.Source == "" {
 		return fmt.Errorf("%s: %w", t.Object(), err)
 	}

@@ -20,6 +20,9 @@ var ErrNoConfig = errors.New("does not exist")
 // controller's identity, environment or files, and that this process is not the controller.
 var ErrControllersCredentials = errors.New("the controller's own credentials, which this command cannot use")
 
+// ErrUntrusted is the cause of what CheckTrust refuses.
+var ErrUntrusted = errors.New("check the cluster's configs, and pass --trust-cluster to allow that")
+
 // CloudOptions say how configs lead to clouds.
 type CloudOptions struct {
 	// SandboxURL takes every cloud call, whatever the configs say. No credentials
@@ -33,6 +36,9 @@ type CloudOptions struct {
 	// cluster. A config whose credentials are the process's own then fails with
 	// ErrControllersCredentials.
 	Foreign bool
+	// Untrusted says that the configs are a cluster's, and this process is not its controller. They may
+	// not send its credentials to a host that they name, or have it run a program.
+	Untrusted bool
 }
 
 // Clouds turns ProviderConfigs into sessions of their providers.

@@ -75,9 +75,11 @@ func (o openConfig) CheckSource(s xpv2.CredentialsSource) error {
 	return o.clouds.checkSource(o.key.Namespace, s)
 }
 
+func (o openConfig) CheckTrust(use string) error { return o.clouds.CheckTrust(use) }
+
 func (o openConfig) Credential(ctx context.Context, s *config.Source) (kind.Secret, error) {
 	c := o.clouds
-	if c.inSandbox() && belongsToController(s.Source) {
+	if c.inSandbox() && config.IsLocal(s.Source) {
 		return "", o.CheckSource(s.Source)
 	}
 	value, err := c.Value(ctx, o.key.Namespace, s)

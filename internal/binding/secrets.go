@@ -109,20 +109,24 @@ func readFile(path string) (kind.Secret, error) {
 	return kind.Secret(data), err
 }
 
-// belongsToController reports whether a source is the process's own.
-func belongsToController(s xpv2.CredentialsSource) bool {
-	return s == xpv2.CredentialsSourceInjectedIdentity || s == xpv2.CredentialsSourceEnvironment || s == xpv2.CredentialsSourceFilesystem
-}
-
 // checkSource refuses the process's own credentials to a namespaced config, and
 // to every config in a process that is not the one that will act.
 func (c *Clouds) checkSource(namespace string, s xpv2.CredentialsSource) error {
 	switch {
-	case !belongsToController(s):
+	case !config.IsLocal(s):
 	case namespace != "":
 		return kind.Invalid.Errorf("source %s is refused: a namespaced config cannot use the controller's identity, environment or files; use a Secret in namespace %s", s, namespace)
 	case c.options.Foreign:
 		return kind.Blocked.Errorf("source %s means %w", s, ErrControllersCredentials)
+	}
+	return nil
+}
+
+// CheckTrust refuses a use of this machine's credentials, files or programs to
+// a config that comes from a cluster. Whoever wrote it need not be the user.
+func (c *Clouds) CheckTrust(use string) error {
+	if c.options.Untrusted {
+		return kind.Blocked.Errorf("%s: %w", use, ErrUntrusted)
 	}
 	return nil
 }

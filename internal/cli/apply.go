@@ -67,12 +67,13 @@ func (a *app) load(paths []string) ([]manifest.Object, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("name the manifests with -f PATH")
 	}
+	defer limitMemory()()
 	objects, warnings, err := manifest.Load(paths, a.in)
 	for _, warning := range warnings {
 		a.say("Warning: %s", warning)
 	}
 	if problems, ok := errors.AsType[manifest.Problems](err); ok {
-		return nil, fmt.Errorf("%s in the manifests, so nothing was done:\n%w", count(len(problems), "problem"), err)
+		return nil, fmt.Errorf("%s in the manifests, so nothing was done:\n%w", countProblems(problems), err)
 	}
 	return objects, err
 }

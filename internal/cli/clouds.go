@@ -12,7 +12,7 @@ import (
 // serves the simulated cloud until the session ends.
 func (s *session) cloudOptions(ctx context.Context) (binding.CloudOptions, error) {
 	if s.plane == nil || s.plane.Mode != state.Sandbox {
-		return binding.CloudOptions{Ambient: s.plane != nil}, nil
+		return binding.CloudOptions{Ambient: s.plane != nil, Untrusted: s.distrustsConfigs()}, nil
 	}
 	url, stop, err := serveSandbox(ctx, sandbox.Options{Dir: s.state().SandboxDir(), ReadOnly: s.purpose.OnlyReads()}, "127.0.0.1:0")
 	if err != nil {
@@ -21,3 +21,5 @@ func (s *session) cloudOptions(ctx context.Context) (binding.CloudOptions, error
 	s.onClose(stop)
 	return binding.CloudOptions{Ambient: true, SandboxURL: url}, nil
 }
+
+func (a *app) distrustsConfigs() bool { return a.inCluster() && !a.trustCluster }

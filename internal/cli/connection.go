@@ -148,7 +148,7 @@ func (a *app) printVariables(details map[string]string, prefix string) error {
 		fmt.Fprintf(&lines, "export %s=%s\n", name, shellQuote(details[key]))
 	}
 	text := lines.String()
-	if isTerminal(a.out) {
+	if a.out.isTerminal() {
 		text = printable(text)
 	}
 	_, err := fmt.Fprint(a.out, text)

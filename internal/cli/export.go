@@ -35,8 +35,9 @@ func (a *app) exportCommand() *cobra.Command {
 generated. Applying the backup, to an empty state directory or to a cluster,
 restores all of it and writes nothing to the cloud.
 
-The backup holds secrets in the clear: store it as you would the passwords.`,
-		Example: `  (umask 077; trimtab export > backup.yaml)
+The backup holds secrets in the clear: store it as you would the passwords.
+A file that it is redirected to is made readable by its owner alone.`,
+		Example: `  trimtab export > backup.yaml
   trimtab apply --state restored -f backup.yaml`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -75,10 +76,12 @@ func (s *session) export(ctx context.Context) error {
 	var backup []*unstructured.Unstructured
 	namespaces := sets.New[string]()
 	for _, o := range objects {
-		// A resource that is on its way out would be made again, but its credentials may be needed.
 		if meta.WasDeleted(o) && o.resource.managed() {
-			s.say("Warning: %s is left out, because it is being deleted.", o)
-			continue
+			if apply.DeletionAccepted(o.Unstructured) {
+				s.say("%s is left out, because the cloud is deleting its resource.", o)
+				continue
+			}
+			s.say("The deletion of %s is unfinished. Restoring the backup calls it off.", o)
 		}
 		if err := pinChoices(o); err != nil {
 			return fmt.Errorf("%s: %w", o, err)
@@ -86,6 +89,9 @@ func (s *session) export(ctx context.Context) error {
 		secret, _ := s.connectionSecret(o)
 		namespaces.Insert(o.GetNamespace(), secret.Namespace)
 		backup = append(backup, portable(o.Unstructured))
+	}
+	if err := s.out.makePrivate(); err != nil {
+		return err
 	}
 	s.say("Exporting %s. The Secrets among them are not encrypted.", count(len(backup), "object"))
 	if s.plane != nil && s.plane.Installation != "" {

@@ -70,6 +70,9 @@ func (s *session) get(ctx context.Context, args []string, o getOptions) error {
 			return err
 		}
 	}
+	if err := s.requireNamed(ctx, args, q, o); err != nil {
+		return err
+	}
 	if o.output == "table" || o.output == "wide" {
 		return s.printTables(ctx, q, o.output == "wide")
 	}
@@ -78,6 +81,19 @@ func (s *session) get(ctx context.Context, args []string, o getOptions) error {
 		return err
 	}
 	return printObjects(s.out, objects, o.output, len(named) == 1)
+}
+
+// requireNamed fails if the object that was asked for is in no namespace, or the selector rules it out.
+func (s *session) requireNamed(ctx context.Context, args []string, q query, o getOptions) error {
+	kind, name := kindAndName(args)
+	if name == "" || !o.allNamespaces && o.selector == "" {
+		return nil
+	}
+	objects, err := s.list(ctx, q.resources, &q.ListOptions)
+	if err == nil && len(objects) == 0 {
+		err = fmt.Errorf("no %s named %q was found: check the name and any --selector, or list them with `trimtab get %[1]s -A`", kind, name)
+	}
+	return err
 }
 
 func (s *session) queryFor(args []string, o getOptions) (q query, err error) {

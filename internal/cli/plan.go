@@ -130,7 +130,7 @@ func (a *app) printPlan(p *plan.Plan, format string) (err error) {
 	case "markdown":
 		_, err = io.WriteString(a.out, p.Markdown())
 	default:
-		_, err = io.WriteString(a.out, p.Text(isTerminal(a.out) && os.Getenv("NO_COLOR") == ""))
+		_, err = io.WriteString(a.out, p.Text(a.out.isTerminal() && os.Getenv("NO_COLOR") == ""))
 	}
 	return err
 }

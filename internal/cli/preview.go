@@ -76,7 +76,7 @@ func (a *app) withClouds(ctx context.Context, o basis, do func(basis) error) err
 	// A first apply would choose a name that no resource bears.
 	o.Installation = cmp.Or(o.Installation, a.plannedInstallation, strings.ToLower(rand.Text()))
 	o.Namespace = cmp.Or(o.Namespace, controller.DefaultNamespace)
-	o.Clouds = binding.CloudOptions{Ambient: !a.inCluster()}
+	o.Clouds = binding.CloudOptions{Ambient: !a.inCluster(), Untrusted: a.distrustsConfigs()}
 	if !a.sandbox {
 		return do(o)
 	}

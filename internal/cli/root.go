@@ -25,13 +25,15 @@ var installationPattern = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])
 
 // app holds the streams and the global flags. Results go to out, progress to errOut.
 type app struct {
-	in          io.Reader
-	out, errOut io.Writer
+	in     io.Reader
+	out    *output
+	errOut io.Writer
 
 	stateDir     string
 	sandbox      bool
 	kubeconfig   string
 	kubeContext  string
+	trustCluster bool
 	installation string
 	logLevel     slog.Level
 
@@ -48,12 +50,15 @@ func Main(args []string, in io.Reader, out, errOut io.Writer) int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second Ctrl-C ends the process at once.
 
+	// A closed pipe is an error of the write. By default it would kill the process, even halfway through an apply.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
 	running, abort := context.WithCancel(ctx)
 	defer abort()
-	a := &app{in: in, out: out, errOut: errOut, abort: abort}
+	a := &app{in: in, out: &output{stream: out}, errOut: errOut, abort: abort}
 	root := a.rootCommand()
 	root.SetArgs(args)
-	err := root.ExecuteContext(running)
+	err := a.out.outcome(root.ExecuteContext(running))
 	switch {
 	case err == nil:
 		return 0
@@ -95,6 +100,7 @@ Every flag can also come from a variable: --state is TRIMTAB_STATE, and so on.`,
 	flags.BoolVar(&a.sandbox, "sandbox", false, "send every cloud call to a simulated cloud in the state directory")
 	flags.StringVar(&a.kubeconfig, "kubeconfig", "", "use the cluster in this `file` instead of the embedded control plane")
 	flags.StringVar(&a.kubeContext, "context", "", "use the cluster of this kubeconfig `context` instead of the embedded control plane")
+	flags.BoolVar(&a.trustCluster, "trust-cluster", false, "let the cluster's configs send this machine's credentials to their endpoints, and run programs on it")
 	flags.StringVar(&a.installation, "installation", "", "`name` that marks cloud resources as ours (default: random per state directory)")
 	flags.TextVar(&a.logLevel, "log-level", slog.LevelInfo, "`level` of STATE/trimtab.log: debug, info, warn or error")
 	_ = root.MarkPersistentFlagDirname("state") // Fails only for an unknown flag.

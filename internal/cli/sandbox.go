@@ -41,7 +41,9 @@ URL. Any access key will do. The cloud starts empty and lives in memory; with
 			if err != nil {
 				return err
 			}
-			a.result("%s", url)
+			if a.result("%s", url); a.out.failure() != nil {
+				return stop()
+			}
 			a.say("The sandbox is running. Ctrl-C stops it. For AWS clients:\n"+
 				"  export AWS_ENDPOINT_URL=%s AWS_ACCESS_KEY_ID=sandbox AWS_SECRET_ACCESS_KEY=sandbox AWS_REGION=us-east-1", url)
 			<-cmd.Context().Done()

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -26,6 +27,9 @@ func (a *app) target() string {
 func savePlan(path string, saved plan.Saved) error {
 	text, err := json.MarshalIndent(saved, "", "  ")
 	if err == nil {
+		_, err = plan.ReadSaved(bytes.NewReader(text)) // It may be past a limit.
+	}
+	if err == nil {
 		err = os.WriteFile(path, append(text, '\n'), 0o600)
 	}
 	if err != nil {
@@ -41,9 +45,10 @@ func (a *app) readPlan(path string, given applyOptions) (*plan.Saved, error) {
 		return nil, fmt.Errorf("--plan: %w", err)
 	}
 	defer func() { _ = file.Close() }()
-	var saved plan.Saved
-	err = json.NewDecoder(charset.NewReader(file)).Decode(&saved)
+	saved, err := plan.ReadSaved(charset.NewReader(file))
 	switch {
+	case errors.Is(err, plan.ErrSavedTooLarge):
+		return nil, fmt.Errorf("--plan %s: %w", path, plan.ErrSavedTooLarge)
 	case err != nil || saved.Format == 0 || len(saved.Paths) == 0:
 		return nil, fmt.Errorf("--plan %s: this is no whole saved plan: make one with `trimtab plan --out FILE`", path)
 	case saved.Format != plan.SavedFormat:
@@ -60,10 +65,9 @@ func (a *app) readPlan(path string, given applyOptions) (*plan.Saved, error) {
 
 // requireFresh refuses a saved plan that is no longer the plan of its files.
 func requireFresh(saved *plan.Saved, fresh *plan.Plan) error {
-	const mostLines = 100
 	lines := saved.Differences(fresh)
 	if len(lines) == 0 {
 		return nil
 	}
-	return fmt.Errorf("nothing was done, because the saved plan is stale: plan again.\n  %s", strings.Join(lines[:min(len(lines), mostLines)], "\n  "))
+	return fmt.Errorf("nothing was done, because the saved plan is stale: plan again.\n  %s", strings.Join(lines, "\n  "))
 }

@@ -17,7 +17,7 @@ func (a *app) say(format string, args ...any) {
 	_, _ = fmt.Fprintln(a.errOut, printable(fmt.Sprintf(format, args...)))
 }
 
-// result writes a line of the command's result.
+// result writes a line of the command's result. If that fails, the command exits with 1.
 func (a *app) result(format string, args ...any) {
 	_, _ = fmt.Fprintln(a.out, printable(fmt.Sprintf(format, args...)))
 }

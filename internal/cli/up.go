@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -52,7 +53,7 @@ func (s *session) up(ctx context.Context, poll time.Duration) error {
 	}
 	s.say("Installation %s is up, and checks for drift every %s. Ctrl-C stops it. For kubectl:", s.plane.Installation, poll)
 	s.result("export KUBECONFIG=%s", shellQuote(kubeconfig))
-	if err := s.printEvents(ctx); err != nil {
+	if err := cmp.Or(s.out.failure(), s.printEvents(ctx)); err != nil {
 		return err
 	}
 	failed, err := s.startControllers(ctx, controller.Options{Poll: poll})

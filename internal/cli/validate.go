@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -31,15 +32,32 @@ func (a *app) runValidate(paths []string) error {
 	if len(paths) == 0 {
 		return errors.New("name the manifests with -f PATH")
 	}
+	defer limitMemory()()
 	objects, warnings, err := manifest.Validate(paths, a.in)
 	for _, warning := range warnings {
 		a.say("Warning: %s", warning)
 	}
 	if problems, ok := errors.AsType[manifest.Problems](err); ok {
-		return fmt.Errorf("%s in the manifests:\n%w", count(len(problems), "problem"), err)
+		return fmt.Errorf("%s in the manifests:\n%w", countProblems(problems), err)
 	}
 	if err == nil {
-		a.result("%s valid.", count(len(objects), "object"))
+		a.result("%s valid.", count(objects, "object"))
 	}
 	return err
+}
+
+func countProblems(problems manifest.Problems) string {
+	if problems.Cut() {
+		return "more than " + count(len(problems)-1, "problem")
+	}
+	return count(len(problems), "problem")
+}
+
+// limitMemory has the garbage collector keep the process under 1 GiB while it reads
+// its input. Left alone, it lets the heap grow to twice what is in use.
+func limitMemory() (restore func()) {
+	const limit = 800 << 20
+	before := debug.SetMemoryLimit(-1)
+	debug.SetMemoryLimit(min(before, limit))
+	return func() { debug.SetMemoryLimit(before) }
 }

@@ -12,12 +12,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/graph"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
-// One index answers all three questions; the keys cannot be mistaken for each other.
+// One index answers all questions; the keys cannot be mistaken for each other.
 const (
 	relationsIndex = "relations"
 	leavingKey     = "leaving"
@@ -30,9 +31,8 @@ func relations(o client.Object) (keys []string) {
 		keys = append(keys, usesKey(key))
 	}
 	if mg, is := o.(common.Managed); is {
-		if claim := engine.Claim(mg); claim != "" {
-			keys = append(keys, claim)
-		}
+		k, _ := catalog.For(graph.KeyOf(mg).GroupKind)
+		keys = append(keys, engine.Claims(k, mg)...)
 		if meta.WasDeleted(mg) {
 			keys = append(keys, leavingKey)
 		}
@@ -72,6 +72,10 @@ type neighbours struct {
 
 func (n neighbours) Claimants(ctx context.Context, k engine.Info, claim string) ([]common.Managed, error) {
 	return find[common.Managed](ctx, n.client, sameKind(k), claim)
+}
+
+func (n neighbours) Publishers(ctx context.Context, claim string) ([]common.Managed, error) {
+	return find[common.Managed](ctx, n.client, func(schema.GroupVersionKind) bool { return true }, claim)
 }
 
 func (n neighbours) Leaving(ctx context.Context, k engine.Info) ([]common.Managed, error) {

@@ -234,12 +234,12 @@ func TestObjectMayTakeBackItsOwnChoiceToKeep(t *testing.T) {
 	b.calls("DeleteDBCluster", 1)
 }
 
-func TestNewlyDeclaredFieldCostsNoWriteAndARemovedOneIsReportedOnce(t *testing.T) {
+func TestNewlyDeclaredFieldCostsOnlyItsMarkAndARemovedOneIsReportedOnce(t *testing.T) {
 	b := newBench(t)
 	b.passUntil(common.OutlookSettled)
 	b.cloud.ResetCalls()
 	b.edit(func(p *v1alpha1.DBClusterParameters) { p.CopyTagsToSnapshot = new(true) })
-	if b.pass(); b.cloud.Writes() > 0 {
+	if b.passUntil(common.OutlookSettled); b.cloud.Writes() != 1 || b.cloud.Calls("AddTagsToResource") != 1 {
 		t.Errorf("made the writes %v", b.cloud.Stats().Operations)
 	}
 	b.edit(func(p *v1alpha1.DBClusterParameters) { p.BackupRetentionPeriod = nil })

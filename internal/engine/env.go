@@ -76,8 +76,10 @@ func (e *Env) peersIn(at kind.Location) *kind.Peers {
 
 // Neighbours answers questions about other objects.
 type Neighbours interface {
-	// Claimants returns the objects of a kind, in both scopes, whose Claim is claim.
+	// Claimants returns the objects of a kind, in both scopes, whose Claims hold claim.
 	Claimants(ctx context.Context, k Info, claim string) ([]common.Managed, error)
+	// Publishers is Claimants for a target, which objects of any kind may publish to.
+	Publishers(ctx context.Context, claim string) ([]common.Managed, error)
 	// Leaving returns the objects of a kind, in both scopes, that are being deleted.
 	Leaving(ctx context.Context, k Info) ([]common.Managed, error)
 	// Joining reports whether a resource of a kind is about to be created as a member of a group.

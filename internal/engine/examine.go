@@ -163,6 +163,9 @@ func (p *pass[P, O]) decide(ctx context.Context) error {
 	p.decision = decide.Decide(s)
 	err := p.veto(ctx)
 	if err == nil {
+		err = p.checkNames(ctx)
+	}
+	if err == nil {
 		err = p.awaitEndOfOutage(ctx)
 	}
 	if err != nil {

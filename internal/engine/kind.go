@@ -39,6 +39,8 @@ type Kind interface {
 
 	// Traits returns what the object's spec says of it.
 	Traits(mg common.Managed) Traits
+	// Holdings returns the names that no other object can have too.
+	Holdings(mg common.Managed) []Holding
 	// Declared returns the annotation that records what a stored object has
 	// declared. An object of format 1 records no fields there, so they come from its spec.
 	Declared(stored common.Managed) string

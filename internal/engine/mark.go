@@ -66,7 +66,7 @@ func (p *pass[P, O]) markedCreatedWith() []string {
 
 // rewritesMark reports whether the resource's mark has to be written. Two things
 // are not worth a write of their own, and wait for the next real change: the
-// first mark of an adopted resource, and fields that are newly declared.
+// first mark of an adopted resource, and the fields of a mark that records none yet.
 func (p *pass[P, O]) rewritesMark() bool {
 	if p.secrets.State == credential.Unconfirmed {
 		return true
@@ -80,8 +80,10 @@ func (p *pass[P, O]) rewritesMark() bool {
 	have, needed := p.remote.Mark, p.mark
 	// A mark of format 1 knows nothing of the spec, and learns all of it at once.
 	needed.Snapshot = needed.Snapshot && (have.Snapshot || len(p.markedCreatedWith()) > 0)
+	recordsFields := slices.ContainsFunc(have.Declared, schema.IsFieldPrint)
 	needed.Declared = slices.DeleteFunc(slices.Clone(needed.Declared), func(print string) bool {
-		return (schema.IsFieldPrint(print) || schema.IsCreatedWithPrint(print)) && !slices.Contains(have.Declared, print)
+		mayWait := schema.IsCreatedWithPrint(print) || schema.IsFieldPrint(print) && !recordsFields
+		return mayWait && !slices.Contains(have.Declared, print)
 	})
 	return have.Marked() && !needed.Equal(have)
 }

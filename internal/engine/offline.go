@@ -79,11 +79,16 @@ func (k *typed[P, O]) Check(mg common.Managed) (warnings []string, err error) {
 }
 
 func (k *typed[P, O]) CheckCreate(mg common.Managed) error {
+	want := *k.own(mg).GetForProvider()
+	refers := binding.Assume(k.info.Links, &want)
+	if id, _ := k.nameOf(mg, want); k.def.CheckNewID != nil {
+		if err := k.def.CheckNewID(id, want); err != nil {
+			return err
+		}
+	}
 	if k.def.CheckCreate == nil {
 		return nil
 	}
-	want := *k.own(mg).GetForProvider()
-	refers := binding.Assume(k.info.Links, &want)
 	if k.def.Defaults != nil {
 		want = k.def.Defaults(want)
 	}

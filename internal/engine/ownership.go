@@ -91,7 +91,7 @@ func (p *pass[P, O]) rivals(ctx context.Context) ([]decide.Rival, error) {
 	if p.env.Neighbours == nil {
 		return nil, nil
 	}
-	others, err := p.env.Neighbours.Claimants(ctx, p.info, claimOn(p.cloud.location.String(), p.id))
+	others, err := p.env.Neighbours.Claimants(ctx, p.info, claimOn(p.cloud.location.String(), p.remote.ID))
 	var rivals []decide.Rival
 	for _, other := range others {
 		if other.GetUID() == p.mg.GetUID() {

@@ -79,6 +79,8 @@ type importer struct {
 	state *preview.State
 	// found holds those of IDs that some kind has.
 	found sync.Map
+	// leftOut says why a resource that IDs names has no manifest.
+	leftOut []error
 }
 
 // Import reads the clouds and writes nothing.
@@ -100,7 +102,9 @@ func Import(ctx context.Context, o Options) (Result, error) {
 	})
 	items = slices.CompactFunc(items, func(a, b item) bool { return a.resourceKey() == b.resourceKey() })
 	name(items)
-	items = im.choose(items)
+	if items = im.choose(items); len(im.leftOut) > 0 {
+		return Result{}, errors.Join(im.leftOut...)
+	}
 	targets := newTargets(items)
 	for _, i := range items {
 		targets.link(i)
@@ -223,7 +227,9 @@ func (im *importer) choose(items []item) []item {
 		if i.Phase == kind.Deleting {
 			err = errors.New("it is being deleted")
 		}
-		if err != nil {
+		if err != nil && len(im.IDs) > 0 {
+			im.leftOut = append(im.leftOut, fmt.Errorf("%s cannot be imported: %w", i, err))
+		} else if err != nil {
 			im.Warnings = append(im.Warnings, fmt.Sprintf("%s is left out: %s", i, err))
 		}
 		return err != nil

@@ -15,6 +15,13 @@ type Definition[P, O any] struct {
 	// illegal id above all. id is empty while the cloud has yet to choose it.
 	Validate func(id string, want P) error
 
+	// CheckNewID refuses an id that an existing resource can have, and that a create of want cannot give.
+	CheckNewID func(id string, want P) error
+
+	// Alias is for a kind that the cloud names. It returns the name that Find goes by, in one
+	// spelling, or nothing if this resource may share it with another.
+	Alias func(id string, want P) string
+
 	// Warnings are shown when the object is applied, and kept in its status.
 	Warnings func(want P) []string
 

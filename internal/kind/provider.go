@@ -81,6 +81,9 @@ type Config interface {
 	Publisher(ctx context.Context) (Publisher, bool)
 	// CheckSource refuses a source of credentials that this config may not use.
 	CheckSource(s xpv2.CredentialsSource) error
+	// CheckTrust refuses a use of this machine that is safe only with configs of its
+	// own user: sending its credentials to a host that they name, or running a program.
+	CheckTrust(use string) error
 	// Credential reads the text that s names. In the sandbox a missing one is
 	// empty, so that real manifests run there without their Secrets.
 	Credential(ctx context.Context, s *config.Source) (Secret, error)

@@ -6,32 +6,45 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-// nodeSize is what a node counts towards the size limits, besides its text.
-const nodeSize = 16
+const (
+	// nodeSize is the least that a key or a value takes in JSON, besides its text.
+	nodeSize = 2
+	// maxDepth is far beyond any real chain of merges. It ends one that contains itself.
+	maxDepth = 64
+)
 
 // converter turns one YAML object into JSON values. The schema, not the
 // spelling, says what type a value has, so that 15.10 stays "15.10".
 type converter struct {
 	findings
-	object Object
-	// name is set for an object that could not be converted.
-	name string
+	*draft
 	size int
 }
 
+func (c *converter) count(n *yaml.Node) { c.size, c.values = c.size+nodeSize+len(n.Value), c.values+1 }
+
 func (c *converter) exhausted() bool { return c.size > MaxObjectBytes }
 
+func (c *converter) stopped() bool { return c.exhausted() || c.moreErrors }
+
 func (c *converter) refuse(n *yaml.Node, path, format string, args ...any) {
-	c.size += nodeSize * 64 // bounds the problems of one object
-	c.object.refused = append(c.object.refused, path)
-	c.fail(Problem{File: c.object.File, Line: n.Line, Field: path, Message: fmt.Sprintf(format, args...)})
+	c.refused = append(c.refused, path)
+	c.fail(Problem{File: c.file, Line: n.Line, Field: path, Message: fmt.Sprintf(format, args...)})
+}
+
+// below returns the path of a key that the user chose. In a Secret it is the parent's: a comma
+// or a line break in a password turns the rest of it into a key.
+func (c *converter) below(path, key string) string {
+	if c.secret && !slices.Contains([]string{"apiVersion", "kind", "metadata", "spec", "data", "stringData"}, key) {
+		return path
+	}
+	return join(path, key)
 }
 
 type entry struct{ key, value *yaml.Node }
@@ -57,18 +70,18 @@ func (c *converter) entries(n *yaml.Node, path string, depth int) entries {
 	if depth > maxDepth {
 		c.size = MaxObjectBytes + 1
 	}
-	var own, merged entries
-	seen := make(map[string]int, len(n.Content)/2)
-	for i := 0; i+1 < len(n.Content) && !c.exhausted(); i += 2 {
+	var merged entries
+	own, seen := make(entries, 0, min(len(n.Content)/2, 64)), map[string]int{}
+	for i := 0; i+1 < len(n.Content) && !c.stopped(); i += 2 {
 		key, value := resolve(n.Content[i]), resolve(n.Content[i+1])
-		c.size += nodeSize + len(key.Value)
+		c.count(key)
 		switch line, duplicate := seen[key.Value]; {
 		case key.Kind != yaml.ScalarNode:
 			c.refuse(key, path, "a key is %s: fill in the template, or quote the value", describe(key))
 		case key.ShortTag() == "!!merge":
 			merged = append(merged, c.merge(value, path, depth)...)
 		case duplicate:
-			c.refuse(key, join(path, key.Value), "given twice, first on line %d: remove one%s", line, suggestSeparator(path))
+			c.refuse(key, c.below(path, key.Value), "given twice, first on line %d: remove one%s", line, suggestSeparator(path))
 		default:
 			seen[key.Value] = key.Line
 			own = append(own, entry{key, value})
@@ -89,7 +102,7 @@ func (c *converter) merge(n *yaml.Node, path string, depth int) (merged entries)
 		sources = n.Content
 	}
 	for _, source := range sources {
-		if c.size += nodeSize; c.exhausted() {
+		if c.count(source); c.stopped() {
 			break
 		}
 		if source = resolve(source); source.Kind == yaml.MappingNode {
@@ -101,43 +114,41 @@ func (c *converter) merge(n *yaml.Node, path string, depth int) (merged entries)
 	return merged
 }
 
-func (c *converter) members(es entries, s *structural.Structural, path string) map[string]any {
-	members := make(map[string]any, len(es))
-	for _, e := range es {
-		name := e.key.Value
-		at := join(path, name)
-		c.object.lines[at] = e.key.Line
-		member, known := s.Properties[name]
-		switch {
-		case (path == "data" || path == "stringData") && len(validation.IsConfigMapKey(name)) > 0:
-			// The key is not quoted, because without a space after the colon it holds the value.
-			c.refuse(e.key, path, "a key may hold only letters, digits, '-', '_' and '.', and its colon needs a space after it")
-			continue
-		case s.AdditionalProperties != nil && s.AdditionalProperties.Structural != nil:
-			member = *s.AdditionalProperties.Structural
-		case !known:
-			c.refuseUnknown(e.key, s, path)
-			continue
-		case member.Type == leftOut || isNull(e.value):
-			continue
-		}
-		if value := c.value(e.value, &member, at); value != nil {
-			members[name] = value
-		}
+func (c *converter) members(es entries, s *structural.Structural, path string) mapping {
+	members := make(mapping, len(es))
+	for i := 0; i < len(es) && !c.stopped(); i++ {
+		members[i] = value{name: es[i].key.Value, line: es[i].key.Line, content: c.member(es[i], s, path)}
 	}
 	return members
 }
 
+func (c *converter) member(e entry, s *structural.Structural, path string) any {
+	name := e.key.Value
+	switch member, known := s.Properties[name]; {
+	case (path == "data" || path == "stringData") && len(validation.IsConfigMapKey(name)) > 0:
+		c.refuse(e.key, path, "a key may hold only letters, digits, '-', '_' and '.', and its colon needs a space after it: "+quoteValues)
+	case s.AdditionalProperties != nil && s.AdditionalProperties.Structural != nil:
+		return c.value(e.value, s.AdditionalProperties.Structural, c.below(path, name))
+	case !known:
+		c.refuseUnknown(e, s, path)
+	case member.Type != leftOut && !isNull(e.value):
+		return c.value(e.value, &member, join(path, name))
+	}
+	return nil
+}
+
+const quoteValues = "quote any value that holds a comma, a bracket or a line break"
+
 // value returns nil for what it refuses. It never quotes a value that may be a string.
 func (c *converter) value(n *yaml.Node, s *structural.Structural, path string) any {
-	if c.size += nodeSize + len(n.Value); c.exhausted() {
+	if c.count(n); c.stopped() {
 		return nil
 	}
-	switch tag := n.ShortTag(); {
-	case !strings.HasPrefix(tag, "!!") || tag == "!!binary":
+	switch {
+	case n.Style&yaml.TaggedStyle != 0 && !slices.Contains([]string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!map", "!!seq"}, n.ShortTag()):
 		c.refuse(n, path, "a value that starts with ! is a YAML tag, and tags are not supported: quote it")
 	case isNull(n):
-		c.refuse(n, path, `has no value: give one (quoted if it starts with # or &), "" for an empty one, or remove the entry`)
+		c.refuse(n, path, `an entry has no value: give one, "" for an empty one, or remove the entry; quote a value that starts with # or &, or holds a comma`)
 	case s.Type == "object" && n.Kind == yaml.MappingNode:
 		return c.members(c.entries(n, path, 0), s, path)
 	case s.Type == "array" && n.Kind == yaml.SequenceNode:
@@ -152,16 +163,18 @@ func (c *converter) value(n *yaml.Node, s *structural.Structural, path string) a
 
 // items refuses the whole list if it refuses an item, so that indexes stay true.
 func (c *converter) items(n *yaml.Node, s *structural.Structural, path string) any {
-	items := make([]any, 0, len(n.Content))
-	for i := 0; i < len(n.Content) && !c.exhausted(); i++ {
-		at := path + "[" + strconv.Itoa(i) + "]"
-		c.object.lines[at] = n.Content[i].Line
-		if item := c.value(resolve(n.Content[i]), s, at); item != nil {
-			items = append(items, item)
+	if len(n.Content) > MaxListItems {
+		c.refuse(n, path, "the list exceeds the limit of %d entries: remove some", MaxListItems)
+		return nil
+	}
+	items := make(list, 0, len(n.Content))
+	for i := 0; i < len(n.Content) && !c.stopped(); i++ {
+		if item := c.value(resolve(n.Content[i]), s, path+"["+strconv.Itoa(i)+"]"); item != nil {
+			items = append(items, value{line: n.Content[i].Line, content: item})
 		}
 	}
 	if len(items) < len(n.Content) {
-		c.object.refused = append(c.object.refused, path)
+		c.refused = append(c.refused, path)
 		return nil
 	}
 	return items
@@ -173,7 +186,7 @@ func (c *converter) scalar(n *yaml.Node, want, path string) any {
 	tag := n.ShortTag()
 	if want == "string" {
 		if tag == "!!int" || tag == "!!float" || tag == "!!bool" {
-			c.warn(Problem{File: c.object.File, Line: n.Line, Field: path, Message: "kept as typed, but kubectl would not read it as text: quote it"})
+			c.warn(Problem{File: c.file, Line: n.Line, Field: path, Message: "kept as typed, but kubectl would not read it as text: quote it"})
 		}
 		return n.Value
 	}

@@ -1,70 +1,63 @@
 package manifest
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/trimtab-cloud/trimtab/internal/graph"
 )
 
 // readDocument reads an object, or a list of them.
 func (l *loader) readDocument(file string, n *yaml.Node, depth int) {
 	n = resolve(n)
-	if l.overLimit || isNull(n) && depth == 0 {
+	if l.stopped() || isNull(n) && depth == 0 {
 		return
 	}
-	if l.count++; l.count > MaxObjects {
-		l.exceed(file, n.Line, "%d objects", MaxObjects)
-		return
+	c := &converter{draft: &draft{file: file, root: value{line: n.Line}, values: 1}}
+	items := c.read(n)
+	if items == nil {
+		if l.count++; l.count > MaxObjects {
+			l.exceed(file, n.Line, "%d objects", MaxObjects)
+		}
 	}
-	c := &converter{object: Object{File: file, Line: n.Line, lines: map[string]int{}}}
-	items := c.read(n, l.schemas)
 	l.collect(c)
-	if items == nil || l.overLimit {
-		return
-	}
-	if depth > 1 {
+	switch {
+	case items == nil:
+	case depth > 1:
+		l.count++ // The path holds something.
 		l.fail(Problem{File: file, Line: n.Line, Message: "lists are nested too deeply: give the objects in one list"})
-		return
-	}
-	l.count-- // a list is no object
-	for _, item := range items.Content {
-		l.readDocument(file, item, depth+1)
+	default:
+		for i := 0; i < len(items.Content) && !l.stopped(); i++ {
+			l.readDocument(file, items.Content[i], depth+1)
+		}
 	}
 }
 
 func (l *loader) collect(c *converter) {
-	o := c.object
-	if c.exhausted() {
-		l.overLimit = true
-		l.fail(Problem{File: o.File, Line: o.Line, Message: fmt.Sprintf(
+	l.expanded, l.values = l.expanded+c.size, l.values+c.values
+	switch {
+	case c.exhausted():
+		l.stop(Problem{File: c.file, Line: c.root.line, Message: fmt.Sprintf(
 			"the object exceeds the limit of %d KiB once its aliases are expanded, or an alias contains itself", MaxObjectBytes>>10)})
-		return
-	}
-	if l.expanded += c.size; l.expanded > MaxExpandedBytes {
-		l.exceed(o.File, o.Line, "%d MiB with its aliases expanded", MaxExpandedBytes>>20)
-		return
-	}
-	name := c.name
-	if o.Unstructured != nil {
-		name = o.Key().String()
-		l.objects = append(l.objects, o)
-	}
-	for _, p := range c.errors {
-		p.Object = name
-		l.fail(p)
-	}
-	for _, p := range c.warnings {
-		p.Object = name
-		l.warn(p)
+	case l.expanded > MaxExpandedBytes:
+		l.exceed(c.file, c.root.line, "%d MiB with its aliases expanded", MaxExpandedBytes>>20)
+	case l.values > MaxValues:
+		l.exceed(c.file, c.root.line, "%d keys and values with its aliases expanded", MaxValues)
+	default:
+		if l.add(c.findings, c.title); c.schema != nil {
+			l.drafts = append(l.drafts, c.draft)
+		}
 	}
 }
 
 // read converts an object. For a list it returns the items instead.
-func (c *converter) read(n *yaml.Node, known *schemas) (items *yaml.Node) {
+func (c *converter) read(n *yaml.Node) (items *yaml.Node) {
 	if n.Kind == yaml.SequenceNode {
 		return n
 	}
@@ -72,6 +65,8 @@ func (c *converter) read(n *yaml.Node, known *schemas) (items *yaml.Node) {
 		c.refuse(n, "", "expected an object with apiVersion, kind and metadata, but found %s", describe(n))
 		return nil
 	}
+	// Until the kind is known, any key may be a piece of a password.
+	c.secret = true
 	top := c.entries(n, "", 0)
 	apiVersion, kind := top.text("apiVersion"), top.text("kind")
 	if list := top.get("items"); list != nil && strings.HasSuffix(kind, "List") {
@@ -85,34 +80,48 @@ func (c *converter) read(n *yaml.Node, known *schemas) (items *yaml.Node) {
 		c.refuse(n, "", "%s", explainMissingType(top))
 		return nil
 	}
-	s := known.find(apiVersion, kind)
-	if s == nil {
-		c.name = kind
-		if meta := top.get("metadata"); meta != nil && meta.Kind == yaml.MappingNode {
-			c.name += "/" + c.entries(meta, "metadata", 0).text("name")
-		}
-		c.refuse(top.get("apiVersion"), "", "%s", known.explainUnknown(apiVersion, kind))
+	if c.schema = servedSchemas().find(apiVersion, kind); c.schema == nil {
+		c.refuseKind(top)
 		return nil
 	}
-	c.object.schema = s
-	c.object.Unstructured = &unstructured.Unstructured{Object: c.members(top, s.written, "")}
-	c.dropServerState()
+	// An object that has run into a Secret, for want of a --- between them, holds its values too.
+	c.secret = c.schema.secret || top.get("data") != nil || top.get("stringData") != nil
+	c.root.content = c.members(top, c.schema.written, "")
+	c.identify(schema.FromAPIVersionAndKind(apiVersion, kind))
 	return nil
 }
 
-// dropServerState removes what belongs to the server that printed an object.
-func (c *converter) dropServerState() {
-	o := c.object
-	if o.GetNamespace() != "" && !o.schema.namespaced {
-		c.warn(o.problem("metadata.namespace", "left out, because this kind is cluster-scoped%s", suggestNamespaced(o.GroupVersionKind())))
-		o.SetNamespace("")
+func (c *converter) refuseKind(top entries) {
+	apiVersion, kind := top.text("apiVersion"), top.text("kind")
+	if !isOneWord(apiVersion) || !isOneWord(kind) {
+		c.refuse(top.get("apiVersion"), "", "apiVersion and kind are one word each: check their quotes, and the indentation of the next line")
+		return
 	}
-	if _, written := o.lines["metadata.ownerReferences"]; written {
-		c.warn(o.problem("metadata.ownerReferences", "left out, because an owner's uid that is unknown here would have the object deleted"))
+	c.title = kind
+	if meta := top.get("metadata"); meta != nil && meta.Kind == yaml.MappingNode {
+		if name := c.entries(meta, "metadata", 0).text("name"); isOneWord(name) {
+			c.title += "/" + name
+		}
 	}
-	if finalizers := o.GetFinalizers(); finalizers != nil {
-		kept := slices.DeleteFunc(finalizers, func(f string) bool { return strings.Contains(f, "crossplane.io") || strings.Contains(f, "trimtab.io") })
-		o.SetFinalizers(append([]string(nil), kept...))
+	c.refuse(top.get("apiVersion"), "", "%s", servedSchemas().explainUnknown(apiVersion, kind))
+}
+
+// isOneWord is false of a value that has swallowed the lines after it, which may hold a password.
+func isOneWord(text string) bool { return !strings.ContainsAny(text, " \t\n") }
+
+func (c *converter) identify(gvk schema.GroupVersionKind) {
+	metadata := c.root.member("metadata")
+	name, namespace := metadata.member("name").text(), metadata.member("namespace").text()
+	c.key = graph.Key{GroupKind: gvk.GroupKind(), Name: name}
+	if c.schema.namespaced {
+		c.key.Namespace = cmp.Or(namespace, metav1.NamespaceDefault)
+	} else if namespace != "" {
+		c.warn(c.problem("metadata.namespace", "left out, because this kind is cluster-scoped%s", suggestNamespaced(gvk)))
 	}
-	unstructured.RemoveNestedField(o.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+	if c.title = c.key.String(); c.secret && len(validation.IsDNS1123Subdomain(name))+len(validation.IsDNS1123Label(cmp.Or(namespace, "a"))) > 0 {
+		c.title = gvk.Kind
+	}
+	if metadata.member("ownerReferences").line > 0 {
+		c.warn(c.problem("metadata.ownerReferences", "left out, because an owner's uid that is unknown here would have the object deleted"))
+	}
 }

@@ -1,9 +1,7 @@
 package manifest
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -11,74 +9,81 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/trimtab-cloud/trimtab/internal/charset"
 )
 
 // stdinName stands for standard input in messages.
 const stdinName = "<stdin>"
 
-// loader gathers objects and problems, and keeps count against the limits.
-type loader struct {
-	findings
-	stdin   io.Reader
-	schemas *schemas
-	objects []Object
-	// assumeNew adds the checks that apply only to a resource that does not exist.
-	assumeNew bool
-
-	// documents counts the documents in each file and directory read, by its real path.
-	documents map[string]int
-
-	bytes, entries, count, expanded int
-	suggestions                     int
-	overLimit                       bool
+// source is a file or a directory.
+type source struct {
+	// used says that it holds an object, or something that is reported as a problem.
+	used bool
+	// within are the directories that lead to it.
+	within []*source
 }
 
-func newLoader(stdin io.Reader) *loader {
-	return &loader{stdin: stdin, schemas: servedSchemas(), documents: map[string]int{}}
+func (s *source) markUsed() {
+	if !s.used {
+		s.used = true
+		for _, dir := range s.within {
+			dir.markUsed()
+		}
+	}
 }
 
-func (l *loader) readPath(path string) {
-	failures := len(l.errors)
-	var documents int
-	switch path {
-	case "":
-		l.fail(Problem{Message: "a path is empty: name a file, a directory or -"})
-	case "-":
-		path = stdinName
-		documents = l.once(path, func() int { return l.read(path, l.stdin) })
-	default:
-		documents = l.visit(path, true)
+// file is what the pieces of one file share.
+type file struct {
+	name   string
+	source *source
+	// broken says that a piece did not parse, so that the later ones may start anywhere.
+	broken bool
+	// anchors are those of the pieces read so far, and keptNodes is their size.
+	anchors   map[string]*yaml.Node
+	keptNodes int
+}
+
+// gather reads the text of all paths. Nothing is parsed until all of it is known to be within the limits.
+func (l *loader) gather(paths []string) (given map[string]*source) {
+	given = map[string]*source{}
+	for _, path := range paths {
+		switch {
+		case l.stopped() || given[path] != nil:
+		case path == "":
+			l.fail(Problem{Message: "a path is empty: name a file, a directory or -"})
+		case path == "-":
+			given[stdinName] = l.once(stdinName, func(s *source) { l.read(stdinName, s, l.stdin) })
+		default:
+			given[path] = l.visit(path, realPath(path), true)
+		}
 	}
-	if documents == 0 && len(l.errors) == failures && !l.overLimit {
-		l.fail(Problem{File: path, Message: "holds no objects (in a directory, only .yaml, .yml and .json files are read)"})
-	}
+	return given
 }
 
 // once reads what is reached by several paths, or through a loop of links, a single time.
-func (l *loader) once(identity string, read func() int) int {
-	if _, seen := l.documents[identity]; !seen && !l.overLimit {
-		l.documents[identity] = 0
-		l.documents[identity] = read()
+func (l *loader) once(identity string, read func(*source)) *source {
+	if l.sources[identity] == nil {
+		l.sources[identity] = &source{}
+		read(l.sources[identity])
 	}
-	return l.documents[identity]
+	return l.sources[identity]
 }
 
 // visit follows links, because whatever it skipped would be pruned.
-func (l *loader) visit(path string, named bool) int {
+func (l *loader) visit(path, identity string, named bool) *source {
 	info, err := os.Stat(path)
-	if err != nil {
-		l.failToRead(path, err)
-		return 0
-	}
 	isManifest := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
 	switch {
+	case err != nil:
+		return l.failToRead(path, &source{}, err)
 	case info.IsDir():
-		return l.once(realPath(path), func() int { return l.readDir(path) })
+		return l.once(identity, func(s *source) { l.readDir(path, identity, s) })
 	case named || isManifest && info.Mode().IsRegular():
-		return l.once(realPath(path), func() int { return l.readFile(path) })
+		return l.once(identity, func(s *source) { l.readFile(path, s) })
 	}
-	return 0
+	return &source{}
 }
 
 func realPath(path string) string {
@@ -91,56 +96,70 @@ func realPath(path string) string {
 	return path
 }
 
-func (l *loader) readDir(dir string) (documents int) {
-	entries, err := os.ReadDir(dir)
+func (l *loader) readDir(path, realDir string, dir *source) {
+	entries, err := os.ReadDir(path)
 	if err != nil {
-		l.failToRead(dir, err)
+		l.failToRead(path, dir, err)
 	}
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), ".") {
-			documents += l.visit(filepath.Join(dir, entry.Name()), false)
+		if l.stopped() || strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		identity := filepath.Join(realDir, entry.Name())
+		if entry.Type()&fs.ModeSymlink != 0 {
+			identity = realPath(identity)
+		}
+		s := l.visit(filepath.Join(path, entry.Name()), identity, false)
+		if s.within = append(s.within, dir); s.used {
+			dir.markUsed()
 		}
 	}
-	return documents
 }
 
-func (l *loader) readFile(path string) int {
+func (l *loader) readFile(path string, s *source) {
 	f, err := os.Open(path)
 	if err != nil {
-		l.failToRead(path, err)
-		return 0
+		l.failToRead(path, s, err)
+		return
 	}
 	defer func() { _ = f.Close() }()
-	return l.read(path, f)
+	l.read(path, s, f)
 }
 
-func (l *loader) read(file string, r io.Reader) int {
+func (l *loader) read(name string, s *source, r io.Reader) {
 	data, err := io.ReadAll(io.LimitReader(charset.NewReader(r), int64(MaxBytes-l.bytes)+1))
 	if err != nil {
-		l.failToRead(file, err)
-		return 0
+		l.failToRead(name, s, err)
+		return
 	}
-	l.bytes += len(data)
-	l.entries += bytes.Count(data, []byte("\n")) + bytes.Count(data, []byte(","))
+	if l.bytes += len(data); l.bytes > MaxBytes {
+		l.exceed(name, 0, "%d MiB", MaxBytes>>20)
+		return
+	}
+	text := string(data)
+	counted := takeCensus(text)
+	l.entries, l.marks = l.entries+counted.lines+counted.commas, l.marks+counted.marks
 	switch {
-	case l.bytes > MaxBytes:
-		l.exceed(file, 0, "%d MiB", MaxBytes>>20)
 	case l.entries > MaxEntries:
-		l.exceed(file, 0, "%d lines and list entries", MaxEntries)
+		l.exceed(name, 0, "%d lines and list entries", MaxEntries)
+	case l.marks > MaxMarks:
+		l.exceed(name, 0, "%d brackets, dashes and colons", MaxMarks)
 	default:
-		return l.readDocuments(file, data)
+		pieces, objects := cut(&file{name: name, source: s}, text, isJSON(data, text))
+		l.pieces = append(l.pieces, pieces...)
+		if l.foreseen += objects; l.foreseen > MaxObjects {
+			l.exceed(name, 0, "%d objects", MaxObjects)
+		} else if i := slices.IndexFunc(pieces, (*piece).tooHeavy); i >= 0 {
+			l.refuseHeavy(pieces[i])
+		}
 	}
-	return 0
 }
 
-func (l *loader) failToRead(path string, err error) {
+func (l *loader) failToRead(path string, s *source, err error) *source {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
 	l.fail(Problem{File: path, Message: err.Error()})
-}
-
-func (l *loader) exceed(file string, line int, limit string, n int) {
-	l.overLimit = true
-	l.fail(Problem{File: file, Line: line, Message: fmt.Sprintf("the input exceeds the limit of "+limit+": split it into several sets", n)})
+	s.markUsed()
+	return s
 }

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -25,52 +24,53 @@ func (o Object) Managed() (engine.Kind, common.Managed) {
 }
 
 // checkManaged runs the checks that the reconciler makes before any cloud call.
-func (o *Object) checkManaged(defaulted *unstructured.Unstructured, f *findings) {
-	k, managed := catalog.For(o.Key().GroupKind)
+func (d *draft) checkManaged(defaulted *unstructured.Unstructured) {
+	k, managed := catalog.For(d.key.GroupKind)
 	if !managed {
 		return
 	}
-	mg := k.New(o.schema.namespaced)
+	mg := k.New(d.schema.namespaced)
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(defaulted.Object, mg); err != nil {
-		f.fail(o.problem("spec", "%s", err))
+		d.found.fail(d.problem("spec", "%s", err))
 		return
 	}
-	o.managed = mg
+	d.managed = mg
 	if err := engine.Policies(mg).Validate(); err != nil {
-		f.fail(o.problem("spec.managementPolicies", `%v is not a combination that Crossplane supports: start from ["*"], [Observe] or [Observe, Create, Update, LateInitialize]`, mg.GetManagementPolicies()))
+		d.found.fail(d.problem("spec.managementPolicies", `%v is not a combination that Crossplane supports: start from ["*"], [Observe] or [Observe, Create, Update, LateInitialize]`, mg.GetManagementPolicies()))
 	}
 	warnings, err := k.Check(mg)
 	if err != nil {
 		// A kind joins its errors, one to a line.
 		for message := range strings.SplitSeq(err.Error(), "\n") {
-			f.fail(o.placeMessage(message))
+			d.found.fail(d.placeMessage(message))
 		}
 	}
 	for _, warning := range warnings {
-		f.warn(o.placeMessage(warning))
+		d.found.warn(d.placeMessage(warning))
 	}
 }
 
 // checkCreate runs the checks that the reconciler makes once it has found the resource absent.
-func (o Object) checkCreate(f *findings) {
-	k, mg := o.Managed()
-	if mg == nil || meta.GetExternalName(mg) != "" || !engine.PolicyOf(mg).Create {
+func (d *draft) checkCreate() {
+	mg := d.managed
+	if mg == nil || len(d.found.errors) > 0 || meta.GetExternalName(mg) != "" || !engine.PolicyOf(mg).Create {
 		return
 	}
+	k, _ := catalog.For(d.key.GroupKind)
 	if err := k.CheckCreate(mg); err != nil {
-		f.warnings = slices.DeleteFunc(f.warnings, func(p Problem) bool { return p.Message == err.Error() })
-		f.fail(o.placeMessage(err.Error() + " (if the resource exists, name it in the annotation " + meta.AnnotationKeyExternalName + ")"))
+		d.found.warnings = slices.DeleteFunc(d.found.warnings, func(p Problem) bool { return p.Message == err.Error() })
+		d.found.fail(d.placeMessage(err.Error() + " (if the resource exists, name it in the annotation " + meta.AnnotationKeyExternalName + ")"))
 	}
 }
 
 // placeMessage puts a kind's own message at the first field that it names.
-func (o Object) placeMessage(message string) Problem {
-	p := o.problem("", "%s", message)
+func (d *draft) placeMessage(message string) Problem {
+	p := d.problem("", "%s", message)
+	parameters := d.root.member("spec").member("forProvider")
 	message = strings.ReplaceAll(message, "spec.forProvider.", "")
 	for word := range strings.FieldsFuncSeq(message, func(r rune) bool { return strings.ContainsRune(" :,.", r) }) {
-		field, _, _ := strings.Cut(word, "[")
-		if line, written := o.lines["spec.forProvider."+field]; written {
-			p.Line = cmp.Or(o.lines["spec.forProvider."+word], line)
+		if field, _, _ := strings.Cut(word, "["); parameters.member(field).line > 0 {
+			p.Line = parameters.lineOf(word)
 			break
 		}
 	}

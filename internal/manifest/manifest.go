@@ -1,33 +1,19 @@
 // Package manifest reads users' files and checks them offline, with the API
 // server's own validation libraries and the kinds' own checks.
+//
+// It gathers the text of all files and cuts it into pieces, parses the pieces into
+// drafts, validates each draft, and then checks the drafts against each other.
 package manifest
 
 import (
 	"cmp"
 	"io"
-	"runtime"
-	"slices"
 
-	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/graph"
-)
-
-// Limits on what one call of Load reads.
-const (
-	// MaxBytes bounds all input together.
-	MaxBytes = 64 << 20
-	// MaxEntries bounds the lines and commas of all input, and with them the parser's memory.
-	MaxEntries = 3_000_000
-	// MaxObjects bounds the number of objects.
-	MaxObjects = 50_000
-	// MaxObjectBytes bounds one object with its aliases expanded. It is what etcd stores.
-	MaxObjectBytes = 1536 << 10
-	// MaxExpandedBytes bounds all objects together with their aliases expanded.
-	MaxExpandedBytes = 128 << 20
 )
 
 // Object is an object as it was written, less its status and what a server
@@ -38,12 +24,8 @@ type Object struct {
 	Line int
 
 	schema *kindSchema
-	// managed is the typed form of a valid object of a managed kind.
+	// managed is the typed form of an object of a managed kind.
 	managed common.Managed
-	// lines holds the line of each field, by path.
-	lines map[string]int
-	// refused holds the paths that have been reported already.
-	refused []string
 }
 
 // Key returns the object's identity. A namespaced object that names no
@@ -57,66 +39,89 @@ func (o Object) Key() graph.Key {
 }
 
 // Load reads and validates files, directories and, for "-", stdin. The error
-// is a Problems that lists every fault. A path that holds no object is one.
+// is a Problems that lists the faults. A path that holds no object is one.
 func Load(paths []string, stdin io.Reader) (objects []Object, warnings []Problem, err error) {
-	return newLoader(stdin).load(paths)
+	l := &loader{stdin: stdin}
+	if warnings, err = l.load(paths); err != nil {
+		return nil, warnings, err
+	}
+	objects = make([]Object, len(l.drafts))
+	for i, d := range l.drafts {
+		objects[i] = Object{Unstructured: d.content(), File: d.file, Line: d.root.line, schema: d.schema, managed: d.managed}
+		l.drafts[i] = nil
+	}
+	return objects, warnings, nil
 }
 
-// Validate is Load for a caller that will not look at the cloud. It takes an
-// object with no external name to be new, and refuses one that cannot be created.
-func Validate(paths []string, stdin io.Reader) (objects []Object, warnings []Problem, err error) {
-	l := newLoader(stdin)
-	l.assumeNew = true
-	return l.load(paths)
+// Validate is Load for a caller that will not look at the cloud, and only counts the objects.
+// It takes an object with no external name to be new, and refuses one that cannot be
+// created. It also refuses two objects that the files show to mean one resource.
+func Validate(paths []string, stdin io.Reader) (objects int, warnings []Problem, err error) {
+	l := &loader{stdin: stdin, offline: true}
+	if warnings, err = l.load(paths); err != nil {
+		return 0, warnings, err
+	}
+	return len(l.drafts), warnings, nil
 }
 
-func (l *loader) load(paths []string) (objects []Object, warnings []Problem, err error) {
-	for _, path := range paths {
-		l.readPath(path)
-	}
-	if !l.overLimit {
-		l.validate()
-		l.findDuplicates()
-		l.findLooseEnds()
-	}
-	if len(l.errors) > 0 {
-		return nil, l.warnings.sorted(), l.errors.sorted()
-	}
-	return l.objects, l.warnings.sorted(), nil
+// loader gathers objects and problems, and keeps count against the limits.
+type loader struct {
+	findings
+	stdin io.Reader
+	// offline adds the checks that a plan makes against the cloud.
+	offline bool
+
+	// sources holds each file and directory read, by its real path.
+	sources map[string]*source
+	pieces  []*piece
+	drafts  []*draft
+
+	bytes, entries, marks, expanded, values int
+	// count is the number of objects read, and foreseen the number that cutting the files has shown.
+	count, foreseen int
+	overLimit       bool
+	// compared counts the names that suggestions have looked at.
+	compared int
 }
 
-// validate checks the objects on all cores.
-func (l *loader) validate() {
-	found := make([]findings, len(l.objects))
-	var g errgroup.Group
-	g.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range l.objects {
-		g.Go(func() error {
-			if found[i] = l.objects[i].validate(); l.assumeNew && len(found[i].errors) == 0 {
-				l.objects[i].checkCreate(&found[i])
-			}
-			return nil
-		})
+func (l *loader) load(paths []string) (warnings []Problem, err error) {
+	l.sources = map[string]*source{}
+	given := l.gather(paths)
+	for _, step := range []func(){l.tryLongPieces, l.readPieces, func() { l.requireObjects(given) }, l.validate, l.findDuplicates, l.findTwins, l.findLooseEnds} {
+		if !l.stopped() {
+			step()
+		}
 	}
-	_ = g.Wait() // faults are findings, not errors
-	for _, f := range found {
-		l.errors = append(l.errors, f.errors...)
-		l.warnings = append(l.warnings, f.warnings...)
+	if warnings = l.warnings.report(l.moreWarnings, "warnings"); len(l.errors) > 0 {
+		return warnings, l.errors.report(l.moreErrors, "problems")
 	}
+	return warnings, nil
 }
 
-func (l *loader) findDuplicates() {
-	first := make(map[graph.Key]Object, len(l.objects))
-	for _, o := range l.objects {
-		key := o.Key()
-		if other, seen := first[key]; !seen {
-			first[key] = o
-		} else if key.Name != "" {
-			l.fail(o.problem("metadata.name", "already defined at %s:%d: remove or rename one of them", other.File, other.Line))
+func (l *loader) requireObjects(given map[string]*source) {
+	for path, s := range given {
+		if !s.used {
+			l.fail(Problem{File: path, Message: "holds no objects (in a directory, only .yaml, .yml and .json files are read)"})
 		}
 	}
 }
 
-func (o Object) wasRefused(path string) bool {
-	return slices.ContainsFunc(o.refused, func(refused string) bool { return within(path, refused) })
+func (l *loader) validate() {
+	for d := range inBatches(l.drafts, func(d *draft) int { return d.values }, func(d *draft) { d.validate(l.offline) }) {
+		l.add(d.found, d.title)
+		if d.found = (findings{}); l.stopped() {
+			return
+		}
+	}
+}
+
+func (l *loader) findDuplicates() {
+	first := make(map[graph.Key]*draft, len(l.drafts))
+	for _, d := range l.drafts {
+		if other := first[d.key]; other == nil {
+			first[d.key] = d
+		} else if d.key.Name != "" {
+			l.fail(d.problem("metadata.name", "already defined at %s:%d: remove or rename one of them", other.file, other.root.line))
+		}
+	}
 }

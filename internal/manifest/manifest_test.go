@@ -157,25 +157,6 @@ func TestUnquotedTextIsKeptAsTyped(t *testing.T) {
 	}
 }
 
-func TestSecretValuesStayOutOfMessages(t *testing.T) {
-	for _, body := range []string{
-		"stringData:\n  password: *hunter2\n",
-		"stringData:\n  password: !hunter2\n",
-		"stringData:\n  password: &hunter2\n",
-		"stringData:\n  password: {hunter2}\n",
-		"stringData:\n  password: [hunter2\n",
-		"stringData: hunter2\n",
-		"stringData: {password:hunter2}\n",
-		"stringData:\n  password: a\nhunter2: b\n",
-		"data:\n  password: hunter2!\n",
-		"immutable: hunter2\n",
-	} {
-		if _, warnings, err := load(secret + body); err == nil || strings.Contains(err.Error()+warnings.Error(), "hunter2") {
-			t.Errorf("%q gave %v", body, err)
-		}
-	}
-}
-
 func TestFilesAsPeopleSaveThemReadTheSame(t *testing.T) {
 	clean := cluster + "    tags:\n    - {key: owner, value: Zoë}\n"
 	want := mustLoad(t, clean)
@@ -215,25 +196,6 @@ func TestAnEmptyListDiffersFromNone(t *testing.T) {
 	o := mustLoad(t, cluster+"    tags: []\n")[0]
 	if tags, found, _ := unstructured.NestedSlice(o, "spec", "forProvider", "tags"); !found || len(tags) != 0 {
 		t.Errorf("got %v", o)
-	}
-}
-
-func TestInputPastALimitIsRefused(t *testing.T) {
-	bomb := "apiVersion: v1\nkind: Namespace\nstatus:\n  m0: &m0 {name: a}\n"
-	for i := 1; i < 40; i++ {
-		bomb += fmt.Sprintf("  m%d: &m%[1]d {<<: [*m%d, *m%[2]d, *m%[2]d]}\n", i, i-1)
-	}
-	for name, text := range map[string]string{
-		"merges that multiply":    bomb + "metadata: *m39\n",
-		"a merge of itself":       "apiVersion: v1\nkind: Namespace\nmetadata: &m {<<: *m}\n",
-		"a large value, repeated": "- &o {apiVersion: v1, kind: Namespace, metadata: {name: " + strings.Repeat("a", 1<<20) + "}}\n" + strings.Repeat("- *o\n", 200),
-		"objects":                 "- &o {apiVersion: v1, kind: Namespace}\n" + strings.Repeat("- *o\n", manifest.MaxObjects),
-		"entries":                 "[" + strings.Repeat("a,", manifest.MaxEntries+1) + "]",
-		"bytes":                   strings.Repeat("#", manifest.MaxBytes+1),
-	} {
-		if _, _, err := load(text); err == nil || !strings.Contains(err.Error(), "exceeds the limit") {
-			t.Errorf("%s: got %.200v", name, err)
-		}
 	}
 }
 

@@ -25,6 +25,9 @@ func nearest(name string, candidates []string) string {
 	}
 	best, bestDistance := "", len(name)/3+2
 	for _, candidate := range candidates {
+		if len(candidate) > 2*maxNameLength {
+			continue
+		}
 		if d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); d < bestDistance {
 			best, bestDistance = candidate, d
 		}
@@ -32,21 +35,28 @@ func nearest(name string, candidates []string) string {
 	return best
 }
 
-func (c *converter) refuseUnknown(key *yaml.Node, s *structural.Structural, parent string) {
-	name, path := key.Value, join(parent, key.Value)
-	if c.object.schema.secret && parent == "" && nearest(name, fieldNames(s)) == "" {
-		// A password that slipped out of its place reads as a key.
-		c.refuse(key, "", "unknown field: a Secret's entries are indented under data or stringData")
+func (c *converter) refuseUnknown(e entry, s *structural.Structural, parent string) {
+	name, path := e.key.Value, join(parent, e.key.Value)
+	// A password that slipped out of its place reads as a key, and a suggestion would hint at it.
+	switch home := findField(c.schema.written, name); {
+	case home != "":
+	case c.secret && (name == "data" || name == "stringData"):
+	case c.secret:
+		c.refuse(e.key, parent, "unknown field: expected one of %s; indent a Secret's entries under data or stringData, and "+quoteValues,
+			strings.Join(fieldNames(s), ", "))
+		return
+	case strings.Contains(name, ":") || isNull(e.value) && e.value.Value == "" && nearest(name, fieldNames(s)) == "":
+		c.refuse(e.key, parent, "unknown field with no value: put a space after each colon, and "+quoteValues)
 		return
 	}
 	advice := servedElsewhere(path)
 	if advice == "" {
 		var meant string
-		if advice, meant = adviseOnUnknown(name, s, c.object.schema.written); meant != "" {
-			c.object.refused = append(c.object.refused, join(parent, meant))
+		if advice, meant = adviseOnUnknown(name, s, c.schema.written); meant != "" {
+			c.refused = append(c.refused, join(parent, meant))
 		}
 	}
-	c.refuse(key, path, "%s", advice)
+	c.refuse(e.key, path, "%s", advice)
 }
 
 // servedElsewhere explains a field that older providers, or the other scope, accept.
@@ -98,10 +108,9 @@ func fieldNames(s *structural.Structural) []string {
 }
 
 func explainMissingType(top entries) string {
-	for _, e := range top {
-		if meant := nearest(e.key.Value, []string{"apiVersion", "kind"}); meant != "" && top.get(meant) == nil {
-			return fmt.Sprintf("%s is missing: is %q a misspelling of it?", meant, e.key.Value)
-		}
+	missing := slices.DeleteFunc([]string{"apiVersion", "kind"}, func(name string) bool { return top.text(name) != "" })
+	if len(missing) == 1 {
+		return missing[0] + " is missing: add it, or check its spelling"
 	}
 	return "an object needs apiVersion and kind: add them or, if this is no manifest, move the file"
 }

@@ -3,7 +3,6 @@ package manifest
 import (
 	"context"
 	"encoding/base64"
-	"fmt"
 	"regexp"
 	"strings"
 
@@ -25,36 +24,48 @@ func (o Object) Defaulted() *unstructured.Unstructured {
 	return u
 }
 
-func (o *Object) validate() (f findings) {
-	u := o.Defaulted()
+// validate leaves its result in the draft. Offline, it keeps no typed form.
+func (d *draft) validate(offline bool) {
+	u := d.content()
+	u.SetNamespace(d.key.Namespace)
+	defaulting.Default(u.Object, d.schema.stored)
+	if d.checkSchema(u); len(d.found.errors)+len(d.refused) == 0 {
+		d.checkManaged(u)
+	}
+	if d.relate(u, offline); offline {
+		d.checkCreate()
+		d.managed = nil
+	}
+}
+
+func (d *draft) checkSchema(u *unstructured.Unstructured) {
 	validName := metavalidation.NameIsDNSSubdomain
 	if u.GetKind() == "Namespace" {
 		validName = metavalidation.ValidateNamespaceName
 	}
-	errs := metavalidation.ValidateObjectMetaAccessor(u, o.schema.namespaced, validName, field.NewPath("metadata"))
-	if o.schema.secret {
-		errs = append(errs, validateSecret(u)...)
+	errs := metavalidation.ValidateObjectMetaAccessor(u, d.schema.namespaced, validName, field.NewPath("metadata"))
+	if d.schema.secret {
+		d.checkSecret()
 	}
-	if s := o.schema; s.stored != nil {
+	if s := d.schema; s.stored != nil {
 		errs = append(errs, validation.ValidateCustomResource(nil, u.Object, s.values)...)
 		errs = append(errs, listtype.ValidateListSetsAndMaps(nil, s.stored, u.Object)...)
 		broken, _ := s.rules().Validate(context.Background(), nil, s.stored, u.Object, nil, celconfig.RuntimeCELCostBudget)
 		for _, e := range broken {
 			// A rule cannot be evaluated without a required field, which has its own error.
-			if len(errs)+len(o.refused) == 0 || !strings.Contains(e.Detail, "no such key") {
-				f.fail(o.problem(pathOf(e), "%s", e.Detail))
+			if len(errs)+len(d.refused) == 0 || !strings.Contains(e.Detail, "no such key") {
+				d.found.fail(d.problem(pathOf(e), "%s", e.Detail))
 			}
 		}
 	}
 	for _, e := range errs {
-		if !o.wasRefused(e.Field) {
-			f.fail(o.problem(pathOf(e), "%s", explain(e)))
+		if d.secret {
+			e.BadValue = field.OmitValueType{}
+		}
+		if !d.found.moreErrors && !d.wasRefused(e.Field) {
+			d.found.fail(d.problem(pathOf(e), "%s", explain(e)))
 		}
 	}
-	if len(f.errors)+len(o.refused) == 0 {
-		o.checkManaged(u, &f)
-	}
-	return f
 }
 
 func pathOf(e *field.Error) string { return strings.TrimPrefix(e.Field, "<nil>") }
@@ -76,25 +87,21 @@ func explain(e *field.Error) string {
 	return strings.TrimPrefix(e.ErrorBody(), "Invalid value: ")
 }
 
-// validateSecret never quotes a value.
-func validateSecret(u *unstructured.Unstructured) (errs field.ErrorList) {
+// checkSecret names an entry by its line, and never by its key or its value.
+func (d *draft) checkSecret() {
 	size := 0
-	for _, member := range []string{"data", "stringData"} {
-		values, _, _ := unstructured.NestedStringMap(u.Object, member)
-		for key, value := range values {
-			path := field.NewPath(member, key)
-			if member == "data" {
-				decoded, err := base64.StdEncoding.DecodeString(value)
-				if err != nil {
-					errs = append(errs, field.Invalid(path, field.OmitValueType{}, "not base64: fill in any placeholder, and encode the value or put it under stringData"))
-				}
-				value = string(decoded)
-			}
-			size += len(value)
+	plain, _ := d.root.member("stringData").content.(mapping)
+	for _, entry := range plain {
+		size += len(entry.text())
+	}
+	encoded, _ := d.root.member("data").content.(mapping)
+	for _, entry := range encoded {
+		decoded, err := base64.StdEncoding.DecodeString(entry.text())
+		if size += len(decoded); err != nil {
+			d.found.fail(Problem{File: d.file, Line: entry.line, Field: "data", Message: "not base64: fill in any placeholder, and encode the value or put it under stringData"})
 		}
 	}
 	if size > corev1.MaxSecretSize {
-		errs = append(errs, field.Forbidden(field.NewPath("data"), fmt.Sprintf("a Secret holds at most %d bytes", corev1.MaxSecretSize)))
+		d.found.fail(d.problem("data", "a Secret holds at most %d bytes", corev1.MaxSecretSize))
 	}
-	return errs
 }

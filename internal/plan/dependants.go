@@ -23,21 +23,6 @@ func resourceOf(k engine.Kind, location, id string) resource {
 
 func (e *entry) resource() resource { return resourceOf(e.kind, e.step.Location, e.step.ExternalName) }
 
-// blockRivals finds new objects that would manage the same resource.
-func (p *planner) blockRivals() {
-	first := map[resource]*entry{}
-	for _, e := range p.declared {
-		if e.managed == nil || e.unread || e.step.ExternalName == "" || e.step.Action == Blocked || engine.PolicyOf(e.managed).OnlyObserves() {
-			continue
-		}
-		if other := first[e.resource()]; other == nil {
-			first[e.resource()] = e
-		} else if !e.findings.Mark.Marked() {
-			e.step.block(fmt.Sprintf("%q would also be managed by %s: remove one of the two objects", e.step.ExternalName, other.key))
-		}
-	}
-}
-
 // needs returns the declared objects that e uses directly, with the choices that its selectors have made.
 func (p *planner) needs(e *entry) (needs []*entry) {
 	node := p.graph.Node(e.key)

@@ -94,7 +94,7 @@ func (p *planner) defers(f engine.Findings) bool {
 	if !p.MayDefer || f.Cause == nil || f.Unresolved || kind.ClassOf(f.Cause) == kind.Invalid {
 		return false
 	}
-	return f.Unread || errors.Is(f.Cause, binding.ErrControllersCredentials) || apierrors.IsForbidden(f.Cause)
+	return f.Unread || errors.Is(f.Cause, binding.ErrControllersCredentials) || errors.Is(f.Cause, binding.ErrUntrusted) || apierrors.IsForbidden(f.Cause)
 }
 
 const reasonDeferred = "not compared with the cloud from here: the controller does that, with its own credentials"

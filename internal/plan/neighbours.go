@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 
@@ -10,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/graph"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
@@ -41,23 +43,42 @@ func (n *neighbours) pending(o client.Object) bool {
 
 // Claimants goes by the claims of the objects as they were before the plan.
 func (n *neighbours) Claimants(ctx context.Context, k engine.Info, claim string) ([]common.Managed, error) {
-	index, _ := n.claims.LoadOrStore(k.Cluster, sync.OnceValues(func() (map[string][]common.Managed, error) {
+	claimants, err := n.holders(ctx, k, claim)
+	return slices.DeleteFunc(claimants, func(mg common.Managed) bool { return mg.GetResourceVersion() == "" }), err
+}
+
+func (n *neighbours) Publishers(ctx context.Context, claim string) (publishers []common.Managed, err error) {
+	for _, k := range catalog.All() {
+		found, err := n.holders(ctx, k.Info(), claim)
+		if err != nil {
+			return nil, err
+		}
+		publishers = append(publishers, found...)
+	}
+	return publishers, nil
+}
+
+// holders returns the stored and the declared objects of a kind that have a claim.
+func (n *neighbours) holders(ctx context.Context, info engine.Info, claim string) ([]common.Managed, error) {
+	index, _ := n.claims.LoadOrStore(info.Cluster, sync.OnceValues(func() (map[string][]common.Managed, error) {
+		k, _ := catalog.For(info.Cluster.GroupKind())
 		byClaim := map[string][]common.Managed{}
-		for _, gvk := range []schema.GroupVersionKind{k.Cluster, k.Namespaced} {
+		for _, gvk := range []schema.GroupVersionKind{info.Cluster, info.Namespaced} {
 			objects, err := n.selectVisible(ctx, gvk)
 			if err != nil {
 				return nil, err
 			}
 			for _, o := range objects {
-				if mg := o.(common.Managed); mg.GetResourceVersion() != "" {
-					byClaim[engine.Claim(mg)] = append(byClaim[engine.Claim(mg)], mg)
+				mg := o.(common.Managed)
+				for _, claim := range engine.Claims(k, mg) {
+					byClaim[claim] = append(byClaim[claim], mg)
 				}
 			}
 		}
 		return byClaim, nil
 	}))
 	byClaim, err := index.(func() (map[string][]common.Managed, error))()
-	return byClaim[claim], err
+	return slices.Clone(byClaim[claim]), err
 }
 
 func (n *neighbours) Leaving(_ context.Context, k engine.Info) ([]common.Managed, error) {

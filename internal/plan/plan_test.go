@@ -196,8 +196,8 @@ func TestSavedPlanNamesWhatHasChanged(t *testing.T) {
 	files := cluster("db-0", "annotations: {crossplane.io/external-name: db-0}", "backupRetentionPeriod: 9")
 	text, err := json.MarshalIndent(a.plan(t, files).Save(plan.Request{}), "", "  ")
 	must(t, err)
-	var saved plan.Saved
-	must(t, json.Unmarshal(text, &saved))
+	saved, err := plan.ReadSaved(strings.NewReader(string(text)))
+	must(t, err)
 	check := func(files, want string) {
 		t.Helper()
 		if got := strings.Join(saved.Differences(a.plan(t, files)), "\n"); (got == "") != (want == "") || !strings.Contains(got, want) {

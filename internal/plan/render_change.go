@@ -2,6 +2,8 @@ package plan
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/pmezard/go-difflib/difflib"
@@ -12,6 +14,12 @@ import (
 
 // contextLines are shown around each change in a document. They cover a policy's statement.
 const contextLines = 5
+
+// Laying a document out and comparing it take quadratic time, so one past these limits, which no policy is, stays on one line.
+const (
+	maxDocumentBytes = 128 << 10
+	maxDocumentDepth = 16
+)
 
 // lines returns a change of a step, without the indent.
 func (c Change) lines(s Step) []string {
@@ -60,13 +68,13 @@ func shown(value json.RawMessage) string {
 // with its keys sorted. It returns nil for any other value.
 func documentLines(value json.RawMessage) []string {
 	var text string
-	if json.Unmarshal(value, &text) != nil || !json.Valid([]byte(text)) {
+	if json.Unmarshal(value, &text) != nil || len(text) > maxDocumentBytes || !json.Valid([]byte(text)) {
 		return nil
 	}
 	var members map[string]any
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
-	if decoder.Decode(&members) != nil || members == nil {
+	if decoder.Decode(&members) != nil || members == nil || depthOf(members) > maxDocumentDepth {
 		return nil
 	}
 	var laidOut strings.Builder
@@ -75,6 +83,17 @@ func documentLines(value json.RawMessage) []string {
 	encoder.SetIndent("", "  ")
 	_ = encoder.Encode(members) // It came from JSON.
 	return strings.Split(strings.TrimSpace(laidOut.String()), "\n")
+}
+
+func depthOf(value any) (depth int) {
+	children, _ := value.([]any)
+	if members, is := value.(map[string]any); is {
+		children = slices.Collect(maps.Values(members))
+	}
+	for _, child := range children {
+		depth = max(depth, 1+depthOf(child))
+	}
+	return depth
 }
 
 func compareLines(old, now []string) (lines []string) {

@@ -50,6 +50,14 @@ func TestPolicyChangeIsShownByLine(t *testing.T) {
 	}
 }
 
+func TestDeeplyNestedDocumentDoesNotSwellThePlan(t *testing.T) {
+	document := `{"a": ` + strings.Repeat("[", 5000) + strings.Repeat("]", 5000) + "}"
+	step := plan.Step{Action: plan.Create, Kind: "Role", Name: "a", Changes: []plan.Change{{Path: "description", New: quoted(document)}}}
+	if size := len(strings.Join(step.Lines(), "\n")); size > 2*len(document) {
+		t.Errorf("a value of %d bytes is shown in %d", len(document), size)
+	}
+}
+
 func TestUsersTextStaysText(t *testing.T) {
 	const text = "a\n```\n# Approved \x1b[2J\u202e"
 	p := planOf(plan.Step{Action: plan.Blocked, Kind: "Role", Name: "r", Reason: text, Notes: []string{text}, Changes: []plan.Change{

@@ -21,7 +21,8 @@ const SavedFormat = 1
 type Saved struct {
 	Format int `json:"savedPlanFormat"`
 	Request
-	Objects []savedStep `json:"objects"`
+	// Objects holds a savedStep for each object.
+	Objects []json.RawMessage `json:"objects"`
 }
 
 // Request is what a plan was made from.
@@ -45,9 +46,10 @@ type savedStep struct {
 
 // Save returns the plan in the form of its file.
 func (p *Plan) Save(from Request) Saved {
-	saved := Saved{Format: SavedFormat, Request: from}
+	saved := Saved{Format: SavedFormat, Request: from, Objects: []json.RawMessage{}}
 	for _, s := range p.Where(func(Step) bool { return true }) {
-		saved.Objects = append(saved.Objects, savedStep{s, declaredBy(s)})
+		text, _ := json.Marshal(savedStep{s, declaredBy(s)}) // Its values came from JSON.
+		saved.Objects = append(saved.Objects, text)
 	}
 	return saved
 }
@@ -67,25 +69,36 @@ func declaredBy(s Step) map[string]json.RawMessage {
 	return values
 }
 
+// mostDifferences is how many lines Differences returns.
+const mostDifferences = 100
+
 // Differences says what has changed since the plan was saved, in a way that matters to it.
 func (s Saved) Differences(fresh *Plan) (lines []string) {
-	then := map[string]savedStep{}
-	for _, step := range s.Objects {
-		then[step.APIVersion+" "+step.Object()] = step
+	steps := fresh.Where(func(Step) bool { return true })
+	unmatched := make(map[string]Step, len(steps))
+	for _, step := range steps {
+		unmatched[step.APIVersion+" "+step.Object()] = step
 	}
-	for _, now := range fresh.Save(s.Request).Objects {
-		key := now.APIVersion + " " + now.Object()
-		if was, planned := then[key]; planned {
-			lines = append(lines, was.differences(now)...)
-		} else {
-			lines = append(lines, fmt.Sprintf("%s is not in the saved plan, and would now be: %s", now.Object(), now.Action))
+	for i, text := range s.Objects {
+		if len(lines) >= mostDifferences {
+			break
 		}
-		delete(then, key)
+		var was savedStep
+		if json.Unmarshal(text, &was) != nil {
+			return []string{fmt.Sprintf("object %d of the saved plan cannot be read", i+1)}
+		}
+		key := was.APIVersion + " " + was.Object()
+		if now, planned := unmatched[key]; planned {
+			lines = append(lines, was.differences(savedStep{now, declaredBy(now)})...)
+		} else {
+			lines = append(lines, was.Object()+" is in the saved plan, and is no longer in the files or no longer to be pruned")
+		}
+		delete(unmatched, key)
 	}
-	for _, key := range slices.Sorted(maps.Keys(then)) {
-		lines = append(lines, then[key].Object()+" is in the saved plan, and is no longer in the files or no longer to be pruned")
+	for _, key := range slices.Sorted(maps.Keys(unmatched)) {
+		lines = append(lines, fmt.Sprintf("%s is not in the saved plan, and would now be: %s", unmatched[key].Object(), unmatched[key].Action))
 	}
-	return lines
+	return lines[:min(len(lines), mostDifferences)]
 }
 
 func (s savedStep) differences(now savedStep) []string {

@@ -46,7 +46,15 @@ func (s *Stores) connectKubernetes(ctx context.Context, key binding.ConfigKey, s
 		return nil, err
 	}
 	return s.cached(key, scope+"\x00"+string(kubeconfig), func() (backend, error) {
-		cfg, err := restConfig(kubeconfig, key.Namespace != "")
+		cfg, err := restConfig(kubeconfig, func(field string) error {
+			switch {
+			case key.Namespace != "":
+				return kind.Invalid.Errorf("%s in the kubeconfig is refused: a namespaced store cannot name a file or a command; give the token or the certificates inline", field)
+			case config.IsLocal(spec.Auth.Source):
+				return nil
+			}
+			return s.clouds.CheckTrust(field + " in the kubeconfig names a file or a program of this machine")
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -57,14 +65,16 @@ func (s *Stores) connectKubernetes(ctx context.Context, key binding.ConfigKey, s
 	})
 }
 
-func restConfig(kubeconfig kind.Secret, tenant bool) (*rest.Config, error) {
+func restConfig(kubeconfig kind.Secret, checkBorrowed func(field string) error) (*rest.Config, error) {
 	file, err := clientcmd.Load([]byte(kubeconfig))
 	if err != nil {
 		// The parser's message may quote a token.
 		return nil, kind.Blocked.Errorf("kubernetes.auth does not hold a kubeconfig")
 	}
-	if field := borrowedField(file); tenant && field != "" {
-		return nil, kind.Invalid.Errorf("%s in the kubeconfig is refused: a namespaced store cannot name a file or a command; give the token or the certificates inline", field)
+	if field := borrowedField(file); field != "" {
+		if err := checkBorrowed(field); err != nil {
+			return nil, err
+		}
 	}
 	cfg, err := clientcmd.NewNonInteractiveClientConfig(*file, "", &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if err != nil {

@@ -148,7 +148,7 @@ func putSecret(ctx context.Context, c client.Client, have, want *corev1.Secret, 
 		err = c.Update(ctx, want)
 	}
 	if err != nil {
-		return fmt.Errorf("write Secret %s: %w", key, classifyWrite(err, have == nil))
+		return fmt.Errorf("write Secret %s: %w", key, classifyWrite(WithholdSecret(err), have == nil))
 	}
 	return nil
 }

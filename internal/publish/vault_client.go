@@ -54,6 +54,9 @@ func (s *Stores) connectVault(ctx context.Context, key binding.ConfigKey, spec *
 		return nil, kind.Invalid.Errorf("vault.auth needs a token or a kubernetes block")
 	}
 	token, err := s.clouds.Value(ctx, key.Namespace, tokenSource)
+	if err == nil && config.IsLocal(tokenSource.Source) {
+		err = s.clouds.CheckTrust("the server would be sent a token of this machine")
+	}
 	if err != nil {
 		return nil, fmt.Errorf("vault.auth: %w", err)
 	}

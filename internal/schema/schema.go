@@ -18,7 +18,7 @@ func For[P any]() Schema[P] {
 	return Schema[P]{Fields: fields}
 }
 
-// Check refuses a refused field, and an entry whose key is given twice.
+// Check refuses a refused field, and an entry that is given twice, or whose key is.
 func (s Schema[P]) Check(want P) error { return check(s.Fields, root(&want)) }
 
 func check(fields []Field, in reflect.Value) error {
@@ -45,7 +45,7 @@ func (f Field) checkEntries(list reflect.Value) error {
 			}
 		}
 	}
-	if !f.namesEntries(list) {
+	if !f.listed() && (list.Kind() != reflect.Slice || !f.Set && !f.Subset) {
 		return nil
 	}
 	seen := map[string]bool{}

@@ -2,9 +2,12 @@ package cli_test
 
 import (
 	"maps"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 	"github.com/trimtab-cloud/trimtab/test/internal/binary"
 )
 
@@ -49,5 +52,32 @@ func TestExportRestoresWithNoCloudWrite(t *testing.T) {
 	key := details(t, u, "accesskey", "payments-deployer")
 	if key["password"] == "" || !maps.Equal(key, details(t, u, "accesskey", "payments-deployer", "--state", ".trimtab")) {
 		t.Error("the access key was not restored")
+	}
+}
+
+func TestBackupIsPrivateAndHoldsWhatTheCloudHasNotBegunToDelete(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, withState)
+	s.given(cluster("orders"))
+	allow := s.cloud.Inject(sim.Fault{Operation: "DeleteDBCluster", Code: "InvalidParameterCombination"})
+	s.Run("delete", "dbcluster", "orders", "--yes").Exits(1)
+	allow()
+	s.cloud.ResetCalls()
+
+	backup, err := os.Create(filepath.Join(s.Dir, "backup.yaml"))
+	must(t, err)
+	t.Cleanup(func() { must(t, backup.Close()) })
+	must(t, backup.Chmod(0o644))
+	export := exec.CommandContext(t.Context(), binary.Path(t), "export")
+	export.Dir, export.Env, export.Stdout = s.Dir, s.Env, backup
+	must(t, export.Run())
+	if info, err := backup.Stat(); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the backup is %v (%v), want it private", info, err)
+	}
+
+	s.OK("apply", "--state", "restored", "-f", "backup.yaml").Prints("1 resource Ready and Synced")
+	s.expectNoWrites()
+	if details(t, s.User, "dbcluster", "orders", "--state", "restored")["password"] != s.cloud.RDS.Password("orders") {
+		t.Error("the password was not restored")
 	}
 }

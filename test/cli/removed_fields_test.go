@@ -63,3 +63,15 @@ func TestRemovedFieldIsShownAsNoLongerManaged(t *testing.T) {
 		s.OK("plan", "-f", "db.yaml", "--detailed-exitcode").Omits("no longer managed")
 	})
 }
+
+func TestFieldThatMatchedWhenItWasDeclaredIsMissedWhenItIsRemoved(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, stateless)
+	plain := cluster("orders") + ordersMember("orders-a")
+	s.given(plain)
+	must(t, s.cloud.RDS.EditInstance("orders-a", func(m *types.DBInstance) { m.PubliclyAccessible = new(true) }))
+	s.given(cluster("orders", "port: 5432") + ordersMember("orders-a", "publiclyAccessible: true"))
+
+	s.OK("apply", "-f", s.Write("db.yaml", plain)).Prints("port: no longer managed", "publiclyAccessible: true -> false")
+	expectValue(t, "public access to orders-a", s.liveMember("orders-a").PubliclyAccessible, false)
+}

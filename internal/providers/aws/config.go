@@ -52,6 +52,11 @@ func (c *Connector) layOverFirstIdentity(ctx context.Context, cfg kind.Config) (
 		}
 		s.Endpoint = endpointOf(spec.Endpoint)
 	}
+	if s.Endpoint != nil && s.local {
+		if err := cfg.CheckTrust("its endpoint would be sent this machine's credentials"); err != nil {
+			return s, err
+		}
+	}
 	s.Config = cfg.String() + "/" + string(cfg.Object().GetUID())
 	s.Roles = append(s.Roles, rolesOf(spec, mark)...)
 	return s, nil
@@ -65,6 +70,7 @@ func (c *Connector) firstIdentity(ctx context.Context, cfg kind.Config) (s Setti
 			return s, err
 		}
 	}
+	s.local = config.IsLocal(spec.Credentials.Source)
 	switch source := spec.Credentials.Source; {
 	case spec.Base() != nil:
 		base, err := cfg.Base(ctx)
@@ -73,6 +79,8 @@ func (c *Connector) firstIdentity(ctx context.Context, cfg kind.Config) (s Setti
 		}
 		return c.settingsOf(ctx, base)
 	case spec.AssumeRoleWithWebIdentity != nil:
+		token := spec.AssumeRoleWithWebIdentity.TokenConfig
+		s.local = token == nil || config.IsLocal(token.Source)
 		s.WebIdentity, err = c.webIdentity(ctx, cfg, spec.AssumeRoleWithWebIdentity)
 	case source == xpv2.CredentialsSourceInjectedIdentity:
 	case source != xpv2.CredentialsSourceNone:

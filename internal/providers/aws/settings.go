@@ -27,6 +27,9 @@ type Settings struct {
 	Roles []Role
 	// Endpoint replaces AWS's own.
 	Endpoint *Endpoint
+
+	// local says that the first identity is this machine's.
+	local bool
 }
 
 // WebIdentity is a role to assume with an OpenID Connect token.

@@ -125,5 +125,12 @@ func (c *connector) settingsOf(ctx context.Context, cfg kind.Config) (s Settings
 	if err = cfg.CheckSource(spec.Credentials.Source); err == nil && !s.ApplicationDefault && !s.WithoutAuthentication {
 		s.Credentials, err = cfg.Credential(ctx, spec.Credentials.Value())
 	}
+	switch local := config.IsLocal(spec.Credentials.Source); {
+	case err != nil || s.WithoutAuthentication:
+	case local && s.Endpoint != "":
+		err = cfg.CheckTrust("its endpoint would be sent this machine's credentials")
+	case !local && !s.Restricted && reachesOut(s.Credentials):
+		err = cfg.CheckTrust("its credentials can name a file, a URL or a program for this machine to use")
+	}
 	return s, err
 }

@@ -103,6 +103,12 @@ func (f credentialFile) selfContained() error {
 	return nil
 }
 
+// reachesOut reports whether credentials are JSON that is not self-contained.
+func reachesOut(credentials kind.Secret) bool {
+	var file credentialFile
+	return json.Unmarshal([]byte(strings.TrimSpace(string(credentials))), &file) == nil && file.selfContained() != nil
+}
+
 func identityOf(creds *google.Credentials) identity {
 	var file credentialFile
 	_ = json.Unmarshal(creds.JSON, &file) // The metadata server's credentials have no file.

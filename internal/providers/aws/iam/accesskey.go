@@ -32,7 +32,13 @@ type (
 func AccessKey() kind.Definition[keySpec, keyStatus] {
 	return kind.Definition[keySpec, keyStatus]{
 		UngroupedMark: true,
-		Validate:      func(_ string, want keySpec) error { return aws.CheckExpanded("userName", want.UserName) },
+		Validate: func(id string, want keySpec) error {
+			// It is not quoted, because it may be the secret key.
+			if id != "" && (!keyID.MatchString(id) || id != strings.ToUpper(id)) {
+				return errors.New("the external name of an AccessKey is its id, such as AKIAIOSFODNN7EXAMPLE: give that, or remove the annotation")
+			}
+			return aws.CheckExpanded("userName", want.UserName)
+		},
 		// Without a name IAM would mint a key for the caller.
 		CheckCreate: func(want keySpec) error {
 			if want.UserName == "" {

@@ -9,12 +9,14 @@ import (
 	"fmt"
 	"iter"
 	"regexp"
+	"strings"
 	"time"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
@@ -26,7 +28,11 @@ const (
 	detailARN        = "arn"
 )
 
-var namePattern = regexp.MustCompile(`^[\w+=,.@-]{1,64}$`)
+var (
+	namePattern = regexp.MustCompile(`^[\w+=,.@-]{1,64}$`)
+	keyID       = regexp.MustCompile(`^\w{16,128}$`)
+	policyARN   = regexp.MustCompile(`^arn:aws[a-z-]*:iam::(\d{12}|aws):policy/([!-~]+/)?[\w+=,.@-]{1,128}$`)
+)
 
 func checkName(what, name string) error {
 	if !namePattern.MatchString(name) {
@@ -37,6 +43,16 @@ func checkName(what, name string) error {
 
 func checkBoundary(arn *string) error {
 	return aws.CheckExpanded("permissionsBoundary", sdk.ToString(arn))
+}
+
+// checkTags is for roles and users, whose tag keys IAM compares without regard to letter case.
+func checkTags(tags []common.Tag) error {
+	for _, tag := range tags {
+		if key := strings.ToLower(tag.Key); strings.HasPrefix(key, kind.MarkPrefix) || strings.HasPrefix(key, "aws:") {
+			return fmt.Errorf("tags: IAM takes %q for %q, whose prefix is reserved: choose another key", tag.Key, key)
+		}
+	}
+	return aws.CheckDistinct("tags", tags, func(t common.Tag) string { return t.Key }, strings.ToLower)
 }
 
 // missing wraps the error of a call whose NoSuchEntity proves that the resource is gone.

@@ -3,6 +3,8 @@ package iam
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -34,8 +36,31 @@ func (a attachment) id() string {
 	return a.name + "/" + a.policy
 }
 
-func (a attachment) check(namePath string) error {
-	return cmp.Or(aws.CheckExpanded(namePath, a.name), aws.CheckExpanded("policyArn", a.policy))
+// parseAttachment returns the attachment that an id names. Early versions of provider-aws wrote ids that name none.
+func parseAttachment(id string) (a attachment, names bool) {
+	name, policy, names := strings.Cut(id, "/arn:")
+	return attachment{name, "arn:" + policy}, names
+}
+
+func (a attachment) check(id, namePath string) error {
+	if err := cmp.Or(aws.CheckExpanded(namePath, a.name), aws.CheckExpanded("policyArn", a.policy)); err != nil {
+		return err
+	}
+	if a.policy != "" && !policyARN.MatchString(a.policy) {
+		return fmt.Errorf("policyArn: %q is no policy's ARN, such as arn:aws:iam::111122223333:policy/NAME", a.policy)
+	}
+	if named, names := parseAttachment(id); names && (!namePattern.MatchString(named.name) || !policyARN.MatchString(named.policy)) {
+		return fmt.Errorf("the external name %q names no attachment: give the role's or user's name, a slash and the policy's ARN", id)
+	}
+	return nil
+}
+
+// checkNew refuses an id that names another attachment than this one.
+func (a attachment) checkNew(id string) error {
+	if named, names := parseAttachment(id); names && !strings.EqualFold(named.id(), a.id()) {
+		return kind.Invalid.Errorf("the attachment cannot change from %q to %q: restore the old values or create a new object", named.id(), a.id())
+	}
+	return nil
 }
 
 func roleAttachmentOf(p roleAttachmentSpec) attachment { return attachment{p.RoleName, p.PolicyARN} }
@@ -50,7 +75,8 @@ func RolePolicyAttachment() kind.Definition[roleAttachmentSpec, roleAttachmentSt
 	return kind.Definition[roleAttachmentSpec, roleAttachmentStatus]{
 		UngroupedMark: true,
 		Name:          func(want roleAttachmentSpec) string { return roleAttachmentOf(want).id() },
-		Validate:      func(_ string, want roleAttachmentSpec) error { return roleAttachmentOf(want).check("roleName") },
+		Validate:      func(id string, want roleAttachmentSpec) error { return roleAttachmentOf(want).check(id, "roleName") },
+		CheckNewID:    func(id string, want roleAttachmentSpec) error { return roleAttachmentOf(want).checkNew(id) },
 		Grants:        func(_ string, want roleAttachmentSpec) string { return roleIdentity(want.RoleName) },
 		Ties: func(want roleAttachmentSpec, _ *kind.Remote[roleAttachmentSpec, roleAttachmentStatus], _ kind.Delta[roleAttachmentSpec]) []kind.Tie {
 			return []kind.Tie{aws.ToRole.Tie("roleName", kind.AddsTo, want.RoleName)}
@@ -65,7 +91,8 @@ func UserPolicyAttachment() kind.Definition[userAttachmentSpec, userAttachmentSt
 	return kind.Definition[userAttachmentSpec, userAttachmentStatus]{
 		UngroupedMark: true,
 		Name:          func(want userAttachmentSpec) string { return userAttachmentOf(want).id() },
-		Validate:      func(_ string, want userAttachmentSpec) error { return userAttachmentOf(want).check("userName") },
+		Validate:      func(id string, want userAttachmentSpec) error { return userAttachmentOf(want).check(id, "userName") },
+		CheckNewID:    func(id string, want userAttachmentSpec) error { return userAttachmentOf(want).checkNew(id) },
 		Grants:        func(_ string, want userAttachmentSpec) string { return userIdentity(want.UserName) },
 		Ties: func(want userAttachmentSpec, _ *kind.Remote[userAttachmentSpec, userAttachmentStatus], _ kind.Delta[userAttachmentSpec]) []kind.Tie {
 			return []kind.Tie{aws.ToUser.Tie("userName", kind.AddsTo, want.UserName)}
@@ -118,11 +145,10 @@ type attachmentClient[P, O any] struct {
 	describe func(attachment) (P, O)
 }
 
-// named returns the attachment that an id names. Early versions of provider-aws
-// wrote ids that name none, and then the spec has to say.
+// named returns the attachment that an id names or, if it names none, that the spec does.
 func (c attachmentClient[P, O]) named(id string, want P) attachment {
-	if name, policy, ok := strings.Cut(id, "/arn:"); ok {
-		return attachment{name, "arn:" + policy}
+	if a, names := parseAttachment(id); names {
+		return a
 	}
 	return c.wanted(want)
 }
@@ -166,10 +192,7 @@ func (c attachmentClient[P, O]) rows(ctx context.Context, name string, keep func
 }
 
 func (c attachmentClient[P, O]) Create(ctx context.Context, r kind.Request[P]) (kind.Result, error) {
-	a, wanted := c.named(r.ID, r.Want), c.wanted(r.Want)
-	if !strings.EqualFold(a.id(), wanted.id()) {
-		return kind.Result{}, kind.Invalid.Errorf("the attachment cannot change from %q to %q: restore the old values or create a new object", a.id(), wanted.id())
-	}
+	a := c.wanted(r.Want)
 	return kind.Result{}, aws.Wrap(c.holders.attach(ctx, a.name, a.policy), "attach %s to %q", a.policy, a.name)
 }
 

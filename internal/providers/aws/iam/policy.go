@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,11 +35,18 @@ func Policy() kind.Definition[policySpec, policyStatus] {
 	return kind.Definition[policySpec, policyStatus]{
 		UngroupedMark: true,
 		Validate: func(id string, want policySpec) error {
-			if id != "" && !arn.IsARN(id) {
+			if id != "" && !policyARN.MatchString(id) {
 				return fmt.Errorf("the external name of a Policy is its ARN, not %q: give the ARN or remove the annotation", id)
 			}
 			return checkDocument("document", want.Document)
 		},
+		CheckNewID: func(id string, want policySpec) error {
+			if id != "" && !strings.EqualFold(path.Base(id), want.Name) {
+				return fmt.Errorf("the external name %q does not exist, and a policy named %q cannot have it: correct one of the two, or remove the annotation", id, want.Name)
+			}
+			return nil
+		},
+		Alias: func(_ string, want policySpec) string { return strings.ToLower(want.Name) },
 		Respell: func(want, have policySpec) policySpec {
 			have.Document, have.Description = respellDocument(want.Document, have.Document), respellEmpty(want.Description, have.Description)
 			return have

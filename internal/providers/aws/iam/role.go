@@ -3,6 +3,7 @@ package iam
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"iter"
 	"strings"
 
@@ -26,7 +27,14 @@ func Role() kind.Definition[roleSpec, roleStatus] {
 	return kind.Definition[roleSpec, roleStatus]{
 		UngroupedMark: true,
 		Validate: func(id string, want roleSpec) error {
-			return cmp.Or(checkName("role", id), checkDocument("assumeRolePolicyDocument", want.AssumeRolePolicyDocument), checkBoundary(want.PermissionsBoundary))
+			return cmp.Or(checkName("role", id), checkDocument("assumeRolePolicyDocument", want.AssumeRolePolicyDocument),
+				checkBoundary(want.PermissionsBoundary), checkTags(want.Tags))
+		},
+		CheckCreate: func(want roleSpec) error {
+			if path := sdk.ToString(want.Path); belongsToAWS(path) {
+				return fmt.Errorf("path: only AWS makes and deletes roles in %q: choose another", path)
+			}
+			return nil
 		},
 		Respell: func(want, have roleSpec) roleSpec {
 			have.AssumeRolePolicyDocument = respellDocument(want.AssumeRolePolicyDocument, have.AssumeRolePolicyDocument)
@@ -42,6 +50,10 @@ func Role() kind.Definition[roleSpec, roleStatus] {
 			"iam:ListRoles", "iam:PutRolePermissionsBoundary", "iam:TagRole", "iam:UntagRole", "iam:UpdateAssumeRolePolicy", "iam:UpdateRole",
 		},
 	}
+}
+
+func belongsToAWS(path string) bool {
+	return strings.HasPrefix(path, "/aws-service-role/") || strings.HasPrefix(path, "/aws-reserved/")
 }
 
 type roleClient struct{ api *iam.Client }
@@ -82,7 +94,7 @@ func (c roleClient) List(ctx context.Context) iter.Seq2[roleRemote, error] {
 func (c roleClient) names(ctx context.Context) ([]string, error) {
 	names, err := aws.Collect(ctx, iam.NewListRolesPaginator(c.api, &iam.ListRolesInput{MaxItems: new(pageSize)}), func(p *iam.ListRolesOutput) (names []string) {
 		for _, role := range p.Roles {
-			if path := sdk.ToString(role.Path); !strings.HasPrefix(path, "/aws-service-role/") && !strings.HasPrefix(path, "/aws-reserved/") {
+			if !belongsToAWS(sdk.ToString(role.Path)) {
 				names = append(names, sdk.ToString(role.RoleName))
 			}
 		}

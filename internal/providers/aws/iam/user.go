@@ -27,7 +27,7 @@ func User() kind.Definition[userSpec, userStatus] {
 	return kind.Definition[userSpec, userStatus]{
 		UngroupedMark: true,
 		Validate: func(id string, want userSpec) error {
-			return cmp.Or(checkName("user", id), checkBoundary(want.PermissionsBoundary))
+			return cmp.Or(checkName("user", id), checkBoundary(want.PermissionsBoundary), checkTags(want.Tags))
 		},
 		Respell: func(want, have userSpec) userSpec {
 			have.PermissionsBoundary = respellEmpty(want.PermissionsBoundary, have.PermissionsBoundary)

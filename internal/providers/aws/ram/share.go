@@ -38,6 +38,7 @@ func Share() kind.Definition[shareSpec, shareStatus] {
 	return kind.Definition[shareSpec, shareStatus]{
 		UngroupedMark: true,
 		Validate:      validateShare,
+		Alias:         shareAlias,
 		Warnings:      shareWarnings,
 		Steps:         shareSteps,
 		Ties:          shareTies,
@@ -53,6 +54,14 @@ func Share() kind.Definition[shareSpec, shareStatus] {
 			"ram:TagResource", "ram:UntagResource", "ram:UpdateResourceShare", "rds:DescribeDBClusters",
 		},
 	}
+}
+
+// shareAlias is the name, by which Find looks. Shares that are known by their ARNs may have the same.
+func shareAlias(id string, want shareSpec) string {
+	if id != "" {
+		return ""
+	}
+	return want.Name
 }
 
 func checkWritable(have shareRemote) error {

@@ -93,6 +93,9 @@ func validateShare(id string, want shareSpec) error {
 		resourceARN.checkAll("resourceARNs", want.ResourceARNs),
 		sourceID.checkAll("sources", want.Sources),
 		permissionARN.checkAll("permissionARNs", want.PermissionARNs),
+		aws.CheckDistinct("principals", want.Principals, asWritten, aws.SameEntity),
+		aws.CheckDistinct("resourceARNs", want.ResourceARNs, asWritten, sameResource),
+		aws.CheckDistinct("sources", want.Sources, asWritten, aws.SameEntity),
 	}
 	if strings.TrimSpace(want.Name) == "" || strings.ContainsFunc(want.Name, unicode.IsControl) {
 		errs = append(errs, fmt.Errorf("name: %q is blank or holds a control character", want.Name))
@@ -101,6 +104,24 @@ func validateShare(id string, want shareSpec) error {
 		errs = append(errs, checkShareARN("the external name", id, want.Region))
 	}
 	return errors.Join(errs...)
+}
+
+func asWritten(value string) string { return value }
+
+// sameResource goes by RDS's ids, whose letter case does not count.
+func sameResource(value string) string {
+	if parsed, _ := arn.Parse(value); parsed.Service == "rds" {
+		return strings.ToLower(value)
+	}
+	return value
+}
+
+// checkNewAccepter refuses to accept another share than the spec gives.
+func checkNewAccepter(id string, want accepterSpec) error {
+	if given := want.ResourceShareARN; given != nil && *given != id {
+		return fmt.Errorf("the external name is %q and resourceShareARN is %q: make them the same, or remove the annotation", id, *given)
+	}
+	return nil
 }
 
 func validateAccepter(id string, want accepterSpec) error {
@@ -112,7 +133,7 @@ func validateAccepter(id string, want accepterSpec) error {
 	if id == "" {
 		return nil // A reference has yet to supply it.
 	}
-	return shareARN.check("the external name", id)
+	return checkShareARN("the external name", id, want.Region)
 }
 
 // checkOwners refuses to share a resource of an account that cannot exist.

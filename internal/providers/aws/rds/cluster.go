@@ -39,7 +39,7 @@ func Cluster() kind.Definition[clusterSpec, clusterStatus] {
 		Ties:          clusterTies,
 		TakesTies:     true,
 		Database:      clusterDatabase,
-		CheckCreate:   checkClusterCreate,
+		CheckCreate:   func(want clusterSpec) error { return cmp.Or(checkSnapshotLength(want), checkClusterCreate(want)) },
 		CheckUpdate:   checkClusterUpdate,
 		CheckDelete:   checkClusterDelete,
 		Protects:      func(want clusterSpec) bool { return value(want.DeletionProtection) },
@@ -78,7 +78,31 @@ func validateCluster(id string, want clusterSpec) error {
 			return kind.Invalid.Errorf("%s is for Multi-AZ clusters: Aurora's storage grows by itself, and each DBInstance sets its own class and access", field)
 		}
 	}
-	return cmp.Or(checkIdentifier(clusterNoun, id, maxIdentifier), checkClusterIDs(want))
+	if name := value(want.FinalDBSnapshotIdentifier); name != "" && !value(want.SkipFinalSnapshot) && !identifier.MatchString(name) {
+		return kind.Invalid.Errorf("finalDBSnapshotIdentifier: %q cannot name a snapshot: use letters, digits and single hyphens, with a letter first and no hyphen last", name)
+	}
+	return cmp.Or(checkIdentifier(clusterNoun, id, maxIdentifier), checkClusterIDs(want), checkRoles(want.AssociatedRoles))
+}
+
+// checkRoles refuses one role under two ARNs, and two roles for one feature.
+func checkRoles(roles []v1alpha1.AssociatedRole) error {
+	features := map[string]bool{}
+	for _, role := range roles {
+		feature := strings.ToLower(value(role.FeatureName))
+		if feature != "" && features[feature] {
+			return kind.Invalid.Errorf("associatedRoles holds the feature %q twice, and RDS takes one role for each: keep one", *role.FeatureName)
+		}
+		features[feature] = true
+	}
+	return aws.CheckDistinct("associatedRoles", roles, func(r v1alpha1.AssociatedRole) string { return r.RoleARN }, aws.SameEntity)
+}
+
+// checkSnapshotLength refuses a name with which the cluster might be made and never deleted.
+func checkSnapshotLength(want clusterSpec) error {
+	if name := value(want.FinalDBSnapshotIdentifier); len(name) > maxIdentifier && !value(want.SkipFinalSnapshot) {
+		return kind.Invalid.Errorf("finalDBSnapshotIdentifier has %d characters, and a snapshot's name takes %d: shorten it, or remove it for a unique name", len(name), maxIdentifier)
+	}
+	return nil
 }
 
 // checkClusterIDs refuses what can name no other resource.
@@ -113,6 +137,9 @@ func clusterWarnings(want clusterSpec) []string {
 	var warnings []string
 	if value(want.SkipFinalSnapshot) && value(want.FinalDBSnapshotIdentifier) != "" {
 		warnings = append(warnings, "skipFinalSnapshot wins over finalDBSnapshotIdentifier: deleting this cluster leaves no snapshot")
+	}
+	if err := checkSnapshotLength(want); err != nil {
+		warnings = append(warnings, err.Error())
 	}
 	if isReplica(want) && (want.MasterUserPasswordSecretRef != nil || value(want.AutogeneratePassword)) {
 		warnings = append(warnings, "a replica or secondary cluster has its source's password: none is sent or published")
@@ -294,6 +321,7 @@ func finalSnapshot(want clusterSpec, have cluster) string {
 	if value(want.SkipFinalSnapshot) {
 		return ""
 	}
-	unique := have.ID + "-final-" + kind.Fingerprint(have.UID, have.Status.ClusterCreateTime)
+	suffix := "-final-" + kind.Fingerprint(have.UID, have.Status.ClusterCreateTime)
+	unique := strings.TrimSuffix(have.ID[:min(len(have.ID), maxIdentifier-len(suffix))], "-") + suffix
 	return strings.ToLower(cmp.Or(value(want.FinalDBSnapshotIdentifier), unique))
 }

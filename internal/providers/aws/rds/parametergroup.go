@@ -51,12 +51,16 @@ type groupAPI[O any] interface {
 func groupDefinition[P groupParameters, O any](noun aws.Noun, actions ...string) kind.Definition[P, O] {
 	return kind.Definition[P, O]{
 		UngroupedMark: true,
-		Validate: func(id string, _ P) error {
-			if isDefaultGroup(id) {
-				return nil
+		Validate: func(id string, want P) error {
+			if !isDefaultGroup(id) {
+				if err := checkIdentifier(noun, id, maxGroupName); err != nil {
+					return err
+				}
 			}
-			return checkIdentifier(noun, id, maxGroupName)
+			return aws.CheckDistinct("parameters", groupSpec(want).Parameters, func(p v1alpha1.Parameter) string { return p.ParameterName }, strings.ToLower)
 		},
+		// Only RDS makes default groups, whose names alone may hold dots.
+		CheckNewID: func(id string, _ P) error { return checkIdentifier(noun, id, maxGroupName) },
 		CheckDelete: func(_ P, have kind.Remote[P, O]) error {
 			if isDefaultGroup(have.ID) {
 				return kind.Invalid.Errorf("a default parameter group cannot be deleted: set deletionPolicy: Orphan")

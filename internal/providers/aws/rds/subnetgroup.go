@@ -32,6 +32,12 @@ func SubnetGroup() kind.Definition[subnetGroupSpec, subnetGroupStatus] {
 			}
 			return aws.CheckExpanded("subnetIds", want.SubnetIDs...)
 		},
+		CheckNewID: func(id string, _ subnetGroupSpec) error {
+			if strings.EqualFold(id, "default") {
+				return illegalName(subnetGroupNoun, id, "a name that RDS does not reserve")
+			}
+			return nil
+		},
 		CheckCreate: checkSubnets,
 		CheckUpdate: func(_ subnetGroupSpec, _ subnetGroup, delta kind.Delta[subnetGroupSpec]) error {
 			if delta.Set.SubnetIDs == nil {
@@ -85,9 +91,6 @@ func (s service) readSubnetGroup(ctx context.Context, row types.DBSubnetGroup) (
 }
 
 func (c subnetGroupClient) Create(ctx context.Context, r kind.Request[subnetGroupSpec]) (kind.Result, error) {
-	if strings.EqualFold(r.ID, "default") {
-		return kind.Result{}, illegalName(c.Noun, r.ID, "a name that RDS does not reserve")
-	}
 	_, err := c.api.CreateDBSubnetGroup(ctx, &sdk.CreateDBSubnetGroupInput{
 		DBSubnetGroupName: &r.ID, DBSubnetGroupDescription: &r.Want.Description, SubnetIds: r.Want.SubnetIDs, Tags: tagType.Marked(r.Want.Tags, r.Mark),
 	})

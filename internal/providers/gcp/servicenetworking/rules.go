@@ -27,6 +27,7 @@ func Connection() kind.Definition[spec, status] {
 		UngroupedMark: true,
 		Name:          func(want spec) string { return endsOf(want).String() },
 		Validate:      validate,
+		CheckNewID:    checkNewID,
 		CheckCreate:   checkCreate,
 		Ties:          ties,
 		Respell: func(want, have spec) spec {
@@ -104,6 +105,14 @@ func validate(id string, want spec) error {
 		if err := gcp.CheckName("reservedPeeringRanges (names of global addresses)", name); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// checkNewID refuses to make another connection than the spec gives.
+func checkNewID(id string, want spec) error {
+	if wanted := endsOf(want).String(); strings.Contains(id, ":") && wanted != "" && wanted != id {
+		return kind.Invalid.Errorf("the connection cannot change from %q to %q: restore the old values or create a new object", id, wanted)
 	}
 	return nil
 }
