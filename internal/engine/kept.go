@@ -223,5 +223,8 @@ func (k *typed[P, O]) isGone(ctx context.Context, env *Env, mg common.Managed, i
 	if errors.Is(err, kind.ErrNotFound) {
 		return true, nil
 	}
+	if kind.ClassOf(err) == kind.Denied {
+		return false, nil // Its record stays, which loses nothing.
+	}
 	return false, err
 }

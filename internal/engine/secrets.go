@@ -156,6 +156,11 @@ func (p *pass[P, O]) examineIssued(ctx context.Context) error {
 	}
 	// Loading also shows, before a create, that the store can be reached.
 	kept, err := p.load(ctx, p.keptName(), nil)
+	if err == nil && p.remote == nil && p.env.Preview {
+		var copies []kind.Details
+		copies, err = p.env.Publisher.Copies(ctx, p.mg, p.owner)
+		p.predecessor.leftovers = len(copies) > 0
+	}
 	if err != nil || p.remote == nil {
 		return err
 	}

@@ -175,7 +175,12 @@ func (tm *team) expectNothingLeft(in *stateDir) {
 		}
 	}
 	const record = "trimtab.snapshot." + finalSnapshot + "-"
-	if strays := slices.DeleteFunc(left.Names(), func(name string) bool { return strings.HasPrefix(name, record) }); len(strays) > 0 {
+	expected := func(name string) bool {
+		// A store with no conditional write keeps a password's own entry if a refusal or a race kept it out of the record.
+		spare := tm.store == vaultV1 && strings.HasPrefix(name, "trimtab.dbcluster.") && strings.Count(name, ".") == 3
+		return spare || strings.HasPrefix(name, record)
+	}
+	if strays := slices.DeleteFunc(left.Names(), expected); len(strays) > 0 {
 		tm.Errorf("the teardown has left %v", strays)
 	}
 	password := tm.cloud.RDS.SnapshotPassword(finalSnapshot)
