@@ -39,6 +39,8 @@ const (
 	AnnotationCreatedWith = "trimtab.io/created-with"
 	// AnnotationHonouredRevision is the last password revision of this object that the cloud was seen to have.
 	AnnotationHonouredRevision = "trimtab.io/honoured-revision"
+	// AnnotationExported is, in a backup, the id of the incarnation that its object stood for.
+	AnnotationExported = "trimtab.io/exported-resource"
 )
 
 // AnnotationPermit is set by a command. It holds what the command's plan showed
@@ -47,7 +49,9 @@ const AnnotationPermit = "trimtab.io/permit"
 
 // ControllersAnnotations returns the annotations that the controller sets.
 func ControllersAnnotations() []string {
-	return []string{AnnotationInstallation, AnnotationLocation, AnnotationDefaultedName, AnnotationDeclared, AnnotationCreatedWith, AnnotationHonouredRevision}
+	return []string{
+		AnnotationInstallation, AnnotationLocation, AnnotationDefaultedName, AnnotationDeclared, AnnotationCreatedWith, AnnotationHonouredRevision, AnnotationExported,
+	}
 }
 
 // Labels.

@@ -160,6 +160,9 @@ func pinChoices(o object) error {
 // annotations are what lets the controller know its resources and Secrets again.
 func portable(o *unstructured.Unstructured) *unstructured.Unstructured {
 	name, namespace, labels, annotations := o.GetName(), o.GetNamespace(), o.GetLabels(), o.GetAnnotations()
+	if id := apply.StatusOf(o).Trimtab.ResourceID; id != "" && annotations[common.AnnotationCreatedWith] != "" {
+		annotations[common.AnnotationExported] = id
+	}
 	delete(o.Object, "metadata")
 	delete(o.Object, "status")
 	for _, key := range append(plan.CommandsAnnotations(), corev1.LastAppliedConfigAnnotation) {

@@ -67,6 +67,7 @@ func (p *pass[P, O]) findMarkElsewhere(ctx context.Context) error {
 			p.predecessor.id = kind.Fingerprint(at.region, at.id)
 		}
 		p.predecessor.evidence = fmt.Sprintf("%q in %s bears this object's mark", at.id, found.Location)
+		p.predecessor.elsewhere = true
 		p.predecessor.cure = "give that one's region, and its name in " + meta.AnnotationKeyExternalName
 	}
 	return nil

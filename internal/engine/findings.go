@@ -70,6 +70,8 @@ type Findings struct {
 	Rotates string
 	// Leftovers says that a store still holds the entry or record of the absent resource.
 	Leftovers bool
+	// Elsewhere says where the absent resource's mark is, and what to do about it.
+	Elsewhere string
 	// SecretLost says, if no copy of the secret is at hand and none is about to be set, what to do about it.
 	SecretLost string
 	// Unpublished holds, in a preview, the targets that lack the present connection details.
@@ -98,6 +100,9 @@ func (p *pass[P, O]) findings() Findings {
 		f.Rotates = w.Replace
 	}
 	f.MovesRecord = f.KeepsSecret && p.secrets.kept != nil && p.secrets.kept.Misplaced
+	if p.predecessor.elsewhere {
+		f.Elsewhere = p.predecessor.evidence + ": " + p.predecessor.cure
+	}
 	if p.def.MemberOf != nil {
 		f.MemberOf = p.def.MemberOf(p.want)
 	}

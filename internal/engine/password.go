@@ -22,6 +22,9 @@ import (
 
 var revisionSyntax = regexp.MustCompile(`^[A-Za-z0-9_.:/=+@-]{0,128}$`)
 
+// inStoreSuffix ends the id of a password that was made for an outside store. No random id has a 0.
+const inStoreSuffix = "0"
+
 func randomID() string { return strings.ToLower(rand.Text()[:12]) }
 
 func (p *pass[P, O]) examinePassword(ctx context.Context) (err error) {
@@ -37,8 +40,14 @@ func (p *pass[P, O]) examinePassword(ctx context.Context) (err error) {
 		mark = p.remote.Mark
 	}
 	// Loading also shows, before a create, that the store can be reached.
-	if s.kept, err = p.load(ctx, p.keptName(), &mark); err != nil || p.remote == nil {
+	if s.kept, err = p.load(ctx, p.keptName(), &mark); err != nil {
 		return err
+	}
+	if s.kept.Shared {
+		s.wish.Fresh.ID += inStoreSuffix
+	}
+	if p.remote == nil {
+		return nil
 	}
 	if s.Plan, err = p.planPassword(ctx, s.kept.Record, s.kept.Shared, s.wish); err != nil {
 		return err
@@ -53,6 +62,10 @@ func (p *pass[P, O]) examinePassword(ctx context.Context) (err error) {
 	p.comparison.Changes = append(p.comparison.Changes, schema.Change{Field: field, Path: field.Path, Have: kind.Redacted, Want: kind.Redacted})
 	if s.wish.Supplied != "" && (s.State == credential.Elsewhere || s.State == credential.Overtaken) {
 		p.notices = append(p.notices, "the password is sent because this state has no record of the one that the cloud has: with a secret store, all states share that record")
+	}
+	if s.generated() && s.State.Missing() && !s.kept.Shared && strings.HasSuffix(mark.PasswordID, inStoreSuffix) {
+		s.problem = kind.Invalid.Errorf("its password is in an outside store that this manifest does not name, and a new one would reach nobody who reads that: " +
+			"name a store in publishConnectionDetailsTo, or supply the password")
 	}
 	s.problem = cmp.Or(checkPassword(source, s.Send.Value), s.problem)
 	return nil

@@ -22,6 +22,8 @@ type predecessor struct {
 	evidence, cure string
 	// leftovers says that a store still holds something of a resource, which deleting the object would clear.
 	leftovers bool
+	// elsewhere says that it still exists, under another name or in another region.
+	elsewhere bool
 }
 
 const cureRestore = "restore it with restoreFrom"

@@ -136,6 +136,11 @@ func (p *pass[P, O]) secretKnown() (c xpv2.Condition, applies bool) {
 			"For a new one, delete this object and apply it anew"
 	case !state.Missing() || !p.secrets.generated():
 		return c, false
+	case p.secrets.Send != nil:
+		c.Reason = common.ReasonChanging
+	case state != credential.Lost && p.secrets.kept.Shared:
+		c.Message = "the password is not in this store: it was set with another scope, another store or none. Change the StoreConfig or configRef back, " +
+			"or apply this store in the state that set it. If all of those are gone, generate a new one: " + rotate
 	case state == credential.Overtaken:
 		c.Message = "another state has rotated the password since this one set it, so none is published here: " +
 			"use that state, or apply what `trimtab export` prints there. A secret store lets states share their passwords"
@@ -156,13 +161,11 @@ func (p *pass[P, O]) examineIssued(ctx context.Context) error {
 	}
 	// Loading also shows, before a create, that the store can be reached.
 	kept, err := p.load(ctx, p.keptName(), nil)
-	if err == nil && p.remote == nil && p.env.Preview {
-		var copies []kind.Details
-		copies, err = p.env.Publisher.Copies(ctx, p.mg, p.owner)
-		p.predecessor.leftovers = len(copies) > 0
-	}
-	if err != nil || p.remote == nil {
+	if err != nil {
 		return err
+	}
+	if p.remote == nil {
+		return p.examinePublishedKeys(ctx)
 	}
 	key := credential.Key{Record: kept.Record, Unconfirmed: p.remote.Unconfirmed}
 	if kept.Empty() {
@@ -178,6 +181,28 @@ func (p *pass[P, O]) examineIssued(ctx context.Context) error {
 	}
 	s.kept, s.Plan = kept, credential.DecideKey(key)
 	return nil
+}
+
+// examinePublishedKeys keeps a new key from taking the place of one that is
+// alive and in use, as after an edit that no state was there to notice.
+func (p *pass[P, O]) examinePublishedKeys(ctx context.Context) error {
+	copies, err := p.env.Publisher.Copies(ctx, p.mg, p.owner)
+	p.predecessor.leftovers = len(copies) > 0
+	for _, d := range copies {
+		id := string(d[xpv2.CredentialsSecretUserKey])
+		if id == "" || id == p.id || p.contested {
+			continue
+		}
+		switch _, err := p.Read(ctx, p.env, p.mg, p.cloud.location.Region, id); {
+		case err == nil:
+			p.predecessor.leftovers = false
+			p.secrets.problem = kind.Blocked.Errorf("it has published %q, which still exists and is not what the spec describes: "+
+				"restore the spec, or delete that first, or publish under another name", id)
+		case kind.ClassOf(err).Transient() && !errors.Is(err, kind.ErrNotFound):
+			return err
+		}
+	}
+	return err
 }
 
 // keepIssued stores a new resource's secret, and then tells the cloud so. Until

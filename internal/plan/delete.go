@@ -55,6 +55,7 @@ func (p *planner) lookForResource(ctx context.Context, e *entry) error {
 		_, f = p.look(ctx, e.kind, deleted)
 	}
 
+	exported := mg.GetAnnotations()[common.AnnotationExported]
 	const unstored = "this state does not hold it, and "
 	switch {
 	case !engine.PolicyOf(mg).Delete:
@@ -63,6 +64,8 @@ func (p *planner) lookForResource(ctx context.Context, e *entry) error {
 		e.step.block(unstored + "the cloud cannot be asked whether it exists: " + f.Cause.Error())
 	case !f.Exists && f.ID == "" && live.Unresolved:
 		e.step.block(unstored + "its resource cannot be looked for without its references, so give names or ids in their place: " + live.Cause.Error())
+	case !f.Exists && live.Elsewhere != "":
+		e.step.block(fmt.Sprintf(unstored+"%q is not in %s, but %s", f.ID, f.Location, live.Elsewhere))
 	case !f.Exists && live.Leftovers:
 		e.standIn(mg, f)
 		e.step.Notes = append(e.step.Notes, "only what a store holds of it is left to clear")
@@ -72,6 +75,8 @@ func (p *planner) lookForResource(ctx context.Context, e *entry) error {
 		e.step.block(fmt.Sprintf(unstored+"%q belongs to %s: delete it with that state or --installation", f.ID, f.Mark.Owner))
 	case f.Mark.Installation != p.Installation && live.Mark.Installation != p.Installation:
 		e.step.block(fmt.Sprintf(unstored+"%q exists with no mark of this installation: if it is this object's, apply the manifest first", f.ID))
+	case f.DestroysData && exported != "" && exported != f.UID:
+		e.step.block(fmt.Sprintf(unstored+"%q was made anew since this backup, and its data would be destroyed: if you mean that, delete it by its own manifest", f.ID))
 	default:
 		e.standIn(mg, f)
 		e.step.Notes = append(e.step.Notes, noteFoundByMark)

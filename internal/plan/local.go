@@ -30,7 +30,8 @@ func (e *entry) addLocalChanges() {
 	maps.Copy(both, now)
 	_, isSecret := e.applied.(*corev1.Secret)
 	for _, path := range slices.Sorted(maps.Keys(both)) {
-		if bytes.Equal(old[path], now[path]) || path == "metadata.annotations."+common.AnnotationDeclared || e.findings.RewritesMark && path == "metadata.labels."+common.LabelSet {
+		bookkeeping := path == "metadata.annotations."+common.AnnotationDeclared || path == "metadata.annotations."+common.AnnotationExported
+		if bytes.Equal(old[path], now[path]) || bookkeeping || e.findings.RewritesMark && path == "metadata.labels."+common.LabelSet {
 			continue
 		}
 		field := fieldAt(e.kind, path)

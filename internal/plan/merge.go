@@ -131,6 +131,7 @@ func serverSideApply(types *runtime.Scheme, stored client.Object, config *unstru
 	}
 	applied, _ := result.(*unstructured.Unstructured)
 	applied.SetManagedFields(nil)
+	dropAbandoned(applied, config, stored.GetManagedFields())
 	return applied, nil
 }
 

@@ -243,7 +243,9 @@ func (s Step) consequences() (lines []string) {
 		verb = "removes "
 	}
 	for _, w := range s.Writes {
-		if w.Name != "" && !w.IfChanged {
+		if w.Removes {
+			lines = append(lines, "removes "+w.Name)
+		} else if w.Name != "" && !w.IfChanged {
 			lines = append(lines, verb+w.Name)
 		}
 	}

@@ -94,6 +94,8 @@ type Write struct {
 	Name string `json:"name,omitempty"`
 	// IfChanged says that it is written only if the step turns out to change it.
 	IfChanged bool `json:"ifChanged,omitempty"`
+	// Removes says that a step other than a deletion takes it away.
+	Removes bool `json:"removes,omitempty"`
 }
 
 // WriteType says what is written. The targets of package publish are types too.

@@ -38,7 +38,7 @@ func (p *planner) listWrites(ctx context.Context, e *entry) error {
 		s.Notes = append(s.Notes, "the record of its secret moves to its outside store or, with none, to the controller's namespace")
 	}
 	for _, target := range f.Unpublished {
-		s.write(Write{Type: WriteType(target.Type), Name: target.Name})
+		s.write(Write{Type: WriteType(target.Type), Name: target.Name, Removes: target.Removed})
 		// What is published into a state that is new to the object is no difference: it would be one in every fresh job.
 		inState, err := p.isInState(ctx, e, target)
 		if err != nil {

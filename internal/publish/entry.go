@@ -150,7 +150,7 @@ func (p *Publisher) removeEntry(ctx context.Context, s source, target common.Sto
 		if err := at.remove(ctx); err != nil {
 			return err
 		}
-		s.written.add(s.entryTarget(target))
+		s.written.addRemoval(s.entryTarget(target))
 		return nil
 	}))
 }

@@ -25,6 +25,8 @@ type Target struct {
 	Type TargetType
 	// Name is for people, such as "Secret/shop/orders" or "orders in StoreConfig/default".
 	Name string
+	// Removed says that the write takes it away.
+	Removed bool
 }
 
 // Targets returns everything that the spec of mg publishes to. mg has its group and kind set.
@@ -45,15 +47,15 @@ func Targets(mg common.Managed) []Target {
 
 func (s source) secretTarget() Target {
 	key, _ := s.secretKey()
-	return Target{TargetSecret, binding.ObjectName("Secret", key.Namespace, key.Name)}
+	return Target{Type: TargetSecret, Name: binding.ObjectName("Secret", key.Namespace, key.Name)}
 }
 
 func (s source) entryTarget(e common.StoreEntry) Target {
-	return Target{TargetStore, e.Name + " in " + binding.ObjectName(binding.KindStoreConfig, s.GetNamespace(), e.Store)}
+	return Target{Type: TargetStore, Name: e.Name + " in " + binding.ObjectName(binding.KindStoreConfig, s.GetNamespace(), e.Store)}
 }
 
 func (s source) configTarget(name string) Target {
-	return Target{TargetConfig, binding.ObjectName(binding.KindProviderConfig, s.GetNamespace(), name)}
+	return Target{Type: TargetConfig, Name: binding.ObjectName(binding.KindProviderConfig, s.GetNamespace(), name)}
 }
 
 // A journal lists targets once each, in the order of their first write.
@@ -63,4 +65,9 @@ func (j *journal) add(t Target) {
 	if !slices.Contains(*j, t) {
 		*j = append(*j, t)
 	}
+}
+
+func (j *journal) addRemoval(t Target) {
+	t.Removed = true
+	j.add(t)
 }

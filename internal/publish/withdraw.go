@@ -49,7 +49,7 @@ func (p *Publisher) withdrawConfig(ctx context.Context, s source, name string) (
 			return false, err
 		}
 	}
-	s.written.add(s.configTarget(name))
+	s.written.addRemoval(s.configTarget(name))
 	return true, nil
 }
 

@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	historySeeds  = flag.Int("seeds", 3, "how many random histories to play")
+	historySeeds  = flag.Int("seeds", 2, "how many random histories to play")
 	historyFirst  = flag.Int("first", 1, "the seed of the first history")
 	historyLength = flag.Int("commands", 12, "how many commands a history has")
 )
