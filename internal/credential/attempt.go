@@ -59,7 +59,7 @@ type Attempt struct {
 func Begin(mark kind.Mark, p Password, id string, now time.Time, running func(kind.Send) bool) Attempt {
 	a := Attempt{Step: Announce, Have: mark, Want: mark, own: kind.Send{ID: id, PasswordID: p.ID, Began: now}, revision: p.Revision}
 	others := a.others(mark, running)
-	a.Want.Sends, a.inherited = append(others, a.own), len(others) < len(mark.Sends)
+	a.Want.Sends, a.inherited = slices.Concat(others, []kind.Send{a.own}), len(others) < len(mark.Sends)
 	return a
 }
 

@@ -12,7 +12,7 @@ import (
 // ErrUnplanned is the cause when a write is held because no plan showed it.
 var ErrUnplanned = errors.New("the plan did not show this")
 
-// RotateHeld, as a permit's Rotate, has a plan find out which password that is.
+// RotateHeld stands in a permit's Rotate for the password that the cloud holds, until a plan has read its id.
 const RotateHeld = "*"
 
 // Permit is what a command's plan showed for one object. The command stores it

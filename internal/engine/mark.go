@@ -61,7 +61,7 @@ func (p *pass[P, O]) markedCreatedWith() []string {
 	if p.remote == nil || p.remote.Mark.Owner != p.owner {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(p.remote.Mark.Declared), func(print string) bool { return !schema.IsCreatedWithPrint(print) })
+	return slices.DeleteFunc(slices.Clone(p.remote.Mark.Declared), func(entry string) bool { return !schema.IsCreatedWithPrint(entry) })
 }
 
 // rewritesMark reports whether the resource's mark has to be written. Two things
@@ -81,9 +81,9 @@ func (p *pass[P, O]) rewritesMark() bool {
 	// A mark of format 1 knows nothing of the spec, and learns all of it at once.
 	needed.Snapshot = needed.Snapshot && (have.Snapshot || len(p.markedCreatedWith()) > 0)
 	recordsFields := slices.ContainsFunc(have.Declared, schema.IsFieldPrint)
-	needed.Declared = slices.DeleteFunc(slices.Clone(needed.Declared), func(print string) bool {
-		mayWait := schema.IsCreatedWithPrint(print) || schema.IsFieldPrint(print) && !recordsFields
-		return mayWait && !slices.Contains(have.Declared, print)
+	needed.Declared = slices.DeleteFunc(slices.Clone(needed.Declared), func(entry string) bool {
+		mayWait := schema.IsCreatedWithPrint(entry) || schema.IsFieldPrint(entry) && !recordsFields
+		return mayWait && !slices.Contains(have.Declared, entry)
 	})
 	return have.Marked() && !needed.Equal(have)
 }

@@ -60,9 +60,9 @@ func (k *typed[P, O]) Declared(stored common.Managed) string {
 	}
 	want := *k.own(stored).GetForProvider()
 	binding.Recall(stored, k.info.Links, &want)
-	for _, print := range k.schema.Declared(want) {
-		if schema.IsFieldPrint(print) {
-			prints = append(prints, print)
+	for _, entry := range k.schema.Declared(want) {
+		if schema.IsFieldPrint(entry) {
+			prints = append(prints, entry)
 		}
 	}
 	slices.Sort(prints)

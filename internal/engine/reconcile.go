@@ -52,10 +52,12 @@ func (k *typed[P, O]) Reconcile(ctx context.Context, env *Env, mg common.Managed
 	// The status that this pass writes covers the only trace of it.
 	mg.GetStatus().Trimtab.Returned = takeover.Returned(mg)
 	if Paused(mg) {
-		return env.halt(mg, xpv2.ReconcilePaused()), nil
+		env.halt(mg, xpv2.ReconcilePaused())
+		return Outcome{}, nil
 	}
 	if err := Policies(mg).Validate(); err != nil {
-		return env.halt(mg, xpv2.ReconcileError(err)), nil
+		env.halt(mg, xpv2.ReconcileError(err))
+		return Outcome{}, nil
 	}
 	if released, err := k.releaseUnexamined(ctx, env, mg, store); released || err != nil {
 		return env.endUnexamined(mg, m, released, err)
@@ -182,12 +184,11 @@ func release(ctx context.Context, mg common.Managed, store Store) (released bool
 }
 
 // halt reports an object that nothing is done about until it is edited.
-func (e *Env) halt(mg common.Managed, synced xpv2.Condition) Outcome {
+func (e *Env) halt(mg common.Managed, synced xpv2.Condition) {
 	acknowledge(mg)
 	e.setCondition(mg, synced)
 	e.setCondition(mg, xpv2.PausedUnknown())
 	mg.GetStatus().Trimtab.Outlook = common.OutlookStuck
-	return Outcome{}
 }
 
 // endUnexamined ends a pass that never came to look at the cloud.

@@ -93,7 +93,7 @@ type Request[P any] struct {
 	// Now is the time to note with work that other runs have to wait for, and
 	// Running reports whether work noted at some time may still be going on.
 	Now     time.Time
-	Running func(began time.Time) bool
+	Running func(began time.Time) bool `json:"-"`
 }
 
 // Delta is what an update has to change.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -39,7 +40,7 @@ func (p *Publisher) withdrawConfig(ctx context.Context, s source, name string) (
 	switch err := p.client.Get(ctx, client.ObjectKey{Namespace: s.GetNamespace(), Name: name}, cfg); {
 	case client.IgnoreNotFound(err) != nil && !apimeta.IsNoMatchError(err):
 		return false, err
-	case err != nil || !s.controls(cfg) || meta.WasDeleted(cfg):
+	case apierrors.IsNotFound(err) || apimeta.IsNoMatchError(err) || !s.controls(cfg) || meta.WasDeleted(cfg):
 		return true, nil
 	case used():
 		return false, nil

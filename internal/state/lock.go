@@ -40,9 +40,8 @@ func (d Directory) tryLock() (*Lock, error) {
 		return nil, unwritable(err)
 	}
 	if locked {
-		// Not every file system can lock a directory.
 		if locked, err := l.whole.TryLock(); locked || err != nil {
-			return l, nil
+			return l, nil //nolint:nilerr // Not every file system can lock a directory.
 		}
 	}
 	return nil, cmp.Or(l.Release(), ErrLocked)

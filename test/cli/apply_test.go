@@ -206,7 +206,7 @@ func TestAResourceThatIsMadeAnewIsSaidToHaveGone(t *testing.T) {
 
 func TestLastFieldOfASpecCanBeRemoved(t *testing.T) {
 	t.Parallel()
-	inModes(t, []mode{withState, underUp}, func(t *testing.T, s *site) {
+	inModes(t, []mode{withState, underUp}, func(_ *testing.T, s *site) {
 		for _, without := range []string{"spec: {forProvider: {}}", "spec: {forProvider: {tags: []}}"} {
 			user := "{apiVersion: iam.aws.crossplane.io/v1beta1, kind: User, metadata: {name: app}, %s}"
 			s.OK("apply", "-f", s.Write("user.yaml", fmt.Sprintf(user, "spec: {forProvider: {tags: [{key: team}]}}")))

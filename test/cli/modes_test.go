@@ -220,6 +220,6 @@ spec: {type: SecretsManager, defaultScope: shop, secretsManager: {region: us-eas
 `
 
 // storedCluster is cluster with its connection details in the entry shop/NAME of Secrets Manager.
-func storedCluster(name string, fields ...string) string {
-	return withSpecLine(cluster(name, fields...), "publishConnectionDetailsTo: {name: "+name+"}") + secretsManagerStore
+func storedCluster(name string) string {
+	return withSpecLine(cluster(name), "publishConnectionDetailsTo: {name: "+name+"}") + secretsManagerStore
 }

@@ -67,7 +67,7 @@ func (tm *team) mistakes() []mistake {
 	if tm.store != noStore {
 		all = append(all,
 			mistake{"no store", func(f *files) { f.entries, f.secrets = false, true }},
-			mistake{"a store that does not exist", func(f *files) { f.storeName = "defualt" }},
+			mistake{"a store that does not exist", func(f *files) { f.storeName = "absent" }},
 			mistake{"another scope", func(f *files) { f.scope += "-typo" }})
 	}
 	// With no state, nothing could lead back to the misnamed entries.

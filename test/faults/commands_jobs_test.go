@@ -37,7 +37,7 @@ type job struct {
 func (tm *team) newJob(in *stateDir, f files, args ...string) *job {
 	name := fmt.Sprint("job", len(tm.jobs)+1)
 	j := &job{name: name, files: f, state: cmp.Or(in, &stateDir{name: name}), credential: "credential-of-" + name, started: make(chan struct{})}
-	j.args = append(args, "--state", j.state.name)
+	j.args = slices.Concat(args, []string{"--state", j.state.name})
 	if needsFiles := args[0] != "export" && args[0] != "get" && (args[0] != "rotate" || in != tm.here() || tm.stateless); needsFiles && !slices.Contains(args, "-f") {
 		j.args = append(j.args, "-f", tm.user.Write(name+".yaml", tm.manifests(f)))
 	}

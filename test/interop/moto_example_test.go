@@ -89,10 +89,10 @@ func TestAuroraExampleOnMoto(t *testing.T) {
 		t.Fatalf("moto holds %+v (%v), want one cluster with two members", clusters, err)
 	}
 
-	// moto accepts this change and never makes it. Nothing else may be written either.
+	// moto accepts this change and never makes it. Nothing else may be written but the mark, which lists the new field.
 	u.Write(file, strings.Replace(example, "storageEncrypted: true", "storageEncrypted: true\n    enableIAMDatabaseAuthentication: true", 1))
 	u.Run("apply", "-f", file).Exits(1).Prints("1 of 6 not", "did not make it", "enableIAMDatabaseAuthentication")
-	if writes := server.TakeWrites(); len(writes) != 1 || writes[0].Form.Get("EnableIAMDatabaseAuthentication") != "true" {
+	if writes := server.TakeWrites(); len(writes) != 2 || writes[1].Form.Get("EnableIAMDatabaseAuthentication") != "true" {
 		t.Errorf("wrote %v, want the ignored change once", writes)
 	}
 

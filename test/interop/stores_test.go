@@ -207,9 +207,9 @@ func TestRealStoresPublishRotateAndRemove(t *testing.T) {
 	}
 
 	up := u.Start("up", "--poll", "1s").Await("is up")
-	apply := u.Start("apply", "-f", manifests("1")).Await("permission denied")
+	output += u.Run("apply", "-f", manifests("1")).Exits(1).Prints("permission denied").Stderr
 	u.Write("token", stores.VaultRootToken+"\n")
-	output += apply.Wait().Exits(0).Stderr
+	run("apply", "-f", "stack.yaml")
 	check(1)
 	server.TakeWrites()
 	written, signIns := toVault.count("P"), reviews.Load() // PUT, POST and PATCH.

@@ -64,7 +64,8 @@ func (d database) editCluster(set clusterSpec, password kind.Secret) []kind.Step
 	return steps
 }
 
-func (d database) editMember(id string, set instanceSpec) []kind.Step {
+func (d database) editMember(set instanceSpec) []kind.Step {
+	const id = "a"
 	have, delta := d.member(id), kind.Delta[instanceSpec]{Set: mutable(set)}
 	steps := Instance().Steps(set, have, delta, false)
 	must(d.instances.Update(d.Context(), kind.Request[instanceSpec]{ID: id, Want: set}, have, delta))
@@ -119,8 +120,8 @@ func TestAStepNamesTheQueuedResizeThatItReleases(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newDatabase(t, "a")
-			d.editMember("a", instanceSpec{DBInstanceClass: "db.r6g.xlarge", CACertificateIdentifier: new("rds-ca-ecc384-g1")})
-			equal(t, "outages", outageKeys(d.editMember("a", c.set)), c.outages)
+			d.editMember(instanceSpec{DBInstanceClass: "db.r6g.xlarge", CACertificateIdentifier: new("rds-ca-ecc384-g1")})
+			equal(t, "outages", outageKeys(d.editMember(c.set)), c.outages)
 			running, _ := d.cloud.RDS.Instance("a")
 			equal(t, "the running class", *running.DBInstanceClass, c.running)
 		})
