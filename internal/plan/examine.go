@@ -46,7 +46,9 @@ func (p *planner) examineDeclared(ctx context.Context) error {
 	p.awaitPublishers()
 	p.blockRivals()
 	p.blockTrespassers()
-	p.blockDependants()
+	if !p.AsStored { // A controller that starts on stored objects holds back no dependant.
+		p.blockDependants()
+	}
 	p.listFollowers()
 	return nil
 }

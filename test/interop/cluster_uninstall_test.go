@@ -29,10 +29,13 @@ func (e inCluster) checkOrphaned(namespace, name string) {
 		e.t.Errorf("%d cloud writes: %v", writes, e.cloud.Stats().Operations)
 	}
 	cluster.Eventually(e.t, func() error {
-		var secrets corev1.SecretList
-		e.must(e.Client.List(e.t.Context(), &secrets, client.InNamespace(namespace)))
-		kept := len(secrets.Items) == 1 && string(secrets.Items[0].Data["password"]) == e.cloud.RDS.Password(name) && secrets.Items[0].OwnerReferences == nil
-		return cluster.Unless(kept, "%d Secrets are left, want the one that keeps the password", len(secrets.Items))
+		var left, records corev1.SecretList
+		e.must(e.Client.List(e.t.Context(), &left, client.InNamespace(namespace)))
+		e.must(e.Client.List(e.t.Context(), &records, client.InNamespace(cluster.Namespace)))
+		kept := slices.ContainsFunc(records.Items, func(s corev1.Secret) bool {
+			return string(s.Data["password"]) == e.cloud.RDS.Password(name) && s.OwnerReferences == nil
+		})
+		return cluster.Unless(kept && len(left.Items) == 0, "the tenant has %d Secrets left, and the controller keeps the password: %t", len(left.Items), kept)
 	})
 }
 

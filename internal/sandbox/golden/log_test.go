@@ -101,7 +101,8 @@ var masks = []struct{ pattern, with string }{
 	{`(clientToken(": "|=)\(uuid\))-\w+`, "$1-(step)"},
 	{`cluster-[A-Z0-9]{10,}`, "(resource id)"},
 	{`AKIA[A-Z0-9]+`, "(access key id)"},
-	{`(?m)(\.Value=)\d{4}-\d\d-\d\dT[\d:]+Z$`, "$1(time)"},
+	{`(\.Value=)\d{4}-\d\d-\d\dT[\d:]+Z\b`, "$1(time)"},
+	{`(access-key-[a-z2-7]{7}-)[a-z0-9]+`, "$1(attempt)"},
 	{`operations/[\w.()-]+`, "operations/(name)"},
 	{`("labelFingerprint": )"[^"]*"`, `$1"(fingerprint)"`},
 }
@@ -198,6 +199,7 @@ func newResource[P, O any](r *recorder, def kind.Definition[P, O], client kind.C
 func (s *resource[P, O]) next() kind.Request[P] {
 	request := s.request
 	request.Token, s.request.Password = sim.UUID(), ""
+	request.Now, request.Running = time.Now(), func(time.Time) bool { return false }
 	return request
 }
 
@@ -221,6 +223,9 @@ func (s *resource[P, O]) provision() *resource[P, O] {
 		request.Want = s.def.Defaults(request.Want)
 	}
 	s.finish(s.client.Create(s.Context(), request))
+	if issuer, issues := s.client.(kind.Issuer[P]); issues {
+		s.ok(issuer.Confirm(s.Context(), s.next()))
+	}
 	s.declared = schema.For[P]().Declared(request.Want)
 	return s
 }

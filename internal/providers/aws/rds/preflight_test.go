@@ -121,7 +121,7 @@ func TestAPlanRefusesAnUpgradeThatRDSWouldRefuse(t *testing.T) {
 	kind.AddPeer(peers, "planned-16", ofFamily("16"))
 	kind.AddPeer(peers, "planned-16", instanceGroupSpec(ofFamily("16")))
 	d.editCluster(clusterSpec{DBClusterParameterGroupName: new("live-15")}, "")
-	d.editMember("a", instanceSpec{DBParameterGroupName: new("live-15")})
+	d.editMember(instanceSpec{DBParameterGroupName: new("live-15")})
 	d.cloud.ResetCalls()
 	d.verdict("minor", "")(plan("15.6", "live-15", "live-15"))
 	d.verdict("new groups", "")(plan("16.4", "planned-16", "planned-16"))
@@ -145,7 +145,7 @@ func TestAPlanRefusesAnUpgradeThatRDSWouldRefuse(t *testing.T) {
 func TestAPlanRefusesAMemberThatRDSWouldRefuse(t *testing.T) {
 	d := newDatabase(t, "a")
 	d.withGroups()
-	d.editMember("a", instanceSpec{DBParameterGroupName: new("live-15")})
+	d.editMember(instanceSpec{DBParameterGroupName: new("live-15")})
 	have := d.member("a")
 	d.cloud.ResetCalls()
 	for name, c := range map[string]struct{ class, group, planned, refusal string }{
