@@ -121,7 +121,8 @@ func TestPublishingOverwritesNothingOfOthers(t *testing.T) {
 	before := contents()
 	refs := e.Apply(role("second", secretTarget("", "first")) + role("secret", secretTarget("", "secret")) +
 		role("config", "publishProviderConfigTo: {}") + role("entry", "publishConnectionDetailsTo: {name: secret}"))
-	for _, ref := range refs {
+	e.Says(refs[0], common.OutlookStuck, "would also be written by Role/first")
+	for _, ref := range refs[1:] {
 		e.Says(ref, common.OutlookWaiting, "so it is left alone")
 	}
 	e.Delete(refs...)
@@ -169,7 +170,7 @@ func TestAConfigThatIsNoLongerPublishedGoesOnceItIsUnused(t *testing.T) {
 	e.Gone("ResourceShare/shared", "ProviderConfig/first")
 
 	step := e.StepFor(e.Plan(e.parse(role("publishProviderConfigTo: {name: third}")), e.withState()), "Role/team", plan.Update)
-	if !slices.Contains(step.Writes, plan.Write{Type: plan.WriteType(publish.TargetConfig), Name: "ProviderConfig/second"}) {
+	if !slices.Contains(step.Writes, plan.Write{Type: plan.WriteType(publish.TargetConfig), Name: "ProviderConfig/second", Removes: true}) {
 		t.Errorf("the plan lists %v", step.Writes)
 	}
 	e.Object("ProviderConfig/second")
