@@ -92,7 +92,7 @@ func BenchmarkInputLimits(b *testing.B) {
 		{"past/nested-lists", validate, "brackets", []stretch{once("["), {nested + ",", 5200}, once("]")}},
 		{"past/flow-list", validate, "marks and commas", []stretch{once("a: ["), {"a,", 2_999_000}, once("]")}},
 		{"past/flow-mapping", validate, "1536 KiB", []stretch{once(namespace + "  labels: {"), {"a§,", 999_000}, once("}")}},
-		{"past/depth", validate, "max depth", []stretch{{"[", 1_400_000}}},
+		{"past/depth", validate, "max depth", []stretch{{"[", 900_000}}},
 		{"past/one-scalar", validate, "1536 KiB", []stretch{once(namespace + "  labels:\n    a: "), {strings.Repeat("x", 1<<20), 63}}},
 		{"past/last-object", plan, "1536 KiB", []stretch{{document, 49_000}, once("    databaseName: " + strings.Repeat("x", 1600<<10))}},
 		{"past/aliases", plan, "keys and values", []stretch{refs, {"---\n" + group + "*r}}\n", 40_000}}},

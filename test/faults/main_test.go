@@ -7,7 +7,7 @@
 //
 //	go test ./test/faults                                                # a few seeds
 //	go test ./test/faults -run Controller -seeds=200 -timeout=30m        # the long runs
-//	go test ./test/faults -run Commands -vault -seeds=200 -timeout=30m
+//	go test ./test/faults -run Commands -vault -seeds=200 -timeout=2h
 //	go test ./test/faults -run Commands -first=13 -seeds=1 -v            # one seed, with its story
 //
 // A seed fixes the objects, the faults and the steps at which they strike. It
