@@ -47,9 +47,11 @@ func TestWithdrawingAQueuedChangeIsNoOutage(t *testing.T) {
 	s := newSite(t, withState)
 	before := cluster("orders", `engineVersion: "15.4"`) + ordersMember("orders-a")
 	s.given(before)
-	s.given(inWindow(strings.NewReplacer("15.4", "15.5", "db.r6g.large", "db.r6g.xlarge").Replace(before)))
-
-	s.given(inWindow(before), "--no-outage")
+	// RDS queues only one of the two at a time.
+	for from, to := range map[string]string{"15.4": "15.5", "db.r6g.large": "db.r6g.xlarge"} {
+		s.given(inWindow(strings.Replace(before, from, to, 1)))
+		s.given(inWindow(before), "--no-outage")
+	}
 	s.cloud.RDS.RunMaintenance()
 	expectValue(t, "the version", s.liveCluster("orders").EngineVersion, "15.4")
 	expectValue(t, "the class", s.liveMember("orders-a").DBInstanceClass, "db.r6g.large")
