@@ -64,6 +64,7 @@ func (p *pass[P, O]) keepSecrets(ctx context.Context) error {
 	if err := p.save(ctx, s.kept, r); err != nil {
 		return fmt.Errorf("store the secret before using it: %w", err)
 	}
+	p.secrets.saved = sending
 	return nil
 }
 

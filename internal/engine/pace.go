@@ -32,7 +32,8 @@ func requestOf(mg common.Managed) string {
 // writeRequest is requestOf for one write, which also depends on other objects.
 func (p *pass[P, O]) writeRequest() string {
 	password := ""
-	if send := p.secrets.Send; send != nil {
+	// One that could not be stored is made anew in each pass, which must not end a back-off.
+	if send := p.secrets.Send; send != nil && p.secrets.isStored(*send) {
 		password = send.ID
 	}
 	return kind.Fingerprint(p.memory.request, toJSON(p.report.References), password)

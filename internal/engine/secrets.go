@@ -38,6 +38,13 @@ type secrets struct {
 	unread error
 	// examined says that the rest is complete.
 	examined bool
+	// saved says that this pass has stored the Record.
+	saved bool
+}
+
+func (s secrets) isStored(p credential.Password) bool {
+	_, read := s.kept.Find(p.ID)
+	return read || s.saved
 }
 
 func (s secrets) generated() bool { return s.wish.Generate && s.wish.Supplied == "" }

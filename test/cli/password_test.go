@@ -193,3 +193,14 @@ func TestJobWithAStoreSendsASuppliedPasswordOnlyWhenItHasChanged(t *testing.T) {
 	expectValue(t, "the password", new(s.cloud.RDS.Password("orders")), "the-second-one")
 	s.expectInEntry("orders")
 }
+
+func TestStoreThatRefusesANewPasswordIsNotAskedInATightLoop(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, withState)
+	s.cloud.Inject(sim.Fault{Operation: "CreateSecret", Failure: sim.Deny})
+	s.Run("apply", "-f", s.Write("db.yaml", storedCluster("orders"))).Exits(1).Prints("no more progress", "AccessDenied")
+	s.expectCalls("CreateDBCluster", 0)
+	if calls := s.cloud.Calls("CreateSecret"); calls > 10 {
+		t.Errorf("the store was asked %d times", calls)
+	}
+}
