@@ -17,6 +17,7 @@ import (
 func (a *app) sandboxCommand() *cobra.Command {
 	var listen string
 	var transition time.Duration
+	var awkward bool
 	cmd := &cobra.Command{
 		Use:   "sandbox",
 		Short: "Serve the simulated cloud to any AWS or Google client",
@@ -30,7 +31,7 @@ URL. Any access key will do. The cloud starts empty and lives in memory; with
 			if err := checkLoopback(listen); err != nil {
 				return fmt.Errorf("--listen %s: %w", listen, err)
 			}
-			options := sandbox.Options{Transition: &transition}
+			options := sandbox.Options{Transition: &transition, Awkward: awkward}
 			if a.sandbox = a.sandbox || cmd.Flags().Changed("state"); a.sandbox {
 				if _, err := a.state().Init(cmd.Context()); err != nil {
 					return err
@@ -52,6 +53,7 @@ URL. Any access key will do. The cloud starts empty and lives in memory; with
 	}
 	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:4566", "loopback `address`; port 0 picks a free one")
 	cmd.Flags().DurationVar(&transition, "transition", sim.DefaultTransition, "how long a passing status, such as creating, lasts")
+	cmd.Flags().BoolVar(&awkward, "awkward", false, "be as slow, stale and strict as the real services")
 	return cmd
 }
 

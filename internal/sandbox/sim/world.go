@@ -24,6 +24,8 @@ type Options struct {
 	Transition *time.Duration
 	// Propagation is how long a new IAM principal or key stays unusable.
 	Propagation time.Duration
+	// Awkward turns on the habits of the real services that a first try is better off without.
+	Awkward bool
 	// Dir keeps the state, and may be shared by several processes at once.
 	// Empty keeps it in memory.
 	Dir string
@@ -38,6 +40,7 @@ type World struct {
 	skew        atomic.Int64
 	transition  atomic.Int64
 	propagation time.Duration
+	awkward     bool
 
 	mu      sync.Mutex
 	tables  map[string]table
@@ -54,7 +57,7 @@ type World struct {
 
 // New makes a world. Its tables must all be declared before its first use.
 func New(o Options) (*World, error) {
-	w := &World{clock: o.Clock, propagation: o.Propagation, tables: map[string]table{}, dirty: map[rowKey]struct{}{}}
+	w := &World{clock: o.Clock, propagation: o.Propagation, awkward: o.Awkward, tables: map[string]table{}, dirty: map[rowKey]struct{}{}}
 	if w.clock == nil {
 		w.clock = time.Now
 	}
@@ -98,6 +101,9 @@ func (w *World) Due() time.Time { return w.Now().Add(time.Duration(w.transition.
 
 // Propagated is when an IAM entity that is made now becomes usable.
 func (w *World) Propagated() time.Time { return w.Now().Add(w.propagation) }
+
+// Awkward reports whether services are to be as slow, stale and strict as the real ones.
+func (w *World) Awkward() bool { return w.awkward }
 
 // Reached reports whether t has come.
 func (w *World) Reached(t time.Time) bool { return !w.Now().Before(t) }
