@@ -54,7 +54,7 @@ func New(o Options) (*Cloud, error) {
 	c.IAM = iam.New(w)
 	c.aws["iam"], c.aws["sts"] = c.IAM, &c.IAM.STS
 	c.Secrets = secrets.New(w)
-	c.RDS = rds.New(w, c.Secrets)
+	c.RDS = rds.New(w, c.Secrets, c.IAM)
 	c.aws["rds"], c.aws["secretsmanager"] = c.RDS, c.Secrets
 	c.RAM = ram.New(w)
 	c.aws["ram"] = c.RAM

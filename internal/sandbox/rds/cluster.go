@@ -21,6 +21,7 @@ const (
 	deleting  = "deleting"
 	stopping  = "stopping"
 	stopped   = "stopped"
+	promoting = "promoting"
 
 	// restorableStep is how often LatestRestorableTime moves.
 	restorableStep = 5 * time.Minute
@@ -37,8 +38,15 @@ type phase struct {
 func (s *Service) enter(status string) phase { return phase{Status: status, Until: s.world.Due()} }
 
 // enterLate is enter for a modify or a delete, which may show only after a lag.
-func (s *Service) enterLate(status string) phase {
-	return phase{status, s.world.Due().Add(s.statusLag), s.world.Now().Add(s.statusLag)}
+func (s *Service) enterLate(status string) phase { return s.enterAfter(status, s.statusLag) }
+
+// enterPending is enterLate for changes that show as pending meanwhile, which RDS may be slow to begin.
+func (s *Service) enterPending(status string) phase {
+	return s.enterAfter(status, max(s.statusLag, s.pendingLag()))
+}
+
+func (s *Service) enterAfter(status string, lag time.Duration) phase {
+	return phase{status, s.world.Due().Add(lag), s.world.Now().Add(lag)}
 }
 
 func (s *Service) over(p phase) bool { return !p.Until.IsZero() && s.world.Reached(p.Until) }
@@ -76,6 +84,13 @@ type cluster struct {
 	PendingInstanceGroup *string
 	// HiddenReads is how many more reads lack the endpoints and the port.
 	HiddenReads int
+	Stale       stale[types.DBCluster] `json:",omitzero"`
+	// RolesDue is when the pending roles become active.
+	RolesDue time.Time `json:",omitzero"`
+	// DefersPassword is set on a restored cluster in the awkward mode, until it has a password of its own.
+	DefersPassword bool `json:",omitempty"`
+	// UpgradeFailure is the event with which each upgrade ends, if any.
+	UpgradeFailure string `json:",omitempty"`
 }
 
 func (c *cluster) id() string { return *c.DB.DBClusterIdentifier }
@@ -122,6 +137,9 @@ func (s *Service) cluster(scope, id string) *cluster {
 		s.applyPending(c)
 	}
 	if s.over(c.Phase) {
+		if c.Phase.Status == promoting {
+			s.finishPromotion(c)
+		}
 		c.Phase = c.Phase.next()
 		s.finishPasswordChange(c)
 		s.putCluster(c)
@@ -192,11 +210,20 @@ func (s *Service) dropCluster(c *cluster) {
 		s.instances.Delete(c.Owner.Scope(), id)
 	}
 	s.dropSecret(c)
+	s.listReplica(c, false)
+	s.holdGroups(c.Owner, "subgrp:"+*c.DB.DBSubnetGroup, "cluster-pg:"+*c.DB.DBClusterParameterGroup)
 	s.clusters.Delete(c.Owner.Scope(), c.id())
 }
 
 func (s *Service) applyPending(c *cluster) {
 	p, before := c.Pending, c.release()
+	if p.EngineVersion != nil && c.UpgradeFailure != "" {
+		s.report(c.Owner, types.SourceTypeDbCluster, c.id(), c.UpgradeFailure, s.world.Now())
+		p.EngineVersion = nil
+	}
+	if p.MasterUserPassword != nil {
+		c.Password, c.DefersPassword = *p.MasterUserPassword, false
+	}
 	set(&c.DB.EngineVersion, p.EngineVersion)
 	set(&c.DB.IAMDatabaseAuthenticationEnabled, p.IAMDatabaseAuthenticationEnabled)
 	set(&c.DB.BackupRetentionPeriod, p.BackupRetentionPeriod)
@@ -266,9 +293,9 @@ func (s *Service) finishPasswordChange(c *cluster) {
 
 func (s *Service) showCluster(c *cluster) *types.DBCluster {
 	db := c.DB
-	db.Status = s.shown(c.Phase)
+	db.Status, db.AssociatedRoles, db.StorageEncryptionType = s.shown(c.Phase), s.showRoles(c), s.encryptionType(db.StorageEncrypted)
 	pending := c.Pending
-	if c.NextPassword != "" && c.Phase.Status != creating {
+	if pending.MasterUserPassword != nil || c.NextPassword != "" && c.Phase.Status != creating {
 		pending.MasterUserPassword = new("****")
 	}
 	if pending != (types.ClusterPendingModifiedValues{}) {
@@ -297,6 +324,17 @@ func (s *Service) showCluster(c *cluster) *types.DBCluster {
 	return &db
 }
 
+// encryptionType says, in the awkward mode, that RDS encrypts under a key of its own what asks for none.
+func (s *Service) encryptionType(encrypted *bool) types.StorageEncryptionType {
+	switch {
+	case val(encrypted):
+		return "sse-kms"
+	case s.world.Awkward():
+		return "sse-rds"
+	}
+	return "none"
+}
+
 func (s *Service) describeClusters(r *sim.Request, in *sdk.DescribeDBClustersInput) (*sdk.DescribeDBClustersOutput, error) {
 	scope := r.Scope()
 	var ids []string
@@ -306,6 +344,9 @@ func (s *Service) describeClusters(r *sim.Request, in *sdk.DescribeDBClustersInp
 		c, err := s.findCluster(r, in.DBClusterIdentifier)
 		if err != nil {
 			return nil, err
+		}
+		if c.Stale.or(s, &c.DB) == nil {
+			return nil, notFound("DBClusterNotFoundFault", "DBCluster", in.DBClusterIdentifier)
 		}
 		ids = []string{c.id()}
 	}
@@ -329,7 +370,7 @@ func (s *Service) describeClusters(r *sim.Request, in *sdk.DescribeDBClustersInp
 			c.HiddenReads--
 			s.putCluster(c)
 		}
-		return s.showCluster(c)
+		return s.readCluster(c)
 	})
 	return &sdk.DescribeDBClustersOutput{DBClusters: items, Marker: next}, err
 }
@@ -357,6 +398,7 @@ func (s *Service) deleteCluster(r *sim.Request, in *sdk.DeleteDBClusterInput) (*
 			return nil, err
 		}
 	}
+	c.Stale.lagBehind(s, s.showCluster(c))
 	s.moveAll(c, s.enterLate(deleting))
 	return &sdk.DeleteDBClusterOutput{DBCluster: s.showCluster(c)}, nil
 }

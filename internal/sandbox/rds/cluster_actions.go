@@ -15,6 +15,7 @@ func (s *Service) handleClusterActions() {
 	query.Handle(&s.API, s.startCluster)
 	query.Handle(&s.API, s.rebootCluster)
 	query.Handle(&s.API, s.failoverCluster)
+	query.Handle(&s.API, s.promoteReplica)
 	query.Handle(&s.API, s.addRole)
 	query.Handle(&s.API, s.removeRole)
 	query.Handle(&s.API, func(r *sim.Request, in *sdk.EnableHttpEndpointInput) (*sdk.EnableHttpEndpointOutput, error) {
@@ -80,7 +81,7 @@ func (s *Service) failoverCluster(r *sim.Request, in *sdk.FailoverDBClusterInput
 }
 
 func activeRole(arn, feature *string) types.DBClusterRole {
-	return types.DBClusterRole{RoleArn: arn, FeatureName: feature, Status: new("ACTIVE")}
+	return types.DBClusterRole{RoleArn: arn, FeatureName: feature, Status: new(roleActive)}
 }
 
 func (s *Service) addRole(r *sim.Request, in *sdk.AddRoleToDBClusterInput) (*sdk.AddRoleToDBClusterOutput, error) {
@@ -89,11 +90,13 @@ func (s *Service) addRole(r *sim.Request, in *sdk.AddRoleToDBClusterInput) (*sdk
 		return nil, err
 	}
 	for _, role := range c.DB.AssociatedRoles {
-		if val(role.RoleArn) == val(in.RoleArn) || in.FeatureName != nil && val(role.FeatureName) == *in.FeatureName {
+		taken := val(role.RoleArn) == val(in.RoleArn) || in.FeatureName != nil && val(role.FeatureName) == *in.FeatureName
+		if taken && val(role.Status) != roleDeleted {
 			return nil, refused("DBClusterRoleAlreadyExists", "DB cluster %s already has that role or a role for that feature.", c.id())
 		}
 	}
-	c.DB.AssociatedRoles = append(slices.Clone(c.DB.AssociatedRoles), activeRole(in.RoleArn, in.FeatureName))
+	c.Stale.lagBehind(s, s.showCluster(c))
+	s.changeRole(c, in.RoleArn, in.FeatureName, roleActive)
 	s.putCluster(c)
 	return &sdk.AddRoleToDBClusterOutput{}, nil
 }
@@ -104,12 +107,13 @@ func (s *Service) removeRole(r *sim.Request, in *sdk.RemoveRoleFromDBClusterInpu
 		return nil, err
 	}
 	i := slices.IndexFunc(c.DB.AssociatedRoles, func(role types.DBClusterRole) bool {
-		return val(role.RoleArn) == val(in.RoleArn) && val(role.FeatureName) == val(in.FeatureName)
+		return val(role.RoleArn) == val(in.RoleArn) && val(role.FeatureName) == val(in.FeatureName) && val(role.Status) != roleDeleted
 	})
 	if i < 0 {
 		return nil, notFound("DBClusterRoleNotFound", "Role", in.RoleArn)
 	}
-	c.DB.AssociatedRoles = slices.Delete(slices.Clone(c.DB.AssociatedRoles), i, i+1)
+	c.Stale.lagBehind(s, s.showCluster(c))
+	s.changeRole(c, in.RoleArn, in.FeatureName, roleDeleted)
 	s.putCluster(c)
 	return &sdk.RemoveRoleFromDBClusterOutput{}, nil
 }
@@ -122,6 +126,7 @@ func (s *Service) setHTTPEndpoint(r *sim.Request, arn *string, on bool) error {
 	case c.Phase.Status != available || *c.DB.EngineMode == "serverless":
 		return refused("InvalidResourceStateFault", "DB cluster %s must be available and provisioned.", c.id())
 	}
+	c.Stale.lagBehind(s, s.showCluster(c))
 	c.DB.HttpEndpointEnabled = &on
 	s.putCluster(c)
 	return nil

@@ -18,6 +18,7 @@ const (
 	defaultSecurityGroup = "sg-00000000000000001"
 	defaultSubnetGroup   = "default"
 	hostedZone           = "Z0SANDBOX"
+	extendedSupport      = "open-source-rds-extended-support"
 )
 
 func (s *Service) createCluster(r *sim.Request, in *sdk.CreateDBClusterInput) (*sdk.CreateDBClusterOutput, error) {
@@ -27,7 +28,11 @@ func (s *Service) createCluster(r *sim.Request, in *sdk.CreateDBClusterInput) (*
 
 // launch makes a cluster. One that is restored keeps the password of its source.
 func (s *Service) launch(r *sim.Request, in *sdk.CreateDBClusterInput, source *snapshot) (*types.DBCluster, error) {
-	rel, err := findRelease(strings.ToLower(val(in.Engine)), val(in.EngineVersion))
+	choose := s.offeredRelease
+	if r.Operation == "RestoreDBClusterToPointInTime" {
+		choose = findRelease // The copy runs its source's version, retired or not.
+	}
+	rel, err := choose(strings.ToLower(val(in.Engine)), val(in.EngineVersion))
 	if err = cmp.Or(err, checkCreate(in, source != nil)); err != nil {
 		return nil, err
 	}
@@ -48,7 +53,7 @@ func (s *Service) launch(r *sim.Request, in *sdk.CreateDBClusterInput, source *s
 	}
 	switch {
 	case source != nil:
-		c.Password = source.Password
+		c.Password, c.DefersPassword = source.Password, s.world.Awkward()
 		if source.CloneGroup != "" {
 			c.DB.CloneGroupId = &source.CloneGroup
 		}
@@ -58,7 +63,9 @@ func (s *Service) launch(r *sim.Request, in *sdk.CreateDBClusterInput, source *s
 	default:
 		c.Password = val(in.MasterUserPassword)
 	}
+	c.Stale.lagBehind(s, nil)
 	s.applyPending(c)
+	s.listReplica(c, true)
 	return s.showCluster(c), nil
 }
 
@@ -112,7 +119,7 @@ func (s *Service) newCluster(owner sim.Caller, in *sdk.CreateDBClusterInput, rel
 		VpcSecurityGroups: securityGroups(nil), NetworkType: new("IPV4"), AutoMinorVersionUpgrade: new(true),
 		IAMDatabaseAuthenticationEnabled: new(false), DeletionProtection: new(false), CopyTagsToSnapshot: new(false),
 		CrossAccountClone: new(false), ActivityStreamStatus: types.ActivityStreamStatusStopped,
-		DatabaseInsightsMode: types.DatabaseInsightsModeStandard, EngineLifecycleSupport: new("open-source-rds-extended-support"),
+		DatabaseInsightsMode: types.DatabaseInsightsModeStandard, EngineLifecycleSupport: new(extendedSupport),
 	}
 	if isMySQL(engine) {
 		db.Port = new(int32(3306))
@@ -154,15 +161,21 @@ func (s *Service) restore(r *sim.Request, source *snapshot) (*types.DBCluster, e
 	if in.Engine != nil && !strings.EqualFold(*in.Engine, *source.DB.Engine) {
 		return nil, invalidCombination("The source's engine is %s, not %s.", *source.DB.Engine, *in.Engine)
 	}
+	if in.EnablePerformanceInsights != nil || in.PerformanceInsightsRetentionPeriod != nil || in.MonitoringInterval != nil || in.MonitoringRoleArn != nil {
+		return nil, invalidCombination("You can enable Performance Insights or set the Enhanced Monitoring interval only when restoring from a source Aurora Limitless DB cluster")
+	}
 	in.Engine, in.MasterUsername, in.DatabaseName = source.DB.Engine, source.DB.MasterUsername, cmp.Or(in.DatabaseName, source.DatabaseName)
-	in.EngineVersion, in.KmsKeyId = cmp.Or(in.EngineVersion, source.DB.EngineVersion), cmp.Or(in.KmsKeyId, source.DB.KmsKeyId)
+	in.KmsKeyId = cmp.Or(in.KmsKeyId, source.DB.KmsKeyId)
 	in.StorageEncrypted = new(in.KmsKeyId != nil)
-	from, _ := findRelease(*in.Engine, *source.DB.EngineVersion) // Only known versions are stored.
-	if to, err := findRelease(*in.Engine, *in.EngineVersion); err == nil && to.compare(from) < 0 {
-		if *in.EngineVersion != allSeries[from.series].major {
-			return nil, invalidCombination("Cannot restore version %s as %s.", from.version(), to.version())
-		}
+	if r.Operation == "RestoreDBClusterToPointInTime" {
 		in.EngineVersion = source.DB.EngineVersion
+		return s.launch(r, in, source)
+	}
+	// With no version, a snapshot is restored to the region's default.
+	from, _ := findRelease(*in.Engine, *source.DB.EngineVersion) // Only known versions are stored.
+	if to, err := s.offeredRelease(*in.Engine, val(in.EngineVersion)); err == nil && to.compare(from) < 0 {
+		return nil, invalidCombination("The engine version you requested for your restored DB cluster (%s) is earlier than the engine version of the DB cluster snapshot (%s).",
+			to.version(), from.version())
 	}
 	return s.launch(r, in, source)
 }

@@ -25,6 +25,7 @@ func (s *Service) modifyCluster(r *sim.Request, in *sdk.ModifyDBClusterInput) (*
 		return nil, invalidValue("The sandbox does not simulate renaming a cluster.")
 	}
 	before := c.DB
+	c.Stale.lagBehind(s, s.showCluster(c))
 	target, err := s.queueUpgrade(c, in)
 	if err != nil {
 		return nil, err
@@ -42,10 +43,12 @@ func (s *Service) startModify(c *cluster, before types.DBCluster, immediately bo
 	pending := c.Pending != types.ClusterPendingModifiedValues{}
 	switch {
 	case immediately && c.Pending.EngineVersion != nil:
-		s.moveAll(c, s.enterLate("upgrading"))
+		s.moveAll(c, s.enterPending("upgrading"))
 	case c.NextPassword != "":
-		c.Phase = s.enterLate("resetting-master-credentials")
-	case immediately && pending, !reflect.DeepEqual(before, c.DB):
+		c.Phase = s.enterPending("resetting-master-credentials")
+	case immediately && pending:
+		c.Phase = s.enterPending(modifying)
+	case !reflect.DeepEqual(before, c.DB):
 		c.Phase = s.enterLate(modifying)
 	}
 	switch {
@@ -70,6 +73,9 @@ func (s *Service) startModify(c *cluster, before types.DBCluster, immediately bo
 func (s *Service) queueUpgrade(c *cluster, in *sdk.ModifyDBClusterInput) (release, error) {
 	from := c.release()
 	to, err := findRelease(*c.DB.Engine, *cmp.Or(in.EngineVersion, c.Pending.EngineVersion, c.DB.EngineVersion))
+	if in.EngineVersion != nil && *in.EngineVersion != from.version() {
+		to, err = s.offeredRelease(*c.DB.Engine, *in.EngineVersion)
+	}
 	major := to.series != from.series
 	switch {
 	case err != nil:
@@ -87,8 +93,8 @@ func (s *Service) queueUpgrade(c *cluster, in *sdk.ModifyDBClusterInput) (releas
 	if strings.HasPrefix(*c.DB.Engine, "aurora") && (len(members) == 0 || members[0].Phase.Status != available) {
 		return to, clusterState("Cannot modify engine version without a healthy primary instance in DB cluster: %s", c.id())
 	}
-	if slices.ContainsFunc(members, func(m *instance) bool { return m.PendingClass != nil }) {
-		return to, invalidCombination("Cannot modify engine version while an instance class change is pending.")
+	if i := slices.IndexFunc(members, func(m *instance) bool { return m.PendingClass != nil }); i >= 0 {
+		return to, refused("InvalidDBInstanceState", "Cannot modify engine version because there is a pending orderable config change for DB instance: %s", members[i].id())
 	}
 	c.Pending.EngineVersion = unlessEqual(new(to.version()), c.DB.EngineVersion)
 	if !major {
@@ -200,9 +206,11 @@ func (c *cluster) checkPasswordChange(in *sdk.ModifyDBClusterInput) error {
 
 func (s *Service) changePassword(c *cluster, in *sdk.ModifyDBClusterInput) {
 	switch {
+	case in.MasterUserPassword != nil && c.DefersPassword && !val(in.ApplyImmediately):
+		c.Pending.MasterUserPassword = in.MasterUserPassword
 	case in.MasterUserPassword != nil:
 		s.dropSecret(c)
-		c.NextPassword = *in.MasterUserPassword
+		c.NextPassword, c.Pending.MasterUserPassword, c.DefersPassword = *in.MasterUserPassword, nil, false
 	case val(in.RotateMasterUserPassword):
 		s.storeManagedPassword(c, c.DB.MasterUserSecret.KmsKeyId, "rotating")
 	case val(in.ManageMasterUserPassword) && c.DB.MasterUserSecret == nil:

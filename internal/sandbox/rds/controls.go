@@ -196,6 +196,23 @@ func (s *Service) RunMaintenance() {
 	})
 }
 
+// FailUpgrades makes RDS accept each upgrade of a cluster, drop it when it is due,
+// and say why only in an event with this message. An empty one ends that.
+func (s *Service) FailUpgrades(id, message string) error {
+	return s.withCluster(id, func(c *cluster) {
+		c.UpgradeFailure = message
+		s.putCluster(c)
+	})
+}
+
+// FailResizes is FailUpgrades for an instance's changes of class.
+func (s *Service) FailResizes(id, message string) error {
+	return s.withInstance(id, func(m *instance, _ *cluster) {
+		m.ResizeFailure = message
+		s.putInstance(m)
+	})
+}
+
 // DelayEndpoint makes each cluster that is created from now on show its endpoints and port only from its nth read.
 func (s *Service) DelayEndpoint(nthRead int) { s.inspect(func() { s.endpointOnRead = nthRead }) }
 

@@ -94,7 +94,11 @@ func findRelease(engine, version string) (release, error) {
 	if !known {
 		return release{}, invalidValue("Invalid DB engine: %s", engine)
 	}
-	return release{}, invalidCombination("Cannot find version %s for %s", version, engine)
+	return release{}, noSuchVersion(engine, version)
+}
+
+func noSuchVersion(engine, version string) error {
+	return invalidCombination("Cannot find version %s for %s", version, engine)
 }
 
 func isFamily(family string) bool {
@@ -110,18 +114,20 @@ func logTypes(engine string) []string {
 	return []string{"iam-db-auth-error", "instance", "postgresql", "upgrade"}
 }
 
-func describeEngineVersions(r *sim.Request, in *sdk.DescribeDBEngineVersionsInput) (*sdk.DescribeDBEngineVersionsOutput, error) {
+func (s *Service) describeEngineVersions(r *sim.Request, in *sdk.DescribeDBEngineVersionsInput) (*sdk.DescribeDBEngineVersionsOutput, error) {
 	var ids []string
 	found := map[string]release{}
-	for i, s := range allSeries {
-		if cmp.Or(val(in.Engine), s.engine) != s.engine || cmp.Or(val(in.DBParameterGroupFamily), s.family()) != s.family() {
+	for i, major := range allSeries {
+		if cmp.Or(val(in.Engine), major.engine) != major.engine || cmp.Or(val(in.DBParameterGroupFamily), major.family()) != major.family() {
 			continue
 		}
-		for index, version := range s.releases {
-			isDefault := version == s.preferred && (s.isDefault || in.EngineVersion != nil || in.DBParameterGroupFamily != nil)
+		preferred, _ := s.offeredRelease(major.engine, major.major) // Every series has a default.
+		for index, version := range major.releases {
+			isDefault := index == preferred.index && (major.isDefault || in.EngineVersion != nil || in.DBParameterGroupFamily != nil)
 			exact := version == val(in.EngineVersion)
 			partial := in.EngineVersion == nil || strings.HasPrefix(version, *in.EngineVersion+".")
-			if exact || partial && (isDefault || !val(in.DefaultOnly)) {
+			listed := val(in.IncludeAll) || !s.retired(release{i, index})
+			if listed && (exact || partial && (isDefault || !val(in.DefaultOnly))) {
 				id := fmt.Sprintf("%02d/%03d", i, index)
 				ids, found[id] = append(ids, id), release{i, index}
 			}
@@ -135,19 +141,22 @@ func describeEngineVersions(r *sim.Request, in *sdk.DescribeDBEngineVersionsInpu
 	if err != nil {
 		return nil, err
 	}
-	items, next, err := page(r, ids, in.Marker, in.MaxRecords, func(id string) *types.DBEngineVersion { return found[id].show() })
+	items, next, err := page(r, ids, in.Marker, in.MaxRecords, func(id string) *types.DBEngineVersion { return s.showRelease(found[id]) })
 	return &sdk.DescribeDBEngineVersionsOutput{DBEngineVersions: items, Marker: next}, err
 }
 
-func (r release) show() *types.DBEngineVersion {
+func (s *Service) showRelease(r release) *types.DBEngineVersion {
 	own := allSeries[r.series]
 	v := &types.DBEngineVersion{
 		Engine: &own.engine, EngineVersion: new(r.version()), MajorEngineVersion: &own.major,
 		DBParameterGroupFamily: new(r.family()), Status: new(available), ExportableLogTypes: logTypes(own.engine),
 	}
-	for i, s := range allSeries {
-		for index, version := range s.releases {
-			if r.upgradesTo(release{i, index}) {
+	if s.retired(r) {
+		v.Status = new("deprecated")
+	}
+	for i, major := range allSeries {
+		for index, version := range major.releases {
+			if to := (release{i, index}); r.upgradesTo(to) && !s.retired(to) {
 				v.ValidUpgradeTarget = append(v.ValidUpgradeTarget,
 					types.UpgradeTarget{Engine: &own.engine, EngineVersion: &version, IsMajorVersionUpgrade: new(i != r.series)})
 			}

@@ -25,6 +25,10 @@ type instance struct {
 
 	PendingClass, PendingCA *string
 	PendingDue              time.Time `json:",omitzero"`
+	// ResizeFailure is the event with which each change of class ends, if any.
+	ResizeFailure string `json:",omitempty"`
+
+	Stale stale[types.DBInstance] `json:",omitzero"`
 }
 
 func (m *instance) id() string { return *m.DB.DBInstanceIdentifier }
@@ -63,6 +67,10 @@ func (s *Service) instance(scope, id string) *instance {
 		return nil
 	}
 	if !m.PendingDue.IsZero() && s.world.Reached(m.PendingDue) {
+		if m.PendingClass != nil && m.ResizeFailure != "" {
+			s.report(m.Owner, types.SourceTypeDbInstance, id, m.ResizeFailure, s.world.Now())
+			m.PendingClass = nil
+		}
 		set(&m.DB.DBInstanceClass, m.PendingClass)
 		set(&m.DB.CACertificateIdentifier, m.PendingCA)
 		m.PendingClass, m.PendingCA, m.PendingDue = nil, nil, time.Time{}
@@ -84,6 +92,7 @@ func (s *Service) dropInstance(m *instance) {
 	c := s.clusters.Get(m.Owner.Scope(), *m.DB.DBClusterIdentifier)
 	c.Members = without(c.Members, m.id())
 	s.putCluster(c)
+	s.holdGroups(m.Owner, "pg:"+m.Group)
 	s.instances.Delete(m.Owner.Scope(), m.id())
 }
 
@@ -156,6 +165,7 @@ func (s *Service) createInstance(r *sim.Request, in *sdk.CreateDBInstanceInput) 
 		return nil, err
 	}
 	m.restart(s.enter(creating))
+	m.Stale.lagBehind(s, nil)
 	c.Members = append(slices.Clone(c.Members), m.id())
 	s.putInstance(m)
 	s.putCluster(c)
@@ -231,6 +241,7 @@ func (s *Service) modifyInstance(r *sim.Request, in *sdk.ModifyDBInstanceInput) 
 	case in.EngineVersion != nil || in.DBSubnetGroupName != nil:
 		return nil, invalidCombination("The instance is a member of a DB cluster. Set the version and the subnet group for the cluster.")
 	}
+	m.Stale.lagBehind(s, s.showInstance(m, c))
 	before := *m
 	if err := cmp.Or(checkMemberParams(r), s.configureInstance(m, c, in)); err != nil {
 		return nil, err
@@ -241,7 +252,7 @@ func (s *Service) modifyInstance(r *sim.Request, in *sdk.ModifyDBInstanceInput) 
 	if m.PendingClass != nil || m.PendingCA != nil {
 		m.PendingDue = nextMaintenance(s.world.Now(), *m.DB.PreferredMaintenanceWindow)
 		if val(in.ApplyImmediately) {
-			m.restart(s.enterLate(modifying))
+			m.restart(s.enterPending(modifying))
 			m.PendingDue, changed = m.Phase.Until, false
 		}
 	}
@@ -278,6 +289,10 @@ func (s *Service) deleteInstance(r *sim.Request, in *sdk.DeleteDBInstanceInput) 
 		slices.Contains([]string{"failed", "incompatible-restore", "incompatible-network"}, m.Phase.Status) && !val(in.SkipFinalSnapshot):
 		return nil, instanceState(r, m)
 	}
+	if err := s.checkReplication(m, c); err != nil {
+		return nil, err
+	}
+	m.Stale.lagBehind(s, s.showInstance(m, c))
 	m.Phase = s.enterLate(deleting)
 	s.putInstance(m)
 	return &sdk.DeleteDBInstanceOutput{DBInstance: s.showInstance(m, c)}, nil
@@ -288,6 +303,7 @@ func (s *Service) showInstance(m *instance, c *cluster) *types.DBInstance {
 	db.DBInstanceStatus = s.shown(m.Phase)
 	db.Engine, db.EngineVersion, db.MasterUsername, db.DBName = from.Engine, from.EngineVersion, from.MasterUsername, from.DatabaseName
 	db.StorageEncrypted, db.KmsKeyId, db.StorageType, db.AllocatedStorage = from.StorageEncrypted, from.KmsKeyId, from.StorageType, from.AllocatedStorage
+	db.StorageEncryptionType = s.encryptionType(from.StorageEncrypted)
 	db.BackupRetentionPeriod, db.PreferredBackupWindow = from.BackupRetentionPeriod, from.PreferredBackupWindow
 	db.VpcSecurityGroups, db.NetworkType = from.VpcSecurityGroups, from.NetworkType
 	db.DomainMemberships, db.CharacterSetName = from.DomainMemberships, from.CharacterSetName
@@ -317,6 +333,9 @@ func (s *Service) describeInstances(r *sim.Request, in *sdk.DescribeDBInstancesI
 		if err != nil {
 			return nil, err
 		}
+		if m.Stale.or(s, &m.DB) == nil {
+			return nil, notFound("DBInstanceNotFound", "DBInstance", in.DBInstanceIdentifier)
+		}
 		ids = []string{m.id()}
 	}
 	db := func(id string) *types.DBInstance { return &s.instances.Get(scope, id).DB }
@@ -333,7 +352,7 @@ func (s *Service) describeInstances(r *sim.Request, in *sdk.DescribeDBInstancesI
 	}
 	items, next, err := page(r, ids, in.Marker, in.MaxRecords, func(id string) *types.DBInstance {
 		if m, c := s.member(scope, id); m != nil {
-			return s.showInstance(m, c)
+			return s.readInstance(m, c)
 		}
 		return nil
 	})

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/rds/types"
 
@@ -18,24 +19,25 @@ const (
 
 // parameterSpec is what the engine says of a parameter.
 type parameterSpec struct {
-	defaultValue string
-	static       bool
+	defaultValue    string
+	static, boolean bool
 }
 
 // knownParameters lists a few common ones. Any other name is taken as a dynamic parameter with no default.
 func knownParameters(family string) map[string]parameterSpec {
+	dynamicSwitch, staticSwitch := parameterSpec{boolean: true}, parameterSpec{"0", true, true}
 	if isMySQL(family) {
 		return map[string]parameterSpec{
-			"binlog_format": {"OFF", true}, "lower_case_table_names": {"", true}, "performance_schema": {"0", true},
-			"character_set_server": {}, "general_log": {}, "long_query_time": {}, "max_connections": {},
-			"require_secure_transport": {"OFF", false}, "slow_query_log": {}, "time_zone": {},
+			"binlog_format": {"OFF", true, false}, "lower_case_table_names": {static: true}, "performance_schema": staticSwitch,
+			"character_set_server": {}, "general_log": dynamicSwitch, "long_query_time": {}, "max_connections": {},
+			"require_secure_transport": {defaultValue: "OFF"}, "slow_query_log": dynamicSwitch, "time_zone": {},
 		}
 	}
 	return map[string]parameterSpec{
-		"max_connections": {"LEAST({DBInstanceClassMemory/9531392},5000)", true}, "rds.logical_replication": {"0", true},
-		"shared_buffers": {"", true}, "shared_preload_libraries": {"pg_stat_statements", true}, "max_worker_processes": {"", true},
-		"log_connections": {}, "log_min_duration_statement": {}, "log_statement": {}, "rds.force_ssl": {"0", false},
-		"statement_timeout": {}, "timezone": {"UTC", false}, "work_mem": {},
+		"max_connections": {"LEAST({DBInstanceClassMemory/9531392},5000)", true, false}, "rds.logical_replication": staticSwitch,
+		"shared_buffers": {static: true}, "shared_preload_libraries": {"pg_stat_statements", true, false}, "max_worker_processes": {static: true},
+		"log_connections": dynamicSwitch, "log_min_duration_statement": {}, "log_statement": {}, "rds.force_ssl": {"0", false, true},
+		"statement_timeout": {}, "timezone": {defaultValue: "UTC"}, "work_mem": {},
 	}
 }
 
@@ -48,6 +50,9 @@ type parameterGroup struct {
 	Name, ARN, Family, Description string
 	Values                         map[string]parameterValue
 	Tags                           []types.Tag
+	// BusyUntil is when RDS has spread the last change, and takes a reset.
+	BusyUntil time.Time             `json:",omitzero"`
+	Stale     stale[parameterGroup] `json:",omitzero"`
 }
 
 // parameterGroups are the groups of one kind: those of clusters, or those of instances.
@@ -61,6 +66,7 @@ func newParameterGroups(s *Service, table, arnType string) parameterGroups {
 		}
 		return nil
 	}
+	t.lag = func(g *parameterGroup) *stale[parameterGroup] { return &g.Stale }
 	groups := parameterGroups{t}
 	s.tagged[arnType] = func(r *sim.Request, arn *string) (*[]types.Tag, func(), error) {
 		if _, err := groups.findCustom(r.Caller, arn); r.Write && err != nil {
@@ -111,6 +117,7 @@ func (t parameterGroups) create(r *sim.Request, name, family, description *strin
 		Name: id, ARN: t.arn(r.Caller, id), Family: *family, Description: *description,
 		Values: map[string]parameterValue{}, Tags: tags,
 	}
+	g.Stale.lagBehind(t.service, nil)
 	t.Put(r.Scope(), id, g)
 	return g, nil
 }
@@ -124,11 +131,19 @@ func (t parameterGroups) change(r *sim.Request, name *string, params []types.Par
 	if len(params) == 0 || len(params) > maxParameters {
 		return invalidValue("A call takes 1 to %d parameters, not %d.", maxParameters, len(params))
 	}
+	if reset && !t.service.world.Reached(g.BusyUntil) {
+		return refused("InvalidDBParameterGroupState", "The parameter group %s has pending changes.", g.Name)
+	}
 	known, values, reboot := knownParameters(g.Family), maps.Clone(g.Values), false
 	for _, p := range params {
 		name, value := val(p.ParameterName), val(p.ParameterValue)
 		if err := checkOneOf("ApplyMethod", &p.ApplyMethod, p.ApplyMethod.Values()...); err != nil {
 			return err
+		}
+		if !reset {
+			if value, err = known[name].spell(name, value); err != nil {
+				return err
+			}
 		}
 		old, isSet := values[name]
 		switch {
@@ -145,7 +160,13 @@ func (t parameterGroups) change(r *sim.Request, name *string, params []types.Par
 		}
 		reboot = reboot || p.ApplyMethod == types.ApplyMethodPendingReboot
 	}
-	g.Values = values
+	if err := checkDependencies(values); err != nil {
+		return err
+	}
+	t.keepForReads(g)
+	if g.Values = values; !reset && t.service.world.Awkward() {
+		g.BusyUntil = t.service.world.Due()
+	}
 	t.Put(r.Scope(), g.Name, g)
 	if reboot {
 		stale(r.Scope(), g.Name)
@@ -175,7 +196,7 @@ func (t parameterGroups) reset(r *sim.Request, name *string, params []types.Para
 }
 
 func (t parameterGroups) parameters(r *sim.Request, name, source *string, filters []types.Filter, marker *string, size *int32) ([]types.Parameter, *string, error) {
-	g, err := t.find(r.Caller, name)
+	g, err := t.read(r.Caller, name)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -198,6 +219,9 @@ func (g *parameterGroup) showParameter(name string, spec parameterSpec) *types.P
 	}
 	if spec.static {
 		p.ApplyType = new("static")
+	}
+	if spec.boolean {
+		p.DataType, p.AllowedValues = new("boolean"), new("0,1")
 	}
 	if spec.defaultValue != "" {
 		p.ParameterValue = &spec.defaultValue

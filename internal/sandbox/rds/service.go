@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/rds/types"
+
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/query"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/secrets"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
@@ -22,8 +24,12 @@ import (
 type Service struct {
 	query.API
 
-	world          *sim.World
-	secrets        *secrets.Service
+	world   *sim.World
+	secrets *secrets.Service
+	roles   Roles
+	events  *sim.Table[types.Event]
+	// held says, by the end of its ARN, until when a group counts as used by something that has gone.
+	held           *sim.Table[time.Time]
 	clusters       *sim.Table[cluster]
 	instances      *sim.Table[instance]
 	snapshots      resource[snapshot]
@@ -36,20 +42,25 @@ type Service struct {
 	endpointOnRead int
 	ignored        []string
 	statusLag      time.Duration
+	// reads counts the rows that were read in the awkward mode.
+	reads int
 }
 
 // New adds RDS to a world. The master passwords that it manages go to store.
-func New(w *sim.World, store *secrets.Service) *Service {
+func New(w *sim.World, store *secrets.Service, roles Roles) *Service {
 	s := &Service{
 		world:     w,
 		secrets:   store,
+		roles:     roles,
+		held:      sim.NewTable[time.Time](w, "rds/held-groups"),
+		events:    sim.NewTable[types.Event](w, "rds/events"),
 		clusters:  sim.NewTable[cluster](w, "rds/clusters"),
 		instances: sim.NewTable[instance](w, "rds/instances"),
 		tagged:    map[string]tagFinder{},
 	}
 	s.API = query.API{
 		Service: "rds", Namespace: "http://rds.amazonaws.com/doc/2014-10-31/", InvalidCode: "InvalidParameterValue",
-		ItemName: itemName, IsList: isList, Admit: s.dropIgnored,
+		ItemName: itemName, IsList: isList, Admit: s.admit,
 	}
 	s.clusterGroups = newParameterGroups(s, "rds/cluster-parameter-groups", "cluster-pg")
 	s.instanceGroups = newParameterGroups(s, "rds/parameter-groups", "pg")
@@ -61,7 +72,8 @@ func New(w *sim.World, store *secrets.Service) *Service {
 	s.handleClusterParameterGroups()
 	s.handleParameterGroups()
 	s.handleTags()
-	query.Handle(&s.API, describeEngineVersions)
+	query.Handle(&s.API, s.describeEvents)
+	query.Handle(&s.API, s.describeEngineVersions)
 	query.Handle(&s.API, describeOrderableOptions)
 	query.Handle(&s.API, describeGlobalClusters)
 	query.Handle(&s.API, describeSourceRegions)
@@ -72,6 +84,8 @@ func itemName(field string, item reflect.Type) string {
 	switch field {
 	case "AvailabilityZones", "ReadReplicaIdentifiers", "DBParameterGroups":
 		return strings.TrimSuffix(field, "s")
+	case "EventCategories":
+		return "EventCategory"
 	case "DBClusterOptionGroupMemberships":
 		return "DBClusterOptionGroup"
 	}
@@ -91,7 +105,7 @@ func isList(operation string, params url.Values) bool {
 	return false
 }
 
-func (s *Service) dropIgnored(r *sim.Request) error {
+func (s *Service) admit(r *sim.Request) error {
 	if len(s.ignored) > 0 && strings.HasPrefix(r.Operation, "Modify") {
 		r.Params = maps.Clone(r.Params)
 		maps.DeleteFunc(r.Params, func(name string, _ []string) bool {
@@ -99,7 +113,7 @@ func (s *Service) dropIgnored(r *sim.Request) error {
 			return slices.Contains(s.ignored, field)
 		})
 	}
-	return nil
+	return s.checkRoles(r)
 }
 
 func refused(code, format string, args ...any) error {

@@ -11,6 +11,12 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
 
+// The API documents a longer name for a final snapshot than for any other.
+const (
+	maxSnapshotName      = 63
+	maxFinalSnapshotName = 255
+)
+
 // snapshot is a manual snapshot, or the state that a point-in-time restore starts from.
 type snapshot struct {
 	DB           types.DBClusterSnapshot
@@ -41,7 +47,11 @@ func snapshotOf(c *cluster) *snapshot {
 func (s *Service) takeSnapshot(c *cluster, name *string, tags []types.Tag) (*snapshot, error) {
 	id := key(c.Owner, name)
 	tags, err := withTags(nil, tags)
-	if err := cmp.Or(checkIdentifier("The snapshot identifier", name, 255), err); err != nil {
+	longest := maxFinalSnapshotName
+	if s.world.Awkward() {
+		longest = maxSnapshotName
+	}
+	if err := cmp.Or(checkIdentifier("The snapshot identifier", name, longest), err); err != nil {
 		return nil, err
 	}
 	if s.snapshots.Get(c.Owner.Scope(), id) != nil {
@@ -59,7 +69,7 @@ func (s *Service) takeSnapshot(c *cluster, name *string, tags []types.Tag) (*sna
 
 func (s *Service) showSnapshot(snap *snapshot) *types.DBClusterSnapshot {
 	db := snap.DB
-	db.Status, db.PercentProgress = new(creating), new(int32(0))
+	db.Status, db.PercentProgress, db.StorageEncryptionType = new(creating), new(int32(0)), s.encryptionType(db.StorageEncrypted)
 	if s.over(snap.Phase) {
 		db.Status, db.PercentProgress = new(available), new(int32(100))
 	}
@@ -80,6 +90,9 @@ func (s *Service) availableSnapshot(r *sim.Request, name *string) (*snapshot, er
 func (s *Service) createSnapshot(r *sim.Request, in *sdk.CreateDBClusterSnapshotInput) (*sdk.CreateDBClusterSnapshotOutput, error) {
 	c, err := s.clusterIn(r, in.DBClusterIdentifier, available)
 	if err != nil {
+		return nil, err
+	}
+	if err := checkIdentifier("DBClusterSnapshotIdentifier", in.DBClusterSnapshotIdentifier, maxSnapshotName); err != nil {
 		return nil, err
 	}
 	snap, err := s.takeSnapshot(c, in.DBClusterSnapshotIdentifier, in.Tags)

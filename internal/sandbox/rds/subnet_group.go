@@ -18,12 +18,14 @@ const maxSubnets = 20
 var subnetGroupPattern = regexp.MustCompile(`^[a-z][a-z0-9._ -]{0,254}$`)
 
 type subnetGroup struct {
-	DB   types.DBSubnetGroup
-	Tags []types.Tag
+	DB    types.DBSubnetGroup
+	Tags  []types.Tag
+	Stale stale[subnetGroup] `json:",omitzero"`
 }
 
 func (s *Service) handleSubnetGroups() {
 	s.subnetGroups = newResource(s, "rds/subnet-groups", "subgrp", "DBSubnetGroupNotFoundFault", "DB subnet group", func(g *subnetGroup) *[]types.Tag { return &g.Tags })
+	s.subnetGroups.lag = func(g *subnetGroup) *stale[subnetGroup] { return &g.Stale }
 	query.Handle(&s.API, s.createSubnetGroup)
 	query.Handle(&s.API, s.modifySubnetGroup)
 	query.Handle(&s.API, s.deleteSubnetGroup)
@@ -74,6 +76,7 @@ func (s *Service) createSubnetGroup(r *sim.Request, in *sdk.CreateDBSubnetGroupI
 		DBSubnetGroupName: &name, DBSubnetGroupArn: new(s.subnetGroups.arn(r.Caller, name)), DBSubnetGroupDescription: in.DBSubnetGroupDescription,
 		SubnetGroupStatus: new("Complete"), Subnets: list, SupportedNetworkTypes: []string{"IPV4"}, VpcId: new("vpc-" + digest(r.Scope())[:17]),
 	}}
+	g.Stale.lagBehind(s, nil)
 	s.subnetGroups.Put(r.Scope(), name, g)
 	return &sdk.CreateDBSubnetGroupOutput{DBSubnetGroup: &g.DB}, nil
 }
@@ -84,6 +87,7 @@ func (s *Service) modifySubnetGroup(r *sim.Request, in *sdk.ModifyDBSubnetGroupI
 	if err := cmp.Or(findErr, err); err != nil {
 		return nil, err
 	}
+	s.subnetGroups.keepForReads(g)
 	g.DB.Subnets, g.DB.DBSubnetGroupDescription = list, cmp.Or(in.DBSubnetGroupDescription, g.DB.DBSubnetGroupDescription)
 	s.subnetGroups.Put(r.Scope(), *g.DB.DBSubnetGroupName, g)
 	return &sdk.ModifyDBSubnetGroupOutput{DBSubnetGroup: &g.DB}, nil
