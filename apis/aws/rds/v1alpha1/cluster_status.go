@@ -65,6 +65,9 @@ type DBClusterObservation struct {
 	DomainMemberships []DomainMembership `json:"domainMemberships,omitempty"`
 	// KMSKeyID is the key that encrypts the storage.
 	KMSKeyID string `json:"kmsKeyID,omitempty"`
+	// StorageEncryptionType is none, sse-kms for a KMS key of the account, or sse-rds for a key
+	// that AWS owns. With sse-rds the data is encrypted although storageEncrypted is false.
+	StorageEncryptionType string `json:"storageEncryptionType,omitempty"`
 	// IOOptimizedNextAllowedModificationTime is when storageType can next become aurora-iopt1.
 	IOOptimizedNextAllowedModificationTime string `json:"iOOptimizedNextAllowedModificationTime,omitempty"`
 

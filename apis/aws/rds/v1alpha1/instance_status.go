@@ -47,6 +47,9 @@ type DBInstanceObservation struct {
 	DomainMemberships []DomainMembership `json:"domainMemberships,omitempty"`
 	// KMSKeyID is the key that encrypts the storage.
 	KMSKeyID string `json:"kmsKeyID,omitempty"`
+	// StorageEncryptionType is none, sse-kms for a KMS key of the account, or sse-rds for a key
+	// that AWS owns. With sse-rds the data is encrypted although storageEncrypted is false.
+	StorageEncryptionType string `json:"storageEncryptionType,omitempty"`
 	// EnabledCloudwatchLogsExports are the logs that go to CloudWatch.
 	EnabledCloudwatchLogsExports []string `json:"enabledCloudwatchLogsExports,omitempty"`
 	// EnhancedMonitoringResourceARN is the log stream of Enhanced Monitoring.
