@@ -96,6 +96,9 @@ type Report struct {
 	// Write is the last cloud write, until its effect is seen.
 	Write *Write `json:"write,omitempty"`
 
+	// Retrying is set while the object has an error that time may cure.
+	Retrying *Retrying `json:"retrying,omitempty"`
+
 	// Permit is how far the plan of the last command that applied or deleted the object has come.
 	Permit PermitStatus `json:"permit,omitzero"`
 
@@ -110,6 +113,18 @@ type Report struct {
 	// FailedCreates counts creates known to have failed, so that the next one
 	// carries a new idempotency token.
 	FailedCreates int `json:"failedCreates,omitempty"`
+}
+
+// Retrying is the wait for one error to pass.
+type Retrying struct {
+	// Cause fingerprints the error and the request that met it.
+	Cause string `json:"cause"`
+	// Since is when the error first came.
+	Since metav1.MicroTime `json:"since"`
+	// Until is when it should have passed.
+	Until metav1.MicroTime `json:"until"`
+	// Overdue is set once a later try has failed too. The tries go on, and the object no longer counts as progressing.
+	Overdue bool `json:"overdue,omitempty"`
 }
 
 // PermitStatus follows the annotation trimtab.io/permit.

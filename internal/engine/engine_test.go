@@ -278,3 +278,53 @@ func TestNoEditTurnsAConfirmedReleaseIntoADeletion(t *testing.T) {
 		t.Errorf("it says: %s", b.says())
 	}
 }
+
+// failFor makes passes, each when the last one asked for it, while the outlook is Progressing. It returns how long that took.
+func (b *bench) failFor() time.Duration {
+	b.Helper()
+	began := b.clock.Now()
+	for range 100 {
+		next := b.pass().Next
+		if b.db.Status.Trimtab.Outlook != common.OutlookProgressing {
+			break
+		}
+		b.wait(next)
+		b.memory = engine.Memory{} // A restart changes nothing.
+	}
+	return b.clock.Since(began)
+}
+
+func TestErrorIsWaitedOutForAsLongAsItsRowSays(t *testing.T) {
+	for _, c := range []struct {
+		fault       sim.Fault
+		least, most time.Duration
+		outlook     common.Outlook
+		says        string
+	}{
+		{sim.Fault{Code: "InvalidParameterValue", Message: "IAM role ARN value is invalid or does not include the required permissions"},
+			5 * time.Minute, 6 * time.Minute, common.OutlookStuck, "trust policy"},
+		{sim.Fault{Code: "InvalidDBParameterGroupState"}, 3 * time.Minute, 4 * time.Minute, common.OutlookWaiting, "InvalidDBParameterGroupState"},
+		{sim.Fault{Code: "InvalidParameterValue"}, 0, 0, common.OutlookStuck, "InvalidParameterValue"},
+		{sim.Fault{Code: "InvalidVPCNetworkStateFault"}, 0, 0, common.OutlookStuck, "check the subnets"},
+		{sim.Fault{Code: "DBClusterQuotaExceededFault"}, 0, 0, common.OutlookStuck, "Service Quotas"},
+		{sim.Fault{Code: "SomeNewStateInUseFault"}, 0, 0, common.OutlookStuck, "SomeNewStateInUseFault"},
+	} {
+		t.Run(c.fault.Code, func(t *testing.T) {
+			b := newBench(t)
+			c.fault.Operation = "CreateDBCluster"
+			b.cloud.Inject(c.fault)
+			took := b.failFor()
+			if got := b.db.Status.Trimtab.Outlook; took < c.least || took > c.most || got != c.outlook || !strings.Contains(b.says(), c.says) {
+				t.Errorf("%s after %s: %s", got, took, b.says())
+			}
+			if tries := b.cloud.Calls("CreateDBCluster"); tries > 25 {
+				t.Errorf("tried %d times", tries)
+			}
+			b.cloud.ClearFaults()
+			b.wait(time.Hour)
+			if b.passUntil(common.OutlookSettled); b.db.Status.Trimtab.Retrying != nil {
+				t.Error("the wait outlasts the error")
+			}
+		})
+	}
+}

@@ -117,6 +117,11 @@ func (t Timing) OrDefault() Timing {
 // watch is how often a resource in transition is looked at.
 func (t Timing) watch() time.Duration { return min(3*t.Retry, t.Poll) }
 
+// scale shortens a service's delay where Retry is shortened, as against a sandbox.
+func (t Timing) scale(d time.Duration) time.Duration {
+	return time.Duration(d.Seconds() * float64(min(t.Retry, time.Second)))
+}
+
 // doubling returns first, doubled for each try after the first, up to most.
 func doubling(first, most time.Duration, tries int) time.Duration {
 	return min(first<<min(max(tries-1, 0), 16), most)

@@ -19,8 +19,8 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
-// patience is how many failures in a row turn a passing or denied error into a
-// stuck object: about 15 s, which outlasts the delay of a new key or role.
+// patience is how many failures in a row, about 15 s, turn a passing or denied
+// error into a stuck object, unless the error has a patience of its own.
 const patience = 5
 
 // requestOf changes whenever the user asks for something, which ends any back-off.
@@ -81,7 +81,8 @@ func (p *pass[P, O]) failWrite(err error) {
 	w := p.report.Write
 	w.At, w.Operation, w.Error = metav1.NewMicroTime(p.env.now()), "", err.Error()
 	w.Failures++
-	w.Outlook = outlookOf(kind.ClassOf(err), w.Failures)
+	p.timeFailure(err)
+	w.Outlook = outlookOf(err, w.Failures)
 	w.RetryAt = new(metav1.NewMicroTime(w.At.Add(p.timing.backoff(kind.ClassOf(err), w.Failures))))
 }
 
@@ -97,14 +98,38 @@ func (t Timing) backoff(class kind.Class, failures int) time.Duration {
 	}
 }
 
-func outlookOf(class kind.Class, failures int) common.Outlook {
-	switch {
-	case class == kind.Blocked:
+// outlookOf is what an error means once any patience of its own has run out.
+func outlookOf(err error, failures int) common.Outlook {
+	switch v := kind.VerdictOf(err); {
+	case v.Class == kind.Blocked:
 		return common.OutlookWaiting
-	case class == kind.Invalid, failures >= patience && (class == kind.Passing || class == kind.Denied):
+	case v.Class == kind.Invalid, v.Patience > 0, failures >= patience && (v.Class == kind.Passing || v.Class == kind.Denied):
 		return common.OutlookStuck
 	default:
 		return common.OutlookProgressing
+	}
+}
+
+// timeFailure starts or continues the wait for an error that time may cure. It
+// is kept in the status, so that a restart does not start it again.
+func (p *pass[P, O]) timeFailure(cause error) {
+	if cause == nil {
+		// A try whose operation is still running may yet fail in the same way.
+		if w := p.report.Write; w == nil || w.Operation == "" {
+			p.report.Retrying = nil
+		}
+		return
+	}
+	id, r := kind.Fingerprint(p.memory.request, cause.Error()), p.report.Retrying
+	// A write that is backing off has only the text of its error, and its wait has begun.
+	switch wait := p.timing.scale(kind.VerdictOf(cause).Patience); {
+	case r != nil && r.Cause == id:
+		r.Overdue = r.Overdue || (wait > 0 && !p.env.within(r.Until.Sub(r.Since.Time), r.Since.Time))
+	case wait > 0:
+		now := p.env.now().Truncate(time.Microsecond)
+		p.report.Retrying = &common.Retrying{Cause: id, Since: metav1.NewMicroTime(now), Until: metav1.NewMicroTime(now.Add(wait))}
+	default:
+		p.report.Retrying = nil
 	}
 }
 

@@ -199,6 +199,6 @@ func (e *Env) endUnexamined(mg common.Managed, m *Memory, released bool, failure
 	acknowledge(mg)
 	m.failures++
 	e.setCondition(mg, xpv2.ReconcileError(failure))
-	mg.GetStatus().Trimtab.Outlook = outlookOf(kind.ClassOf(failure), m.failures)
+	mg.GetStatus().Trimtab.Outlook = outlookOf(failure, m.failures)
 	return Outcome{Next: e.Timing.OrDefault().backoff(kind.ClassOf(failure), m.failures)}, nil
 }

@@ -69,6 +69,7 @@ func (p *pass[P, O]) describe(failure error) {
 	synced, upToDate := p.syncConditions(cause)
 	p.env.setCondition(p.mg, synced)
 	p.env.setCondition(p.mg, upToDate)
+	p.timeFailure(cause)
 	p.report.Outlook = p.outlook(cause)
 	p.spendPermit()
 }
@@ -142,10 +143,12 @@ func (p *pass[P, O]) syncConditions(cause error) (synced, upToDate xpv2.Conditio
 func (p *pass[P, O]) outlook(cause error) common.Outlook {
 	w := p.report.Write
 	switch {
+	case p.report.Retrying != nil && !p.report.Retrying.Overdue:
+		return common.OutlookProgressing
 	case p.backingOff || (cause != nil && w != nil && w.Error == cause.Error()):
 		return w.Outlook
 	case cause != nil:
-		return outlookOf(kind.ClassOf(cause), p.memory.failures)
+		return outlookOf(cause, p.memory.failures)
 	case p.decision.Action != decide.None || !p.ours():
 		return common.OutlookProgressing
 	case p.mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue:

@@ -253,7 +253,7 @@ func (s secrets) scrub(err error) error {
 	if err == nil || s.Send == nil || !strings.Contains(err.Error(), string(s.Send.Value)) {
 		return err
 	}
-	return kind.ClassOf(err).Errorf("%s", strings.ReplaceAll(err.Error(), string(s.Send.Value), kind.Redacted))
+	return kind.VerdictOf(err).Errorf("%s", strings.ReplaceAll(err.Error(), string(s.Send.Value), kind.Redacted))
 }
 
 // waitsFor names what has to end before the secret can be changed or trusted.

@@ -3,6 +3,7 @@ package kind
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 // ErrNotFound is the service's own proof that a resource does not exist.
@@ -41,33 +42,56 @@ func (c Class) Transient() bool { return c == Passing || c == Throttled }
 // NeedsChange reports whether such an error lasts until someone changes something.
 func (c Class) NeedsChange() bool { return c == Blocked || c == Invalid }
 
-// Error is an error with a class. Its text holds no request id or time, so
+// String returns the name of the class.
+func (c Class) String() string {
+	return [...]string{"Passing", "Throttled", "Denied", "NotYet", "Blocked", "Invalid"}[c]
+}
+
+// Verdict is what to do about an error, and for how long.
+type Verdict struct {
+	Class Class
+	// Patience is how long time alone may take to cure the error. Until then the
+	// object is progressing. After that it is waiting if the class is Blocked, and
+	// otherwise stuck. Zero leaves it to the class.
+	Patience time.Duration
+}
+
+// For returns the verdict on an error of this class that is waited out for d.
+func (c Class) For(d time.Duration) Verdict { return Verdict{c, d} }
+
+// Error is an error with a verdict. Its text holds no request id or time, so
 // that a condition which quotes it is stable.
 type Error struct {
-	Class Class
-	Err   error
+	Verdict
+	Err error
 }
 
 func (e *Error) Error() string { return e.Err.Error() }
 func (e *Error) Unwrap() error { return e.Err }
 
-// Errorf formats an error of this class.
-func (c Class) Errorf(format string, args ...any) error {
-	return &Error{Class: c, Err: fmt.Errorf(format, args...)}
+// Errorf formats an error with this verdict.
+func (v Verdict) Errorf(format string, args ...any) error {
+	return &Error{v, fmt.Errorf(format, args...)}
 }
+
+// Errorf formats an error of this class.
+func (c Class) Errorf(format string, args ...any) error { return c.For(0).Errorf(format, args...) }
 
 // Wrap gives err this class, unless it is nil or has one already.
 func (c Class) Wrap(err error) error {
 	if _, classed := errors.AsType[*Error](err); classed || err == nil {
 		return err
 	}
-	return &Error{Class: c, Err: err}
+	return &Error{c.For(0), err}
+}
+
+// VerdictOf returns the outermost verdict in err.
+func VerdictOf(err error) Verdict {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Verdict
+	}
+	return Verdict{Class: Passing}
 }
 
 // ClassOf returns the class of err.
-func ClassOf(err error) Class {
-	if e, ok := errors.AsType[*Error](err); ok {
-		return e.Class
-	}
-	return Passing
-}
+func ClassOf(err error) Class { return VerdictOf(err).Class }

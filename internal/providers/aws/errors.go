@@ -11,7 +11,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
@@ -24,8 +23,9 @@ const maxMessage = 600
 // HasCode reports whether AWS answered with one of the error codes.
 func HasCode(err error, codes ...string) bool { return slices.Contains(codes, code(err)) }
 
-// Classify gives an SDK error its class and a short, stable text. The words that
-// callers wrapped around it stay, and so does a class that they gave it.
+// Classify gives an SDK error the verdict and cure of its row in ErrorTables, and a
+// short, stable text. The words that callers wrapped around it stay. A class that
+// they gave it replaces the whole row.
 func Classify(err error) error {
 	if err == nil || errors.Is(err, kind.ErrNotFound) {
 		return err
@@ -34,7 +34,8 @@ func Classify(err error) error {
 	if op, ok := errors.AsType[*smithy.OperationError](err); ok {
 		text = strings.Replace(text, op.Error(), cause(op.Err), 1)
 	}
-	return &kind.Error{Class: classOf(err), Err: reworded{text, err}}
+	row := rowOf(err)
+	return &kind.Error{Verdict: row.Verdict(), Err: reworded{row.Explain(text), err}}
 }
 
 type reworded struct {
@@ -67,41 +68,28 @@ func failedService(err error) string {
 	return ""
 }
 
-func classOf(err error) kind.Class {
+func rowOf(err error) kind.ErrorRow {
 	if classed, ok := errors.AsType[*kind.Error](err); ok {
-		return classed.Class
+		return kind.ErrorRow{Class: classed.Class, Patience: classed.Patience}
 	}
 	if _, ok := errors.AsType[smithy.InvalidParamsError](err); ok {
-		return kind.Invalid
+		return kind.ErrorRow{Class: kind.Invalid}
 	}
-	if c := code(err); c != "" {
-		return classOfCode(c, status(err))
+	service, operation := "", ""
+	if op, ok := errors.AsType[*smithy.OperationError](err); ok {
+		service, operation = op.Service(), op.Operation()
 	}
-	return kind.Passing
+	return rowOfCall(service, operation, err)
 }
 
-func classOfCode(code string, status int) kind.Class {
-	if _, ok := retry.DefaultThrottleErrorCodes[code]; ok {
-		return kind.Throttled
+// rowOfCall looks up AWS's answer to a call. An error with no code is not AWS's answer.
+func rowOfCall(service, operation string, err error) kind.ErrorRow {
+	api, ok := errors.AsType[smithy.APIError](err)
+	if !ok || code(err) == "" {
+		return kind.ErrorRow{Class: kind.Passing}
 	}
-	has := func(parts ...string) bool {
-		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(code, part) })
-	}
-	switch {
-	case has("AccessDenied", "Unauthorized", "NotAuthorized", "AuthFailure", "InvalidClientTokenId", "UnrecognizedClient",
-		"Signature", "ExpiredToken", "MissingAuthenticationToken", "InvalidIdentityToken", "IDPRejectedClaim"):
-		return kind.Denied
-	case status >= 500, has("Internal", "Unavailable", "RequestTimeout", "RequestExpired", "IDPCommunicationError"):
-		return kind.Passing
-	case has("GroupState", "InUse", "DeleteConflict"):
-		// Something else still uses the resource.
-		return kind.Blocked
-	case has("State", "ConcurrentModification", "TemporarilyUnmodifiable"):
-		return kind.NotYet
-	case has("NotFound", "NoSuchEntity", "UnknownResource", "AlreadyExists", "ResourceExists", "Quota", "LimitExceeded", "Insufficient"):
-		return kind.Blocked
-	}
-	return kind.Invalid
+	answer := kind.Answer{Operation: operation, Status: status(err), Code: api.ErrorCode(), Message: api.ErrorMessage()}
+	return kind.RowFor(answer, errorsOf(service), commonErrors())
 }
 
 // unreachable reports whether no connection came about, so that nothing was sent.

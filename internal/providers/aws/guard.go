@@ -54,7 +54,7 @@ func (c *Connector) guarded(cfg sdk.Config, at kind.Location, rejected func()) s
 func insistOnPage(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
 	for round := 1; ; round++ {
 		out, metadata, err := next.HandleInitialize(ctx, in)
-		if round == pageRounds || !budget.IsBatch(ctx) || outcome(err) != budget.Throttled {
+		if round == pageRounds || !budget.IsBatch(ctx) || outcomeOf(ctx, err) != budget.Throttled {
 			return out, metadata, err
 		}
 	}
@@ -87,15 +87,16 @@ func (g *guard) attempt(ctx context.Context, in middleware.FinalizeInput, next m
 		return middleware.FinalizeOutput{}, middleware.Metadata{}, final{err}
 	}
 	out, metadata, err := next.HandleFinalize(ctx, in)
-	g.budget.Record(service, operation, outcome(err))
+	outcome := outcomeOf(ctx, err)
+	g.budget.Record(service, operation, outcome)
 	if log := logr.FromContextOrDiscard(ctx).V(1); log.Enabled() {
-		log.Info("called AWS", "service", service, "operation", operation, "outcome", outcome(err), "code", code(err))
+		log.Info("called AWS", "service", service, "operation", operation, "outcome", outcome, "code", code(err))
 	}
 	if HasCode(err, "InvalidClientTokenId", "UnrecognizedClientException", "ExpiredToken", "ExpiredTokenException") {
 		g.rejected()
 	}
 	switch {
-	case err == nil || outcome(err) == budget.Throttled:
+	case err == nil || outcome == budget.Throttled:
 	case unreachable(err) && ctx.Err() == nil:
 		g.mu.Lock()
 		defer g.mu.Unlock()
@@ -122,11 +123,12 @@ func (g *guard) admit(ctx context.Context, service, operation string) error {
 	return g.budget.Wait(ctx)
 }
 
-func outcome(err error) budget.Outcome {
+func outcomeOf(ctx context.Context, err error) budget.Outcome {
 	switch {
 	case err == nil:
 		return budget.Succeeded
-	case classOf(err) == kind.Throttled:
+	case kind.ClassOf(err) == kind.Throttled,
+		rowOfCall(awsmiddleware.GetServiceID(ctx), awsmiddleware.GetOperationName(ctx), err).Class == kind.Throttled:
 		return budget.Throttled
 	}
 	return budget.Failed

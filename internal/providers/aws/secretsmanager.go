@@ -132,10 +132,7 @@ func secretError(action, id string, err error) error {
 	if err == nil {
 		return nil
 	}
-	// A name stays taken for some seconds after its secret was deleted, and reads lag behind writes.
-	if HasCode(err, "InvalidRequestException", codeNoSecret) {
-		err = kind.NotYet.Wrap(err)
-	} else if HasCode(err, codeSecretExists) {
+	if HasCode(err, codeSecretExists) {
 		err = kind.ErrRaced
 	}
 	return Classify(fmt.Errorf("%s secret %s: %w", action, id, err))

@@ -287,7 +287,7 @@ func TestReadOnlySendsNoWrite(t *testing.T) {
 func TestErrorsAreClassedByCodeAndWordedStably(t *testing.T) {
 	cloud, settings := newCloud(t)
 	for code, want := range map[string]kind.Class{
-		"Throttling": kind.Throttled, "LimitExceeded": kind.Blocked, "AccessDenied": kind.Denied, "InvalidDBClusterStateFault": kind.NotYet,
+		"Throttling": kind.Throttled, "InstanceQuotaExceeded": kind.Invalid, "AccessDenied": kind.Denied, "InvalidDBClusterStateFault": kind.NotYet,
 		"InvalidDBSubnetGroupStateFault": kind.Blocked, "InvalidParameterCombination": kind.Invalid, "InternalFailure": kind.Passing,
 	} {
 		session := connect(t, NewConnector(Options{}), settings, "us-east-1")

@@ -48,7 +48,7 @@ func Classify(err error) error {
 	if e, ok := errors.AsType[*kind.Error](err); ok {
 		class = e.Class
 	}
-	return &kind.Error{Class: class, Err: &reworded{text: text, cause: err}}
+	return &kind.Error{Verdict: class.For(0), Err: &reworded{text: text, cause: err}}
 }
 
 // OperationError is the failure of an operation, which arrives with HTTP 200.

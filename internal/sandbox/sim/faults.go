@@ -53,9 +53,10 @@ type Fault struct {
 
 	Failure Failure
 	// Code makes the call fail, with no effect, with this error code (or
-	// Google reason) and Status, 400 by default.
-	Code   string
-	Status int
+	// Google reason) and Status, 400 by default, and with Message if given.
+	Code    string
+	Status  int
+	Message string
 	// Delay holds the call before it takes effect. A caller that gives up meanwhile causes no effect.
 	Delay time.Duration
 	// Before and After run around the call's effect, ahead of the answer. They may block and use the sandbox.

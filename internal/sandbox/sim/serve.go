@@ -109,7 +109,7 @@ func (w *World) answer(x Exchange, hits []*activeFault) Response {
 	req := &Request{Call: x.Call}
 	for _, f := range hits {
 		if f.Code != "" {
-			return x.Refuse(Refusal{Code: f.Code, Status: cmp.Or(f.Status, http.StatusBadRequest), Message: "Injected " + f.Code + "."})
+			return x.Refuse(Refusal{Code: f.Code, Status: cmp.Or(f.Status, http.StatusBadRequest), Message: cmp.Or(f.Message, "Injected "+f.Code+".")})
 		}
 		switch f.Failure {
 		case Throttle, ServerError, Deny, BadCredentials, ExpiredCredentials:
