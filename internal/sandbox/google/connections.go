@@ -6,12 +6,19 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
 
-// failedPrecondition is the code of google.rpc.Status with which connection operations fail.
-const failedPrecondition = 9
+// The codes of google.rpc.Status with which connection operations fail.
+const (
+	failedPrecondition = 9
+	unauthenticated    = 16
+)
+
+// legacyPeering is one that Cloud SQL added to older networks, beside the connection's own.
+const legacyPeering = "cloudsql-mysql-googleapis-com"
 
 // Connection is a private connection, as on the wire.
 type Connection struct {
@@ -21,6 +28,8 @@ type Connection struct {
 	Service string   `json:"service,omitempty"`
 	// Held says that a producer has instances behind it. It is never sent.
 	Held bool `json:"held,omitempty"`
+	// Listed is when the list begins to show it. It is never sent.
+	Listed time.Time `json:"listed,omitzero"`
 }
 
 func connectionKey(network, service string) string { return network + " " + service }
@@ -47,7 +56,7 @@ func (s *Service) consumer(c *call, link string) (*Network, *problem) {
 		return nil, invalid("network", link, "The network does not exist.")
 	}
 	if c.Write && s.busy(c.scope(), "networks", n.Name) {
-		return nil, &problem{http.StatusBadRequest, "resourceNotReady", "There is a peering operation in progress on the local or peer network. Try again later."}
+		return nil, &problem{http.StatusBadRequest, "badRequest", "There is a peering operation in progress on the local or peer network. Try again later."}
 	}
 	return n, nil
 }
@@ -61,9 +70,12 @@ func (s *Service) listConnections(c call) sim.Response {
 		Connections []Connection `json:"connections,omitempty"`
 	}
 	for _, found := range s.connectionsOf(c.scope(), n.Name) {
-		if c.producer == "-" || found.Service == "services/"+c.producer {
-			found.Held, found.Ranges = false, slices.Clone(found.Ranges)
+		if (c.producer == "-" || found.Service == "services/"+c.producer) && s.world.Reached(found.Listed) {
+			found.Held, found.Listed, found.Ranges = false, time.Time{}, slices.Clone(found.Ranges)
 			slices.Reverse(found.Ranges) // No order is promised.
+			if s.world.Awkward() && found.Service == PeeringService {
+				out.Connections = append(out.Connections, Connection{Network: found.Network, Peering: legacyPeering, Ranges: found.Ranges, Service: found.Service})
+			}
 			out.Connections = append(out.Connections, found)
 		}
 	}
@@ -118,7 +130,8 @@ func precondition(format string, args ...any) *Failure {
 func (s *Service) finishConnection(op *operation) *Failure {
 	want, key := *op.Connection, connectionKey(op.ID, op.Connection.Service)
 	n, have := s.networks.Get(op.Scope, op.ID), s.connections.Get(op.Scope, key)
-	if n == nil || (have == nil && op.Method != "connections.create") {
+	before := cmp.Or(have, s.severed.Get(op.Scope, key))
+	if n == nil || (before == nil && op.Method != "connections.create") || (have == nil && op.Method == "connections.deleteConnection") {
 		return precondition("The network has no connection to %s.", want.Service)
 	}
 	if op.Method == "connections.deleteConnection" {
@@ -126,8 +139,14 @@ func (s *Service) finishConnection(op *operation) *Failure {
 			return precondition("Failed to delete connection; Producer services (e.g. CloudSQL, Cloud Memstore, etc.) are still using this connection.")
 		}
 		n.dropPeering(have.Peering)
+		s.connections.Delete(op.Scope, key)
 		s.putNetwork(op.Scope, op.ID, n)
 		return nil
+	}
+	// A project's first connection makes its service agent, which does not work at once.
+	if s.world.Awkward() && s.agents.Get(op.Scope, "") == nil {
+		s.agents.Put(op.Scope, "", &struct{}{})
+		return &Failure{Status: unauthenticated, Message: "Request had invalid authentication credentials. Expected OAuth 2 access token, login cookie or other valid authentication credential."}
 	}
 	for _, name := range want.Ranges {
 		if a := s.addresses.Get(op.Scope, name); a == nil || a.Purpose != forPeering || a.Network != n.SelfLink || a.Status == "RESERVING" {
@@ -135,18 +154,24 @@ func (s *Service) finishConnection(op *operation) *Failure {
 		}
 	}
 	want.Ranges = slices.Compact(slices.Sorted(slices.Values(want.Ranges)))
+	if before != nil {
+		existing := "Existing allocated IP ranges: [" + strings.Join(before.Ranges, ", ") + "]."
+		if op.Method == "connections.create" && !slices.Equal(before.Ranges, want.Ranges) {
+			return precondition("Cannot modify allocated ranges in CreateConnection. Please use UpdateConnection. %s", existing)
+		}
+		if !op.Force && slices.ContainsFunc(before.Ranges, func(name string) bool { return !slices.Contains(want.Ranges, name) }) {
+			return precondition("Cannot remove allocated ranges without force. %s", existing)
+		}
+		want.Held = before.Held
+	}
 	if have == nil {
 		n.Peerings = append(slices.Clone(n.Peerings), Peering{
 			Name: want.Peering, Network: linkRoot + "projects/producer-tp/global/networks/servicenetworking",
 			State: "ACTIVE", StateDetails: "Connected.", AutoCreateRoutes: true, ExchangeSubnetRoutes: true,
 		})
 		s.putNetwork(op.Scope, op.ID, n)
-	} else {
-		drops := slices.ContainsFunc(have.Ranges, func(name string) bool { return !slices.Contains(want.Ranges, name) })
-		if (op.Method == "connections.create" && !slices.Equal(have.Ranges, want.Ranges)) || (drops && !op.Force) {
-			return precondition("Cannot modify allocated ranges. Existing allocated IP ranges: %v.", have.Ranges)
-		}
-		want.Held = have.Held
+		s.severed.Delete(op.Scope, key)
+		want.Listed = op.Due.Add(s.world.Lag())
 	}
 	s.connections.Put(op.Scope, key, &want)
 	return nil

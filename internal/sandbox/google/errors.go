@@ -80,14 +80,16 @@ func (p *problem) answer(service string) sim.Response {
 	case "compute":
 		b.Errors = []item{{"global", p.reason, p.message}}
 	default:
-		b.Status = p.rpcStatus()
+		if b.Status = p.rpcStatus(); p.reason == "badRequest" {
+			b.Errors = []item{{"global", p.reason, p.message}}
+		}
 	}
 	return sim.JSON(p.status, map[string]body{"error": b})
 }
 
 func (p *problem) rpcStatus() string {
 	switch p.reason {
-	case "invalid", "parseError":
+	case "invalid", "parseError", "badRequest":
 		return "INVALID_ARGUMENT"
 	case "resourceNotReady":
 		return "FAILED_PRECONDITION"

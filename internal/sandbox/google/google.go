@@ -32,8 +32,10 @@ type Service struct {
 	addresses   *sim.Table[Address]
 	networks    *sim.Table[Network]
 	connections *sim.Table[Connection]
-	requests    *sim.Table[string] // request id to operation name
-	tiers       *sim.Table[string] // the default network tier, under the empty id
+	severed     *sim.Table[Connection] // those whose peering was removed by other means
+	agents      *sim.Table[struct{}]   // the projects that have a service agent
+	requests    *sim.Table[string]     // request id to operation name
+	tiers       *sim.Table[string]     // the default network tier, under the empty id
 
 	// These have one scope, everywhere.
 	operations *sim.Table[operation]
@@ -58,6 +60,8 @@ func New(w *sim.World) *Service {
 		operations:  sim.NewTable[operation](w, "google/operations"),
 		running:     sim.NewTable[struct{}](w, "google/running"),
 		failures:    sim.NewTable[plannedFailure](w, "google/failures"),
+		severed:     sim.NewTable[Connection](w, "google/severed"),
+		agents:      sim.NewTable[struct{}](w, "google/agents"),
 		tokens:      sim.NewTable[token](w, "google/tokens"),
 		accounts:    sim.NewTable[serviceAccount](w, "google/accounts"),
 	}

@@ -171,11 +171,18 @@ func (s *Service) finishNetwork(op *operation) *Failure {
 }
 
 // putNetwork stores or removes a network, and drops the connections whose peering is gone.
+// The producer remembers their ranges for as long as the network exists.
 func (s *Service) putNetwork(scope, name string, n *Network) {
 	s.networks.Put(scope, name, n)
 	for _, c := range s.connectionsOf(scope, name) {
 		if n == nil || !slices.ContainsFunc(n.Peerings, func(p Peering) bool { return p.Name == c.Peering }) {
 			s.connections.Delete(scope, connectionKey(name, c.Service))
+			s.severed.Put(scope, connectionKey(name, c.Service), &c)
+		}
+	}
+	for _, key := range s.severed.IDs(scope) {
+		if n == nil && strings.HasPrefix(key, connectionKey(name, "")) {
+			s.severed.Delete(scope, key)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package iam
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"net/url"
@@ -101,8 +102,45 @@ func (s *Service) trustPolicy(c sim.Caller, text string) (string, error) {
 			}
 		}
 	}
+	if s.world.Awkward() {
+		d.respell()
+	}
 	rewritten, err := json.Marshal(d)
 	return string(rewritten), err
+}
+
+// respell changes all that IAM may change without changing the meaning.
+func (d *document) respell() {
+	d.Version = cmp.Or(d.Version, "2008-10-17")
+	for i := range d.Statements {
+		st := &d.Statements[i]
+		st.Sid = cmp.Or(st.Sid, new(""))
+		slices.Reverse(st.Action)
+		slices.Reverse(st.Resource)
+		for _, names := range st.Principal {
+			slices.Reverse(names)
+		}
+		for _, tests := range st.Condition {
+			for _, values := range tests {
+				slices.Reverse(values)
+				for j, v := range values {
+					if v[0] != '"' {
+						values[j], _ = json.Marshal(string(v)) // A string always marshals.
+					}
+				}
+			}
+		}
+	}
+}
+
+// shownPolicy is a managed policy's document as a read returns it.
+func (s *Service) shownPolicy(text string) *string {
+	if d, err := parseDocument(text, false); err == nil && s.world.Awkward() {
+		d.respell()
+		respelt, _ := json.MarshalIndent(d, "", "    ") // It has just been read from JSON.
+		text = string(respelt)
+	}
+	return encoded(text)
 }
 
 // encoded is how IAM returns a document: percent-encoded, spaces too.

@@ -233,7 +233,7 @@ func (s *Service) getPolicyVersion(r *sim.Request, in *sdk.GetPolicyVersionInput
 	}
 	v, err := p.version(aws.ToString(in.VersionId))
 	shown := p.showVersion(v)
-	shown.Document = encoded(v.Document)
+	shown.Document = s.shownPolicy(v.Document)
 	return &sdk.GetPolicyVersionOutput{PolicyVersion: &shown}, err
 }
 

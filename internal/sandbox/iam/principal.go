@@ -23,12 +23,16 @@ type principal struct {
 	Boundary            string
 	// Attached are the ARNs of its managed policies, sorted.
 	Attached []string
+	// Detached is when its last detachment has spread.
+	Detached time.Time `json:",omitzero"`
 
 	// Of a role.
 	Trust       string
 	Description *string
 	MaxSession  int32
 	LastUsed    types.RoleLastUsed
+	// Named is when reads begin to show its ARN.
+	Named time.Time `json:",omitzero"`
 
 	// Of a user.
 	Keys []types.AccessKeyMetadata
@@ -81,7 +85,7 @@ func (t principals) store(r *sim.Request, p *principal, changes ...func(*princip
 func (s *Service) create(t principals, r *sim.Request, name, under *string, changes ...func(*principal) error) (*principal, error) {
 	p := &principal{
 		Name: aws.ToString(name), Path: cmp.Or(aws.ToString(under), "/"), ID: t.idPrefix + sim.RandomID(17),
-		Created: s.world.Now().Truncate(time.Second), Usable: s.world.Propagated(),
+		Created: s.world.Now().Truncate(time.Second), Usable: s.world.Propagated(), Named: s.world.Now().Add(2 * s.world.Lag()),
 	}
 	p.ARN = r.GlobalARN("iam", t.kind+p.Path+p.Name)
 	if err := cmp.Or(checkName(p.Name, 64), checkPath(p.Path)); err != nil {
@@ -93,12 +97,12 @@ func (s *Service) create(t principals, r *sim.Request, name, under *string, chan
 	return p, t.store(r, p, changes...)
 }
 
-func (t principals) remove(r *sim.Request, name *string) error {
+func (s *Service) remove(t principals, r *sim.Request, name *string) error {
 	p, err := t.find(r, name)
 	switch {
 	case err != nil:
 		return err
-	case len(p.Attached) > 0:
+	case len(p.Attached) > 0, s.world.Awkward() && !s.world.Reached(p.Detached):
 		return conflict("DeleteConflict", "Cannot delete entity, must detach all policies first.")
 	case len(p.Keys) > 0:
 		return conflict("DeleteConflict", "Cannot delete entity, must delete access keys first.")
@@ -167,13 +171,13 @@ func (s *Service) attach(r *sim.Request, arn *string) func(*principal) error {
 	}
 }
 
-func detach(arn *string) func(*principal) error {
+func (s *Service) detach(arn *string) func(*principal) error {
 	return func(p *principal) error {
 		i := slices.Index(p.Attached, aws.ToString(arn))
 		if i < 0 {
 			return noSuchEntity("attached policy", aws.ToString(arn))
 		}
-		p.Attached = slices.Delete(slices.Clone(p.Attached), i, i+1)
+		p.Attached, p.Detached = slices.Delete(slices.Clone(p.Attached), i, i+1), s.world.Propagated()
 		return nil
 	}
 }

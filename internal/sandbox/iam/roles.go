@@ -27,7 +27,7 @@ func (s *Service) handleRoles() {
 		return &sdk.UpdateAssumeRolePolicyOutput{}, t.update(r, in.RoleName, s.trust(r, in.PolicyDocument))
 	})
 	query.Handle(&s.API, func(r *sim.Request, in *sdk.DeleteRoleInput) (*sdk.DeleteRoleOutput, error) {
-		return &sdk.DeleteRoleOutput{}, t.remove(r, in.RoleName)
+		return &sdk.DeleteRoleOutput{}, s.remove(t, r, in.RoleName)
 	})
 	query.Handle(&s.API, func(r *sim.Request, in *sdk.TagRoleInput) (*sdk.TagRoleOutput, error) {
 		return &sdk.TagRoleOutput{}, t.update(r, in.RoleName, tag(in.Tags))
@@ -49,7 +49,7 @@ func (s *Service) handleRoles() {
 		return &sdk.AttachRolePolicyOutput{}, t.update(r, in.RoleName, s.attach(r, in.PolicyArn))
 	})
 	query.Handle(&s.API, func(r *sim.Request, in *sdk.DetachRolePolicyInput) (*sdk.DetachRolePolicyOutput, error) {
-		return &sdk.DetachRolePolicyOutput{}, t.update(r, in.RoleName, detach(in.PolicyArn))
+		return &sdk.DetachRolePolicyOutput{}, t.update(r, in.RoleName, s.detach(in.PolicyArn))
 	})
 	query.Handle(&s.API, func(r *sim.Request, in *sdk.ListAttachedRolePoliciesInput) (*sdk.ListAttachedRolePoliciesOutput, error) {
 		items, next, err := t.attached(r, in.RoleName, in.Marker, in.MaxItems)
@@ -103,5 +103,13 @@ func (s *Service) getRole(r *sim.Request, in *sdk.GetRoleInput) (*sdk.GetRoleOut
 	if err != nil {
 		return nil, err
 	}
-	return &sdk.GetRoleOutput{Role: showRole(p)}, nil
+	role := showRole(p)
+	if s.world.Awkward() && p.LastUsed.LastUsedDate == nil {
+		role.RoleLastUsed = nil
+	}
+	// For a moment a new role may have its id for an ARN.
+	if s.world.Awkward() && !s.world.Reached(p.Named) {
+		role.Arn = role.RoleId
+	}
+	return &sdk.GetRoleOutput{Role: role}, nil
 }

@@ -40,9 +40,9 @@ type Service struct {
 func New(w *sim.World) *Service {
 	s := &Service{
 		world:    w,
-		roles:    principals{sim.NewTable[principal](w, "iam/roles"), "role", "AROA"},
-		users:    principals{sim.NewTable[principal](w, "iam/users"), "user", "AIDA"},
-		policies: sim.NewTable[policy](w, "iam/policies"),
+		roles:    principals{sim.NewTable[principal](w, "iam/roles").Lagging(), "role", "AROA"},
+		users:    principals{sim.NewTable[principal](w, "iam/users").Lagging(), "user", "AIDA"},
+		policies: sim.NewTable[policy](w, "iam/policies").Lagging(),
 	}
 	s.API = query.API{
 		Service: "iam", Namespace: "https://iam.amazonaws.com/doc/2010-05-08/", InvalidCode: "ValidationError",

@@ -17,7 +17,7 @@ func (s *Service) handleUsers() {
 	query.Handle(&s.API, s.getUser)
 	query.Handle(&s.API, s.updateUser)
 	query.Handle(&s.API, func(r *sim.Request, in *sdk.DeleteUserInput) (*sdk.DeleteUserOutput, error) {
-		return &sdk.DeleteUserOutput{}, t.remove(r, in.UserName)
+		return &sdk.DeleteUserOutput{}, s.remove(t, r, in.UserName)
 	})
 	query.Handle(&s.API, func(r *sim.Request, in *sdk.TagUserInput) (*sdk.TagUserOutput, error) {
 		return &sdk.TagUserOutput{}, t.update(r, in.UserName, tag(in.Tags))
@@ -39,7 +39,7 @@ func (s *Service) handleUsers() {
 		return &sdk.AttachUserPolicyOutput{}, t.update(r, in.UserName, s.attach(r, in.PolicyArn))
 	})
 	query.Handle(&s.API, func(r *sim.Request, in *sdk.DetachUserPolicyInput) (*sdk.DetachUserPolicyOutput, error) {
-		return &sdk.DetachUserPolicyOutput{}, t.update(r, in.UserName, detach(in.PolicyArn))
+		return &sdk.DetachUserPolicyOutput{}, t.update(r, in.UserName, s.detach(in.PolicyArn))
 	})
 	query.Handle(&s.API, func(r *sim.Request, in *sdk.ListAttachedUserPoliciesInput) (*sdk.ListAttachedUserPoliciesOutput, error) {
 		items, next, err := t.attached(r, in.UserName, in.Marker, in.MaxItems)

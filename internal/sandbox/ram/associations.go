@@ -107,7 +107,8 @@ func (s *Service) vet(r *sim.Request, sh *share, a *association) error {
 		}
 		a.External = p.account != "" && !s.together(sh.Owner, p.account)
 		if a.External && home != "" && !sh.AllowExternal {
-			return fail("OperationNotPermittedException", "%s is outside the organization, and the share does not allow external principals.", a.Entity)
+			return fail("InvalidParameterException",
+				"Principal %s is not in your AWS organization. You do not have permission to add external AWS accounts to a resource share.", a.Entity)
 		}
 	}
 	return nil
@@ -213,9 +214,16 @@ func (s *Service) getAssociations(r *sim.Request, in getAssociationsInput) (out 
 	switch typ := in.AssociationType; {
 	case typ != principal && typ != resource && typ != source:
 		return out, fail("InvalidParameterException", "associationType must be PRINCIPAL, RESOURCE or SOURCE.")
+	case typ == source && s.world.Awkward():
+		// The API's model has this value, and its documentation does not.
+		return out, fail("InvalidParameterException", "associationType must be PRINCIPAL or RESOURCE.")
 	case in.Principal != "" && typ != principal, in.ResourceArn != "" && typ != resource:
 		return out, fail("InvalidParameterException", "That filter does not go with the association type %s.", typ)
 	}
+	return s.associationPage(r, in)
+}
+
+func (s *Service) associationPage(r *sim.Request, in getAssociationsInput) (out associationsOutput, err error) {
 	shares, err := s.selected(r, "SELF", in.ResourceShareArns)
 	if err != nil {
 		return out, err
@@ -230,6 +238,30 @@ func (s *Service) getAssociations(r *sim.Request, in getAssociationsInput) (out 
 	}
 	key := func(v associationView) string { return v.ResourceShareArn + v.Entity }
 	out.Associations, out.NextToken, err = page(r, in.paging, sortedBy(views, key), key)
+	return out, err
+}
+
+type sourceView struct {
+	ResourceShareArn string  `json:"resourceShareArn"`
+	SourceID         string  `json:"sourceId"`
+	Status           string  `json:"status"`
+	StatusMessage    string  `json:"statusMessage,omitempty"`
+	CreationTime     float64 `json:"creationTime"`
+	LastUpdatedTime  float64 `json:"lastUpdatedTime"`
+}
+
+type sourcesOutput struct {
+	Sources   []sourceView `json:"sourceAssociations"`
+	NextToken string       `json:"nextToken,omitempty"`
+}
+
+func (s *Service) listSources(r *sim.Request, in getAssociationsInput) (sourcesOutput, error) {
+	in.AssociationType = source
+	found, err := s.associationPage(r, in)
+	out := sourcesOutput{Sources: []sourceView{}, NextToken: found.NextToken}
+	for _, a := range found.Associations {
+		out.Sources = append(out.Sources, sourceView{a.ResourceShareArn, a.Entity, a.Status, a.StatusMessage, a.CreationTime, a.LastUpdatedTime})
+	}
 	return out, err
 }
 

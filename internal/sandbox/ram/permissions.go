@@ -142,7 +142,8 @@ func (s *Service) listSharePermissions(r *sim.Request, in permissionInput) (perm
 	}
 	var views []permissionView
 	for typ, arn := range sh.Permissions {
-		views = append(views, describePermission(arn, typ))
+		// It gives no name, and does not say which is its type's default.
+		views = append(views, permissionView{Arn: arn, ResourceType: typ, DefaultVersion: true})
 	}
 	return permissionPage(r, in, views)
 }

@@ -33,7 +33,7 @@ type Service struct {
 func New(w *sim.World) *Service {
 	s := &Service{
 		world:      w,
-		shares:     sim.NewTable[share](w, "ram/shares"),
+		shares:     sim.NewTable[share](w, "ram/shares").Lagging(),
 		tokens:     sim.NewTable[replay](w, "ram/tokens"),
 		members:    sim.NewTable[member](w, "ram/members"),
 		failures:   sim.NewTable[string](w, "ram/failures"),
@@ -55,6 +55,7 @@ func New(w *sim.World) *Service {
 		read("GetResourceShareAssociations", s.getAssociations),
 		read("GetResourceShareInvitations", s.getInvitations),
 		read("ListResources", s.listResources),
+		read("ListSourceAssociations", s.listSources),
 		read("ListPrincipals", s.listPrincipals),
 		read("ListPermissions", listPermissions),
 		read("ListResourceSharePermissions", s.listSharePermissions),

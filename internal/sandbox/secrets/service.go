@@ -18,7 +18,7 @@ type Service struct {
 
 // New adds Secrets Manager to a world.
 func New(w *sim.World) *Service {
-	return &Service{world: w, secrets: sim.NewTable[secret](w, "secretsmanager/secrets")}
+	return &Service{world: w, secrets: sim.NewTable[secret](w, "secretsmanager/secrets").Lagging()}
 }
 
 // input has the fields of every operation; they share their names.

@@ -127,7 +127,7 @@ func (w *World) answer(x Exchange, hits []*activeFault) Response {
 		}
 	}
 	var resp Response
-	if err := w.Do(func() { resp = x.Run(req) }); err != nil {
+	if err := w.Do(func() { resp = w.run(x, req) }); err != nil {
 		return x.Refuse(Refusal{Failure: ServerError, Message: err.Error()})
 	}
 	return w.faults.stale(x.Call, hits, resp)

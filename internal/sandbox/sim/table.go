@@ -14,6 +14,8 @@ type Table[T any] struct {
 	name   string
 	scopes map[string]map[string]*T
 	sorted map[string][]string
+	// histories is nil unless reads lag.
+	histories map[rowKey]*history
 }
 
 type rowKey struct{ Table, Scope, ID string }
@@ -35,10 +37,18 @@ func NewTable[T any](w *World, name string) *Table[T] {
 }
 
 // Get returns a row, or nil.
-func (t *Table[T]) Get(scope, id string) *T { return t.scopes[scope][id] }
+func (t *Table[T]) Get(scope, id string) *T {
+	if row, is := t.stale(scope, id); is {
+		return row
+	}
+	return t.scopes[scope][id]
+}
 
 // Put stores a new or changed row.
 func (t *Table[T]) Put(scope, id string, row *T) {
+	if _, is := t.stale(scope, id); is {
+		return // A read has applied what was due to an old version.
+	}
 	t.set(scope, id, row)
 	t.world.dirty[rowKey{t.name, scope, id}] = struct{}{}
 }
@@ -53,7 +63,7 @@ func (t *Table[T]) IDs(scope string) []string {
 		ids = slices.Sorted(maps.Keys(t.scopes[scope]))
 		t.sorted[scope] = ids
 	}
-	return ids
+	return t.staleIDs(scope, ids)
 }
 
 // All returns a scope's rows in the order of their ids.
@@ -61,7 +71,7 @@ func (t *Table[T]) All(scope string) []*T {
 	ids := t.IDs(scope)
 	rows := make([]*T, len(ids))
 	for i, id := range ids {
-		rows[i] = t.scopes[scope][id]
+		rows[i] = t.Get(scope, id)
 	}
 	return rows
 }
@@ -70,6 +80,7 @@ func (t *Table[T]) All(scope string) []*T {
 func (t *Table[T]) Scopes() []string { return slices.Sorted(maps.Keys(t.scopes)) }
 
 func (t *Table[T]) set(scope, id string, row *T) {
+	t.remember(scope, id, row)
 	rows := t.scopes[scope]
 	if (rows[id] == nil) != (row == nil) {
 		delete(t.sorted, scope)
@@ -112,5 +123,6 @@ func (t *Table[T]) keys() []rowKey {
 }
 
 func (t *Table[T]) reset() {
+	clear(t.histories)
 	t.scopes, t.sorted = map[string]map[string]*T{}, map[string][]string{}
 }

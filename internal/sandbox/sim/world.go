@@ -22,7 +22,7 @@ type Options struct {
 	// Transition is how long a passing status lasts. Nil means
 	// DefaultTransition, and zero gives an instant cloud.
 	Transition *time.Duration
-	// Propagation is how long a new IAM principal or key stays unusable.
+	// Propagation is how long a new IAM principal or key stays unusable, at the least.
 	Propagation time.Duration
 	// Awkward turns on the habits of the real services that a first try is better off without.
 	Awkward bool
@@ -46,6 +46,7 @@ type World struct {
 	tables  map[string]table
 	dirty   map[rowKey]struct{}
 	journal *journal
+	access  access
 	// unread is a read-only journal, until the first use loads it.
 	unread      string
 	credentials *Table[Credentials]
@@ -100,7 +101,9 @@ func (w *World) SetTransition(d time.Duration) { w.transition.Store(int64(d)) }
 func (w *World) Due() time.Time { return w.Now().Add(time.Duration(w.transition.Load())) }
 
 // Propagated is when an IAM entity that is made now becomes usable.
-func (w *World) Propagated() time.Time { return w.Now().Add(w.propagation) }
+func (w *World) Propagated() time.Time {
+	return w.Now().Add(max(w.propagation, spreadTransitions*w.Lag()))
+}
 
 // Awkward reports whether services are to be as slow, stale and strict as the real ones.
 func (w *World) Awkward() bool { return w.awkward }
