@@ -190,7 +190,9 @@ type Write struct {
 	Request string `json:"request,omitempty"`
 	// Changes fingerprints each difference that an update was to remove.
 	Changes []string `json:"changes,omitempty"`
-	// Partial is set when the update was one step of several.
+	// Before fingerprints the resource as it was when an update was sent.
+	Before string `json:"before,omitempty"`
+	// Partial is set when the write was one step of several.
 	Partial bool `json:"partial,omitempty"`
 	// Immediate is set when this write, or a step before it, began changes that could have waited for a maintenance window.
 	Immediate bool `json:"immediate,omitempty"`
@@ -202,7 +204,7 @@ type Write struct {
 	Error string `json:"error,omitempty"`
 	// Outlook is what that failure means.
 	Outlook Outlook `json:"outlook,omitempty"`
-	// RetryAt is when the failed write is tried again, unless the object is edited first.
+	// RetryAt is when the failed write is tried again, unless the object is edited first. Without it, only an edit leads to another try.
 	RetryAt *metav1.MicroTime `json:"retryAt,omitempty"`
 	// Failures counts failed tries in a row.
 	Failures int `json:"failures,omitempty"`

@@ -6,7 +6,8 @@ spec:
   forProvider:
     region: us-east-1
     engine: aurora-postgresql
-    engineVersion: "15.4"
+    # A major version alone gets a release that RDS still offers.
+    engineVersion: "15"
     databaseName: orders
     masterUsername: app
     autogeneratePassword: true

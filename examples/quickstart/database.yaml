@@ -11,7 +11,10 @@ spec:
     databaseName: orders
     masterUsername: orders_admin
     autogeneratePassword: true
-    storageEncrypted: true
+    # share.yaml lets another account clone this cluster, which it could not do
+    # under the default key of RDS. For real data, drop this line and give a
+    # kmsKeyID whose policy lets that account use it.
+    storageEncrypted: false
     backupRetentionPeriod: 7
     applyImmediately: true
     # Fit for a trial. Without it, deleting the cluster leaves a final snapshot.

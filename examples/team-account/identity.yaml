@@ -31,6 +31,12 @@ spec:
               "arn:aws:rds:*:*:og:*",
               "arn:aws:rds:*:*:subgrp:*"
             ]
+          },
+          {
+            "Sid": "ForTheAccountsFirstDatabase",
+            "Effect": "Allow",
+            "Action": "iam:CreateServiceLinkedRole",
+            "Resource": "arn:aws:iam::*:role/aws-service-role/rds.amazonaws.com/AWSServiceRoleForRDS"
           }
         ]
       }

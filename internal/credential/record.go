@@ -18,7 +18,7 @@ import (
 // Values of a mark's PasswordID that name no password of ours.
 const (
 	// MarkUnset is on a resource that we restored and have yet to give a password.
-	MarkUnset = "unset"
+	MarkUnset = kind.PasswordUnset
 	// MarkByCloud is on a resource whose password the cloud manages.
 	MarkByCloud = "cloud"
 )

@@ -62,6 +62,8 @@ type Situation struct {
 	Phase   kind.Phase
 	// Message explains the phase.
 	Message string
+	// Unfinished names a change that shows as made and is still going on.
+	Unfinished string
 	// Changes are the differences, the password's included.
 	Changes []schema.Change
 	// RewriteMark says that the resource's mark is out of date, and that the object may write it.
@@ -139,6 +141,8 @@ func (s Situation) whileExisting() Decision {
 		return Waiting(s.SecretBusy)
 	case len(s.Changes) == 0 && s.RewriteMark && s.takesMark():
 		return Decision{Action: Update}
+	case len(s.Changes) == 0 && s.Unfinished != "":
+		return Waiting(s.Unfinished)
 	case len(s.Changes) == 0:
 		return Decision{Action: None}
 	case !s.Policy.Update && s.RewriteMark && s.takesMark():

@@ -20,7 +20,15 @@ type Departure struct {
 	Leaving []string
 	// Joining says that another member will serve by the time this one goes.
 	Joining bool
+	// GroupLeaves says that the group is being deleted too. StayingReplicas names those of its replicas that are not.
+	GroupLeaves     bool
+	StayingReplicas []string
+	// Planned says that nothing else will be deleted, so that waiting for it is in vain.
+	Planned bool
 }
+
+// OutagePromotion is the key of the outage by which a replica stops following its source.
+const OutagePromotion = "promotion"
 
 // Leave says what a departure interrupts. The error is Invalid if the member may
 // not go at all, and Blocked while others have to go first.
@@ -48,8 +56,36 @@ func Leave(d Departure) ([]kind.Outage, error) {
 	case leads:
 		outages = []kind.Outage{{Key: "failover", Why: group + " fails over to another member"}}
 	}
-	if leads && len(going) > 0 {
+	last := emptied && (leads || len(going) == 0)
+	if last {
+		if err := d.checkReplication(group); err != nil {
+			return nil, err
+		}
+	}
+	if last && d.Group.Source != "" {
+		outages = append(outages, kind.Outage{Key: OutagePromotion, Why: group + " is promoted first, and stops replicating " + d.Group.Source})
+	}
+	switch {
+	case leads && len(going) > 0:
 		return outages, kind.Blocked.Errorf("%w, to spare a failover: %s", ErrOthersFirst, strings.Join(going, ", "))
+	case last && len(d.Group.Replicas) > 0:
+		return outages, kind.Blocked.Errorf("it waits for the replicas of %s to be deleted", group)
 	}
 	return outages, nil
+}
+
+// checkReplication names the cure where the cloud would keep a group's last member for good.
+func (d Departure) checkReplication(group string) error {
+	class := kind.Blocked
+	if d.Planned {
+		class = kind.Invalid
+	}
+	switch {
+	case d.Group.Source != "" && !d.GroupLeaves:
+		return class.Errorf("%s is a replica, and keeps its last member until it is promoted: delete the %s too, or first run `%s`",
+			group, d.Group.Noun, d.Group.HowToPromote)
+	case len(d.StayingReplicas) > 0:
+		return class.Errorf("%s keeps its last member while it has replicas: first delete or promote %s", group, strings.Join(d.StayingReplicas, ", "))
+	}
+	return nil
 }

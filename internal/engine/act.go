@@ -134,7 +134,9 @@ func (p *pass[P, O]) delete(ctx context.Context) (kind.Result, error) {
 		return kind.Result{}, fmt.Errorf("note the deletion in the password's record: %w", err)
 	}
 	p.report.FinalSnapshot = snapshot
-	result, err := p.cloud.Delete(ctx, p.request(), *p.remote)
+	r := p.request()
+	r.Promote = p.promotes()
+	result, err := p.cloud.Delete(ctx, r, *p.remote)
 	if errors.Is(err, kind.ErrNotFound) {
 		return result, nil
 	}

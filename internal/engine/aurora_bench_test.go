@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	clocktest "k8s.io/utils/clock/testing"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
@@ -64,6 +65,11 @@ func (e *estate) Leaving(_ context.Context, k engine.Info) (leaving []common.Man
 	return leaving, nil
 }
 
+// undeletable holds the Secrets. No test here looks at what a deletion leaves of them.
+type undeletable struct{ *preview.State }
+
+func (undeletable) Delete(context.Context, client.Object, ...client.DeleteOption) error { return nil }
+
 func newEstate(t *testing.T) *estate {
 	t.Parallel()
 	e := &estate{T: t, clock: clocktest.NewFakePassiveClock(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))}
@@ -74,7 +80,7 @@ func newEstate(t *testing.T) *estate {
 	t.Cleanup(func() { e.must(e.cloud.Close()) })
 	url, err := e.cloud.Listen(t.Context(), "127.0.0.1:0")
 	e.must(err)
-	secrets := preview.New(preview.Options{})
+	secrets := undeletable{preview.New(preview.Options{})}
 	clouds, publisher := catalog.Connect(secrets, binding.CloudOptions{SandboxURL: url}, "system")
 	e.env = &engine.Env{Reader: secrets, Clouds: clouds, Publisher: publisher, Neighbours: e, Installation: "test", Namespace: "system", NoBatch: true, Clock: e.clock}
 	return e

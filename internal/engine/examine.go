@@ -158,7 +158,7 @@ func (p *pass[P, O]) decide(ctx context.Context) error {
 		Undelivered: p.undelivered(), SecretBusy: p.secrets.waitsFor(),
 	}
 	if p.remote != nil {
-		s.Phase, s.Message = p.remote.Phase, p.remote.Message
+		s.Phase, s.Message, s.Unfinished = p.remote.Phase, p.remote.Message, p.remote.Unfinished
 	}
 	p.decision = decide.Decide(s)
 	err := p.veto(ctx)
@@ -172,6 +172,7 @@ func (p *pass[P, O]) decide(ctx context.Context) error {
 		p.decision = decide.Blocking(err)
 	}
 	if !p.env.Preview {
+		p.holdDroppedChange(ctx)
 		p.pace()
 	}
 	if err := p.keepApart(ctx); err != nil {

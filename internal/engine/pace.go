@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/credential"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/schema"
@@ -22,6 +23,10 @@ import (
 // patience is how many failures in a row, about 15 s, turn a passing or denied
 // error into a stuck object, unless the error has a patience of its own.
 const patience = 5
+
+// lagsToBegin bounds the wait for pending values that are due at once, in case
+// the cloud keeps them for its window all the same. It makes two hours by default.
+const lagsToBegin = 240
 
 // requestOf changes whenever the user asks for something, which ends any back-off.
 func requestOf(mg common.Managed) string {
@@ -63,7 +68,10 @@ func (p *pass[P, O]) recordWrite(result kind.Result, err error) {
 		Changes: p.writeChanges(), Partial: result.Partial, Operation: result.Operation,
 	}
 	if before := ptr.Deref(p.report.Write, common.Write{}); w.Action == string(decide.Update) {
-		w.Outage, w.Immediate = before.Outage || len(p.outages) > 0, before.Immediate || p.hastens()
+		w.Outage, w.Immediate = before.Outage || len(p.outages) > 0, before.Immediate || (p.hastens() && answerOf(err) != credential.Refused)
+		if !p.rewritesMark() && slices.ContainsFunc(p.comparison.Changes, func(c schema.Change) bool { return !c.Field.Secret }) {
+			w.Before = kind.Fingerprint(toJSON(p.remote.Have))
+		}
 	}
 	if last := p.report.Write; last != nil && last.Action == w.Action && last.Request == w.Request {
 		w.Failures = last.Failures
@@ -186,16 +194,19 @@ func (p *pass[P, O]) pace() {
 	w, action := p.report.Write, p.decision.Action
 	switch {
 	case w == nil || w.Operation != "":
-	case p.ours() && action == decide.None && p.imminent(w):
+	case p.ours() && p.imminent(w) && (action == decide.None || (action == decide.Update && (w.Partial || p.repeats(w)))):
 		p.decision = decide.Waiting(cmp.Or(p.remote.Message, "waiting for the cloud to begin the change that it accepted"))
+	case p.ours() && action == decide.None && p.predates(w):
+		p.decision = decide.Waiting("waiting for the cloud to show an earlier change, which the spec has since taken back")
 	case p.ours() && (action == decide.None || (w.Action == string(decide.Create) && !p.undelivered())):
 		p.report.Write = nil
 	case w.Action != string(action):
 	case w.Error != "":
-		if w.Request == p.writeRequest() && w.RetryAt != nil && p.env.within(w.RetryAt.Sub(w.At.Time), w.At.Time) {
+		if w.Request == p.writeRequest() && (w.RetryAt == nil || p.env.within(w.RetryAt.Sub(w.At.Time), w.At.Time)) {
 			p.backOff()
 		}
 	case action == decide.Create || (action == decide.Update && !p.repeats(w)):
+	case action == decide.Delete && w.Partial && !p.promotes():
 	case p.env.within(p.timing.Lag, w.At.Time):
 		p.decision = decide.Waiting("waiting for the cloud to show what it accepted" + p.summary())
 	case action == decide.Update:
@@ -212,9 +223,21 @@ func (p *pass[P, O]) hastens() bool {
 }
 
 // imminent reports whether w asked for a change at once, and the cloud has yet to
-// make it. Its pending value counts as made, but an outage may be seconds away.
+// make it. Its pending value counts as made, but an outage may be minutes away.
 func (p *pass[P, O]) imminent(w *common.Write) bool {
-	return w.Immediate && w.Error == "" && p.remote.Queued && (p.remote.Phase.Passing() || p.env.within(p.timing.Lag, w.At.Time))
+	if !w.Immediate || w.Error != "" || !p.remote.Queued {
+		return false
+	}
+	limit := lagsToBegin * p.timing.Lag
+	if p.def.Deferred(p.want) {
+		limit = p.timing.Lag // The spec has changed its mind, so what is pending may be meant to wait.
+	}
+	return p.remote.Phase.Passing() || p.env.within(limit, w.At.Time)
+}
+
+// predates reports whether the read may be from before w, and so proves nothing.
+func (p *pass[P, O]) predates(w *common.Write) bool {
+	return w.Error == "" && w.Before != "" && p.env.within(p.timing.Lag, w.At.Time) && w.Before == kind.Fingerprint(toJSON(p.remote.Have))
 }
 
 // repeats reports whether the decided update holds nothing that w did not send.

@@ -176,7 +176,7 @@ func (p *pass[P, O]) next(cause error) time.Duration {
 			return max(w.RetryAt.Sub(p.env.now()), p.timing.Retry/10)
 		}
 		return min(max(w.RetryAt.Sub(p.env.now()), p.timing.Retry/10), poll)
-	case cause != nil && class == kind.Invalid:
+	case cause != nil && (class == kind.Invalid || p.backingOff):
 		return poll
 	case cause != nil:
 		return p.timing.backoff(class, p.memory.failures)

@@ -32,6 +32,7 @@ func Introduce(kinds []Kind) []Kind {
 
 // tieTarget is a kind at the far end of a tie, with its types hidden.
 type tieTarget interface {
+	Info() Info
 	meet(targets map[kschema.GroupKind]tieTarget)
 	// find reads the resource with the asker's credentials.
 	find(ctx context.Context, env *Env, asker common.Managed, t kind.Tie) (tied, error)

@@ -131,19 +131,48 @@ func (p *pass[P, O]) leaveGroup(ctx context.Context) error {
 	} else if err != nil {
 		return p.classify(err)
 	}
-	departure := decide.Departure{ID: p.id, Group: group}
-	if n := p.env.Neighbours; n != nil {
-		others, err := n.Leaving(ctx, p.info)
+	departure := decide.Departure{ID: p.id, Group: group, Planned: p.env.Preview}
+	members, err := p.leaving(ctx, p.info)
+	if err != nil {
+		return err
+	}
+	departure.Leaving = members[p.cloud.location]
+	departure.Joining = p.env.Neighbours != nil && p.env.Neighbours.Joining(p.info, p.cloud.location, group.ID)
+	if group.Source != "" || len(group.Replicas) > 0 {
+		groups, err := p.leaving(ctx, p.targets[group.Kind].Info())
 		if err != nil {
 			return err
 		}
-		for _, o := range slices.DeleteFunc(others, func(o common.Managed) bool { return Paused(o) || !PolicyOf(o).Delete }) {
-			if recordedLocation(o) == p.cloud.location {
-				departure.Leaving = append(departure.Leaving, meta.GetExternalName(o))
+		goes := func(at kind.Location, id string) bool {
+			return slices.ContainsFunc(groups[at], func(other string) bool { return strings.EqualFold(other, id) })
+		}
+		departure.GroupLeaves = goes(p.cloud.location, group.ID)
+		for _, replica := range group.Replicas {
+			if !goes(replica.In, replica.ID) {
+				departure.StayingReplicas = append(departure.StayingReplicas, replica.Name)
 			}
 		}
-		departure.Joining = n.Joining(p.info, p.cloud.location, group.ID)
 	}
 	p.outages, err = decide.Leave(departure)
 	return err
+}
+
+// leaving returns, by location, the ids of the resources of a kind that objects are deleting.
+func (p *pass[P, O]) leaving(ctx context.Context, k Info) (map[kind.Location][]string, error) {
+	if p.env.Neighbours == nil {
+		return nil, nil
+	}
+	objects, err := p.env.Neighbours.Leaving(ctx, k)
+	ids := map[kind.Location][]string{}
+	for _, o := range objects {
+		if at := recordedLocation(o); !Paused(o) && PolicyOf(o).Delete {
+			ids[at] = append(ids[at], meta.GetExternalName(o))
+		}
+	}
+	return ids, err
+}
+
+// promotes reports whether the deletion begins with the promotion of the member's group.
+func (p *pass[P, O]) promotes() bool {
+	return slices.ContainsFunc(p.outages, func(o kind.Outage) bool { return o.Key == decide.OutagePromotion })
 }

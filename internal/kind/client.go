@@ -6,6 +6,7 @@
 package kind
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"time"
@@ -72,6 +73,28 @@ type Follower interface {
 	Follow(ctx context.Context, operation string) (done bool, err error)
 }
 
+// Investigator is a Client whose cloud can accept a change, give it up later, and say why only when asked.
+type Investigator[P, O any] interface {
+	// WhyDropped quotes the cloud's reason, or returns "" if it finds none. It makes
+	// no call unless the Lapse suggests that a part of the delta was accepted before.
+	WhyDropped(ctx context.Context, l Lapse[P, O]) string
+}
+
+// Lapse is an update that is due, with what is known of an earlier try.
+type Lapse[P, O any] struct {
+	// Before is the status that the last pass saw.
+	Before O
+	Have   Remote[P, O]
+	Delta  Delta[P]
+	// Age is how long ago the cloud accepted this update, or zero if that is not on record.
+	// Overdue adds that it should have shown by now.
+	Age     time.Duration
+	Overdue bool
+}
+
+// AgeOr returns Age if that is known, and otherwise longest.
+func (l Lapse[P, O]) AgeOr(longest time.Duration) time.Duration { return cmp.Or(l.Age, longest) }
+
 // Request is what the object asks for.
 type Request[P any] struct {
 	// ID is the external name. For a kind that the cloud names it is empty in
@@ -87,6 +110,9 @@ type Request[P any] struct {
 	Token string
 	// Password is set when it is to be sent.
 	Password Secret
+	// Promote tells a Member's Delete to make its Group independent of its Source
+	// first. The plan has shown that, and the Group is being deleted too.
+	Promote bool
 	// CreateStarted is when this object last began a create whose result was
 	// never recorded. Otherwise it is zero.
 	CreateStarted time.Time
@@ -115,7 +141,8 @@ type Result struct {
 	// secret access key. The engine stores and publishes them.
 	Issued map[string]Secret
 	// Partial says that Update sent a part of the delta, and has to be called
-	// again for the rest. A password always goes with the first part.
+	// again for the rest. A password always goes with the first part. From Delete,
+	// it says that the Group is being promoted and the deletion is still to be sent.
 	Partial bool
 	// Released says that Delete found the cloud to offer no way of removing the
 	// resource. The object goes and the resource stays, as an orphan does.

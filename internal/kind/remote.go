@@ -22,6 +22,9 @@ type Remote[P, O any] struct {
 	Message string
 	// Queued says that Have holds a pending value.
 	Queued bool
+	// Unfinished names a change that Have shows as made, and that the cloud is
+	// still making although its Phase does not say so.
+	Unfinished string
 	// Notices are worth knowing but hold nothing up: a change that waits for the
 	// window or a reboot, an open invitation.
 	Notices []string

@@ -20,3 +20,6 @@ func (Secret) MarshalText() ([]byte, error) { return []byte(Redacted), nil }
 
 // Details are connection details, by Secret key.
 type Details map[string]Secret
+
+// PasswordUnset is the PasswordID in the mark of a resource that was restored and has yet to get its password.
+const PasswordUnset = "unset"

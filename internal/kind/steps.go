@@ -3,6 +3,8 @@ package kind
 import (
 	"context"
 	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // Step is one call of an update. A kind derives its steps from the spec and the
@@ -45,6 +47,21 @@ type Group struct {
 	Members []string
 	// Leader is the member whose loss causes a failover, if there is one.
 	Leader string
+
+	// Kind is the group's own kind, in its cluster-scoped API group.
+	Kind schema.GroupKind
+	// Source is what the group replicates, if the cloud keeps its last member until
+	// it is promoted. HowToPromote is the command with which a person does that.
+	Source, HowToPromote string
+	// Replicas are the groups that copy this one. The cloud keeps its last member while it has any.
+	Replicas []ReplicaGroup
+}
+
+// ReplicaGroup is a Group that copies another.
+type ReplicaGroup struct {
+	// Name is for messages, and ID is its external name.
+	Name, ID string
+	In       Location
 }
 
 // Settler is a Client whose resource can look settled while an outage that it

@@ -17,6 +17,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/graph"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/publish"
 )
 
@@ -101,7 +102,9 @@ func (p *planner) examineDeletion(ctx context.Context, e *entry) {
 	_, e.findings = p.look(ctx, e.kind, mg)
 	f := e.findings
 	e.describe()
-	s.Work.Last = errors.Is(f.Cause, decide.ErrOthersFirst)
+	// A member promotes its group only once it sees that the group is being deleted.
+	promotes := slices.ContainsFunc(f.Outages, func(o kind.Outage) bool { return o.Key == decide.OutagePromotion })
+	s.Work.Last = promotes || errors.Is(f.Cause, decide.ErrOthersFirst)
 	switch {
 	case p.defers(f) && e.stored != nil:
 		e.deferDeletion()

@@ -11,6 +11,10 @@ const (
 	rdsOperation = 2 * time.Hour
 	// rdsGroupBusy is how long a group may still count as changing, or as used by something that has gone.
 	rdsGroupBusy = 3 * time.Minute
+	// rdsSwitch is how long a refusal may outlast a cause that reads no longer show.
+	rdsSwitch = 2 * time.Minute
+
+	sourceCloudFormation = "AWS's CloudFormation providers for RDS"
 )
 
 func rdsErrors() kind.ErrorTable {
@@ -21,17 +25,39 @@ func rdsErrors() kind.ErrorTable {
 			Cure: "a new role takes some minutes to reach RDS, and an older one needs a trust policy that admits RDS, and the feature's permissions",
 		},
 		{
-			Codes: []string{"InvalidDBClusterStateFault", "InvalidDBInstanceState", "InvalidDBClusterSnapshotStateFault",
-				"InvalidGlobalClusterStateFault", "InvalidResourceStateFault", "DBInstanceNotReady"},
+			// A deletion is sent only after a read found the protection off.
+			Codes: []string{"InvalidParameterCombination"}, Operations: []string{"DeleteDBCluster"}, Message: "disable deletion protection",
+			Class: kind.NotYet, Patience: rdsSwitch, Source: sourceTerraform,
+		},
+		{
+			Codes: []string{"InvalidDBClusterStateFault"}, Operations: []string{"DeleteDBInstance"}, Message: "Cannot delete the last instance",
+			Class: kind.Blocked, Patience: rdsSwitch, Source: sourceTerraform,
+		},
+		{
+			Codes: []string{"InvalidDBClusterStateFault", "InvalidDBInstanceState", "InvalidDBClusterSnapshotStateFault", "InvalidDBSnapshotState",
+				"InvalidGlobalClusterStateFault", "InvalidResourceStateFault", "DBInstanceNotReady", "InvalidDBClusterEndpointStateFault"},
 			Class: kind.NotYet, Patience: rdsOperation, Source: sourceSDK,
 		},
 		{
-			Codes: []string{"InvalidDBParameterGroupState", "InvalidDBSubnetGroupStateFault", "InvalidOptionGroupStateFault"},
+			Codes: []string{"InvalidDBParameterGroupState", "InvalidDBSubnetGroupStateFault", "InvalidOptionGroupStateFault", "InvalidDBSecurityGroupState"},
 			Class: kind.Blocked, Patience: rdsGroupBusy, Source: sourceTerraform,
 		},
 		{
 			Codes: []string{"InvalidVPCNetworkStateFault", "InvalidDBSubnetStateFault"},
 			Class: kind.Invalid, Cure: "check the subnets of the subnet group, and their VPC", Source: sourceSDK,
+		},
+		{
+			Codes: []string{"DefaultVpcDoesNotExist"},
+			Class: kind.Invalid, Cure: "name a subnet group, since this region has no default VPC", Source: sourceCloudFormation,
+		},
+		{
+			Codes: []string{"InvalidS3BucketFault"}, Operations: []string{"RestoreDBClusterFromS3"},
+			Class: kind.NotYet, Patience: Spread, Source: sourceSDK,
+			Cure: "a new role or policy takes some minutes to reach S3; otherwise check the bucket, the prefix and the role's permissions",
+		},
+		{
+			Codes: []string{"AuthorizationNotFound"},
+			Class: kind.Invalid, Cure: "check that RDS may act for this account in IAM", Source: sourceSDK,
 		},
 		{
 			Codes: []string{"KMSKeyNotAccessibleFault"},
@@ -40,12 +66,13 @@ func rdsErrors() kind.ErrorTable {
 		{
 			Codes: []string{"DBClusterNotFoundFault", "DBInstanceNotFound", "DBSubnetGroupNotFoundFault", "DBParameterGroupNotFound",
 				"DBClusterParameterGroupNotFound", "DBClusterSnapshotNotFoundFault", "DBSnapshotNotFound", "GlobalClusterNotFoundFault",
-				"OptionGroupNotFoundFault", "DBClusterRoleNotFound", "DomainNotFoundFault", "CertificateNotFound", "ResourceNotFoundFault"},
+				"OptionGroupNotFoundFault", "DBClusterRoleNotFound", "DomainNotFoundFault", "CertificateNotFound", "ResourceNotFoundFault",
+				"DBClusterAutomatedBackupNotFoundFault", "DBSecurityGroupNotFound", "BackupPolicyNotFoundFault"},
 			Class: kind.Blocked, Source: sourceSDK,
 		},
 		{
 			Codes: []string{"DBClusterAlreadyExistsFault", "DBInstanceAlreadyExists", "DBSubnetGroupAlreadyExists", "DBParameterGroupAlreadyExists",
-				"DBClusterSnapshotAlreadyExistsFault", "DBClusterRoleAlreadyExists", "SubnetAlreadyInUse"},
+				"DBClusterSnapshotAlreadyExistsFault", "DBSnapshotAlreadyExists", "DBClusterRoleAlreadyExists", "SubnetAlreadyInUse"},
 			Class: kind.Blocked, Source: sourceSDK,
 		},
 		{
@@ -55,12 +82,14 @@ func rdsErrors() kind.ErrorTable {
 		},
 		{
 			Codes: []string{"DBClusterQuotaExceededFault", "InstanceQuotaExceeded", "StorageQuotaExceeded", "SnapshotQuotaExceeded",
-				"DBParameterGroupQuotaExceeded", "DBSubnetGroupQuotaExceeded", "DBSubnetQuotaExceededFault", "DBClusterRoleQuotaExceeded"},
+				"DBParameterGroupQuotaExceeded", "DBSubnetGroupQuotaExceeded", "DBSubnetQuotaExceededFault", "DBClusterRoleQuotaExceeded",
+				"DBClusterAutomatedBackupQuotaExceededFault", "DBInstanceAutomatedBackupQuotaExceeded", "TenantDatabaseQuotaExceeded"},
 			Class: kind.Invalid, Cure: cureQuota, Source: sourceSDK,
 		},
 		{
 			Codes: []string{"DBSubnetGroupDoesNotCoverEnoughAZs", "InvalidSubnet", "InvalidRestoreFault", "StorageTypeNotSupported",
-				"StorageTypeNotAvailableFault", "NetworkTypeNotSupported", "DBUpgradeDependencyFailure"},
+				"StorageTypeNotAvailableFault", "NetworkTypeNotSupported", "DBUpgradeDependencyFailure", "InvalidDBSubnetGroupFault",
+				"ProvisionedIopsNotAvailableInAZFault", "VpcEncryptionControlViolationException"},
 			Class: kind.Invalid, Source: sourceSDK,
 		},
 	}}

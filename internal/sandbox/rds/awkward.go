@@ -11,25 +11,20 @@ import (
 
 // This file holds what RDS does only in the awkward mode.
 
-// maxReadLag keeps a long transition from making reads staler than any client allows for.
-const maxReadLag = 10 * time.Second
+// readLag is how long reads may answer from before a write. It ends before the status that the write began.
+func (s *Service) readLag() time.Duration { return s.world.Lag() / 2 }
 
-// transitions is the length of n passing statuses, or zero outside the awkward mode.
-func (s *Service) transitions(n time.Duration) time.Duration {
+// pendingLag is how long a resource stays available while changes that are due at once show as pending.
+func (s *Service) pendingLag() time.Duration {
 	if !s.world.Awkward() {
 		return 0
 	}
 	now := s.world.Now()
-	return n * s.world.Due().Sub(now).Truncate(time.Millisecond)
+	return 3 * s.world.Due().Sub(now).Truncate(time.Millisecond)
 }
 
-// readLag is how long reads may answer from before a write.
-func (s *Service) readLag() time.Duration { return min(s.transitions(1)/2, maxReadLag) }
-
-// pendingLag is how long a resource stays available while changes that are due at once show as pending.
-func (s *Service) pendingLag() time.Duration { return s.transitions(3) }
-
 // stale is what reads show of a resource until they catch up with its last write.
+// A lagging table cannot serve, because reads make the changes that are due.
 type stale[T any] struct {
 	Until time.Time `json:",omitzero"`
 	// Shown is nil for a resource that is too new to be found.

@@ -226,6 +226,12 @@ func respellCluster(want, have clusterSpec) clusterSpec {
 	if have.Domain == nil && value(want.Domain) == "none" {
 		have.Domain, have.DomainIAMRoleName = want.Domain, want.DomainIAMRoleName
 	}
+	assume(&have.EngineMode, want.EngineMode, "provisioned")
+	assume(&have.AutoMinorVersionUpgrade, want.AutoMinorVersionUpgrade, true)
+	assume(&have.EngineLifecycleSupport, want.EngineLifecycleSupport, "open-source-rds-extended-support")
+	if want.DatabaseInsightsMode == "standard" {
+		have.DatabaseInsightsMode = cmp.Or(have.DatabaseInsightsMode, want.DatabaseInsightsMode)
+	}
 	// RDS reports the port only with the endpoint.
 	have.Port = cmp.Or(have.Port, want.Port)
 	if emptySecurityGroups(want) {
@@ -263,6 +269,8 @@ func checkClusterCreate(want clusterSpec) error {
 	switch {
 	case want.RestoreFrom != nil && want.GlobalClusterIdentifier != nil:
 		return kind.Invalid.Errorf("a restore cannot join a global database: remove globalClusterIdentifier, and make the global database from the restored cluster")
+	case value(want.RestoreFrom).PointInTime != nil && len(want.AvailabilityZones) > 0:
+		return kind.Invalid.Errorf("RDS chooses the zones of a point-in-time copy or a clone: remove availabilityZones, and give each member its availabilityZone")
 	case isReplica(want) && value(want.ManageMasterUserPassword):
 		return kind.Invalid.Errorf("a replica or secondary cluster has its source's password: remove manageMasterUserPassword")
 	case value(want.MonitoringInterval) > 0 && want.MonitoringRoleARN == nil:

@@ -17,7 +17,16 @@ func (c clusterClient) Create(ctx context.Context, r kind.Request[clusterSpec]) 
 	if err != nil {
 		return kind.Result{}, err
 	}
-	switch from := value(r.Want.RestoreFrom); {
+	from := value(r.Want.RestoreFrom)
+	if from.Snapshot != nil {
+		if err := c.chooseRestoredVersion(ctx, r.Want, in); err != nil {
+			return clusterNoun.Wrote("create", r.ID, err)
+		}
+	}
+	if restoresUsers(r.Want) {
+		leaveMonitoring(in)
+	}
+	switch {
 	case from.Snapshot != nil:
 		err = restore(ctx, c.api.RestoreDBClusterFromSnapshot, in, snapshotSource(*from.Snapshot))
 	case from.PointInTime != nil:
@@ -43,23 +52,12 @@ func createClusterInput(r kind.Request[clusterSpec]) (*sdk.CreateDBClusterInput,
 	if restoresUsers(r.Want) {
 		in.DatabaseName = nil
 	}
-	in.EngineVersion = nonEmpty(new(createdVersion(r.Want)))
 	if value(in.Domain) == "none" {
 		in.Domain, in.DomainIAMRoleName = nil, nil
 	}
 	return in, nil
 }
 
-// createdVersion is the engine version that a create sends, or "".
-func createdVersion(want clusterSpec) string {
-	version := value(want.EngineVersion)
-	// A major version alone selects its default release, which may be older than
-	// the source's. A point-in-time restore takes no version at all.
-	if restoresUsers(want) && (parseVersion(want.Engine, version).onlyMajor() || want.RestoreFrom.PointInTime != nil) {
-		return ""
-	}
-	return version
-}
 
 // sendable drops the values that RDS reports but refuses in a request. Imported
 // and late-initialised specs hold them.

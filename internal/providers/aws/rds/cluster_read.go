@@ -21,6 +21,7 @@ import (
 const (
 	clusterNotFound = "DBClusterNotFoundFault"
 	clusterBusy     = "InvalidDBClusterStateFault"
+	instanceBusy = "InvalidDBInstanceState"
 )
 
 type (
@@ -58,6 +59,8 @@ func (s service) cluster(ctx context.Context, id string) (cluster, error) {
 
 func readCluster(row types.DBCluster) (cluster, error) {
 	c := cluster{ID: value(row.DBClusterIdentifier), UID: value(row.DbClusterResourceId), PasswordByCloud: row.MasterUserSecret != nil}
+	// RDS goes on listing a role that was removed.
+	row.AssociatedRoles = slices.DeleteFunc(slices.Clone(row.AssociatedRoles), func(r types.DBClusterRole) bool { return strings.EqualFold(value(r.Status), "deleted") })
 	if err := transfer(row, &c.Have, &c.Status); err != nil {
 		return c, err
 	}
@@ -72,6 +75,7 @@ func readCluster(row types.DBCluster) (cluster, error) {
 	c.Phase, c.Message = phaseOf("cluster", c.Status.Status)
 	c.PasswordPending = c.Status.Status == statusNewPassword || value(row.PendingModifiedValues).MasterUserPassword != nil
 	c.Queued = c.Status.PendingModifiedValues != nil
+	c.Unfinished = unfinished(c.Status)
 	c.Details = clusterDetails(c)
 	c.Notices = clusterNotices(c)
 	awaitEndpoint(&c)
@@ -129,6 +133,24 @@ func fillClusterDefaults(have *clusterSpec) {
 	}
 	sortBy(have.AssociatedRoles, func(r v1alpha1.AssociatedRole) string { return r.RoleARN })
 	slices.Sort(have.AvailabilityZones)
+}
+
+// unfinished names what RDS is still doing to a cluster that it may call available.
+// With no member to make the change in, that might never end, so it is not waited for.
+func unfinished(s clusterStatus) string {
+	switching := func(status string) bool { return status == "enabling" || status == "disabling" }
+	role := slices.IndexFunc(s.AssociatedRoles, func(r v1alpha1.RoleAssociation) bool { return strings.EqualFold(r.Status, "pending") })
+	switch {
+	case len(s.DBClusterMembers) == 0 || s.Status != "available":
+		return ""
+	case role >= 0:
+		return "RDS is still associating the role " + s.AssociatedRoles[role].RoleARN
+	case switching(s.LocalWriteForwardingStatus), switching(s.GlobalWriteForwardingStatus):
+		return "RDS is still switching write forwarding"
+	case value(s.MasterUserSecret).SecretStatus == "creating":
+		return "RDS is still making the secret for the password"
+	}
+	return ""
 }
 
 func forwards(status string) bool {

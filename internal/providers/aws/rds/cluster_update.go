@@ -3,6 +3,7 @@ package rds
 import (
 	"context"
 	"slices"
+	"time"
 
 	sdk "github.com/aws/aws-sdk-go-v2/service/rds"
 	"github.com/aws/aws-sdk-go-v2/service/rds/types"
@@ -11,6 +12,9 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
+
+// resizeBegins is how long RDS may take to begin a change of class that was asked for at once.
+const resizeBegins = 5 * time.Minute
 
 func clusterSteps(want clusterSpec, have cluster, delta kind.Delta[clusterSpec], password bool) []kind.Step {
 	r := kind.Request[clusterSpec]{ID: have.ID, Want: want}
@@ -23,6 +27,9 @@ func clusterSteps(want clusterSpec, have cluster, delta kind.Delta[clusterSpec],
 // Update changes the tags and makes the first of the other calls.
 func (c clusterClient) Update(ctx context.Context, r kind.Request[clusterSpec], have cluster, delta kind.Delta[clusterSpec]) (kind.Result, error) {
 	result, err := c.calls(r, have, delta).send(ctx, clusterNoun, r.ID)
+	if delta.Set.EngineVersion != nil && aws.HasCode(err, instanceBusy) {
+		return result, c.explainQueuedResize(ctx, err, have.ID)
+	}
 	if delta.Set.EngineVersion == nil || len(have.Status.DBClusterMembers) > 0 || !aws.HasCode(err, clusterBusy) {
 		return result, err
 	}
@@ -33,10 +40,22 @@ func (c clusterClient) Update(ctx context.Context, r kind.Request[clusterSpec], 
 	return update{changes: rest.changes, postponed: postponed}.send(ctx, clusterNoun, r.ID)
 }
 
+// explainQueuedResize names the member whose change of class holds up an upgrade, perhaps for a week.
+func (c clusterClient) explainQueuedResize(ctx context.Context, refusal error, id string) error {
+	for member, err := range c.members(ctx, id) {
+		if class := value(member.PendingModifiedValues).DBInstanceClass; err == nil && class != nil && value(member.DBInstanceStatus) == "available" {
+			// The change may also be one that is due at once, and that RDS has yet to begin.
+			return kind.Blocked.For(resizeBegins).Errorf("engineVersion waits for the member %s to become a %s: "+
+				"if that is queued for the maintenance window, wait for it or give the class that runs", value(member.DBInstanceIdentifier), *class)
+		}
+	}
+	return refusal
+}
+
 // calls lists what delta needs, without calling RDS.
 func (c clusterClient) calls(r kind.Request[clusterSpec], have cluster, delta kind.Delta[clusterSpec]) update {
 	u := update{tags: c.tagger(have.Status.DBClusterARN).Calls(delta.Set.Tags, delta.Remove.Tags)}
-	u.postponed = postponeGroup(have, &delta.Set)
+	u.postponed, u.password = postponeGroup(have, &delta.Set), r.Password != ""
 	var dataAPI []aws.Call
 	if on := delta.Set.EnableHTTPEndpoint; on != nil && !serverlessV1(have) {
 		// ModifyDBCluster switches the Data API only for Serverless v1, and ignores the field otherwise.
@@ -119,6 +138,10 @@ func modifyClusterInput(r kind.Request[clusterSpec], have cluster, set clusterSp
 	if deferrable(*in) {
 		in.ApplyImmediately = want.ApplyImmediately
 	}
+	if (in.MasterUserPassword != nil || value(in.ManageMasterUserPassword)) && awaitsFirstPassword(want, have) {
+		// RDS might keep the source's password until the window. AWS's CloudFormation providers send this too.
+		in.ApplyImmediately = new(true)
+	}
 	if set.EngineVersion != nil && majorStep(have, have.Status.EngineVersion, *set.EngineVersion) > 0 {
 		in.AllowMajorVersionUpgrade = want.AllowMajorVersionUpgrade
 		in.DBClusterParameterGroupName = want.DBClusterParameterGroupName
@@ -138,6 +161,9 @@ func addClusterCompanions(set *clusterSpec, want clusterSpec) {
 	}
 	if set.PerformanceInsightsKMSKeyID != nil || set.PerformanceInsightsRetentionPeriod != nil || set.DatabaseInsightsMode != "" {
 		set.EnablePerformanceInsights, set.PerformanceInsightsRetentionPeriod = want.EnablePerformanceInsights, want.PerformanceInsightsRetentionPeriod
+	}
+	if set.DatabaseInsightsMode != "" {
+		set.PerformanceInsightsKMSKeyID = want.PerformanceInsightsKMSKeyID
 	}
 	if set.StorageType != nil || set.AllocatedStorage != nil {
 		set.IOPS = want.IOPS
@@ -177,6 +203,9 @@ func (c clusterClient) roleCalls(have cluster, delta kind.Delta[clusterSpec]) []
 		if slices.ContainsFunc(changed, func(r v1alpha1.AssociatedRole) bool { return r.RoleARN == role.RoleARN }) {
 			calls = append(calls, aws.NewCall("remove the role "+role.RoleARN, func(ctx context.Context) error {
 				_, err := c.api.RemoveRoleFromDBCluster(ctx, &sdk.RemoveRoleFromDBClusterInput{DBClusterIdentifier: &have.ID, RoleArn: &role.RoleARN, FeatureName: role.FeatureName})
+				if aws.HasCode(err, "DBClusterRoleNotFound") {
+					return nil
+				}
 				return aws.Wrap(err, "remove the role %s", role.RoleARN)
 			}))
 		}
@@ -184,10 +213,6 @@ func (c clusterClient) roleCalls(have cluster, delta kind.Delta[clusterSpec]) []
 	for _, role := range delta.Set.AssociatedRoles {
 		calls = append(calls, aws.NewCall("add the role "+role.RoleARN, func(ctx context.Context) error {
 			_, err := c.api.AddRoleToDBCluster(ctx, &sdk.AddRoleToDBClusterInput{DBClusterIdentifier: &have.ID, RoleArn: &role.RoleARN, FeatureName: role.FeatureName})
-			if aws.HasCode(err, "InvalidParameterValue") {
-				// RDS calls a new role invalid until IAM has propagated it, so the error may pass without an edit.
-				err = kind.Blocked.Wrap(err)
-			}
 			return aws.Wrap(err, "add the role %s", role.RoleARN)
 		}))
 	}

@@ -112,8 +112,10 @@ func respellInstance(want, have instanceSpec) instanceSpec {
 	if switchedOff(want.MonitoringInterval) {
 		have.MonitoringRoleARN = want.MonitoringRoleARN
 	}
-	// RDS reports the port only with the endpoint.
-	have.Port = cmp.Or(have.Port, want.Port)
+	assume(&have.AutoMinorVersionUpgrade, want.AutoMinorVersionUpgrade, true)
+	assume(&have.PromotionTier, want.PromotionTier, 1)
+	// RDS reports the port only with the endpoint, and may have yet to place a new member in its zone.
+	have.Port, have.AvailabilityZone = cmp.Or(have.Port, want.Port), cmp.Or(have.AvailabilityZone, want.AvailabilityZone)
 	if len(want.VPCSecurityGroupIDs) == 0 {
 		have.VPCSecurityGroupIDs = want.VPCSecurityGroupIDs
 	}

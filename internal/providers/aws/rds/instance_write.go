@@ -152,13 +152,32 @@ func (c instanceClient) SetMark(ctx context.Context, have instance, m kind.Mark)
 }
 
 func (c instanceClient) Delete(ctx context.Context, r kind.Request[instanceSpec], have instance) (kind.Result, error) {
+	if r.Promote {
+		return c.promote(ctx, have.Status.DBClusterIdentifier)
+	}
 	// The data is the cluster's, so a member has nothing to snapshot.
 	_, err := c.api.DeleteDBInstance(ctx, &sdk.DeleteDBInstanceInput{DBInstanceIdentifier: &r.ID, SkipFinalSnapshot: new(true)})
 	switch {
 	case aws.HasCode(err, clusterBusy):
 		err = c.explainClusterState(ctx, err, have.Status.DBClusterIdentifier)
-	case have.Phase == kind.Stopped && aws.HasCode(err, "InvalidDBInstanceState"):
+	case have.Phase == kind.Stopped && aws.HasCode(err, instanceBusy):
 		err = kind.Blocked.Errorf("%s: %w", have.Message, err)
 	}
 	return instanceNoun.Deleted(r.ID, err)
+}
+
+// promote makes a replica independent, without which RDS keeps its last member.
+func (c instanceClient) promote(ctx context.Context, id string) (kind.Result, error) {
+	parent, err := c.cluster(ctx, id)
+	if err != nil {
+		return kind.Result{}, err
+	}
+	if parent.Phase.Passing() && parent.Phase != kind.Settling {
+		return kind.Result{}, kind.NotYet.Errorf("waiting for the %s %q: %s", clusterNoun, id, parent.Message)
+	}
+	_, err = c.api.PromoteReadReplicaDBCluster(ctx, &sdk.PromoteReadReplicaDBClusterInput{DBClusterIdentifier: &id})
+	if aws.HasCode(err, clusterBusy) {
+		err = c.explainClusterState(ctx, err, id)
+	}
+	return kind.Result{Partial: err == nil}, aws.Wrap(err, "promote %s %q", clusterNoun, id)
 }

@@ -1,6 +1,7 @@
 package rds
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -58,8 +59,23 @@ func (c instanceClient) Group(ctx context.Context, have instance) (kind.Group, e
 			group.Leader = m.DBInstanceIdentifier
 		}
 	}
+	readReplication(&group, parent)
 	group.Members, err = c.stayingMembers(ctx, parent.ID)
 	return group, err
+}
+
+// readReplication leaves out the source of a global database's secondary, which can be without members.
+func readReplication(group *kind.Group, c cluster) {
+	self := aws.ToDBCluster.Tie("", kind.AddsTo, c.Status.DBClusterARN)
+	group.Kind = self.Kind
+	if source := value(c.Have.ReplicationSourceIdentifier); source != "" && c.Have.GlobalClusterIdentifier == nil {
+		group.Source = source
+		group.HowToPromote = fmt.Sprintf("aws rds promote-read-replica-db-cluster --region %s --db-cluster-identifier %s", self.In.Region, c.ID)
+	}
+	for _, name := range c.Status.ReadReplicaIdentifiers {
+		replica := aws.ToDBCluster.Tie("", kind.AddsTo, name)
+		group.Replicas = append(group.Replicas, kind.ReplicaGroup{Name: name, ID: replica.ID, In: cmp.Or(replica.In, self.In)})
+	}
 }
 
 // Unsettled implements kind.Settler. After a change of port or version, RDS can

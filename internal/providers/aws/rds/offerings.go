@@ -106,6 +106,19 @@ func (o offerings) release(ctx context.Context, engine, version string) (types.D
 	return types.DBEngineVersion{}, refuse("engine %q is not one that RDS offers in this region: use one of %s", engine, choices(engines))
 }
 
+// checkNotRetired refuses, for a new cluster, a version that only existing ones may run.
+func (o offerings) checkNotRetired(ctx context.Context, release types.DBEngineVersion) error {
+	if value(release.Status) != deprecated {
+		return nil
+	}
+	engine, version := value(release.Engine), value(release.EngineVersion)
+	listed, err := o.versions(ctx, sdk.DescribeDBEngineVersionsInput{Engine: &engine})
+	if err != nil {
+		return err
+	}
+	return refuse("engineVersion %q has been retired, and RDS makes no new cluster of it: give only a major version, or one of %s", version, nearVersions(engine, version, listed))
+}
+
 // hasVersionPrefix reports whether version starts with the whole parts of prefix.
 func hasVersionPrefix(version, prefix string) bool {
 	return prefix == "" || strings.HasPrefix(version+".", strings.ToLower(prefix)+".")
@@ -115,7 +128,7 @@ func hasVersionPrefix(version, prefix string) bool {
 func nearVersions(engine, version string, listed []types.DBEngineVersion) string {
 	var releases, majors []string
 	for _, v := range listed {
-		if value(v.Status) == "deprecated" {
+		if value(v.Status) == deprecated {
 			continue
 		}
 		major := majorOf(engine, value(v.EngineVersion))

@@ -19,9 +19,8 @@ const (
 	parameterGroupNotFound = "DBParameterGroupNotFound"
 	clusterGroupNotFound   = "DBClusterParameterGroupNotFound"
 
-	// RDS's limits for one call.
-	parametersPerWrite = 20
-	namesPerFilter     = 100
+	// namesPerFilter is RDS's limit for one call.
+	namesPerFilter = 100
 )
 
 type groupSpec = v1alpha1.DBClusterParameterGroupParameters
@@ -114,12 +113,12 @@ func (c groupClient[P, O]) read(ctx context.Context, row groupRow, wanted []v1al
 // readParameters returns those that users have set, and the wanted ones: RDS may
 // not count a parameter as the user's while it equals its default.
 func (c groupClient[P, O]) readParameters(ctx context.Context, id string, wanted []v1alpha1.Parameter) ([]v1alpha1.Parameter, error) {
-	held, err := values(c.group.parameters(ctx, id, new("user"), nil))
+	held, err := values(c.group.parameters(ctx, id, new("user"), nil), wanted)
 	if err != nil {
 		return nil, err
 	}
 	for chunk := range slices.Chunk(missing(wanted, held), namesPerFilter) {
-		more, err := values(c.group.parameters(ctx, id, nil, []types.Filter{{Name: new("parameter-name"), Values: chunk}}))
+		more, err := values(c.group.parameters(ctx, id, nil, []types.Filter{{Name: new("parameter-name"), Values: chunk}}), wanted)
 		if err != nil {
 			return nil, err
 		}
@@ -130,7 +129,7 @@ func (c groupClient[P, O]) readParameters(ctx context.Context, id string, wanted
 }
 
 // values gives each parameter the promptest apply method that RDS takes for it.
-func values(all iter.Seq2[types.Parameter, error]) ([]v1alpha1.Parameter, error) {
+func values(all iter.Seq2[types.Parameter, error], wanted []v1alpha1.Parameter) ([]v1alpha1.Parameter, error) {
 	var parameters []v1alpha1.Parameter
 	for row, err := range all {
 		if err != nil {
@@ -140,7 +139,7 @@ func values(all iter.Seq2[types.Parameter, error]) ([]v1alpha1.Parameter, error)
 		if value(row.ApplyType) == "dynamic" {
 			method = string(types.ApplyMethodImmediate)
 		}
-		parameters = append(parameters, v1alpha1.Parameter{ParameterName: value(row.ParameterName), ParameterValue: value(row.ParameterValue), ApplyMethod: method})
+		parameters = append(parameters, v1alpha1.Parameter{ParameterName: value(row.ParameterName), ParameterValue: parameterValue(row, wanted), ApplyMethod: method})
 	}
 	return parameters, nil
 }
@@ -201,10 +200,16 @@ func (c groupClient[P, O]) Update(ctx context.Context, r kind.Request[P], have k
 	if err := c.tagger(c.group.arn(have.Status)).Update(ctx, set.Tags, remove.Tags); err != nil {
 		return kind.Result{}, err
 	}
-	if err := c.set(ctx, r.ID, set.Parameters); err != nil {
-		return kind.Result{}, err
+	// RDS refuses a reset while it spreads new values, so the two take a pass each.
+	// Tags then take one too, for the reason that update.send gives.
+	rest := kind.Result{Partial: len(set.Parameters) > 0 && len(remove.Parameters) > 0}
+	if rest.Partial && len(set.Tags)+len(remove.Tags) > 0 {
+		return rest, nil
 	}
-	for chunk := range slices.Chunk(sdkParameters(remove.Parameters), parametersPerWrite) {
+	if len(set.Parameters) > 0 {
+		return rest, c.set(ctx, r.ID, set.Parameters)
+	}
+	for _, chunk := range batches(remove.Parameters) {
 		for i := range chunk {
 			chunk[i].ParameterValue = nil
 		}
@@ -216,7 +221,7 @@ func (c groupClient[P, O]) Update(ctx context.Context, r kind.Request[P], have k
 }
 
 func (c groupClient[P, O]) set(ctx context.Context, id string, parameters []v1alpha1.Parameter) error {
-	for chunk := range slices.Chunk(sdkParameters(parameters), parametersPerWrite) {
+	for _, chunk := range batches(parameters) {
 		if err := c.group.modify(ctx, id, chunk); err != nil {
 			return aws.Wrap(err, "set parameters of %s %q", c.group.noun(), id)
 		}
@@ -224,13 +229,6 @@ func (c groupClient[P, O]) set(ctx context.Context, id string, parameters []v1al
 	return nil
 }
 
-func sdkParameters(parameters []v1alpha1.Parameter) []types.Parameter {
-	list := make([]types.Parameter, len(parameters))
-	for i, p := range parameters {
-		list[i] = types.Parameter{ParameterName: &p.ParameterName, ParameterValue: &p.ParameterValue, ApplyMethod: types.ApplyMethod(p.ApplyMethod)}
-	}
-	return list
-}
 
 func (c groupClient[P, O]) SetMark(ctx context.Context, have kind.Remote[P, O], m kind.Mark) (kind.Result, error) {
 	return c.tagger(c.group.arn(have.Status)).SetMark(ctx, have.Mark, m)

@@ -1,6 +1,10 @@
 package rds
 
-import "github.com/trimtab-cloud/trimtab/internal/kind"
+import (
+	"strings"
+
+	"github.com/trimtab-cloud/trimtab/internal/kind"
+)
 
 const (
 	statusDeleting    = "deleting"
@@ -21,9 +25,7 @@ func phaseOf(noun, status string) (kind.Phase, string) {
 		return kind.Available, ""
 	case "backing-up", "modifying", "renaming", statusNewPassword:
 		return kind.Busy, is
-	case "update-iam-db-auth", "configuring-iam-database-auth", "configuring-enhanced-monitoring",
-		"configuring-log-exports", "scaling-compute", "scaling-storage", "storage-config-upgrade",
-		"storage-initialization", "maintenance", "promoting":
+	case "update-iam-db-auth", "scaling-compute", "scaling-storage", "storage-config-upgrade", "storage-initialization", "maintenance", "promoting":
 		return kind.Busy, has
 	case "creating", "migrating", "preparing-data-migration":
 		return kind.Creating, is
@@ -44,6 +46,9 @@ func phaseOf(noun, status string) (kind.Phase, string) {
 		return kind.Failed, has + ", and can only be deleted"
 	case statusDeleting, "delete-precheck":
 		return kind.Deleting, is
+	}
+	if strings.HasPrefix(status, "configuring-") {
+		return kind.Busy, has
 	}
 	return kind.Interrupted, has
 }

@@ -57,35 +57,58 @@ func (c clusterClient) Preflight(ctx context.Context, w kind.Proposal[clusterSpe
 		sent = w.Delta.Set
 		p.changedCluster(ctx, w.Want, *w.Have, sent)
 	}
+	if underDefaultKey(w) {
+		kind.AddPeer(p.peers, strings.ToLower(w.ID), aws.UnderDefaultKey{})
+	}
 	if class := sent.DBClusterInstanceClass; class != nil {
 		p.check("dbClusterInstanceClass", func() error { return p.checkClass(ctx, "dbClusterInstanceClass", w.Want.Engine, *class) })
 	}
 	return p.notes, p.refused
 }
 
+// underDefaultKey goes by the spec, because only KMS could tell whose key an ARN is.
+// A restore or a replica that names no key has its source's, which is not known.
+func underDefaultKey(w kind.Proposal[clusterSpec, clusterStatus]) bool {
+	if key := w.Want.KMSKeyID; key != nil {
+		return strings.HasSuffix(*key, "alias/aws/rds")
+	}
+	encrypted := w.Want.StorageEncrypted
+	if w.Have != nil {
+		encrypted = w.Have.Have.StorageEncrypted
+	}
+	return value(encrypted) && !restoresUsers(w.Want) && !joinsAnother(w.Want)
+}
+
 func (p *preflight) newCluster(ctx context.Context, want clusterSpec) {
 	// version is the one that will run, or "" while that is not known.
-	version, path := createdVersion(want), "engine"
+	version, from := value(want.EngineVersion), value(want.RestoreFrom)
+	if from.PointInTime != nil {
+		version = "" // The copy starts with its source's.
+	}
+	if source := from.Snapshot; source != nil {
+		p.check("restoreFrom", func() error {
+			snapshot, err := p.snapshot(ctx, source.SnapshotIdentifier)
+			if err = cmp.Or(err, checkSnapshot(want, source.SnapshotIdentifier, snapshot)); err == nil {
+				version, err = p.restoredVersion(ctx, want, snapshot)
+			}
+			return err
+		})
+	}
+	path := "engine"
 	if version != "" {
 		path = "engineVersion"
 	}
 	p.check(path, func() error {
 		release, err := p.release(ctx, want.Engine, version)
-		if version == "" && !restoresUsers(want) && !joinsAnother(want) {
-			version = value(release.EngineVersion)
-		}
-		return err
-	})
-	if source := value(want.RestoreFrom).Snapshot; source != nil {
-		p.check("restoreFrom", func() error {
-			snapshot, err := p.snapshot(ctx, source.SnapshotIdentifier)
-			if engine := value(snapshot.Engine); isAurora(engine) && !strings.EqualFold(engine, want.Engine) {
-				return refuse("restoreFrom: the snapshot %q is of the engine %s: set engine to that", source.SnapshotIdentifier, engine)
-			}
-			version = cmp.Or(version, value(snapshot.EngineVersion))
+		if err != nil || restoresUsers(want) || joinsAnother(want) {
 			return err
-		})
-	}
+		}
+		if version == value(release.EngineVersion) {
+			return p.checkNotRetired(ctx, release)
+		}
+		version = cmp.Or(version, value(release.EngineVersion))
+		return nil
+	})
 	p.clusterGroup(ctx, want.DBClusterParameterGroupName, want.Engine, version)
 }
 
@@ -94,6 +117,7 @@ func (p *preflight) changedCluster(ctx context.Context, want clusterSpec, have c
 	engine, running, version := have.Have.Engine, have.Status.EngineVersion, value(cmp.Or(set.EngineVersion, have.Have.EngineVersion))
 	if set.EngineVersion != nil && !sameVersion(engine)(version, running) {
 		p.check("engineVersion", func() error { return p.checkUpgrade(ctx, engine, running, version) })
+		p.recall(ctx, failedUpgrade(), have.ID, "engineVersion")
 	}
 	if set.EngineVersion == nil || majorStep(have, running, version) <= 0 {
 		p.clusterGroup(ctx, set.DBClusterParameterGroupName, engine, version)
@@ -142,6 +166,9 @@ func (c instanceClient) Preflight(ctx context.Context, w kind.Proposal[instanceS
 	}
 	if class := sent.DBInstanceClass; class != "" && class != have.Status.DBInstanceClass {
 		p.check("dbInstanceClass", func() error { return p.checkClass(ctx, "dbInstanceClass", want.Engine, class) })
+		if w.Have != nil {
+			p.recall(ctx, failedResize(), have.ID, "dbInstanceClass")
+		}
 	}
 
 	const path = "dbParameterGroupName"

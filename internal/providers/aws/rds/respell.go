@@ -9,6 +9,13 @@ func agree[T any](have **T, want *T, same func(want, have T) bool) {
 	}
 }
 
+// assume makes a value that RDS left out read as want, if want is its default.
+func assume[T comparable](have **T, want *T, usual T) {
+	if *have == nil && want != nil && *want == usual {
+		*have = want
+	}
+}
+
 func sameWindow[W ~string](want, have W) bool { return *spellWindow(&want) == *spellWindow(&have) }
 
 // spellWindow writes a window as RDS does: in lower case, with two-digit hours.

@@ -20,6 +20,8 @@ type update struct {
 	changes []aws.Call
 	// postponed explains the part of the delta that no call carries yet, if there is one.
 	postponed error
+	// password says that the first change carries one, which has to go in the first pass.
+	password bool
 }
 
 func (u update) steps() []kind.Step { return aws.Steps(slices.Concat(u.tags, u.changes)) }
@@ -32,7 +34,12 @@ func (u update) send(ctx context.Context, noun aws.Noun, id string) (kind.Result
 	if len(u.changes) == 0 {
 		return kind.Result{}, u.postponed
 	}
-	return kind.Result{Partial: len(u.changes) > 1 || u.postponed != nil}, aws.Wrap(u.changes[0].Send(ctx), "modify %s %q", noun, id)
+	result := kind.Result{Partial: len(u.changes) > 1 || u.postponed != nil}
+	if result.Partial && len(u.tags) > 0 && !u.password {
+		// A read that shows the new tags would otherwise pass for a sign that the change has shown too.
+		return result, nil
+	}
+	return result, aws.Wrap(u.changes[0].Send(ctx), "modify %s %q", noun, id)
 }
 
 // modifySummary names the settings that a modify call changes. Keyed lists, such
