@@ -68,7 +68,7 @@ func (p *pass[P, O]) recordWrite(result kind.Result, err error) {
 		Changes: p.writeChanges(), Partial: result.Partial, Operation: result.Operation,
 	}
 	if before := ptr.Deref(p.report.Write, common.Write{}); w.Action == string(decide.Update) {
-		w.Outage, w.Immediate = before.Outage || len(p.outages) > 0, before.Immediate || (p.hastens() && answerOf(err) != credential.Refused)
+		w.Outage, w.Immediate = before.Outage || len(p.outages) > 0, before.Immediate || (p.hastens() && !p.rewritesMark() && answerOf(err) != credential.Refused)
 		if !p.rewritesMark() && slices.ContainsFunc(p.comparison.Changes, func(c schema.Change) bool { return !c.Field.Secret }) {
 			w.Before = kind.Fingerprint(toJSON(p.remote.Have))
 		}

@@ -58,7 +58,6 @@ func createClusterInput(r kind.Request[clusterSpec]) (*sdk.CreateDBClusterInput,
 	return in, nil
 }
 
-
 // sendable drops the values that RDS reports but refuses in a request. Imported
 // and late-initialised specs hold them.
 func sendable(p clusterSpec) clusterSpec {

@@ -21,7 +21,7 @@ import (
 const (
 	clusterNotFound = "DBClusterNotFoundFault"
 	clusterBusy     = "InvalidDBClusterStateFault"
-	instanceBusy = "InvalidDBInstanceState"
+	instanceBusy    = "InvalidDBInstanceState"
 )
 
 type (

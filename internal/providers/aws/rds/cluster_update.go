@@ -24,7 +24,7 @@ func clusterSteps(want clusterSpec, have cluster, delta kind.Delta[clusterSpec],
 	return clusterClient{}.calls(r, have, delta).steps()
 }
 
-// Update changes the tags and makes the first of the other calls.
+// Update makes the first of the calls that are left.
 func (c clusterClient) Update(ctx context.Context, r kind.Request[clusterSpec], have cluster, delta kind.Delta[clusterSpec]) (kind.Result, error) {
 	result, err := c.calls(r, have, delta).send(ctx, clusterNoun, r.ID)
 	if delta.Set.EngineVersion != nil && aws.HasCode(err, instanceBusy) {
@@ -55,7 +55,7 @@ func (c clusterClient) explainQueuedResize(ctx context.Context, refusal error, i
 // calls lists what delta needs, without calling RDS.
 func (c clusterClient) calls(r kind.Request[clusterSpec], have cluster, delta kind.Delta[clusterSpec]) update {
 	u := update{tags: c.tagger(have.Status.DBClusterARN).Calls(delta.Set.Tags, delta.Remove.Tags)}
-	u.postponed, u.password = postponeGroup(have, &delta.Set), r.Password != ""
+	u.postponed = postponeGroup(have, &delta.Set)
 	var dataAPI []aws.Call
 	if on := delta.Set.EnableHTTPEndpoint; on != nil && !serverlessV1(have) {
 		// ModifyDBCluster switches the Data API only for Serverless v1, and ignores the field otherwise.

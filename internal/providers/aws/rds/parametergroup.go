@@ -197,17 +197,15 @@ func (s service) family(ctx context.Context, want groupSpec) (string, error) {
 
 func (c groupClient[P, O]) Update(ctx context.Context, r kind.Request[P], have kind.Remote[P, O], delta kind.Delta[P]) (kind.Result, error) {
 	set, remove := groupSpec(delta.Set), groupSpec(delta.Remove)
+	if len(set.Parameters) > 0 && len(remove.Parameters) > 0 {
+		// RDS refuses a reset while it spreads new values, so that waits for another pass.
+		return kind.Result{Partial: true}, c.set(ctx, r.ID, set.Parameters)
+	}
 	if err := c.tagger(c.group.arn(have.Status)).Update(ctx, set.Tags, remove.Tags); err != nil {
 		return kind.Result{}, err
 	}
-	// RDS refuses a reset while it spreads new values, so the two take a pass each.
-	// Tags then take one too, for the reason that update.send gives.
-	rest := kind.Result{Partial: len(set.Parameters) > 0 && len(remove.Parameters) > 0}
-	if rest.Partial && len(set.Tags)+len(remove.Tags) > 0 {
-		return rest, nil
-	}
-	if len(set.Parameters) > 0 {
-		return rest, c.set(ctx, r.ID, set.Parameters)
+	if err := c.set(ctx, r.ID, set.Parameters); err != nil {
+		return kind.Result{}, err
 	}
 	for _, chunk := range batches(remove.Parameters) {
 		for i := range chunk {
@@ -228,7 +226,6 @@ func (c groupClient[P, O]) set(ctx context.Context, id string, parameters []v1al
 	}
 	return nil
 }
-
 
 func (c groupClient[P, O]) SetMark(ctx context.Context, have kind.Remote[P, O], m kind.Mark) (kind.Result, error) {
 	return c.tagger(c.group.arn(have.Status)).SetMark(ctx, have.Mark, m)

@@ -82,6 +82,8 @@ func TestAPlanRefusesANewClusterThatRDSWouldRefuse(t *testing.T) {
 		"no-snapshot":    {clusterSpec{Engine: postgres, RestoreFrom: fromSnapshot("weekly")}, `the snapshot "weekly" does not exist`},
 		"its-engine":     {clusterSpec{Engine: mysql, RestoreFrom: fromSnapshot("nightly")}, "is of the engine aurora-postgresql"},
 		"its-family":     {clusterSpec{Engine: postgres, RestoreFrom: fromSnapshot("nightly"), DBClusterParameterGroupName: new("live-16")}, "will run 15.4"},
+		"its-floor":      {clusterSpec{Engine: postgres, RestoreFrom: fromSnapshot("nightly"), EngineVersion: new("15.2")}, ""},
+		"its-major":      {clusterSpec{Engine: postgres, RestoreFrom: fromSnapshot("nightly"), EngineVersion: new("14")}, "earlier than the snapshot's 15.4"},
 		"multi-az":       {clusterSpec{Engine: "postgres", DBClusterInstanceClass: new("db.m6gd.large")}, ""},
 		"class":          {clusterSpec{Engine: "postgres", DBClusterInstanceClass: new("db.m6gd.huge")}, "db.m6gd.large"},
 	}
@@ -203,7 +205,7 @@ func TestALookUpThatFailsIsANote(t *testing.T) {
 		clusterNotes, clusterErr := d.clusters.Preflight(t.Context(), clusterProposal{Want: parent})
 		memberNotes, memberErr := d.instances.Preflight(t.Context(), instanceProposal{Want: member})
 		notes := slices.Concat(clusterNotes, memberNotes)
-		if clusterErr != nil || memberErr != nil || len(notes) != 4 || !strings.Contains(notes[0], "engineVersion was not checked against RDS: "+cause) {
+		if clusterErr != nil || memberErr != nil || len(notes) != 4 || !strings.Contains(notes[1], "engineVersion was not checked against RDS: "+cause) {
 			t.Errorf("%s: got %q, %v and %v, want four notes", cause, notes, clusterErr, memberErr)
 		}
 	}
@@ -244,4 +246,32 @@ func TestValuesThatCanNameNothingAreRefusedOffline(t *testing.T) {
 	checkError(t, "a create with placeholders", Cluster().CheckCreate(Cluster().Defaults(want)), "")
 	checkError(t, "an update with placeholders", Cluster().CheckUpdate(want, cluster{}, kind.Delta[clusterSpec]{Set: clusterSpec{MonitoringRoleARN: new(placeholder)}}), "")
 	checkError(t, "subnets that are placeholders", SubnetGroup().CheckCreate(subnetGroupSpec{SubnetIDs: []string{placeholder, placeholder}}), "")
+}
+
+func TestAPlanRefusesACopyThatCouldNeverMatchItsSpec(t *testing.T) {
+	d := newDatabase(t)
+	must(d.clusters.api.CreateDBClusterSnapshot(t.Context(), &sdk.CreateDBClusterSnapshotInput{DBClusterIdentifier: new("db"), DBClusterSnapshotIdentifier: new("plain")}))
+	for refusal, want := range map[string]clusterSpec{
+		"":                   {MasterUsername: new("app"), StorageEncrypted: new(true), KMSKeyID: new("alias/db")},
+		`has the user "app"`: {MasterUsername: new("admin")},
+		"give kmsKeyID":      {StorageEncrypted: new(true)},
+	} {
+		want.Engine, want.RestoreFrom = "aurora-postgresql", fromSnapshot("plain")
+		d.verdict("copy", refusal)(d.clusters.Preflight(t.Context(), clusterProposal{Want: want}))
+	}
+	clone := clusterSpec{AvailabilityZones: []string{"us-east-1d"}, RestoreFrom: &v1alpha1.RestoreFrom{Source: "PointInTime", PointInTime: &v1alpha1.PointInTimeSource{}}}
+	checkError(t, "zones", Cluster().CheckCreate(clone), "remove availabilityZones")
+}
+
+func TestAPlanRecallsThatAnUpgradeHasFailed(t *testing.T) {
+	d := newDatabase(t, "a")
+	if err := d.cloud.RDS.FailUpgrades("db", "Unable to upgrade DB cluster db: it has a prepared transaction."); err != nil {
+		t.Fatal(err)
+	}
+	set := clusterSpec{EngineVersion: new("15.6"), ApplyImmediately: new(true)}
+	d.editCluster(set, "")
+	notes := must(d.clusters.Preflight(t.Context(), clusterProposal{Want: set, Have: new(d.cluster()), Delta: kind.Delta[clusterSpec]{Set: set}}))
+	if len(notes) != 1 || !strings.Contains(notes[0], "it has a prepared transaction") {
+		t.Errorf("got the notes %q", notes)
+	}
 }

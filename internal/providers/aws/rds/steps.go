@@ -1,6 +1,7 @@
 package rds
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,31 +14,30 @@ import (
 
 // update is the calls that a delta needs, in order.
 type update struct {
-	// tags go first, and leave the resource available.
+	// tags leave the resource available, and go just before the last change. With an earlier one,
+	// a read that lags and shows only the tags would pass for a sign that the change has shown too.
 	tags []aws.Call
 	// changes can each leave the resource modifying, in which state RDS refuses
 	// the next. So a pass makes only the first, and the next pass lists the rest anew.
 	changes []aws.Call
 	// postponed explains the part of the delta that no call carries yet, if there is one.
 	postponed error
-	// password says that the first change carries one, which has to go in the first pass.
-	password bool
 }
 
-func (u update) steps() []kind.Step { return aws.Steps(slices.Concat(u.tags, u.changes)) }
+func (u update) steps() []kind.Step {
+	return aws.Steps(slices.Insert(slices.Clone(u.changes), max(len(u.changes)-1, 0), u.tags...))
+}
 
 // send makes the calls of one pass.
 func (u update) send(ctx context.Context, noun aws.Noun, id string) (kind.Result, error) {
-	if err := aws.SendAll(ctx, u.tags); err != nil {
-		return kind.Result{}, err
-	}
 	if len(u.changes) == 0 {
-		return kind.Result{}, u.postponed
+		return kind.Result{}, cmp.Or(aws.SendAll(ctx, u.tags), u.postponed)
 	}
 	result := kind.Result{Partial: len(u.changes) > 1 || u.postponed != nil}
-	if result.Partial && len(u.tags) > 0 && !u.password {
-		// A read that shows the new tags would otherwise pass for a sign that the change has shown too.
-		return result, nil
+	if !result.Partial {
+		if err := aws.SendAll(ctx, u.tags); err != nil {
+			return kind.Result{}, err
+		}
 	}
 	return result, aws.Wrap(u.changes[0].Send(ctx), "modify %s %q", noun, id)
 }

@@ -136,9 +136,9 @@ func TestAnUpdateMakesTheListedStepsInOrder(t *testing.T) {
 	want.AssociatedRoles = []v1alpha1.AssociatedRole{{RoleARN: roleARN + "s3", FeatureName: new("s3Export")}}
 	r := kind.Request[clusterSpec]{ID: "db", Want: want, Password: "new-password"}
 	remaining := []string{
-		"change the tags", "modify port, masterUserPassword", "enable the Data API", "remove the role " + roleARN + "s3", "add the role " + roleARN + "s3",
+		"modify port, masterUserPassword", "enable the Data API", "remove the role " + roleARN + "s3", "change the tags", "add the role " + roleARN + "s3",
 	}
-	for _, operations := range [][]string{{"AddTagsToResource", "ModifyDBCluster"}, {"EnableHttpEndpoint"}, {"RemoveRoleFromDBCluster"}, {"AddRoleToDBCluster"}} {
+	for _, operations := range [][]string{{"ModifyDBCluster"}, {"EnableHttpEndpoint"}, {"RemoveRoleFromDBCluster"}, {"AddTagsToResource", "AddRoleToDBCluster"}} {
 		have := d.cluster()
 		delta := clusterSchema.Compare(want, have.Have, nil).Delta
 		var listed, sent []string
