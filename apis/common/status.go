@@ -96,7 +96,7 @@ type Report struct {
 	// Write is the last cloud write, until its effect is seen.
 	Write *Write `json:"write,omitempty"`
 
-	// Retrying is set while the object has an error that time may cure.
+	// Retrying is set while an error that time may cure holds the object up, unless that is a write's.
 	Retrying *Retrying `json:"retrying,omitempty"`
 
 	// Permit is how far the plan of the last command that applied or deleted the object has come.
@@ -121,10 +121,8 @@ type Retrying struct {
 	Cause string `json:"cause"`
 	// Since is when the error first came.
 	Since metav1.MicroTime `json:"since"`
-	// Until is when it should have passed.
+	// Until is when it should have passed. If a later try fails too, the object no longer counts as progressing.
 	Until metav1.MicroTime `json:"until"`
-	// Overdue is set once a later try has failed too. The tries go on, and the object no longer counts as progressing.
-	Overdue bool `json:"overdue,omitempty"`
 }
 
 // PermitStatus follows the annotation trimtab.io/permit.
@@ -188,6 +186,8 @@ type Write struct {
 	At metav1.MicroTime `json:"at"`
 	// Request fingerprints the spec and the reconcile request that it was made for.
 	Request string `json:"request,omitempty"`
+	// Generation is that of the spec.
+	Generation int64 `json:"generation,omitempty"`
 	// Changes fingerprints each difference that an update was to remove.
 	Changes []string `json:"changes,omitempty"`
 	// Partial is set when the update was one step of several.
@@ -204,6 +204,8 @@ type Write struct {
 	Outlook Outlook `json:"outlook,omitempty"`
 	// RetryAt is when the failed write is tried again, unless the object is edited first.
 	RetryAt *metav1.MicroTime `json:"retryAt,omitempty"`
+	// Retrying is set if time may cure the failure.
+	Retrying *Retrying `json:"retrying,omitempty"`
 	// Failures counts failed tries in a row.
 	Failures int `json:"failures,omitempty"`
 }

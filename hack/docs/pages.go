@@ -52,6 +52,11 @@ func render() (map[string][]byte, error) {
 			return nil, fmt.Errorf("%s: %w", p.File, err)
 		}
 	}
+	var errorsPage bytes.Buffer
+	if err := templates.ExecuteTemplate(&errorsPage, "errors", errorTables()); err != nil {
+		return nil, err
+	}
+	files["errors.md"] = errorsPage.Bytes()
 	return files, add("README.md", "index", pages...)
 }
 

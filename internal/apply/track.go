@@ -20,6 +20,17 @@ type Sighting struct {
 	task   *task
 }
 
+// Wait returns the time for which the error that holds the object up is waited out, or nil.
+func (s Sighting) Wait() *common.Retrying {
+	switch w := s.Report.Write; {
+	case s.Outlook != common.OutlookProgressing || s.Text == NotYetSeen:
+		return nil
+	case s.Report.Retrying == nil && w != nil && w.Error != "":
+		return w.Retrying
+	}
+	return s.Report.Retrying
+}
+
 // tracker watches objects and keeps their standing. It is a watch's store, and
 // keeps no copy of what it sees, so that following ten thousand costs little.
 type tracker struct {

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/mattn/go-runewidth"
 	"github.com/vbauerster/cupwriter"
+	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/apply"
@@ -49,6 +51,17 @@ func (t tally) summary(open int) string {
 	return fmt.Sprintf("%d of %d %s", t.total-open, t.total, t.goalName)
 }
 
+// progressOf says how an object stands. A wait comes before its cause, which a terminal may cut short.
+func progressOf(o apply.Sighting, now time.Time) string {
+	w := o.Wait()
+	if w == nil {
+		return o.Key.String() + ": " + o.Text
+	}
+	limit := w.Until.Sub(w.Since.Time)
+	waited := min(max(now.Sub(w.Since.Time), 0), limit)
+	return fmt.Sprintf("%s: retrying, %s of %s: %s", o.Key, duration.HumanDuration(waited), duration.HumanDuration(limit), o.Text)
+}
+
 // plainProgress writes one line for each change, for logs and pipes.
 type plainProgress struct {
 	tally
@@ -71,13 +84,17 @@ func (p *plainProgress) Update(changed, open []apply.Sighting) {
 	}
 	if time.Since(p.lastLine) >= heartbeat {
 		p.line(p.summary(len(open)))
+		waiting := slices.DeleteFunc(slices.Clone(open), func(o apply.Sighting) bool { return o.Wait() == nil })
+		for _, o := range waiting[:min(len(waiting), maxLiveRows)] {
+			p.line(progressOf(o, time.Now()))
+		}
 	}
 }
 
 func (p *plainProgress) report(o apply.Sighting) {
 	if o.Text != apply.NotYetSeen && p.said[o.Key] != o.Text {
 		p.said[o.Key] = o.Text
-		p.line(o.Key.String() + ": " + o.Text)
+		p.line(progressOf(o, time.Now()))
 	}
 }
 
@@ -118,7 +135,7 @@ func (p *liveProgress) Update(changed, open []apply.Sighting) {
 	p.frames++
 	shown := open[:max(0, min(len(open), maxLiveRows, height-2))]
 	for _, o := range shown {
-		switch text := o.Key.String() + ": " + o.Text; o.Outlook {
+		switch text := progressOf(o, time.Now()); o.Outlook {
 		case common.OutlookStuck:
 			draw(red, "✗", text)
 		case common.OutlookWaiting:

@@ -48,6 +48,9 @@ func (p *pass[P, O]) request() kind.Request[P] {
 	if send := p.secrets.Send; send != nil {
 		r.Password = send.Value
 	}
+	if w := p.report.Write; w != nil && w.Action == string(p.decision.Action) {
+		r.LastFailure = w.Error
+	}
 	if meta.ExternalCreateIncomplete(p.mg) {
 		r.CreateStarted = meta.GetExternalCreatePending(p.mg)
 	}

@@ -322,7 +322,7 @@ func TestErrorIsWaitedOutForAsLongAsItsRowSays(t *testing.T) {
 			}
 			b.cloud.ClearFaults()
 			b.wait(time.Hour)
-			if b.passUntil(common.OutlookSettled); b.db.Status.Trimtab.Retrying != nil {
+			if b.passUntil(common.OutlookSettled); b.db.Status.Trimtab.Write != nil {
 				t.Error("the wait outlasts the error")
 			}
 		})

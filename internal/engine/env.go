@@ -137,6 +137,8 @@ type Memory struct {
 	brokenLists int
 	// watches counts passes in a row that found the resource in transition.
 	watches int
+	// created is when the cloud accepted a create.
+	created time.Time
 }
 
 // turnTo starts the counts afresh if the user has asked for something new.

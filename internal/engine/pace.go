@@ -19,10 +19,6 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
-// patience is how many failures in a row, about 15 s, turn a passing or denied
-// error into a stuck object, unless the error has a patience of its own.
-const patience = 5
-
 // requestOf changes whenever the user asks for something, which ends any back-off.
 func requestOf(mg common.Managed) string {
 	token, _ := meta.GetReconcileRequest(mg)
@@ -60,13 +56,13 @@ func (p *pass[P, O]) writeChanges() []string {
 func (p *pass[P, O]) recordWrite(result kind.Result, err error) {
 	w := &common.Write{
 		Action: string(p.decision.Action), At: metav1.NewMicroTime(p.env.now()), Request: p.writeRequest(),
-		Changes: p.writeChanges(), Partial: result.Partial, Operation: result.Operation,
+		Generation: p.mg.GetGeneration(), Changes: p.writeChanges(), Partial: result.Partial, Operation: result.Operation,
 	}
 	if before := ptr.Deref(p.report.Write, common.Write{}); w.Action == string(decide.Update) {
 		w.Outage, w.Immediate = before.Outage || len(p.outages) > 0, before.Immediate || p.hastens()
 	}
 	if last := p.report.Write; last != nil && last.Action == w.Action && last.Request == w.Request {
-		w.Failures = last.Failures
+		w.Failures, w.Retrying = last.Failures, last.Retrying
 	}
 	p.report.Write = w
 	if err != nil {
@@ -81,56 +77,9 @@ func (p *pass[P, O]) failWrite(err error) {
 	w := p.report.Write
 	w.At, w.Operation, w.Error = metav1.NewMicroTime(p.env.now()), "", err.Error()
 	w.Failures++
-	p.timeFailure(err)
-	w.Outlook = outlookOf(err, w.Failures)
+	w.Retrying = p.env.retrying(w.Retrying, w.Request, err)
+	w.Outlook = p.env.outlookOf(err, w.Failures, w.Retrying)
 	w.RetryAt = new(metav1.NewMicroTime(w.At.Add(p.timing.backoff(kind.ClassOf(err), w.Failures))))
-}
-
-func (t Timing) backoff(class kind.Class, failures int) time.Duration {
-	switch class {
-	case kind.Invalid:
-		// Only an edit should cure it; the rare retry is for a cause outside the spec.
-		return doubling(300*t.Retry, 3600*t.Retry, failures)
-	case kind.NotYet, kind.Blocked:
-		return doubling(t.Retry/2, 20*t.Retry, failures)
-	default:
-		return doubling(t.Retry, 60*t.Retry, failures)
-	}
-}
-
-// outlookOf is what an error means once any patience of its own has run out.
-func outlookOf(err error, failures int) common.Outlook {
-	switch v := kind.VerdictOf(err); {
-	case v.Class == kind.Blocked:
-		return common.OutlookWaiting
-	case v.Class == kind.Invalid, v.Patience > 0, failures >= patience && (v.Class == kind.Passing || v.Class == kind.Denied):
-		return common.OutlookStuck
-	default:
-		return common.OutlookProgressing
-	}
-}
-
-// timeFailure starts or continues the wait for an error that time may cure. It
-// is kept in the status, so that a restart does not start it again.
-func (p *pass[P, O]) timeFailure(cause error) {
-	if cause == nil {
-		// A try whose operation is still running may yet fail in the same way.
-		if w := p.report.Write; w == nil || w.Operation == "" {
-			p.report.Retrying = nil
-		}
-		return
-	}
-	id, r := kind.Fingerprint(p.memory.request, cause.Error()), p.report.Retrying
-	// A write that is backing off has only the text of its error, and its wait has begun.
-	switch wait := p.timing.scale(kind.VerdictOf(cause).Patience); {
-	case r != nil && r.Cause == id:
-		r.Overdue = r.Overdue || (wait > 0 && !p.env.within(r.Until.Sub(r.Since.Time), r.Since.Time))
-	case wait > 0:
-		now := p.env.now().Truncate(time.Microsecond)
-		p.report.Retrying = &common.Retrying{Cause: id, Since: metav1.NewMicroTime(now), Until: metav1.NewMicroTime(now.Add(wait))}
-	default:
-		p.report.Retrying = nil
-	}
 }
 
 // followOperation asks how the last write's operation is going.
@@ -149,6 +98,7 @@ func (p *pass[P, O]) followOperation(ctx context.Context) error {
 	default:
 		p.failWrite(err)
 		if w.Action == string(decide.Create) {
+			p.memory.created = time.Time{}
 			p.report.FailedCreates++
 			meta.RemoveAnnotations(p.mg, meta.AnnotationKeyExternalCreateSucceeded)
 			meta.SetExternalCreateFailed(p.mg, p.afterCreateBegan())
@@ -170,6 +120,8 @@ func (p *pass[P, O]) underway() string {
 		return ""
 	}
 	accepted := w != nil && w.Action == string(decide.Create) && w.Error == "" && p.env.within(p.timing.Lag, w.At.Time)
+	// While a create spreads, one read may show the resource and the next one miss it.
+	accepted = accepted || (!p.deleting && p.env.within(p.timing.Lag, p.memory.created))
 	// Repeating a create under our own name is safe. Letting go is not, nor is asking the cloud for another name.
 	// The annotation is cut to the second, hence the one added.
 	unanswered := meta.ExternalCreateIncomplete(p.mg) && p.env.within(p.timing.Lag+time.Second, meta.GetExternalCreatePending(p.mg))
@@ -188,6 +140,8 @@ func (p *pass[P, O]) pace() {
 	case w == nil || w.Operation != "":
 	case p.ours() && action == decide.None && p.imminent(w):
 		p.decision = decide.Waiting(cmp.Or(p.remote.Message, "waiting for the cloud to begin the change that it accepted"))
+	case p.ours() && action == decide.None && p.mayPredate(w):
+		p.decision = decide.Waiting("waiting for the cloud to show the change that it accepted before the last edit")
 	case p.ours() && (action == decide.None || (w.Action == string(decide.Create) && !p.undelivered())):
 		p.report.Write = nil
 	case w.Action != string(action):
@@ -203,6 +157,13 @@ func (p *pass[P, O]) pace() {
 		p.failWrite(kind.Invalid.Errorf("the cloud accepted a change and did not make it%s", p.summary()))
 		p.backOff()
 	}
+}
+
+// mayPredate reports whether a read that matches the spec may be from before w.
+// That is so when an edit takes a change back before the cloud has shown it.
+func (p *pass[P, O]) mayPredate(w *common.Write) bool {
+	edited := w.Generation != 0 && w.Generation != p.mg.GetGeneration()
+	return edited && w.Action == string(decide.Update) && w.Error == "" && p.env.within(p.timing.Lag, w.At.Time)
 }
 
 // hastens reports whether the update starts at once what could have been queued, or was.

@@ -103,6 +103,7 @@ func (p *pass[P, O]) createResource(ctx, cloudCtx context.Context, store Store) 
 	p.report.MarkedToSnapshot = failure == nil && p.mark.Snapshot
 	switch {
 	case failure == nil:
+		p.memory.created = p.env.now()
 		meta.SetExternalCreateSucceeded(p.mg, p.afterCreateBegan())
 	case kind.ClassOf(failure) != kind.Passing:
 		// A passing error may hide a create that worked. That one stays open, so that a deletion waits for it to show.
@@ -188,7 +189,7 @@ func (e *Env) halt(mg common.Managed, synced xpv2.Condition) {
 	acknowledge(mg)
 	e.setCondition(mg, synced)
 	e.setCondition(mg, xpv2.PausedUnknown())
-	mg.GetStatus().Trimtab.Outlook = common.OutlookStuck
+	mg.GetStatus().Trimtab.Outlook, mg.GetStatus().Trimtab.Retrying = common.OutlookStuck, nil
 }
 
 // endUnexamined ends a pass that never came to look at the cloud.
@@ -199,6 +200,6 @@ func (e *Env) endUnexamined(mg common.Managed, m *Memory, released bool, failure
 	acknowledge(mg)
 	m.failures++
 	e.setCondition(mg, xpv2.ReconcileError(failure))
-	mg.GetStatus().Trimtab.Outlook = outlookOf(failure, m.failures)
+	mg.GetStatus().Trimtab.Outlook = e.noteFailure(&mg.GetStatus().Trimtab, m, failure)
 	return Outcome{Next: e.Timing.OrDefault().backoff(kind.ClassOf(failure), m.failures)}, nil
 }

@@ -69,8 +69,11 @@ func (p *pass[P, O]) describe(failure error) {
 	synced, upToDate := p.syncConditions(cause)
 	p.env.setCondition(p.mg, synced)
 	p.env.setCondition(p.mg, upToDate)
-	p.timeFailure(cause)
-	p.report.Outlook = p.outlook(cause)
+	if cause == nil || p.isWrites(cause) {
+		p.report.Retrying, p.report.Outlook = nil, p.outlook(cause)
+	} else {
+		p.report.Outlook = p.env.noteFailure(p.report, p.memory, cause)
+	}
 	p.spendPermit()
 }
 
@@ -140,15 +143,16 @@ func (p *pass[P, O]) syncConditions(cause error) (synced, upToDate xpv2.Conditio
 	return synced, xpv2.UpdateRequested()
 }
 
+// isWrites reports whether an error is that of the last write, which has its own wait.
+func (p *pass[P, O]) isWrites(cause error) bool {
+	return p.backingOff || (p.report.Write != nil && p.report.Write.Error == cause.Error())
+}
+
+// outlook is for a pass with no error, or with the last write's.
 func (p *pass[P, O]) outlook(cause error) common.Outlook {
-	w := p.report.Write
 	switch {
-	case p.report.Retrying != nil && !p.report.Retrying.Overdue:
-		return common.OutlookProgressing
-	case p.backingOff || (cause != nil && w != nil && w.Error == cause.Error()):
-		return w.Outlook
 	case cause != nil:
-		return outlookOf(cause, p.memory.failures)
+		return p.report.Write.Outlook
 	case p.decision.Action != decide.None || !p.ours():
 		return common.OutlookProgressing
 	case p.mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue:

@@ -12,7 +12,7 @@ import (
 )
 
 // Client reaches one kind of resource in one account and region, or project.
-// No method sleeps or polls: it starts the work and returns. The engine
+// No method waits for the cloud's work: it starts that and returns. The engine
 // classifies the SDK's errors, so a method only wraps them with %w; it returns
 // an *Error where it knows better.
 type Client[P, O any] interface {
@@ -90,6 +90,8 @@ type Request[P any] struct {
 	// CreateStarted is when this object last began a create whose result was
 	// never recorded. Otherwise it is zero.
 	CreateStarted time.Time
+	// LastFailure is the text of the error in which the last try of this write ended, if it failed.
+	LastFailure string
 	// Now is the time to note with work that other runs have to wait for, and
 	// Running reports whether work noted at some time may still be going on.
 	Now     time.Time

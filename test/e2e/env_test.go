@@ -62,6 +62,9 @@ func withKinds(names ...string) option {
 // withSandbox sets the sandbox's options.
 func withSandbox(o sandbox.Options) option { return func(e *env) { e.sandbox = o } }
 
+// awkward makes the sandbox as slow, stale and strict as the real services.
+func awkward(e *env) { e.sandbox.Awkward = true }
+
 // withPrivatePlane is for a test that adds or deletes CRDs or namespaces.
 func withPrivatePlane(e *env) { e.private = true }
 

@@ -52,7 +52,7 @@ func TestGooglePrivateServiceAccessIsOneApplyAndOneDelete(t *testing.T) {
 }
 
 func TestGoogleFailedOperationIsShownAndBacksOff(t *testing.T) {
-	const ref, insert, message = "GlobalAddress/front", "globalAddresses.insert", "Quota 'STATIC_ADDRESSES' exceeded."
+	const ref, insert, message = "GlobalAddress/front", "globalAddresses.insert", "The resource was not found."
 	for name, restart := range map[string]func(*env){
 		"stopped while it runs": func(e *env) {
 			e.Eventually("the operation", func() bool { return e.Cloud.Calls("globalOperations.get") > 0 }, ref)
@@ -66,7 +66,7 @@ func TestGoogleFailedOperationIsShownAndBacksOff(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			e := newGoogleEnv(t)
 			e.Cloud.SetTransition(time.Minute)
-			must(t, e.Cloud.Google.FailOperations(insert, -1, google.Failure{Code: "QUOTA_EXCEEDED", Status: http.StatusForbidden, Message: message}))
+			must(t, e.Cloud.Google.FailOperations(insert, -1, google.Failure{Code: "RESOURCE_NOT_FOUND", Status: http.StatusNotFound, Message: message}))
 			e.Apply(googleAddress("front", ""))
 			restart(e)
 			e.Cloud.SetTransition(0)

@@ -92,7 +92,7 @@ type subject struct {
 }
 
 func newSubject(t *testing.T, f fixture, m mode) *subject {
-	s := &subject{env: newEnv(t), fixture: f, mode: m}
+	s := &subject{env: newEnv(t, awkward), fixture: f, mode: m}
 	needs := s.inScope(f.Needs)
 	s.object = s.inScope(f.Manifest)[0]
 	s.ref = refOf(s.object)

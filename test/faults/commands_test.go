@@ -96,7 +96,7 @@ func newTeam(t *testing.T, seed int, s setup, vault *vaultServer) *team {
 	tm := &team{T: t, setup: s, dice: rand.New(rand.NewPCG(uint64(seed), 2)), vault: vault, ledger: newLedger()}
 	tm.transition = pick(tm.dice, 0, 150*time.Millisecond)
 	var err error
-	tm.cloud, err = sandbox.New(sandbox.Options{Transition: &tm.transition})
+	tm.cloud, err = sandbox.New(sandbox.Options{Transition: &tm.transition, Awkward: true})
 	tm.must(err)
 	tm.front = newFront(tm)
 	tm.user = binary.NewUser(t, append(binary.AWSEnv(tm.front.cloudURL), binary.LessGC, "TRIMTAB_INSTALLATION=team", "TRIMTAB_LOG_LEVEL=debug")...)

@@ -50,7 +50,7 @@ type trial struct {
 
 func newTrial(t *testing.T, p *plane, seed int) *trial {
 	dice := rand.New(rand.NewPCG(uint64(seed), 0))
-	cloud, err := sandbox.New(sandbox.Options{Transition: new(pick(dice, 0, 150*time.Millisecond))})
+	cloud, err := sandbox.New(sandbox.Options{Transition: new(pick(dice, 0, 150*time.Millisecond)), Awkward: true})
 	if err != nil {
 		t.Fatal(err)
 	}

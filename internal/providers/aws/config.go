@@ -58,6 +58,9 @@ func (c *Connector) layOverFirstIdentity(ctx context.Context, cfg kind.Config) (
 		}
 	}
 	s.Config = cfg.String() + "/" + string(cfg.Object().GetUID())
+	if _, published := cfg.Publisher(ctx); published {
+		s.published = true
+	}
 	s.Roles = append(s.Roles, rolesOf(spec, mark)...)
 	return s, nil
 }

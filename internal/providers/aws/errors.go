@@ -79,7 +79,11 @@ func rowOf(err error) kind.ErrorRow {
 	if op, ok := errors.AsType[*smithy.OperationError](err); ok {
 		service, operation = op.Service(), op.Operation()
 	}
-	return rowOfCall(service, operation, err)
+	row := rowOfCall(service, operation, err)
+	if _, published := errors.AsType[asPublished](err); published && row.Class == kind.Denied {
+		row.Patience = Lag // The key, the role or its policies may have yet to spread.
+	}
+	return row
 }
 
 // rowOfCall looks up AWS's answer to a call. An error with no code is not AWS's answer.

@@ -9,7 +9,7 @@ import (
 
 const (
 	// Spread is how long a change in IAM may take to reach every service.
-	// terraform-provider-aws allows two minutes, and up to five for some calls.
+	// terraform-provider-aws allows two minutes, and a longer wait costs only time.
 	Spread = 5 * time.Minute
 	// serverFault is how long a service's own failure is waited out.
 	serverFault = 2 * time.Minute

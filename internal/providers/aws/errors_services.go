@@ -9,6 +9,8 @@ import (
 // Lag is how long a service's own calls may fail to see one of its writes.
 const Lag = 2 * time.Minute
 
+const sourceRAMGuide = "AWS RAM User Guide, Errors when trying to share with accounts outside of my organization"
+
 func iamErrors() kind.ErrorTable {
 	return kind.ErrorTable{Service: "IAM", Rows: []kind.ErrorRow{
 		{
@@ -41,6 +43,15 @@ func stsErrors() kind.ErrorTable {
 
 func ramErrors() kind.ErrorTable {
 	return kind.ErrorTable{Service: "RAM", Rows: []kind.ErrorRow{
+		{
+			Codes: []string{"InvalidParameterException"}, Message: "permission to add external",
+			Class: kind.Invalid, Cure: "a principal outside the organization needs allowExternalPrincipals: true", Source: sourceRAMGuide,
+		},
+		{
+			Codes: []string{"OperationNotPermittedException"}, Operations: []string{"CreateResourceShare", "AssociateResourceShare"},
+			Class: kind.Invalid, Source: sourceRAMGuide,
+			Cure: "check that the organization has enabled sharing with RAM, and that this type of resource may be shared with these principals",
+		},
 		{Codes: []string{"InvalidStateTransitionException"}, Class: kind.NotYet, Patience: Spread, Source: sourceSDK},
 		{
 			Codes: []string{"UnknownResourceException", "ResourceArnNotFoundException", "ResourceShareInvitationArnNotFoundException"},
@@ -61,7 +72,7 @@ func ramErrors() kind.ErrorTable {
 
 func secretsManagerErrors() kind.ErrorTable {
 	return kind.ErrorTable{Service: "Secrets Manager", Rows: []kind.ErrorRow{
-		// A name stays taken for a while after its secret was deleted, and reads lag behind writes.
+		// A name stays taken for a while after its secret was deleted, and a new secret is not found at once.
 		{Codes: []string{"InvalidRequestException", codeNoSecret}, Class: kind.NotYet, Patience: Lag, Source: sourceTerraform},
 		{Codes: []string{"LimitExceededException"}, Class: kind.Invalid, Cure: cureQuota, Source: sourceSDK},
 		{

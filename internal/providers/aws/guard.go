@@ -32,8 +32,10 @@ const (
 
 // guarded returns cfg with every attempt passing through a guard. It calls
 // rejected when AWS does not know the credentials.
-func (c *Connector) guarded(cfg sdk.Config, at kind.Location, rejected func()) sdk.Config {
-	g := &guard{budget: c.options.Budgets.For(providerName, at), readOnly: c.options.ReadOnly, rejected: rejected, outages: map[string]outage{}}
+func (c *Connector) guarded(cfg sdk.Config, s Settings, at kind.Location, rejected func()) sdk.Config {
+	g := &guard{
+		budget: c.options.Budgets.For(providerName, at), readOnly: c.options.ReadOnly, published: s.published, rejected: rejected, outages: map[string]outage{},
+	}
 	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), func(stack *middleware.Stack) error {
 		return errors.Join(
 			stack.Initialize.Add(middleware.InitializeMiddlewareFunc("TrimtabPages", insistOnPage), middleware.After),
@@ -62,9 +64,10 @@ func insistOnPage(ctx context.Context, in middleware.InitializeInput, next middl
 
 // A guard paces and counts attempts, and decides which may be repeated.
 type guard struct {
-	budget   *budget.Budget
-	readOnly bool
-	rejected func()
+	budget    *budget.Budget
+	readOnly  bool
+	published bool
+	rejected  func()
 
 	mu      sync.Mutex
 	outages map[string]outage // by service
@@ -81,6 +84,11 @@ type final struct{ error }
 func (f final) Unwrap() error      { return f.error }
 func (final) RetryableError() bool { return false }
 
+// asPublished is AWS's answer to a call that was made with a published config.
+type asPublished struct{ error }
+
+func (p asPublished) Unwrap() error { return p.error }
+
 func (g *guard) attempt(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
 	service, operation := awsmiddleware.GetServiceID(ctx), awsmiddleware.GetOperationName(ctx)
 	if err := g.admit(ctx, service, operation); err != nil {
@@ -94,6 +102,9 @@ func (g *guard) attempt(ctx context.Context, in middleware.FinalizeInput, next m
 	}
 	if HasCode(err, "InvalidClientTokenId", "UnrecognizedClientException", "ExpiredToken", "ExpiredTokenException") {
 		g.rejected()
+	}
+	if g.published && code(err) != "" {
+		err = asPublished{err}
 	}
 	switch {
 	case err == nil || outcome == budget.Throttled:

@@ -65,7 +65,10 @@ func (m secretsManager) Create(ctx context.Context, id string, d kind.Details, t
 	if m.kmsKey != "" {
 		in.KmsKeyId = &m.kmsKey
 	}
-	_, err := m.api.CreateSecret(ctx, in)
+	out, err := m.api.CreateSecret(ctx, in)
+	if err == nil {
+		m.await(ctx, id, func(s *description) bool { return s != nil && sdk.ToString(s.ARN) == sdk.ToString(out.ARN) })
+	}
 	return secretError("create", id, err)
 }
 
@@ -77,6 +80,11 @@ func (m secretsManager) Write(ctx context.Context, id string, d kind.Details, af
 	if HasCode(err, codeSecretExists) && m.rolledBack(ctx, id, next, after) {
 		next = versionAfter(next)
 		_, err = m.api.PutSecretValue(ctx, &secretsmanager.PutSecretValueInput{SecretId: &id, SecretString: secretString(d), ClientRequestToken: &next})
+	}
+	if err == nil {
+		m.await(ctx, id, func(s *description) bool {
+			return s == nil || !slices.Contains(s.VersionIdsToStages[after], "AWSCURRENT")
+		})
 	}
 	return secretError("write", id, err)
 }
@@ -93,21 +101,57 @@ func (m secretsManager) rolledBack(ctx context.Context, id, from, to string) boo
 
 func (m secretsManager) Tag(ctx context.Context, id string, tags map[string]string) error {
 	_, err := m.api.TagResource(ctx, &secretsmanager.TagResourceInput{SecretId: &id, Tags: secretTags(tags)})
+	if err == nil {
+		m.await(ctx, id, func(s *description) bool { return s == nil || hasTags(s, tags) })
+	}
 	return secretError("tag", id, err)
 }
 
 func (m secretsManager) Restore(ctx context.Context, id string) error {
 	_, err := m.api.RestoreSecret(ctx, &secretsmanager.RestoreSecretInput{SecretId: &id})
+	if err == nil {
+		m.await(ctx, id, func(s *description) bool { return s == nil || s.DeletedDate == nil })
+	}
 	return secretError("restore", id, err)
 }
 
 // Delete leaves no recovery window, which would keep the name taken for a week.
 func (m secretsManager) Delete(ctx context.Context, id string) error {
-	_, err := m.api.DeleteSecret(ctx, &secretsmanager.DeleteSecretInput{SecretId: &id, ForceDeleteWithoutRecovery: new(true)})
+	out, err := m.api.DeleteSecret(ctx, &secretsmanager.DeleteSecretInput{SecretId: &id, ForceDeleteWithoutRecovery: new(true)})
 	if HasCode(err, codeNoSecret) {
 		return nil
 	}
+	if err == nil {
+		m.await(ctx, id, func(s *description) bool {
+			return s == nil || s.DeletedDate != nil || sdk.ToString(s.ARN) != sdk.ToString(out.ARN)
+		})
+	}
 	return secretError("delete", id, err)
+}
+
+type description = secretsmanager.DescribeSecretOutput
+
+// await waits until reads show a write, so that the next pass does not take a
+// password for lost, or write again. shows gets nil for a secret that is not found.
+func (m secretsManager) await(ctx context.Context, id string, shows func(*description) bool) {
+	// The write stands whatever comes of this.
+	_, _ = AwaitRead(ctx, func() (bool, error) {
+		out, err := m.api.DescribeSecret(ctx, &secretsmanager.DescribeSecretInput{SecretId: &id})
+		if err != nil && !HasCode(err, codeNoSecret) {
+			return false, err
+		}
+		return shows(out), nil
+	})
+}
+
+func hasTags(s *description, tags map[string]string) bool {
+	missing := maps.Clone(tags)
+	for _, tag := range s.Tags {
+		if key := sdk.ToString(tag.Key); missing[key] == sdk.ToString(tag.Value) {
+			delete(missing, key)
+		}
+	}
+	return len(missing) == 0
 }
 
 // secretString copies the values into plain strings first, since a Secret marshals as redacted.

@@ -30,6 +30,8 @@ type Settings struct {
 
 	// local says that the first identity is this machine's.
 	local bool
+	// published says that a key or role on the way is one of our own objects, which may be only seconds old.
+	published bool
 }
 
 // WebIdentity is a role to assume with an OpenID Connect token.
@@ -138,10 +140,15 @@ func partitionOf(region string) partition {
 //nolint:staticcheck // See above.
 func (e *Endpoint) ResolveEndpoint(service, region string, _ ...any) (sdk.Endpoint, error) {
 	host := strings.ToLower(strings.ReplaceAll(service, " ", ""))
-	if host == "iam" {
-		region = partitionOf(region).home
-	} else {
+	switch p := partitionOf(region); {
+	case host != "iam":
 		host += "." + region
+	case p.id == "aws":
+		region = p.home
+	case p.id == "aws-us-gov":
+		host, region = "iam.us-gov", p.home
+	default:
+		host, region = "iam."+p.home, p.home
 	}
 	resolved := sdk.Endpoint{
 		URL:               cmp.Or(e.URL, fmt.Sprintf("%s://%s.%s", e.Protocol, host, e.Host)),

@@ -38,7 +38,7 @@ func (c *Connector) signIn(ctx context.Context, s Settings, key loginKey) (*Sess
 		return nil, err
 	}
 	// The account is not known yet, so the calls to STS have a budget of their own.
-	signer := c.guarded(cfg, kind.Location{Account: "sign-in", Region: cfg.Region}, func() {})
+	signer := c.guarded(cfg, s, kind.Location{Account: "sign-in", Region: cfg.Region}, func() {})
 	creds, err := retrieve(ctx, signer, s)
 	if err != nil {
 		return nil, err
@@ -52,7 +52,7 @@ func (c *Connector) signIn(ctx context.Context, s Settings, key loginKey) (*Sess
 
 	session := &Session{Account: caller.AccountID, Partition: caller.Partition, Region: cfg.Region, global: key.region == "", began: c.now()}
 	session.key = key.settings + "/" + session.Account + "/" + session.Region
-	session.Config = c.guarded(cfg, session.Location(), func() { session.rejected.Store(true) })
+	session.Config = c.guarded(cfg, s, session.Location(), func() { session.rejected.Store(true) })
 	if creds.CanExpire {
 		session.expires = creds.Expires
 	}

@@ -24,37 +24,38 @@ const maxMessage = 600
 // does not exist. A bare 404, as from a proxy, is not.
 func IsNotFound(err error) bool {
 	e, ok := errors.AsType[*googleapi.Error](err)
-	return ok && e.Code == http.StatusNotFound && fold(reason(e)) == "notfound"
+	return ok && e.Code == http.StatusNotFound && (reason(e) == "notFound" || reason(e) == "NOT_FOUND")
 }
 
-// Classify gives an error from a Google client its class, and a text that is
-// short and the same each time.
+// Classify gives an error from a Google client the verdict and cure of its row in
+// ErrorTables, and a text that is short and the same each time.
 func Classify(err error) error {
 	if err == nil || errors.Is(err, kind.ErrNotFound) {
 		return err
 	}
-	class, text := kind.Passing, err.Error()
+	row, text := kind.ErrorRow{Class: kind.Passing}, err.Error()
 	if e, ok := errors.AsType[*url.Error](err); ok {
 		text = strings.Replace(text, e.Error(), describeTransport(e), 1)
 	}
 	if e, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		var short string
-		class, short = classifyToken(e)
+		row.Class, short = classifyToken(e)
 		text = strings.Replace(text, e.Error(), short, 1)
 	} else if e, ok := errors.AsType[*googleapi.Error](err); ok {
-		class = classOf(e.Code, reason(e))
+		row = rowOf(e)
 		text = strings.Replace(text, e.Error(), describe(e), 1)
 	}
 	if e, ok := errors.AsType[*kind.Error](err); ok {
-		class = e.Class
+		row = kind.ErrorRow{Class: e.Class, Patience: e.Patience}
 	}
-	return &kind.Error{Verdict: class.For(0), Err: &reworded{text: text, cause: err}}
+	return &kind.Error{Verdict: row.Verdict(), Err: &reworded{text: row.Explain(text), cause: err}}
 }
 
 // OperationError is the failure of an operation, which arrives with HTTP 200.
-// status is the HTTP status that it stands for.
+// status is the HTTP status that it stands for, if it names one.
 func OperationError(status int, code, message string) error {
-	return classOf(status, code).Errorf("%s: %s", cmp.Or(code, "failed"), Quote(message))
+	row := kind.RowFor(kind.Answer{Status: status, Code: code, Message: message}, ErrorTables()...)
+	return row.Verdict().Errorf("%s", row.Explain(cmp.Or(code, "failed")+": "+Quote(message)))
 }
 
 // Quote makes Google's text fit for a condition and a terminal: one bounded
@@ -73,28 +74,17 @@ type reworded struct {
 func (e *reworded) Error() string { return e.text }
 func (e *reworded) Unwrap() error { return e.cause }
 
-// fold makes rateLimitExceeded, from an answer, equal to RATE_LIMIT_EXCEEDED, from an operation.
-func fold(code string) string { return strings.ToLower(strings.ReplaceAll(code, "_", "")) }
-
-func classOf(status int, code string) kind.Class {
-	switch fold(code) {
-	case "ratelimitexceeded", "userratelimitexceeded", "resourceoperationrateexceeded":
-		return kind.Throttled
-	case "resourcenotready", "operationinprogress", "conditionnotmet", "failedprecondition", "aborted",
-		"alreadyexists", "resourcealreadyexists": // The next read shows whose it is.
-		return kind.NotYet
-	case "resourceinusebyanotherresource", "quotaexceeded", "notfound", "resourcenotfound":
-		return kind.Blocked
+func rowOf(e *googleapi.Error) kind.ErrorRow {
+	if code := reason(e); code != "" {
+		return kind.RowFor(kind.Answer{Status: e.Code, Code: code, Message: e.Message}, ErrorTables()...)
 	}
-	switch {
-	case status == http.StatusTooManyRequests:
+	return kind.ErrorRow{Class: classOfStranger(e.Code)}
+}
+
+// classOfStranger is for an answer that is not Google's, but that of something on the way.
+func classOfStranger(status int) kind.Class {
+	if status == http.StatusTooManyRequests {
 		return kind.Throttled
-	case code == "": // Not Google's answer, but that of something on the way.
-		return kind.Passing
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return kind.Denied
-	case status == http.StatusBadRequest:
-		return kind.Invalid
 	}
 	return kind.Passing
 }
@@ -144,7 +134,7 @@ func classifyToken(e *oauth2.RetrieveError) (kind.Class, string) {
 	_ = json.Unmarshal(e.Body, &body) // An HTML page has neither.
 	status := e.Response.StatusCode
 	if body.Error == "" || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError {
-		return classOf(status, ""), fmt.Sprintf("the token endpoint answered HTTP %d", status)
+		return classOfStranger(status), fmt.Sprintf("the token endpoint answered HTTP %d", status)
 	}
 	return kind.Denied, "Google refused the credentials: " + Quote(body.Error+": "+body.Description)
 }

@@ -61,7 +61,7 @@ func (i *impersonation) Token() (*oauth2.Token, error) {
 	}
 	// Not wrapped, so that a 404 from here is never taken for the resource's.
 	err = Classify(err)
-	return nil, kind.ClassOf(err).Errorf("impersonate %s: %s", i.account, err.Error())
+	return nil, kind.VerdictOf(err).Errorf("impersonate %s: %s", i.account, err.Error())
 }
 
 // RoundTrip runs only within Token, which holds the lock.

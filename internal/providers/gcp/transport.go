@@ -113,7 +113,7 @@ func outcomeOf(resp *http.Response) budget.Outcome {
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody)) // A broken body is an error without a reason.
 	_ = resp.Body.Close()
 	resp.Body = io.NopCloser(bytes.NewReader(body))
-	if e, ok := errors.AsType[*googleapi.Error](googleapi.CheckResponseWithBody(resp, body)); ok && classOf(e.Code, reason(e)) == kind.Throttled {
+	if e, ok := errors.AsType[*googleapi.Error](googleapi.CheckResponseWithBody(resp, body)); ok && rowOf(e).Class == kind.Throttled {
 		return budget.Throttled
 	}
 	return budget.Failed

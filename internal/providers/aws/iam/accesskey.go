@@ -184,11 +184,20 @@ func (c keyClient) Create(ctx context.Context, r keyRequest) (kind.Result, error
 	}}, nil
 }
 
-// takeTurn reads the notes back. Of two runs that note a create at once, at least one sees the other.
+// takeTurn reads the notes back until they show its own, and so all earlier ones.
+// Of two runs that note a create at once, at least one then sees the other.
 func (c keyClient) takeTurn(ctx context.Context, r keyRequest, mine note) error {
-	own, others, err := c.notes(ctx, r.Want.UserName, r.Mark.Owner)
+	var own, others []note
+	shown, err := aws.AwaitRead(ctx, func() (_ bool, err error) {
+		own, others, err = c.notes(ctx, r.Want.UserName, r.Mark.Owner)
+		// Another run's open note settles the matter too.
+		return slices.ContainsFunc(own, func(n note) bool { return n.tag == mine.tag || r.Running(n.began) }), err
+	})
 	if err != nil {
 		return err
+	}
+	if !shown {
+		return kind.NotYet.For(aws.Lag).Errorf("IAM does not show the note of the new key on user %q yet", r.Want.UserName)
 	}
 	own = slices.DeleteFunc(own, func(n note) bool { return n.tag == mine.tag })
 	switch _, err := c.follow(ctx, r, own, others); {

@@ -182,3 +182,17 @@ func listed[P, O any](t *testing.T, c kind.Client[P, O]) (rows []string) {
 	}
 	return rows
 }
+
+func TestTwoRunsMakeOneKeyThoughReadsLag(t *testing.T) {
+	cloud := must(sandbox.New(sandbox.Options{Awkward: true, Transition: new(200 * time.Millisecond)}))
+	t.Cleanup(func() { _ = cloud.Close() })
+	session := must(aws.NewConnector(aws.Options{SandboxURL: must(cloud.Listen(t.Context(), "127.0.0.1:0"))}).Session(t.Context(), aws.Settings{}, ""))
+	must(NewUserClient(session).Create(t.Context(), userRequest{ID: "app"}))
+	cloud.Advance(time.Second)
+	r, keys := keyFor("key"), NewAccessKeyClient(session)
+	r.Running = running
+	must(keys.Create(t.Context(), r))
+	if _, err := keys.Create(t.Context(), r); !errors.Is(err, kind.ErrRaced) || cloud.Calls("CreateAccessKey") != 1 {
+		t.Errorf("got %v, and %d keys", err, cloud.Calls("CreateAccessKey"))
+	}
+}

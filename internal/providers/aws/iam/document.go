@@ -148,13 +148,3 @@ func setOf[T ~string](items []T, spell func(T) T) []T {
 	slices.Sort(set)
 	return slices.Compact(set)
 }
-
-// namesEntity reports whether a trust policy names a role or a user, which IAM requires to exist.
-func namesEntity(text string) bool {
-	d, err := parseDocument(text)
-	return err == nil && slices.ContainsFunc(d.Statement, func(s statement) bool {
-		return slices.ContainsFunc(s.Principal["AWS"], func(name string) bool {
-			return strings.Contains(name, ":role/") || strings.Contains(name, ":user/")
-		})
-	})
-}

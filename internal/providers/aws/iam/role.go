@@ -78,6 +78,10 @@ func (c roleClient) Get(ctx context.Context, id string, _ roleSpec) (roleRemote,
 		Status:  roleStatus{ARN: sdk.ToString(role.Arn), RoleID: sdk.ToString(role.RoleId), CreateDate: timeOf(role.CreateDate)},
 		Details: map[string]string{detailARN: sdk.ToString(role.Arn)},
 	}
+	if !strings.HasPrefix(r.Status.ARN, "arn:") {
+		// For a moment IAM may give a new role's id in place of its ARN.
+		r.Phase, r.Message, r.Status.ARN, r.Details = kind.Creating, "IAM does not show its ARN yet", "", nil
+	}
 	if used := role.RoleLastUsed; used != nil && used.LastUsedDate != nil {
 		r.Status.RoleLastUsed = &v1beta1.RoleLastUsed{LastUsedDate: timeOf(used.LastUsedDate), Region: sdk.ToString(used.Region)}
 	}
@@ -110,17 +114,7 @@ func (c roleClient) Create(ctx context.Context, r roleRequest) (kind.Result, err
 		MaxSessionDuration: want.MaxSessionDuration, Path: want.Path, PermissionsBoundary: nonEmpty(want.PermissionsBoundary),
 		Tags: tagType.Marked(want.Tags, r.Mark),
 	})
-	return kind.Result{}, aws.Wrap(awaitPrincipal(err, want.AssumeRolePolicyDocument), "create role %q", r.ID)
-}
-
-// awaitPrincipal makes a refused trust policy worth a retry if it names a role
-// or a user: IAM calls a policy malformed until it has heard of them. Like a new
-// key's denial, it counts as stuck if it lasts, since the name may be misspelt.
-func awaitPrincipal(err error, document string) error {
-	if aws.HasCode(err, "MalformedPolicyDocument") && namesEntity(document) {
-		return kind.Denied.Errorf("%w (retrying, in case a role or user that it names is new)", err)
-	}
-	return err
+	return kind.Result{}, aws.Wrap(err, "create role %q", r.ID)
 }
 
 func (c roleClient) Update(ctx context.Context, r roleRequest, have roleRemote, delta kind.Delta[roleSpec]) (kind.Result, error) {
@@ -131,7 +125,7 @@ func (c roleClient) Update(ctx context.Context, r roleRequest, have roleRemote, 
 	}
 	if text := set.AssumeRolePolicyDocument; text != "" {
 		if _, err := c.api.UpdateAssumeRolePolicy(ctx, &iam.UpdateAssumeRolePolicyInput{RoleName: &r.ID, PolicyDocument: sendable(text)}); err != nil {
-			return kind.Result{}, aws.Wrap(awaitPrincipal(err, text), "update the trust policy")
+			return kind.Result{}, aws.Wrap(err, "update the trust policy")
 		}
 	}
 	if err := c.tagger(r.ID).Update(ctx, set.Tags, delta.Remove.Tags); err != nil {

@@ -115,11 +115,12 @@ func (c accepterClient) Create(ctx context.Context, r accepterRequest) (kind.Res
 		func(p *ram.GetResourceShareInvitationsOutput) []types.ResourceShareInvitation {
 			return p.ResourceShareInvitations
 		})
-	if err != nil && !aws.HasCode(err, codeUnknown) {
+	if err != nil && !aws.HasCode(err, codeUnknown, "ResourceShareInvitationArnNotFoundException") {
 		return kind.Result{}, err
 	}
 	if len(invitations) == 0 {
-		return kind.Result{}, kind.NotYet.Errorf("no invitation to the share has reached account %s yet: the share must list that account among its principals", c.account)
+		return kind.Result{}, kind.NotYet.For(aws.Lag).Errorf("no invitation to the share has reached account %s yet: "+
+			"the share must list that account among its principals", c.account)
 	}
 	slices.SortFunc(invitations, func(a, b types.ResourceShareInvitation) int {
 		return sdk.ToTime(b.InvitationTimestamp).Compare(sdk.ToTime(a.InvitationTimestamp))
@@ -130,7 +131,7 @@ func (c accepterClient) Create(ctx context.Context, r accepterRequest) (kind.Res
 		}
 	}
 	if invitations[0].Status == types.ResourceShareInvitationStatusAccepted {
-		return kind.Result{}, kind.Blocked.Errorf("account %s accepted its last invitation and cannot see the share: "+
+		return kind.Result{}, kind.Blocked.For(aws.Lag).Errorf("account %s accepted its last invitation and cannot see the share: "+
 			"waiting for AWS to grant the access or, if that was revoked, for the owner to invite it again", c.account)
 	}
 	return kind.Result{}, kind.Blocked.Errorf("account %s has no access to the share, and its last invitation is %s: waiting for the owner to invite it again",

@@ -51,7 +51,7 @@ func Share() kind.Definition[shareSpec, shareStatus] {
 			"ram:AssociateResourceShare", "ram:AssociateResourceSharePermission", "ram:CreateResourceShare", "ram:DeleteResourceShare",
 			"ram:DisassociateResourceShare", "ram:DisassociateResourceSharePermission", "ram:GetResourceShareAssociations",
 			"ram:GetResourceShares", "ram:ListPermissionAssociations", "ram:ListPermissions", "ram:ListResourceSharePermissions",
-			"ram:TagResource", "ram:UntagResource", "ram:UpdateResourceShare", "rds:DescribeDBClusters",
+			"ram:ListSourceAssociations", "ram:TagResource", "ram:UntagResource", "ram:UpdateResourceShare", "rds:DescribeDBClusters",
 		},
 	}
 }
@@ -159,9 +159,9 @@ func (c shareClient) Create(ctx context.Context, r shareRequest) (kind.Result, e
 		case reused && *in.ClientToken == sdk.ToString(r.Want.ClientToken):
 			in.ClientToken = &r.Token
 		case reused:
-			return kind.Result{}, kind.NotYet.Errorf("an earlier create, with other settings, has made a share that AWS does not list yet: %w", err)
+			return kind.Result{}, kind.NotYet.For(aws.Lag).Errorf("an earlier create, with other settings, has made a share that AWS does not list yet: %w", err)
 		case err != nil:
-			return kind.Result{}, fmt.Errorf("create resource share %q: %w", r.Want.Name, explain(err, in.AllowExternalPrincipals, in.Principals))
+			return kind.Result{}, fmt.Errorf("create resource share %q: %w", r.Want.Name, err)
 		case out.ResourceShare == nil:
 			return kind.Result{}, fmt.Errorf("create resource share %q: the answer names no share", r.Want.Name)
 		case c.isGone(ctx, *out.ResourceShare):
@@ -170,7 +170,7 @@ func (c shareClient) Create(ctx context.Context, r shareRequest) (kind.Result, e
 			return kind.Result{ID: sdk.ToString(out.ResourceShare.ResourceShareArn)}, nil
 		}
 	}
-	return kind.Result{}, kind.NotYet.Errorf("create resource share %q: AWS keeps answering with a deleted share", r.Want.Name)
+	return kind.Result{}, kind.NotYet.For(aws.Lag).Errorf("create resource share %q: AWS keeps answering with a deleted share", r.Want.Name)
 }
 
 // isGone reports whether a create answered with a share that was deleted since.
@@ -184,14 +184,6 @@ func (c shareClient) isGone(ctx context.Context, s types.ResourceShare) bool {
 	}
 	_, err := getShare(ctx, c.api, types.ResourceOwnerSelf, sdk.ToString(s.ResourceShareArn))
 	return errors.Is(err, kind.ErrNotFound)
-}
-
-// explain adds the likely cure to a refusal of principals.
-func explain(err error, allowExternal *bool, principals []string) error {
-	if aws.HasCode(err, codeNotPermitted) && !sdk.ToBool(allowExternal) && len(principals) > 0 {
-		return fmt.Errorf("%w (a principal outside the organization needs allowExternalPrincipals: true)", err)
-	}
-	return err
 }
 
 func (c shareClient) SetMark(ctx context.Context, have shareRemote, m kind.Mark) (kind.Result, error) {

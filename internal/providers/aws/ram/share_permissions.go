@@ -61,17 +61,27 @@ func (c shareClient) detach(ctx context.Context, arn, token string, p types.Reso
 		return nil
 	}
 	if aws.HasCode(refused, codeNotPermitted, codeWrongState) {
-		choices, err := c.available(ctx, p.ResourceType)
+		usual, err := c.defaultPermission(ctx, p.ResourceType)
 		if err != nil {
 			return err
 		}
-		for _, choice := range choices {
-			if sdk.ToBool(choice.IsResourceTypeDefault) {
-				return c.attach(ctx, arn, token, sdk.ToString(choice.Arn))
-			}
+		if usual != "" {
+			return c.attach(ctx, arn, token, usual)
 		}
 	}
 	return fmt.Errorf("remove permission %s: %w", *p.Arn, refused)
+}
+
+// defaultPermission returns the ARN of the permission that AWS attaches for a type
+// of resource, or "". The list of a share's own permissions does not say which that is.
+func (c shareClient) defaultPermission(ctx context.Context, resourceType *string) (string, error) {
+	choices, err := c.available(ctx, resourceType)
+	for _, choice := range choices {
+		if sdk.ToBool(choice.IsResourceTypeDefault) {
+			return sdk.ToString(choice.Arn), nil
+		}
+	}
+	return "", err
 }
 
 // available returns the permissions that exist for a type of resource, or for all.

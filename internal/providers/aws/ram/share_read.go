@@ -14,6 +14,7 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/aws/ram/v1alpha1"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
 
 const (
@@ -59,9 +60,16 @@ func (c shareClient) read(ctx context.Context, share types.ResourceShare, want s
 		permission := sdk.ToString(p.Arn)
 		r.Status.PermissionARNs = append(r.Status.PermissionARNs, permission)
 		// A default that AWS attached cannot be taken off, so it is no stranger.
-		if !sdk.ToBool(p.IsResourceTypeDefault) || slices.Contains(want.PermissionARNs, permission) {
-			r.Have.PermissionARNs = append(r.Have.PermissionARNs, permission)
+		if !slices.Contains(want.PermissionARNs, permission) {
+			usual, err := c.defaultPermission(ctx, p.ResourceType)
+			if err != nil {
+				return shareRemote{}, err
+			}
+			if usual == permission {
+				continue
+			}
 		}
+		r.Have.PermissionARNs = append(r.Have.PermissionARNs, permission)
 	}
 	r.Status.PermissionARNs, r.Have.PermissionARNs = distinct(r.Status.PermissionARNs), distinct(r.Have.PermissionARNs)
 	return r, nil
@@ -134,6 +142,10 @@ func (c shareClient) associations(ctx context.Context, arns ...string) (map[stri
 			func(p *ram.GetResourceShareAssociationsOutput) []types.ResourceShareAssociation {
 				return p.ResourceShareAssociations
 			})
+		if typ == types.ResourceShareAssociationTypeSource && aws.HasCode(err, "InvalidParameterException", "ValidationException") {
+			// The API's model has this type, but its documentation does not.
+			rows, err = c.sources(ctx, arns)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -147,6 +159,20 @@ func (c shareClient) associations(ctx context.Context, arns ...string) (map[stri
 		}
 	}
 	return byShare, nil
+}
+
+func (c shareClient) sources(ctx context.Context, arns []string) ([]types.ResourceShareAssociation, error) {
+	in := &ram.ListSourceAssociationsInput{ResourceShareArns: arns, MaxResults: new(pageSize)}
+	return collect(ctx, "the sources of resource shares", ram.NewListSourceAssociationsPaginator(c.api, in),
+		func(p *ram.ListSourceAssociationsOutput) (rows []types.ResourceShareAssociation) {
+			for _, s := range p.SourceAssociations {
+				rows = append(rows, types.ResourceShareAssociation{
+					ResourceShareArn: s.ResourceShareArn, AssociationType: types.ResourceShareAssociationTypeSource, AssociatedEntity: s.SourceId,
+					Status: types.ResourceShareAssociationStatus(sdk.ToString(s.Status)), StatusMessage: s.StatusMessage, LastUpdatedTime: s.LastUpdatedTime,
+				})
+			}
+			return rows
+		})
 }
 
 func (c shareClient) permissions(ctx context.Context, arn string) ([]types.ResourceSharePermissionSummary, error) {

@@ -164,11 +164,7 @@ func (c shareClient) associate(ctx context.Context, r shareRequest, have shareRe
 		ResourceShareArn: &have.ID, ClientToken: stepToken(r.Token, "associate"),
 		Principals: distinct(add.Principals), ResourceArns: distinct(add.ResourceARNs), Sources: distinct(add.Sources),
 	})
-	if err != nil {
-		allowed := cmp.Or(r.Want.AllowExternalPrincipals, have.Have.AllowExternalPrincipals)
-		return fmt.Errorf("add to the share: %w", explain(err, allowed, add.Principals))
-	}
-	return nil
+	return aws.Wrap(err, "add to the share")
 }
 
 func (c shareClient) disassociate(ctx context.Context, arn string, token *string, s shareSpec) error {

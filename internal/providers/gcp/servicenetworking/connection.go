@@ -13,6 +13,7 @@ import (
 
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/servicenetworking/v1"
+	"google.golang.org/genproto/googleapis/rpc/code"
 
 	computev1beta1 "github.com/trimtab-cloud/trimtab/apis/gcp/compute/v1beta1"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
@@ -41,9 +42,9 @@ func (c client) Get(ctx context.Context, id string, want spec) (remote, error) {
 	if err != nil {
 		return remote{}, err
 	}
-	if len(connections) == 0 {
+	if connections = declarable(connections); len(connections) == 0 {
 		if name := gcp.PeeringName(e.service); peeringState(network, name) != "" {
-			return remote{}, kind.NotYet.Errorf("network %q has the peering %s, but Service Networking does not list its connection", e.network, name)
+			return remote{}, kind.NotYet.For(gcp.Busy).Errorf("network %q has the peering %s, but Service Networking does not list its connection", e.network, name)
 		}
 		return remote{}, kind.ErrNotFound
 	}
@@ -64,7 +65,7 @@ func (c client) List(ctx context.Context) iter.Seq2[remote, error] {
 				yield(remote{}, err)
 				return
 			}
-			for _, connection := range connections {
+			for _, connection := range declarable(connections) {
 				row := observe(network, strings.TrimPrefix(connection.Service, servicePrefix), connection)
 				row.Covers = func(want spec) bool { return !gcp.NamesProjectByNumber(want.Network) }
 				if !yield(row, nil) {
@@ -73,6 +74,25 @@ func (c client) List(ctx context.Context) iter.Seq2[remote, error] {
 			}
 		}
 	}
+}
+
+// declarable returns one connection for each service: the one with the service's
+// usual peering, if there is one. On older networks Cloud SQL has listed peerings of its own beside that.
+func declarable(connections []*servicenetworking.Connection) []*servicenetworking.Connection {
+	usual := func(c *servicenetworking.Connection) bool {
+		return c.Peering == gcp.PeeringName(strings.TrimPrefix(c.Service, servicePrefix))
+	}
+	var chosen []*servicenetworking.Connection
+	for _, c := range connections {
+		switch i := slices.IndexFunc(chosen, func(other *servicenetworking.Connection) bool { return other.Service == c.Service }); {
+		case !usual(c) && strings.HasPrefix(c.Peering, "cloudsql-"):
+		case i < 0:
+			chosen = append(chosen, c)
+		case usual(c):
+			chosen[i] = c
+		}
+	}
+	return chosen
 }
 
 func observe(network remoteNetwork, service string, connection *servicenetworking.Connection) remote {
@@ -106,6 +126,9 @@ func (c client) Create(ctx context.Context, r kind.Request[spec]) (kind.Result, 
 	if err != nil {
 		return kind.Result{}, err
 	}
+	if strings.Contains(r.LastFailure, gcp.RangesRemembered) {
+		return c.reconnect(ctx, r, e, body)
+	}
 	op, err := c.ServiceNetworking.Services.Connections.Create(servicePrefix+e.service, body).Context(ctx).Do()
 	return started("create", e, op, err)
 }
@@ -116,7 +139,23 @@ func (c client) Update(ctx context.Context, r kind.Request[spec], have remote, _
 		return kind.Result{}, err
 	}
 	// Unforced, the service itself protects a range that was added since we looked.
-	force := removalAllowed(r.Want) && len(dropped(r.Want, have)) > 0
+	return c.patch(ctx, e, body, removalAllowed(r.Want) && len(dropped(r.Want, have)) > 0)
+}
+
+// reconnect makes a connection whose peering was once removed by other means.
+// Google remembers its ranges, names them in its refusal, and takes others only in a patch.
+func (c client) reconnect(ctx context.Context, r kind.Request[spec], e ends, body *servicenetworking.Connection) (kind.Result, error) {
+	_, list, _ := strings.Cut(r.LastFailure, "[")
+	list, _, _ = strings.Cut(list, "]")
+	remembered := strings.Fields(strings.ReplaceAll(list, ",", " "))
+	if err := checkRangesKept(r.Want, remote{Status: status{ReservedPeeringRanges: remembered}}); err != nil {
+		// The text leads the next try here again.
+		return kind.Result{}, fmt.Errorf("%s [%s]: Google remembers a removed peering, and %w", gcp.RangesRemembered, list, err)
+	}
+	return c.patch(ctx, e, body, removalAllowed(r.Want))
+}
+
+func (c client) patch(ctx context.Context, e ends, body *servicenetworking.Connection, force bool) (kind.Result, error) {
 	op, err := c.ServiceNetworking.Services.Connections.Patch(servicePrefix+e.service+"/connections/-", body).
 		UpdateMask("reservedPeeringRanges").Force(force).Context(ctx).Do()
 	return started("update", e, op, err)
@@ -209,23 +248,10 @@ func (c client) Follow(ctx context.Context, operation string) (bool, error) {
 	return op.Done, failure(op)
 }
 
-// The codes of google.rpc.Status that have a class other than Passing.
-const (
-	invalidArgument    = 3
-	permissionDenied   = 7
-	resourceExhausted  = 8
-	failedPrecondition = 9
-)
-
+// failure is the error of an operation that has failed.
 func failure(op *servicenetworking.Operation) error {
 	if op.Error == nil {
 		return nil
 	}
-	class := map[int64]kind.Class{
-		invalidArgument:    kind.Invalid,
-		permissionDenied:   kind.Denied,
-		resourceExhausted:  kind.Blocked,
-		failedPrecondition: kind.Blocked, // Above all, a producer that still holds the connection.
-	}[op.Error.Code]
-	return class.Errorf("%s", gcp.Quote(op.Error.Message))
+	return gcp.OperationError(0, code.Code(op.Error.Code).String(), op.Error.Message)
 }
