@@ -185,6 +185,19 @@ linters:
             - github.com/trimtab-cloud/trimtab/internal/kind
           deny:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
+        permissions:
+          list-mode: lax
+          files: ["**/internal/permissions/**", "!$test"]
+          allow:
+            - github.com/trimtab-cloud/trimtab/internal/manifest
+            - github.com/trimtab-cloud/trimtab/internal/graph
+            - github.com/trimtab-cloud/trimtab/internal/catalog
+            - github.com/trimtab-cloud/trimtab/internal/engine
+            - github.com/trimtab-cloud/trimtab/internal/publish
+            - github.com/trimtab-cloud/trimtab/internal/binding
+            - github.com/trimtab-cloud/trimtab/internal/kind
+          deny:
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
         plan:
           list-mode: lax
           files: ["**/internal/plan/**", "!$test"]

@@ -30,7 +30,8 @@ type page struct {
 	// SpecPath and StatusPath are where Spec and Status start.
 	SpecPath, StatusPath string
 	Spec, Status         []row
-	Rules, Actions       []string
+	Rules                []string
+	Permissions          []permission
 }
 
 // render returns the pages by file name.
@@ -93,7 +94,7 @@ func managedPage(info engine.Info) page {
 	p.describe(root.Properties["spec"].Properties["forProvider"], root.Properties["status"].Properties["atProvider"])
 	p.SpecPath, p.StatusPath = "spec.forProvider", "status.atProvider"
 	p.Twin = info.Namespaced.GroupVersion().String()
-	p.Actions = slices.Sorted(slices.Values(info.Actions))
+	p.Permissions = permissionsOf(info.Permissions)
 	for i, r := range p.Spec {
 		if n := slices.IndexFunc(info.Fields, func(f schema.Field) bool { return f.Path == r.Path }); n >= 0 {
 			p.Spec[i].Class = class(info.Fields[n])

@@ -107,6 +107,7 @@ Every flag can also come from a variable: --state is TRIMTAB_STATE, and so on.`,
 
 	root.AddCommand(
 		a.validateCommand(),
+		a.permissionsCommand(),
 		a.planCommand(),
 		a.applyCommand(),
 		a.importCommand(),

@@ -26,6 +26,7 @@ var scheme = sync.OnceValue(apis.NewScheme)
 // Kind is one kind of resource, in both scopes, with its types hidden.
 type Kind interface {
 	Surveyor
+	Petitioner
 	Info() Info
 	// New returns an empty object of one scope.
 	New(namespaced bool) common.Managed
@@ -62,8 +63,8 @@ type Info struct {
 	Links               []binding.Link
 	// MarkedAs is the kind's name in marks and in the names of kept records.
 	MarkedAs string
-	// Actions are the cloud permissions that the kind needs.
-	Actions []string
+	// Permissions are all that some spec of the kind can need.
+	Permissions []kind.Permission
 	// Regional says that the spec has a region.
 	Regional bool
 	// CloudNamed says that the cloud chooses the external name.
@@ -106,7 +107,7 @@ func newTyped[P, O any](cloud Cloud, def kind.Definition[P, O], sample kind.Clie
 	k.marked = k.marked || def.FixedMark
 	k.info = Info{
 		Cloud: cloud, Cluster: gvkOf(cluster), Namespaced: gvkOf(namespaced),
-		Fields: k.schema.Fields, Links: binding.Links(reflect.TypeFor[P]()), Actions: def.Actions,
+		Fields: k.schema.Fields, Links: binding.Links(reflect.TypeFor[P]()), Permissions: def.Permissions.Summary(),
 		CloudNamed: k.cloudNamed, Marked: k.marked, FixedMark: def.FixedMark,
 	}
 	if k.info.MarkedAs = k.info.Cluster.GroupKind().String(); def.UngroupedMark {

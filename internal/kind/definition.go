@@ -95,8 +95,8 @@ type Definition[P, O any] struct {
 	// FixedMark says that the mark is written on create and can never change.
 	FixedMark bool
 
-	// Actions lists the cloud permissions that the kind needs, for the reference pages.
-	Actions []string
+	// Permissions says what the credentials have to allow, for `trimtab permissions` and the reference pages.
+	Permissions Permissions[P]
 }
 
 // Seed is the data that a resource starts with.

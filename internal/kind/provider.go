@@ -14,6 +14,7 @@ import (
 // Provider is all that generic code knows of one cloud. It holds no sessions:
 // its Connectors do.
 type Provider interface {
+	Authority
 	Info() ProviderInfo
 	// NewConnector returns a Connector that has yet to sign in.
 	NewConnector(o ConnectOptions) Connector

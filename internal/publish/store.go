@@ -105,7 +105,7 @@ func NewStores(c client.Client, clouds *binding.Clouds) *Stores {
 
 // Check reads a name of the store's scope, to see whether the store can be used.
 func (s *Stores) Check(ctx context.Context, key binding.ConfigKey) error {
-	return s.with(ctx, key, "trimtab-check", func(slot) error { return nil })
+	return s.with(ctx, key, checkedName, func(slot) error { return nil })
 }
 
 func (s *Stores) config(ctx context.Context, key binding.ConfigKey) (config.Store, error) {

@@ -59,6 +59,7 @@ func New(o Options) (*Cloud, error) {
 	c.RAM = ram.New(w)
 	c.aws["ram"] = c.RAM
 	c.Google = google.New(w)
+	c.guard()
 	c.server = &http.Server{Handler: c, ReadHeaderTimeout: time.Minute}
 
 	// Load the state now, so that a damaged directory is reported here.
@@ -87,17 +88,29 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		c.serveStats(w, r)
 		return
 	}
-	var service sim.Service = c.Google
-	if sig, ok := sim.ParseSignature(r); ok {
-		service = c.aws[sig.Service]
-	} else if strings.Trim(r.URL.Path, "/") == "" {
-		service = c.aws["sts"] // AssumeRoleWithWebIdentity is not signed.
-	}
+	service := c.serviceOf(r)
 	if service == nil {
 		http.Error(w, "the sandbox does not simulate this service", http.StatusNotImplemented)
 		return
 	}
 	c.Serve(w, r, service)
+}
+
+func (c *Cloud) serviceOf(r *http.Request) sim.Service {
+	if sig, ok := sim.ParseSignature(r); ok {
+		return c.aws[sig.Service]
+	} else if strings.Trim(r.URL.Path, "/") == "" {
+		return c.aws["sts"] // AssumeRoleWithWebIdentity is not signed.
+	}
+	return c.Google
+}
+
+// Describe says what a request asks for, without carrying it out. It is zero for a service that is not simulated.
+func (c *Cloud) Describe(r *http.Request, body []byte) (call sim.Call) {
+	if service := c.serviceOf(r); service != nil {
+		call = service.Parse(r, body).Call
+	}
+	return call
 }
 
 func (c *Cloud) serveStats(w http.ResponseWriter, r *http.Request) {

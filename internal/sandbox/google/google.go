@@ -1,7 +1,7 @@
 // Package google simulates the parts of Compute Engine and Service Networking
 // that private service access needs, and the sign-in that precedes them.
 //
-// Every project exists, and every caller may do everything in it.
+// Every project exists, and every caller may do everything in it unless Confine says otherwise.
 package google
 
 import (
@@ -41,6 +41,7 @@ type Service struct {
 	failures   *sim.Table[plannedFailure]
 	tokens     *sim.Table[token]
 	accounts   *sim.Table[serviceAccount]
+	confined   *sim.Table[[]string] // a service account's permissions
 }
 
 const everywhere = ""
@@ -60,6 +61,7 @@ func New(w *sim.World) *Service {
 		failures:    sim.NewTable[plannedFailure](w, "google/failures"),
 		tokens:      sim.NewTable[token](w, "google/tokens"),
 		accounts:    sim.NewTable[serviceAccount](w, "google/accounts"),
+		confined:    sim.NewTable[[]string](w, "google/confined"),
 	}
 	const global = " /compute/v1/projects/{project}/global/"
 	const connections = " /v1/services/{service}/connections"

@@ -1,20 +1,6 @@
 package iam
 
-import (
-	"strings"
-
-	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
-)
-
-// EnforcePolicies makes a user's or a role's calls depend on the actions that
-// its attached policies allow. Resources and conditions are not evaluated.
-func (s *Service) EnforcePolicies(on bool) {
-	if on {
-		s.world.SetAuthorizer(s.authorize)
-	} else {
-		s.world.SetAuthorizer(nil)
-	}
-}
+import "strings"
 
 // ImplyRoles makes every role that IAM does not hold act as AccessRole does, so
 // that configs written for real accounts work unchanged. Call it before serving.
@@ -23,29 +9,6 @@ func (s *Service) ImplyRoles() { s.implyRoles = true }
 // isImplied reports whether a role of this ARN can be assumed although IAM does not hold it.
 func (s *Service) isImplied(roleARN string) bool {
 	return strings.HasSuffix(roleARN, ":role/"+AccessRole) || (s.implyRoles && strings.Contains(roleARN, ":role/"))
-}
-
-func (s *Service) authorize(c sim.Call) bool {
-	key := s.signer(c.Caller)
-	if key.ARN == "" || c.Service == "sts" {
-		return true
-	}
-	p := s.users.Get(c.Account, baseName(key.ARN))
-	if key.RoleARN != "" {
-		p = s.roles.Get(c.Account, baseName(key.RoleARN))
-	}
-	if p == nil {
-		return s.isImplied(key.RoleARN)
-	}
-	var statements []statement
-	for _, arn := range p.Attached {
-		// A policy cannot go while it is attached, and its versions were checked when they were stored.
-		attached, _ := s.findPolicy(&sim.Request{Call: c}, &arn)
-		version, _ := attached.version(attached.Default)
-		d, _ := parseDocument(version.Document, false)
-		statements = append(statements, d.Statements...)
-	}
-	return allows(statements, c.Service+":"+c.Operation, func(statement) bool { return true })
 }
 
 // Inventory names what exists in all accounts.

@@ -119,7 +119,7 @@ func (s statement) covers(action string) bool {
 	return slices.ContainsFunc(s.Action, matches)
 }
 
-// takesExternalID applies the one condition that the sandbox evaluates.
+// takesExternalID applies the one condition that the sandbox evaluates in a trust policy.
 func (s statement) takesExternalID(id string) bool {
 	for key, values := range s.Condition["StringEquals"] {
 		if strings.EqualFold(key, "sts:ExternalId") {

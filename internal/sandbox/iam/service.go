@@ -33,6 +33,7 @@ type Service struct {
 	users    principals
 	policies *sim.Table[policy]
 
+	access
 	implyRoles bool
 }
 
@@ -51,6 +52,7 @@ func New(w *sim.World) *Service {
 		},
 	}
 	s.STS = query.API{Service: "sts", Namespace: "https://sts.amazonaws.com/doc/2011-06-15/", InvalidCode: "ValidationError"}
+	s.access = newAccess(w)
 	s.handleRoles()
 	s.handleUsers()
 	s.handleKeys()

@@ -3,7 +3,6 @@ package sim
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -58,15 +57,15 @@ func (s Signature) madeWith(key *Credentials, r *http.Request, body []byte) bool
 	return err == nil && expected.digest == s.digest
 }
 
-// SetAuthorizer makes signed calls depend on allow, which runs inside Do. Nil allows them all.
-func (w *World) SetAuthorizer(allow func(Call) bool) { w.authorizer.Store(&allow) }
-
 // identify fills in a call's caller, and says why the call is refused, if it is.
 func (w *World) identify(r *http.Request, body []byte, c *Call) (refusal *Refusal) {
 	sig, signed := ParseSignature(r)
 	if !signed {
 		c.AccessKey = strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
-		return nil
+		if w.enforcing.Load() {
+			_ = w.Do(func() { refusal = w.authorize(c) }) // The call's own Do reports a state that cannot be used.
+		}
+		return refusal
 	}
 	c.Caller = Caller{Account: DefaultAccount, Region: sig.Region, AccessKey: sig.AccessKey}
 	err := w.Do(func() {
@@ -78,8 +77,8 @@ func (w *World) identify(r *http.Request, body []byte, c *Call) (refusal *Refusa
 		if c.ARN == "" {
 			c.ARN = c.GlobalARN("iam", "root")
 		}
-		if allow := w.authorizer.Load(); refusal == nil && allow != nil && *allow != nil && !(*allow)(*c) {
-			refusal = &Refusal{Failure: Deny, Message: fmt.Sprintf("%s is not authorized to perform %s:%s.", c.ARN, c.Service, c.Operation)}
+		if refusal == nil {
+			refusal = w.authorize(c)
 		}
 	})
 	if err != nil {

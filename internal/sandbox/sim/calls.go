@@ -28,6 +28,10 @@ type Call struct {
 	Params url.Values
 	// Body is a JSON request's body.
 	Body string
+	// Checks are what the service asked of access control, while permissions are
+	// enforced. Refused is the one that the caller failed.
+	Checks  []Check
+	Refused *Check
 	// Status is the HTTP status of the answer; it is 0 in a hook that runs before the call.
 	Status int
 }

@@ -50,9 +50,10 @@ type World struct {
 	unread      string
 	credentials *Table[Credentials]
 
-	authorizer atomic.Pointer[func(Call) bool]
-	log        callLog
-	faults     faultSet
+	guards    map[string]Guard
+	enforcing atomic.Bool
+	log       callLog
+	faults    faultSet
 }
 
 // New makes a world. Its tables must all be declared before its first use.
@@ -65,6 +66,7 @@ func New(o Options) (*World, error) {
 	if o.Transition != nil {
 		w.SetTransition(*o.Transition)
 	}
+	w.guards = map[string]Guard{}
 	w.credentials = NewTable[Credentials](w, "credentials")
 	if o.Dir != "" && o.ReadOnly {
 		w.unread = journalIn(o.Dir)

@@ -46,13 +46,10 @@ func AccessKey() kind.Definition[keySpec, keyStatus] {
 			}
 			return nil
 		},
-		ActsAs:     func(_ string, want keySpec) string { return userIdentity(want.UserName) },
-		Ties:       keyTies,
-		CostlyList: true,
-		Actions: []string{
-			"iam:CreateAccessKey", "iam:DeleteAccessKey", "iam:GetAccessKeyLastUsed", "iam:GetUser", "iam:ListAccessKeys",
-			"iam:ListUsers", "iam:TagUser", "iam:UntagUser", "iam:UpdateAccessKey",
-		},
+		ActsAs:      func(_ string, want keySpec) string { return userIdentity(want.UserName) },
+		Ties:        keyTies,
+		CostlyList:  true,
+		Permissions: keyPermissions(),
 	}
 }
 

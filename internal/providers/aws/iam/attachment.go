@@ -80,8 +80,8 @@ func RolePolicyAttachment() kind.Definition[roleAttachmentSpec, roleAttachmentSt
 		Ties: func(want roleAttachmentSpec, _ *kind.Remote[roleAttachmentSpec, roleAttachmentStatus], _ kind.Delta[roleAttachmentSpec]) []kind.Tie {
 			return []kind.Tie{aws.ToRole.Tie("roleName", kind.AddsTo, want.RoleName)}
 		},
-		CostlyList: true,
-		Actions:    []string{"iam:AttachRolePolicy", "iam:DetachRolePolicy", "iam:GetRole", "iam:ListAttachedRolePolicies", "iam:ListRoles"},
+		CostlyList:  true,
+		Permissions: attachmentPermissions("Role", "role", roleAttachmentOf),
 	}
 }
 
@@ -96,8 +96,8 @@ func UserPolicyAttachment() kind.Definition[userAttachmentSpec, userAttachmentSt
 		Ties: func(want userAttachmentSpec, _ *kind.Remote[userAttachmentSpec, userAttachmentStatus], _ kind.Delta[userAttachmentSpec]) []kind.Tie {
 			return []kind.Tie{aws.ToUser.Tie("userName", kind.AddsTo, want.UserName)}
 		},
-		CostlyList: true,
-		Actions:    []string{"iam:AttachUserPolicy", "iam:DetachUserPolicy", "iam:GetUser", "iam:ListAttachedUserPolicies", "iam:ListUsers"},
+		CostlyList:  true,
+		Permissions: attachmentPermissions("User", "user", userAttachmentOf),
 	}
 }
 

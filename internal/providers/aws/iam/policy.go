@@ -51,11 +51,8 @@ func Policy() kind.Definition[policySpec, policyStatus] {
 			have.Document, have.Description = respellDocument(want.Document, have.Document), respellEmpty(want.Description, have.Description)
 			return have
 		},
-		CostlyList: true,
-		Actions: []string{
-			"iam:CreatePolicy", "iam:CreatePolicyVersion", "iam:DeletePolicy", "iam:DeletePolicyVersion", "iam:GetPolicy",
-			"iam:GetPolicyVersion", "iam:ListPolicies", "iam:ListPolicyVersions", "iam:TagPolicy", "iam:UntagPolicy",
-		},
+		CostlyList:  true,
+		Permissions: policyPermissions(),
 	}
 }
 

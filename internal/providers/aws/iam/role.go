@@ -42,13 +42,10 @@ func Role() kind.Definition[roleSpec, roleStatus] {
 			have.PermissionsBoundary = respellEmpty(want.PermissionsBoundary, have.PermissionsBoundary)
 			return have
 		},
-		ActsAs:     func(id string, _ roleSpec) string { return roleIdentity(id) },
-		CostlyList: true,
-		TakesTies:  true,
-		Actions: []string{
-			"iam:CreateRole", "iam:DeleteRole", "iam:DeleteRolePermissionsBoundary", "iam:GetRole", "iam:ListAttachedRolePolicies",
-			"iam:ListRoles", "iam:PutRolePermissionsBoundary", "iam:TagRole", "iam:UntagRole", "iam:UpdateAssumeRolePolicy", "iam:UpdateRole",
-		},
+		ActsAs:      func(id string, _ roleSpec) string { return roleIdentity(id) },
+		CostlyList:  true,
+		TakesTies:   true,
+		Permissions: rolePermissions(),
 	}
 }
 

@@ -33,12 +33,9 @@ func User() kind.Definition[userSpec, userStatus] {
 			have.PermissionsBoundary = respellEmpty(want.PermissionsBoundary, have.PermissionsBoundary)
 			return have
 		},
-		CostlyList: true,
-		TakesTies:  true,
-		Actions: []string{
-			"iam:CreateUser", "iam:DeleteUser", "iam:DeleteUserPermissionsBoundary", "iam:GetUser", "iam:ListAccessKeys",
-			"iam:ListAttachedUserPolicies", "iam:ListUsers", "iam:PutUserPermissionsBoundary", "iam:TagUser", "iam:UntagUser", "iam:UpdateUser",
-		},
+		CostlyList:  true,
+		TakesTies:   true,
+		Permissions: userPermissions(),
 	}
 }
 

@@ -30,10 +30,7 @@ func Accepter() kind.Definition[accepterSpec, accepterStatus] {
 		Name:          func(want accepterSpec) string { return sdk.ToString(want.ResourceShareARN) },
 		Validate:      validateAccepter,
 		CheckNewID:    checkNewAccepter,
-		Actions: []string{
-			"ram:AcceptResourceShareInvitation", "ram:DisassociateResourceShare", "ram:GetResourceShareInvitations",
-			"ram:GetResourceShares", "ram:ListResources",
-		},
+		Permissions:   accepterPermissions(),
 	}
 }
 

@@ -47,12 +47,7 @@ func Share() kind.Definition[shareSpec, shareStatus] {
 			return cmp.Or(checkWritable(have), checkOwners(delta.Set.ResourceARNs))
 		},
 		CheckDelete: func(_ shareSpec, have shareRemote) error { return checkWritable(have) },
-		Actions: []string{
-			"ram:AssociateResourceShare", "ram:AssociateResourceSharePermission", "ram:CreateResourceShare", "ram:DeleteResourceShare",
-			"ram:DisassociateResourceShare", "ram:DisassociateResourceSharePermission", "ram:GetResourceShareAssociations",
-			"ram:GetResourceShares", "ram:ListPermissionAssociations", "ram:ListPermissions", "ram:ListResourceSharePermissions",
-			"ram:TagResource", "ram:UntagResource", "ram:UpdateResourceShare", "rds:DescribeDBClusters",
-		},
+		Permissions: sharePermissions(),
 	}
 }
 

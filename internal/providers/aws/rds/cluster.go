@@ -50,13 +50,7 @@ func Cluster() kind.Definition[clusterSpec, clusterStatus] {
 		CheckMark: func(want clusterSpec, have cluster, m kind.Mark) error {
 			return aws.CheckRoom(m, have.Have.Tags, want.Tags)
 		},
-		Actions: withTagActions("rds:DescribeDBClusters", "rds:DescribeDBInstances", "rds:DescribeDBEngineVersions",
-			"rds:DescribeOrderableDBInstanceOptions", "rds:DescribeDBClusterSnapshots", "rds:DescribeDBClusterParameterGroups",
-			"rds:DescribeDBParameterGroups", "rds:DescribeSourceRegions", "rds:DescribeGlobalClusters", "iam:GetRole", "rds:CreateDBCluster",
-			"rds:RestoreDBClusterFromSnapshot", "rds:RestoreDBClusterToPointInTime", "rds:RestoreDBClusterFromS3",
-			"rds:ModifyDBCluster", "rds:EnableHttpEndpoint", "rds:DisableHttpEndpoint", "rds:AddRoleToDBCluster",
-			"rds:RemoveRoleFromDBCluster", "rds:DeleteDBCluster", "rds:CreateDBClusterSnapshot", "iam:PassRole",
-			"kms:DescribeKey", "kms:CreateGrant", "secretsmanager:CreateSecret", "secretsmanager:TagResource"),
+		Permissions: clusterPermissions(),
 	}
 }
 

@@ -37,9 +37,7 @@ func Instance() kind.Definition[instanceSpec, instanceStatus] {
 		CheckDelete:   func(_ instanceSpec, have instance) error { return checkMember(have) },
 		MemberOf:      func(want instanceSpec) string { return value(want.DBClusterIdentifier) },
 		Deferred:      func(want instanceSpec) bool { return !value(want.ApplyImmediately) },
-		Actions: withTagActions("rds:DescribeDBInstances", "rds:DescribeDBClusters", "rds:DescribeDBEngineVersions",
-			"rds:DescribeOrderableDBInstanceOptions", "rds:CreateDBInstance",
-			"rds:DescribeDBParameterGroups", "rds:ModifyDBInstance", "rds:DeleteDBInstance", "iam:PassRole"),
+		Permissions:   instancePermissions(),
 	}
 }
 

@@ -48,7 +48,7 @@ type groupAPI[O any] interface {
 	remove(ctx context.Context, id string) error
 }
 
-func groupDefinition[P groupParameters, O any](noun aws.Noun, actions ...string) kind.Definition[P, O] {
+func groupDefinition[P groupParameters, O any](noun aws.Noun) kind.Definition[P, O] {
 	return kind.Definition[P, O]{
 		UngroupedMark: true,
 		Validate: func(id string, want P) error {
@@ -67,8 +67,8 @@ func groupDefinition[P groupParameters, O any](noun aws.Noun, actions ...string)
 			}
 			return nil
 		},
-		CostlyList: true,
-		Actions:    withTagActions(append(actions, "rds:DescribeDBEngineVersions", "rds:ListTagsForResource")...),
+		CostlyList:  true,
+		Permissions: groupPermissions[P](noun),
 	}
 }
 

@@ -21,9 +21,7 @@ type (
 
 // ClusterParameterGroup defines DBClusterParameterGroup.
 func ClusterParameterGroup() kind.Definition[clusterGroupSpec, clusterGroupStatus] {
-	return groupDefinition[clusterGroupSpec, clusterGroupStatus](clusterGroupNoun,
-		"rds:DescribeDBClusterParameterGroups", "rds:DescribeDBClusterParameters", "rds:DescribeDBClusters", "rds:CreateDBClusterParameterGroup",
-		"rds:ModifyDBClusterParameterGroup", "rds:ResetDBClusterParameterGroup", "rds:DeleteDBClusterParameterGroup")
+	return groupDefinition[clusterGroupSpec, clusterGroupStatus](clusterGroupNoun)
 }
 
 // NewClusterParameterGroupClient reaches the cluster parameter groups of a session's account and region.

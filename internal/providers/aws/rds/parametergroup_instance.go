@@ -22,9 +22,7 @@ type (
 
 // InstanceParameterGroup defines DBParameterGroup.
 func InstanceParameterGroup() kind.Definition[instanceGroupSpec, instanceGroupStatus] {
-	return groupDefinition[instanceGroupSpec, instanceGroupStatus](instanceGroupNoun,
-		"rds:DescribeDBParameterGroups", "rds:DescribeDBParameters", "rds:DescribeDBInstances", "rds:CreateDBParameterGroup",
-		"rds:ModifyDBParameterGroup", "rds:ResetDBParameterGroup", "rds:DeleteDBParameterGroup")
+	return groupDefinition[instanceGroupSpec, instanceGroupStatus](instanceGroupNoun)
 }
 
 // NewInstanceParameterGroupClient reaches the instance parameter groups of a session's account and region.

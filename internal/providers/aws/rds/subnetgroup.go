@@ -45,8 +45,7 @@ func SubnetGroup() kind.Definition[subnetGroupSpec, subnetGroupStatus] {
 			}
 			return checkSubnets(delta.Set)
 		},
-		Actions: withTagActions("rds:DescribeDBSubnetGroups", "rds:DescribeDBClusters", "rds:ListTagsForResource",
-			"rds:CreateDBSubnetGroup", "rds:ModifyDBSubnetGroup", "rds:DeleteDBSubnetGroup"),
+		Permissions: subnetGroupPermissions(),
 	}
 }
 

@@ -16,10 +16,6 @@ var tagType = aws.TagType[types.Tag]{
 	Fields: func(t types.Tag) (key, value *string) { return t.Key, t.Value },
 }
 
-func withTagActions(actions ...string) []string {
-	return append(actions, "rds:AddTagsToResource", "rds:RemoveTagsFromResource")
-}
-
 // readTags is for groups, which RDS describes without their tags.
 func (s service) readTags(ctx context.Context, arn *string) ([]common.Tag, kind.Mark, error) {
 	out, err := s.api.ListTagsForResource(ctx, &sdk.ListTagsForResourceInput{ResourceName: arn})

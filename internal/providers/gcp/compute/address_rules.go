@@ -66,13 +66,7 @@ func GlobalAddress() kind.Definition[addressSpec, addressStatus] {
 			}
 			return nil
 		},
-		Actions: []string{
-			"compute.globalAddresses.create", "compute.globalAddresses.createInternal",
-			"compute.globalAddresses.delete", "compute.globalAddresses.deleteInternal",
-			"compute.globalAddresses.get", "compute.globalAddresses.list", "compute.globalAddresses.setLabels",
-			"compute.globalOperations.get", "compute.networks.get", "compute.networks.use",
-			"resourcemanager.projects.get", "servicenetworking.services.get",
-		},
+		Permissions: addressPermissions(),
 	}
 }
 

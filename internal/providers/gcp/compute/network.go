@@ -45,12 +45,9 @@ func Network() kind.Definition[networkSpec, networkStatus] {
 			return steps
 		},
 		// A network has no labels, and its description is fixed.
-		FixedMark: true,
-		TakesTies: true,
-		Actions: []string{
-			"compute.globalOperations.get", "compute.networks.create", "compute.networks.delete", "compute.networks.get",
-			"compute.networks.list", "compute.networks.switchToCustomMode", "compute.networks.update", "compute.networks.updatePolicy",
-		},
+		FixedMark:   true,
+		TakesTies:   true,
+		Permissions: networkPermissions(),
 	}
 }
 

@@ -46,11 +46,7 @@ func Connection() kind.Definition[spec, status] {
 			}
 			return nil
 		},
-		Actions: []string{
-			"compute.globalAddresses.get", "compute.globalAddresses.list", "compute.networks.get", "compute.networks.list",
-			"resourcemanager.projects.get", "servicenetworking.operations.get", "servicenetworking.services.addPeering",
-			"servicenetworking.services.deleteConnection", "servicenetworking.services.get",
-		},
+		Permissions: permissions(),
 	}
 }
 
