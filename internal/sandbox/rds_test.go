@@ -119,7 +119,7 @@ func TestUpgradeRules(t *testing.T) {
 		[]string{"16.4", "pg16", "default.aurora-postgresql16"})
 
 	must(f.db.ModifyDBInstance(t.Context(), &rds.ModifyDBInstanceInput{DBInstanceIdentifier: new("writer"), DBInstanceClass: new("db.r6g.xlarge")}))
-	equal(t, "with a class change pending", f.modify(modifyInput{EngineVersion: new("16.6")}), badCombination)
+	equal(t, "with a class change pending", f.modify(modifyInput{EngineVersion: new("16.6")}), "InvalidDBInstanceState")
 	f.RDS.RunMaintenance()
 	equal(t, "the class", *f.instance("writer").DBInstanceClass, "db.r6g.xlarge")
 
