@@ -121,6 +121,8 @@ type recorder struct {
 	cloud    *sandbox.Cloud
 	url      string
 	log      strings.Builder
+	// audit is nil unless the requests are held to the kind's permissions.
+	audit *audit
 }
 
 func newRecorder(t *testing.T, kindName string) *recorder {
@@ -160,6 +162,7 @@ func (r *recorder) google() *gcp.Session {
 func (r *recorder) record(heading string, do func()) {
 	r.cloud.ResetCalls()
 	do()
+	r.checkPermissions(heading)
 	fmt.Fprintf(&r.log, "\n# %s\n", heading)
 	for _, call := range r.cloud.Log() {
 		fmt.Fprintln(&r.log, strings.TrimSuffix(call.Operation+" "+call.Path, " /"))
@@ -192,7 +195,7 @@ func newResource[P, O any](r *recorder, def kind.Definition[P, O], client kind.C
 	if def.Name != nil {
 		id = def.Name(want)
 	}
-	return &resource[P, O]{recorder: r, def: def, client: client, request: kind.Request[P]{ID: id, Want: want, Mark: mark}}
+	return (&resource[P, O]{recorder: r, def: def, client: client, request: kind.Request[P]{ID: id, Want: want, Mark: mark}}).declare()
 }
 
 // next returns the request for a write. A password goes with one write only.

@@ -1,0 +1,3 @@
+package golden
+
+var sideStories = map[string]func(*recorder){}
