@@ -48,6 +48,9 @@ func (p *pass[P, O]) request() kind.Request[P] {
 	if send := p.secrets.Send; send != nil {
 		r.Password = send.Value
 	}
+	if w := p.report.Write; w != nil && w.Action == string(p.decision.Action) {
+		r.LastFailure = w.Error
+	}
 	if meta.ExternalCreateIncomplete(p.mg) {
 		r.CreateStarted = meta.GetExternalCreatePending(p.mg)
 	}
@@ -134,7 +137,9 @@ func (p *pass[P, O]) delete(ctx context.Context) (kind.Result, error) {
 		return kind.Result{}, fmt.Errorf("note the deletion in the password's record: %w", err)
 	}
 	p.report.FinalSnapshot = snapshot
-	result, err := p.cloud.Delete(ctx, p.request(), *p.remote)
+	r := p.request()
+	r.Promote = p.promotes()
+	result, err := p.cloud.Delete(ctx, r, *p.remote)
 	if errors.Is(err, kind.ErrNotFound) {
 		return result, nil
 	}

@@ -14,14 +14,15 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/credential"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
-// patience is how many failures in a row turn a passing or denied error into a
-// stuck object: about 15 s, which outlasts the delay of a new key or role.
-const patience = 5
+// lagsToBegin bounds the wait for pending values that are due at once, in case
+// the cloud keeps them for its window all the same. It makes two hours by default.
+const lagsToBegin = 240
 
 // requestOf changes whenever the user asks for something, which ends any back-off.
 func requestOf(mg common.Managed) string {
@@ -60,13 +61,13 @@ func (p *pass[P, O]) writeChanges() []string {
 func (p *pass[P, O]) recordWrite(result kind.Result, err error) {
 	w := &common.Write{
 		Action: string(p.decision.Action), At: metav1.NewMicroTime(p.env.now()), Request: p.writeRequest(),
-		Changes: p.writeChanges(), Partial: result.Partial, Operation: result.Operation,
+		Generation: p.mg.GetGeneration(), Changes: p.writeChanges(), Partial: result.Partial, Operation: result.Operation,
 	}
 	if before := ptr.Deref(p.report.Write, common.Write{}); w.Action == string(decide.Update) {
-		w.Outage, w.Immediate = before.Outage || len(p.outages) > 0, before.Immediate || p.hastens()
+		w.Outage, w.Immediate = before.Outage || len(p.outages) > 0, before.Immediate || (p.hastens() && !p.rewritesMark() && answerOf(err) != credential.Refused)
 	}
 	if last := p.report.Write; last != nil && last.Action == w.Action && last.Request == w.Request {
-		w.Failures = last.Failures
+		w.Failures, w.Retrying = last.Failures, last.Retrying
 	}
 	p.report.Write = w
 	if err != nil {
@@ -81,31 +82,9 @@ func (p *pass[P, O]) failWrite(err error) {
 	w := p.report.Write
 	w.At, w.Operation, w.Error = metav1.NewMicroTime(p.env.now()), "", err.Error()
 	w.Failures++
-	w.Outlook = outlookOf(kind.ClassOf(err), w.Failures)
+	w.Retrying = p.env.retrying(w.Retrying, w.Request, err)
+	w.Outlook = p.env.outlookOf(err, w.Failures, w.Retrying)
 	w.RetryAt = new(metav1.NewMicroTime(w.At.Add(p.timing.backoff(kind.ClassOf(err), w.Failures))))
-}
-
-func (t Timing) backoff(class kind.Class, failures int) time.Duration {
-	switch class {
-	case kind.Invalid:
-		// Only an edit should cure it; the rare retry is for a cause outside the spec.
-		return doubling(300*t.Retry, 3600*t.Retry, failures)
-	case kind.NotYet, kind.Blocked:
-		return doubling(t.Retry/2, 20*t.Retry, failures)
-	default:
-		return doubling(t.Retry, 60*t.Retry, failures)
-	}
-}
-
-func outlookOf(class kind.Class, failures int) common.Outlook {
-	switch {
-	case class == kind.Blocked:
-		return common.OutlookWaiting
-	case class == kind.Invalid, failures >= patience && (class == kind.Passing || class == kind.Denied):
-		return common.OutlookStuck
-	default:
-		return common.OutlookProgressing
-	}
 }
 
 // followOperation asks how the last write's operation is going.
@@ -124,6 +103,7 @@ func (p *pass[P, O]) followOperation(ctx context.Context) error {
 	default:
 		p.failWrite(err)
 		if w.Action == string(decide.Create) {
+			p.memory.created = time.Time{}
 			p.report.FailedCreates++
 			meta.RemoveAnnotations(p.mg, meta.AnnotationKeyExternalCreateSucceeded)
 			meta.SetExternalCreateFailed(p.mg, p.afterCreateBegan())
@@ -145,6 +125,8 @@ func (p *pass[P, O]) underway() string {
 		return ""
 	}
 	accepted := w != nil && w.Action == string(decide.Create) && w.Error == "" && p.env.within(p.timing.Lag, w.At.Time)
+	// While a create spreads, one read may show the resource and the next one miss it.
+	accepted = accepted || (!p.deleting && p.env.within(p.timing.Lag, p.memory.created))
 	// Repeating a create under our own name is safe. Letting go is not, nor is asking the cloud for another name.
 	// The annotation is cut to the second, hence the one added.
 	unanswered := meta.ExternalCreateIncomplete(p.mg) && p.env.within(p.timing.Lag+time.Second, meta.GetExternalCreatePending(p.mg))
@@ -161,16 +143,19 @@ func (p *pass[P, O]) pace() {
 	w, action := p.report.Write, p.decision.Action
 	switch {
 	case w == nil || w.Operation != "":
-	case p.ours() && action == decide.None && p.imminent(w):
+	case p.ours() && p.imminent(w) && (action == decide.None || (action == decide.Update && (w.Partial || p.repeats(w)))):
 		p.decision = decide.Waiting(cmp.Or(p.remote.Message, "waiting for the cloud to begin the change that it accepted"))
+	case p.ours() && action == decide.None && p.mayPredate(w):
+		p.decision = decide.Waiting("waiting for the cloud to show the change that it accepted before the last edit")
 	case p.ours() && (action == decide.None || (w.Action == string(decide.Create) && !p.undelivered())):
 		p.report.Write = nil
 	case w.Action != string(action):
 	case w.Error != "":
-		if w.Request == p.writeRequest() && w.RetryAt != nil && p.env.within(w.RetryAt.Sub(w.At.Time), w.At.Time) {
+		if w.Request == p.writeRequest() && (w.RetryAt == nil || p.env.within(w.RetryAt.Sub(w.At.Time), w.At.Time)) {
 			p.backOff()
 		}
 	case action == decide.Create || (action == decide.Update && !p.repeats(w)):
+	case action == decide.Delete && w.Partial && !p.promotes():
 	case p.env.within(p.timing.Lag, w.At.Time):
 		p.decision = decide.Waiting("waiting for the cloud to show what it accepted" + p.summary())
 	case action == decide.Update:
@@ -180,6 +165,13 @@ func (p *pass[P, O]) pace() {
 	}
 }
 
+// mayPredate reports whether a read that matches the spec may be from before w.
+// That is so when an edit takes a change back before the cloud has shown it.
+func (p *pass[P, O]) mayPredate(w *common.Write) bool {
+	edited := w.Generation != 0 && w.Generation != p.mg.GetGeneration()
+	return edited && w.Action == string(decide.Update) && w.Error == "" && p.env.within(p.timing.Lag, w.At.Time)
+}
+
 // hastens reports whether the update starts at once what could have been queued, or was.
 func (p *pass[P, O]) hastens() bool {
 	deferrable := slices.ContainsFunc(p.comparison.Changes, func(c schema.Change) bool { return c.Field.Deferrable })
@@ -187,9 +179,16 @@ func (p *pass[P, O]) hastens() bool {
 }
 
 // imminent reports whether w asked for a change at once, and the cloud has yet to
-// make it. Its pending value counts as made, but an outage may be seconds away.
+// make it. Its pending value counts as made, but an outage may be minutes away.
 func (p *pass[P, O]) imminent(w *common.Write) bool {
-	return w.Immediate && w.Error == "" && p.remote.Queued && (p.remote.Phase.Passing() || p.env.within(p.timing.Lag, w.At.Time))
+	if !w.Immediate || w.Error != "" || !p.remote.Queued {
+		return false
+	}
+	limit := lagsToBegin * p.timing.Lag
+	if p.def.Deferred(p.want) {
+		limit = p.timing.Lag // The spec has changed its mind, so what is pending may be meant to wait.
+	}
+	return p.remote.Phase.Passing() || p.env.within(limit, w.At.Time)
 }
 
 // repeats reports whether the decided update holds nothing that w did not send.

@@ -109,7 +109,7 @@ func (w *World) answer(x Exchange, hits []*activeFault) Response {
 	req := &Request{Call: x.Call}
 	for _, f := range hits {
 		if f.Code != "" {
-			return x.Refuse(Refusal{Code: f.Code, Status: cmp.Or(f.Status, http.StatusBadRequest), Message: "Injected " + f.Code + "."})
+			return x.Refuse(Refusal{Code: f.Code, Status: cmp.Or(f.Status, http.StatusBadRequest), Message: cmp.Or(f.Message, "Injected "+f.Code+".")})
 		}
 		switch f.Failure {
 		case Throttle, ServerError, Deny, BadCredentials, ExpiredCredentials:
@@ -127,7 +127,7 @@ func (w *World) answer(x Exchange, hits []*activeFault) Response {
 		}
 	}
 	var resp Response
-	if err := w.Do(func() { resp = x.Run(req) }); err != nil {
+	if err := w.Do(func() { resp = w.run(x, req) }); err != nil {
 		return x.Refuse(Refusal{Failure: ServerError, Message: err.Error()})
 	}
 	return w.faults.stale(x.Call, hits, resp)

@@ -95,7 +95,7 @@ func instancePermissions() kind.Permissions[instanceSpec] {
 	return kind.Permissions[instanceSpec]{Rules: append([]kind.Rule[instanceSpec]{
 		{For: kind.ToPlan | kind.ToList, Actions: []string{"rds:DescribeDBInstances"}, On: every[instanceSpec](typeInstance)},
 		{For: kind.ToPlan, Actions: []string{"rds:DescribeDBClusters"}, On: every[instanceSpec](typeCluster)},
-		{For: kind.ToPlan, Actions: []string{"rds:DescribeDBEngineVersions", "rds:DescribeOrderableDBInstanceOptions"}, On: kind.Everything[instanceSpec]},
+		{For: kind.ToPlan, Actions: []string{"rds:DescribeDBEngineVersions", "rds:DescribeEvents", "rds:DescribeOrderableDBInstanceOptions"}, On: kind.Everything[instanceSpec]},
 		{
 			For: kind.ToPlan, Actions: []string{"rds:DescribeDBParameterGroups"}, When: "With `dbParameterGroupName`",
 			On: kind.If(func(p instanceSpec) bool { return p.DBParameterGroupName != nil }, every[instanceSpec](typeInstanceGroup)),
@@ -112,6 +112,12 @@ func instancePermissions() kind.Permissions[instanceSpec] {
 			return append(self(s), named(s.At, typeInstanceGroup, value(s.Want.DBParameterGroupName))...)
 		}},
 		{For: kind.ToDelete, Actions: []string{"rds:DeleteDBInstance"}, On: self},
+		{
+			For: kind.ToDelete, Actions: []string{"rds:PromoteReadReplicaDBCluster"}, When: "For the last member of a replica that is deleted too",
+			On: func(s subject) []kind.Resource {
+				return named(s.At, typeCluster, cmp.Or(value(s.Want.DBClusterIdentifier), kind.AnyText))
+			},
+		},
 		{
 			For: kind.ToCreate | kind.ToUpdate, Actions: []string{"iam:PassRole"}, When: "With `monitoringRoleARN`",
 			On: func(s subject) []kind.Resource { return aws.Principals(s.At, "role", value(s.Want.MonitoringRoleARN)) },

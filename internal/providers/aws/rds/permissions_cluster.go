@@ -61,7 +61,7 @@ func clusterReads() []clusterRule {
 		{For: kind.ToPlan | kind.ToList, Actions: []string{"rds:DescribeDBClusters"}, On: func(s clusterSubject) []kind.Resource {
 			return named(kind.Location{Account: s.At.Account, Region: kind.AnyText}, typeCluster, kind.AnyText)
 		}},
-		{For: kind.ToPlan, Actions: []string{"rds:DescribeDBEngineVersions", "rds:DescribeSourceRegions"}, On: kind.Everything[clusterSpec]},
+		{For: kind.ToPlan, Actions: []string{"rds:DescribeDBEngineVersions", "rds:DescribeEvents", "rds:DescribeSourceRegions"}, On: kind.Everything[clusterSpec]},
 		{For: kind.ToPlan, Actions: []string{"rds:DescribeDBInstances"}, On: func(s clusterSubject) []kind.Resource {
 			all := named(s.At, typeInstance, kind.AnyText)
 			if source := value(s.Want.ReplicationSourceIdentifier); replicatedInstance(source).ID != "" {
