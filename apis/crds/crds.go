@@ -4,6 +4,7 @@
 package crds
 
 import (
+	"bytes"
 	"embed"
 	"encoding/json"
 	"io/fs"
@@ -16,10 +17,6 @@ import (
 
 //go:embed *
 var files embed.FS
-
-// Files returns the definitions as JSON files. Reading them is much cheaper
-// than All, which parses them.
-func Files() fs.FS { return files }
 
 // Kinds returns the kinds that have a definition, sorted by group.
 func Kinds() []schema.GroupVersionKind {
@@ -42,6 +39,18 @@ func For(gvk schema.GroupVersionKind) *extv1.CustomResourceDefinition {
 	crd := &extv1.CustomResourceDefinition{}
 	utilruntime.Must(json.Unmarshal(data, crd))
 	return crd
+}
+
+// Outlines returns all definitions without their schemas, which are nearly all of their size.
+func Outlines() (outlines []*extv1.CustomResourceDefinition) {
+	data, err := files.ReadFile("outlines.jsonl")
+	utilruntime.Must(err)
+	for line := range bytes.Lines(data) {
+		crd := &extv1.CustomResourceDefinition{}
+		utilruntime.Must(json.Unmarshal(line, crd))
+		outlines = append(outlines, crd)
+	}
+	return outlines
 }
 
 // All returns fresh copies of all definitions.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -49,6 +50,27 @@ func finishCRDs(drafts string) error {
 		}
 	}
 	return nil
+}
+
+// writeOutlines puts all CRDs into one file, a line each, without their schemas.
+func writeOutlines() error {
+	files, _ := filepath.Glob(crdDir + "/*.json") // fails only on a bad pattern
+	var outlines bytes.Buffer
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			return err
+		}
+		var crd definition
+		if err := json.Unmarshal(data, &crd); err != nil {
+			return fmt.Errorf("read %s: %w", file, err)
+		}
+		crd.Spec.Versions[0].Schema = nil
+		if err := json.NewEncoder(&outlines).Encode(crd); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(filepath.Join(crdDir, "outlines.jsonl"), outlines.Bytes(), 0o644)
 }
 
 // requireSecretNamespaces finds each SecretKeySelector by its shape. Both scopes

@@ -78,6 +78,9 @@ func generate(ctx context.Context, dirs []string) error {
 	if err := finishCRDs(drafts); err != nil {
 		return err
 	}
+	if err := writeOutlines(); err != nil {
+		return err
+	}
 	return writeScheme()
 }
 

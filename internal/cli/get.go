@@ -49,6 +49,7 @@ With no KIND it lists the managed resources of all namespaces.`,
 		Args:              cobra.MaximumNArgs(2),
 		ValidArgsFunction: completeKind,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			a.showsCRDs = namesCRDs(args)
 			return a.withSession(cmd.Context(), embedded.Inspect, func(s *session) error { return s.get(cmd.Context(), args, o) })
 		},
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -17,10 +18,9 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/apply"
+	"github.com/trimtab-cloud/trimtab/internal/embedded"
 	"github.com/trimtab-cloud/trimtab/internal/graph"
 )
-
-const managedCategory = "managed"
 
 // resource is a kind as the API server serves it, with its group and version filled in.
 type resource struct {
@@ -38,7 +38,7 @@ func (r resource) gvr() schema.GroupVersionResource {
 }
 
 // managed reports whether the objects stand for cloud resources that Trimtab holds.
-func (r resource) managed() bool { return r.ours && slices.Contains(r.Categories, managedCategory) }
+func (r resource) managed() bool { return r.ours && slices.Contains(r.Categories, embedded.ManagedCategory) }
 
 func (r resource) names() []string {
 	return slices.Concat([]string{strings.ToLower(r.Kind), r.Name}, r.ShortNames, r.Categories)
@@ -49,6 +49,15 @@ func (r resource) answersTo(word string) bool {
 	name, group, qualified := strings.Cut(strings.ToLower(word), ".")
 	group = strings.TrimPrefix(group, r.Version+".")
 	return slices.Contains(r.names(), name) && (!qualified || strings.HasPrefix(r.Group+".", group+"."))
+}
+
+// namesCRDs reports whether the arguments KIND [NAME] ask for CustomResourceDefinitions.
+func namesCRDs(args []string) bool {
+	word, _ := kindAndName(args)
+	return resource{APIResource: metav1.APIResource{
+		Group: extv1.GroupName, Version: "v1", Kind: "CustomResourceDefinition", Name: "customresourcedefinitions",
+		ShortNames: []string{"crd", "crds"}, Categories: []string{"api-extensions"},
+	}}.answersTo(word)
 }
 
 // resources returns the kinds that the server can list, sorted.

@@ -40,6 +40,8 @@ type app struct {
 	// plannedInstallation is a saved plan's, for where nothing else gives the name.
 	plannedInstallation string
 	deadline            deadline
+	// showsCRDs says that the command prints CRDs, which then have to be whole.
+	showsCRDs bool
 	// abort cancels the command, which then gives the reason itself.
 	abort context.CancelFunc
 }

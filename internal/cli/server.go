@@ -22,6 +22,7 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/controller"
+	"github.com/trimtab-cloud/trimtab/internal/embedded"
 	"github.com/trimtab-cloud/trimtab/internal/graph"
 )
 
@@ -45,7 +46,7 @@ func (s *server) Client(ctx context.Context) (client.Client, error) {
 		return s.client, nil
 	}
 	defer s.timed("plane")()
-	if err := s.plane.Run(context.WithoutCancel(ctx)); err != nil {
+	if err := s.plane.Run(context.WithoutCancel(ctx), s.coming); err != nil {
 		return nil, err
 	}
 	s.config = s.plane.Config
@@ -132,7 +133,7 @@ func (s *server) Unanswered(key graph.Key) bool {
 }
 
 func (s *server) ManagedKinds() (kinds []schema.GroupVersionKind, err error) {
-	resources, err := s.resourcesWhere(func(r resource) bool { return r.Namespaced && slices.Contains(r.Categories, managedCategory) })
+	resources, err := s.resourcesWhere(func(r resource) bool { return r.Namespaced && slices.Contains(r.Categories, embedded.ManagedCategory) })
 	for _, r := range resources {
 		kinds = append(kinds, r.gvk())
 	}

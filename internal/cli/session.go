@@ -136,7 +136,9 @@ func (s *session) openPlane(ctx context.Context) (err error) {
 	s.plane, err = embedded.Open(ctx, embedded.Options{
 		State:        dir,
 		Purpose:      s.purpose,
-		CRDs:         crds.All(),
+		CRDs:         crds.Outlines(),
+		Schemas:      crds.For,
+		Lean:         s.purpose != embedded.Serve && !s.showsCRDs,
 		Types:        s.types,
 		Failed:       s.abort,
 		CollectLater: true,

@@ -47,10 +47,8 @@ func (p *Plane) Collect(ctx context.Context, unused []schema.GroupResource) erro
 }
 
 // Holds reports whether a custom resource has any object, on a plane that is not Attached.
-// It asks the store: the first request for each kind has the API server compile that
-// kind's rules, under one lock, and all of them together take about a second.
 func (p *Plane) Holds(r schema.GroupResource) bool {
-	return len(p.store.Under(path.Join(keyPrefix, r.Group, r.Resource)+"/")) > 0
+	return p.store.HasUnder(path.Join(keyPrefix, r.Group, r.Resource) + "/")
 }
 
 // startCollectors runs the two controllers of Kubernetes that deletion relies on.

@@ -37,8 +37,8 @@ func secretKind() storedKind {
 	return storedKind{gvk: corev1.SchemeGroupVersion.WithKind("Secret"), resource: corev1.Resource("secrets"), namespaced: true}
 }
 
-func kindsOf(crd *extv1.CustomResourceDefinition) (kinds []storedKind) {
-	for _, v := range crd.Spec.Versions {
+func kindsOf(crd *extv1.CustomResourceDefinition, schemas Schemas) (kinds []storedKind) {
+	for i, v := range crd.Spec.Versions {
 		if !v.Served {
 			continue
 		}
@@ -48,7 +48,8 @@ func kindsOf(crd *extv1.CustomResourceDefinition) (kinds []storedKind) {
 			namespaced: crd.Spec.Scope == extv1.NamespaceScoped,
 			schema: sync.OnceValues(func() (*structural.Structural, error) {
 				var props apiextensions.JSONSchemaProps
-				if err := extv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(v.Schema.OpenAPIV3Schema, &props, nil); err != nil {
+				published := schemas.whole(crd).Spec.Versions[i].Schema.OpenAPIV3Schema
+				if err := extv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(published, &props, nil); err != nil {
 					return nil, err
 				}
 				return structural.NewStructural(&props)

@@ -2,6 +2,7 @@ package embedded
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -14,33 +15,36 @@ import (
 
 // refuseNewer fails if an object has a field that its stored CRD knows and the
 // given one does not. The API server would drop it from every read and write.
-func refuseNewer(store *state.Store, crds []*extv1.CustomResourceDefinition) error {
+func refuseNewer(store *state.Store, crds []*extv1.CustomResourceDefinition, schemas Schemas) error {
 	for _, crd := range crds {
-		ours := kindsOf(crd)[0]
-		objects := store.Under(ours.directory(""))
-		if len(objects) == 0 {
+		ours := kindsOf(crd, schemas)[0]
+		if !store.HasUnder(ours.directory("")) {
 			continue
 		}
 		stored, _, err := storedCRD(store, crd.Name)
 		if err != nil {
 			return err
 		}
-		digest, err := digestOf(crd)
-		if err != nil {
-			return err
-		}
 		// A CRD of an earlier format is older, whatever fields it has.
-		if stored == nil || stored.Annotations[formatAnnotation] != strconv.Itoa(state.Format) || stored.Annotations[digestAnnotation] == digest {
+		if stored == nil || stored.Annotations[formatAnnotation] != strconv.Itoa(state.Format) || isFormOf(stored, schemas.whole(crd)) {
 			continue
 		}
-		theirs := kindsOf(stored)[0]
-		for _, object := range objects {
+		theirs := kindsOf(stored, nil)[0]
+		for _, object := range store.Under(ours.directory("")) {
 			if err := refuseDrop(object, theirs, ours); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// isFormOf reports whether a CRD was installed from crd, by a lean plane or another.
+func isFormOf(stored, crd *extv1.CustomResourceDefinition) bool {
+	return slices.ContainsFunc([]*extv1.CustomResourceDefinition{withoutRules(crd), crd}, func(form *extv1.CustomResourceDefinition) bool {
+		digest, err := digestOf(form)
+		return err == nil && digest == stored.Annotations[digestAnnotation]
+	})
 }
 
 func refuseDrop(stored state.Object, theirs, ours storedKind) error {

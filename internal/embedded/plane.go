@@ -13,6 +13,7 @@ import (
 
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
 	"github.com/trimtab-cloud/trimtab/internal/embedded/etcdapi"
@@ -51,6 +52,11 @@ type Options struct {
 	// CRDs are established by the time Open returns. They are trusted: the API
 	// server does not validate them. Open does not change them.
 	CRDs []*extv1.CustomResourceDefinition
+	// Schemas completes the CRDs that are outlines, with no schema, once one is needed.
+	Schemas Schemas
+	// Lean is for a command that checks what it stores against the CRDs' rules: the API server
+	// leaves them out. It also refuses the first object of a managed kind that Run was not told of.
+	Lean bool
 	// Types are the objects that a Reader can fill.
 	Types *runtime.Scheme
 	// Waiting is called once, if Open has to wait for another process.
@@ -134,7 +140,7 @@ func (p *Plane) open(ctx context.Context) (err error) {
 	case o.Purpose == Review:
 		return p.read(ctx)
 	default:
-		return p.Run(ctx)
+		return p.Run(ctx, nil)
 	}
 }
 
@@ -174,21 +180,22 @@ func (p *Plane) read(ctx context.Context) (err error) {
 		return err
 	}
 	p.store = state.NewStore(contents, nil)
-	if err := refuseNewer(p.store, o.CRDs); err != nil {
+	if err := refuseNewer(p.store, o.CRDs, o.Schemas); err != nil {
 		return err
 	}
 	if err := p.takeName(); err != nil {
 		return err
 	}
 	if o.Purpose == Snapshot || o.Purpose == Review {
-		p.Reader, err = newReader(p.store, o.Types, o.CRDs)
+		p.Reader, err = newReader(p.store, o)
 		return err
 	}
-	return p.serve(ctx)
+	return p.serve(ctx, nil)
 }
 
 // Run turns a Review into a Run. Nobody else has had the directory in between.
-func (p *Plane) Run(ctx context.Context) error {
+// coming are the kinds that objects will be stored of.
+func (p *Plane) Run(ctx context.Context, coming []schema.GroupVersionKind) error {
 	o := p.options
 	journal, contents, err := p.lock.OpenJournal()
 	if err != nil {
@@ -198,8 +205,10 @@ func (p *Plane) Run(ctx context.Context) error {
 	journal.NoSync = o.NoSync
 	p.Info, p.Reader, p.store = journal.Info, nil, state.NewStore(contents, journal)
 	p.attend(ctx)
-	if err := refuseNewer(p.store, o.CRDs); err != nil {
-		return err
+	if o.Purpose != Review { // A Review has checked the same objects.
+		if err := refuseNewer(p.store, o.CRDs, o.Schemas); err != nil {
+			return err
+		}
 	}
 	if err := p.takeName(); err != nil {
 		return err
@@ -207,7 +216,7 @@ func (p *Plane) Run(ctx context.Context) error {
 	if err := journal.Rename(p.Installation); err != nil {
 		return err
 	}
-	if err := p.serve(ctx); err != nil {
+	if err := p.serve(ctx, coming); err != nil {
 		return err
 	}
 	if !o.CollectLater || o.Purpose == Serve {
@@ -260,8 +269,8 @@ func (p *Plane) attend(ctx context.Context) {
 	})
 }
 
-func (p *Plane) serve(ctx context.Context) error {
-	if err := installCRDs(p.store, p.options.CRDs); err != nil {
+func (p *Plane) serve(ctx context.Context, coming []schema.GroupVersionKind) error {
+	if err := installCRDs(p.store, p.definitions(coming)); err != nil {
 		return err
 	}
 	server, err := startServer(ctx, p.store, p.options.Purpose == Serve)

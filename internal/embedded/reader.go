@@ -31,8 +31,8 @@ type Reader struct {
 }
 
 // newReader serves the given CRDs, and those that the user stored beside them.
-func newReader(store *state.Store, types *runtime.Scheme, crds []*extv1.CustomResourceDefinition) (*Reader, error) {
-	crds = slices.Clone(crds)
+func newReader(store *state.Store, o Options) (*Reader, error) {
+	crds := slices.Clone(o.CRDs)
 	for _, stored := range store.Under(crdPrefix) {
 		name := strings.TrimPrefix(stored.Key, crdPrefix)
 		if !slices.ContainsFunc(crds, func(crd *extv1.CustomResourceDefinition) bool { return crd.Name == name }) {
@@ -49,9 +49,9 @@ func newReader(store *state.Store, types *runtime.Scheme, crds []*extv1.CustomRe
 		{gvk: corev1.SchemeGroupVersion.WithKind("ConfigMap"), resource: corev1.Resource("configmaps"), namespaced: true},
 	}
 	for _, crd := range crds {
-		kinds = append(kinds, kindsOf(crd)...)
+		kinds = append(kinds, kindsOf(crd, o.Schemas)...)
 	}
-	r := &Reader{store: store, scheme: types, mapper: mapperOf(kinds), kinds: map[schema.GroupVersionKind]storedKind{}}
+	r := &Reader{store: store, scheme: o.Types, mapper: mapperOf(kinds), kinds: map[schema.GroupVersionKind]storedKind{}}
 	for _, k := range kinds {
 		r.kinds[k.gvk] = k
 	}

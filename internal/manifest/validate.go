@@ -24,6 +24,19 @@ func (o Object) Defaulted() *unstructured.Unstructured {
 	return u
 }
 
+// BrokenRules checks the object against its kind's rules, and words those that it breaks. It is
+// for an object that is more than its manifest, which Load has checked.
+func (o Object) BrokenRules() (broken []string) {
+	if o.schema.stored == nil {
+		return nil
+	}
+	errs, _ := o.schema.rules().Validate(context.Background(), nil, o.schema.stored, o.Defaulted().Object, nil, celconfig.RuntimeCELCostBudget)
+	for _, e := range errs {
+		broken = append(broken, Problem{Field: pathOf(e), Message: e.Detail}.String())
+	}
+	return broken
+}
+
 // validate leaves its result in the draft. Offline, it keeps no typed form.
 func (d *draft) validate(offline bool) {
 	u := d.content()

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"encoding/base64"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -46,6 +47,8 @@ type merged struct {
 	edits, writes bool
 	// clearing is a merge patch of the spec that has to go first, if any.
 	clearing map[string]any
+	// conflict says why the manifest cannot go with the fields that others gave the stored object.
+	conflict error
 }
 
 // merge works out a server-side apply with the server's own library, so that a
@@ -70,6 +73,9 @@ func merge(types *runtime.Scheme, o manifest.Object, stored client.Object, set s
 		mg.CopyStatusFrom(stored.(common.Managed))
 	}
 	m.edits = !equality.Semantic.DeepEqual(m.result, stored)
+	if m.edits {
+		m.conflict = conflictIn(o, m.manifest)
+	}
 	appliedBefore := slices.ContainsFunc(stored.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool { return e.Manager == FieldManager })
 	mayDropFinalizer := slices.ContainsFunc(stored.GetFinalizers(), func(f string) bool {
 		return !IsOurFinalizer(f) && !slices.Contains(m.manifest.GetFinalizers(), f)
@@ -83,6 +89,21 @@ func merge(types *runtime.Scheme, o manifest.Object, stored client.Object, set s
 	return m, nil
 }
 
+// conflictIn checks the result of a merge, if its spec holds more than the manifest's.
+func conflictIn(result manifest.Object, given *unstructured.Unstructured) error {
+	result.Unstructured = result.DeepCopy()
+	for _, path := range nulls(result.Object["spec"]) {
+		unstructured.RemoveNestedField(result.Object, append([]string{"spec"}, path...)...)
+	}
+	if equality.Semantic.DeepEqual(result.Object["spec"], given.Object["spec"]) {
+		return nil
+	}
+	if broken := result.BrokenRules(); len(broken) > 0 {
+		return fmt.Errorf("with the fields that the stored object has from elsewhere, such as kubectl, it would be invalid: %s", strings.Join(broken, "; "))
+	}
+	return nil
+}
+
 // IsOurFinalizer reports whether one of Trimtab's controllers sets a finalizer.
 func IsOurFinalizer(name string) bool {
 	return strings.HasSuffix(name, ".crossplane.io") || strings.HasPrefix(name, "trimtab.io/")
@@ -90,7 +111,12 @@ func IsOurFinalizer(name string) bool {
 
 // sendable returns the manifest as it goes to the server.
 func sendable(o manifest.Object, set string) *unstructured.Unstructured {
-	u := o.DeepCopy()
+	// The spec is most of an object's size, and nothing changes it, so it is shared.
+	u := &unstructured.Unstructured{Object: maps.Clone(o.Object)}
+	delete(u.Object, "spec")
+	if u = u.DeepCopy(); o.Object["spec"] != nil {
+		u.Object["spec"] = o.Object["spec"]
+	}
 	u.SetNamespace(o.Key().Namespace)
 	if set != "" {
 		meta.AddLabels(u, map[string]string{common.LabelSet: set})

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -85,7 +86,7 @@ func (p *planner) stageOne(ctx context.Context, e *entry) (err error) {
 	if e.stored != nil && e.managed == nil {
 		e.addLocalChanges()
 	}
-	if refusal != nil {
+	if refusal = cmp.Or(refusal, merged.conflict); refusal != nil {
 		e.step.block(refusal.Error())
 		e.step.Work.Store, e.step.Work.CallOff = false, false
 	}

@@ -61,6 +61,12 @@ func (s *Store) Under(prefix string) []Object {
 	return page.Objects
 }
 
+// HasUnder reports whether any current key has a prefix.
+func (s *Store) HasUnder(prefix string) bool {
+	page, _ := s.List(Prefix(prefix), 0, 1) // The current revision is always there.
+	return page.Count > 0
+}
+
 // Page is the start of a range, in the order of the keys.
 type Page struct {
 	Objects []Object

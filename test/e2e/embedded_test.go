@@ -19,6 +19,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
@@ -37,16 +38,16 @@ type widgetPlane struct {
 }
 
 func widgetCRD(fields ...string) *extv1.CustomResourceDefinition {
-	schema := &extv1.JSONSchemaProps{Type: "object", Properties: map[string]extv1.JSONSchemaProps{}}
+	props := &extv1.JSONSchemaProps{Type: "object", Properties: map[string]extv1.JSONSchemaProps{}}
 	for _, field := range fields {
-		schema.Properties[field] = extv1.JSONSchemaProps{Type: "string"}
+		props.Properties[field] = extv1.JSONSchemaProps{Type: "string"}
 	}
 	return &extv1.CustomResourceDefinition{
 		ObjectMeta: metav1.ObjectMeta{Name: "widgets.example.org"},
 		Spec: extv1.CustomResourceDefinitionSpec{
 			Group: "example.org", Scope: extv1.NamespaceScoped,
 			Names:    extv1.CustomResourceDefinitionNames{Kind: "Widget", Plural: "widgets"},
-			Versions: []extv1.CustomResourceDefinitionVersion{{Name: "v1", Served: true, Storage: true, Schema: &extv1.CustomResourceValidation{OpenAPIV3Schema: schema}}},
+			Versions: []extv1.CustomResourceDefinitionVersion{{Name: "v1", Served: true, Storage: true, Schema: &extv1.CustomResourceValidation{OpenAPIV3Schema: props}}},
 		},
 	}
 }
@@ -234,5 +235,37 @@ func TestPlanePagesAListAsOfItsFirstPage(t *testing.T) {
 	p.ok(p.List(t.Context(), page, client.Limit(1), client.Continue(page.GetContinue())))
 	if len(page.Items) != 1 || page.Items[0].GetName() != "c" || page.GetContinue() != "" {
 		t.Errorf("the second page is %v", page)
+	}
+}
+
+func TestLeanPlaneRefusesAKindThatItWasNotToldOf(t *testing.T) {
+	t.Parallel()
+	dir, crd := t.TempDir(), widgetCRD("colour")
+	crd.Spec.Names.Categories = []string{embedded.ManagedCategory}
+	widget := newWidget("default", "a")
+	widget.Object["colour"] = "green"
+	create := func(name string, coming ...schema.GroupVersionKind) error {
+		p := widgetPlane{t: t}
+		var err error
+		p.Plane, err = embedded.Open(t.Context(), embedded.Options{
+			State: state.Directory{Path: dir}, Purpose: embedded.Review, CRDs: []*extv1.CustomResourceDefinition{crd}, Lean: true, NoSync: true,
+		})
+		p.ok(err)
+		defer func() { p.ok(p.Close()) }()
+		p.ok(p.Run(t.Context(), coming))
+		p.Client, err = client.New(p.Config, client.Options{})
+		p.ok(err)
+		made := widget.DeepCopy()
+		made.SetName(name)
+		if err = p.Create(t.Context(), made); err == nil && made.Object["colour"] != "green" {
+			t.Errorf("%s was stored without its field", name)
+		}
+		return err
+	}
+	if err := create("unannounced"); !apierrors.IsInvalid(err) {
+		t.Errorf("got %v, want a refusal", err)
+	}
+	if err := errors.Join(create("first", widget.GroupVersionKind()), create("second")); err != nil {
+		t.Error(err)
 	}
 }
