@@ -91,37 +91,18 @@ func (s *server) Collect(ctx context.Context) error {
 	if s.controlled() {
 		return nil
 	}
-	_, unused, err := s.idleKinds()
-	if err != nil {
-		return err
-	}
-	return s.plane.Collect(ctx, unused)
-}
-
-// idleKinds returns the managed kinds that have no object and will get none. Each kind's controller costs time to start.
-func (s *server) idleKinds() (kinds []schema.GroupVersionKind, resources []schema.GroupResource, err error) {
-	managed, err := s.resourcesWhere(resource.managed)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, r := range managed {
-		if !s.plane.Holds(r.gvr().GroupResource()) && !slices.Contains(s.coming, r.gvk()) {
-			kinds, resources = append(kinds, r.gvk()), append(resources, r.gvr().GroupResource())
-		}
-	}
-	return kinds, resources, nil
+	return s.plane.Collect(ctx)
 }
 
 func (s *server) Control(ctx context.Context, planID string) (<-chan error, error) {
 	if s.controlled() || s.controllerErr != nil {
 		return s.controllerErr, nil
 	}
-	idle, _, err := s.idleKinds()
-	if err = cmp.Or(err, s.Collect(ctx)); err != nil {
+	if err := s.Collect(ctx); err != nil {
 		return nil, err
 	}
 	return s.startControllers(ctx, controller.Options{
-		Plan: planID, Skip: idle, Poll: defaultPoll,
+		Plan: planID, Skip: s.plane.Idle(), Poll: defaultPoll,
 		BeforePass: func(mg common.Managed) { s.passes.Store(graph.KeyOf(mg), time.Now()) },
 		AfterPass:  func(mg common.Managed) { s.passes.Delete(graph.KeyOf(mg)) },
 	})

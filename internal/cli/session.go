@@ -18,6 +18,7 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis"
 	"github.com/trimtab-cloud/trimtab/apis/crds"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
 	"github.com/trimtab-cloud/trimtab/internal/state"
 )
@@ -132,13 +133,17 @@ func (s *session) openPlane(ctx context.Context) (err error) {
 		logs = file
 	}
 	s.log = embedded.RouteLogs(logs, s.logLevel)
+	var lean *embedded.Lean
+	if s.purpose != embedded.Serve && !s.showsCRDs {
+		lean = &embedded.Lean{Family: func(group string) string { return binding.FamilyOf(group).Group() }}
+	}
 	opened := s.timed("plane")
 	s.plane, err = embedded.Open(ctx, embedded.Options{
 		State:        dir,
 		Purpose:      s.purpose,
 		CRDs:         crds.Outlines(),
 		Schemas:      crds.For,
-		Lean:         s.purpose != embedded.Serve && !s.showsCRDs,
+		Lean:         lean,
 		Types:        s.types,
 		Failed:       s.abort,
 		CollectLater: true,

@@ -50,7 +50,8 @@ type Options struct {
 	Kinds []engine.Kind
 	// Legacy and Namespaced choose the scopes to serve. Neither means both.
 	Legacy, Namespaced bool
-	// Skip names kinds, each in one scope, whose objects are left alone. Their configs are still looked after.
+	// Skip names kinds, each in one scope, whose objects are left alone. A family's configs are looked after
+	// unless all its kinds of config are named.
 	Skip []schema.GroupVersionKind
 	// Shard limits the controllers to the objects that it matches.
 	Shard labels.Selector
@@ -147,8 +148,10 @@ func (s *shared) setupScope(namespaced bool) error {
 		cloud := k.Info().Cloud
 		if configs[cloud] == nil {
 			configs[cloud] = s.configKinds(binding.Family{Cloud: string(cloud), Namespaced: namespaced})
-			if err := s.gated(func() error { return s.setupConfigs(cloud, namespaced) }, configs[cloud]); err != nil {
-				return err
+			if slices.ContainsFunc(configs[cloud], func(gvk schema.GroupVersionKind) bool { return !slices.Contains(s.Skip, gvk) }) {
+				if err := s.gated(func() error { return s.setupConfigs(cloud, namespaced) }, configs[cloud]); err != nil {
+					return err
+				}
 			}
 		}
 		if slices.Contains(s.Skip, k.Info().GVK(namespaced)) {

@@ -4,12 +4,10 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
@@ -32,12 +30,12 @@ const (
 )
 
 // Collect runs the garbage collector and the namespace controller until Close,
-// unless they are running. They do not watch the unused resources, which must get no objects.
-func (p *Plane) Collect(ctx context.Context, unused []schema.GroupResource) error {
+// unless they are running. They do not watch the idle kinds.
+func (p *Plane) Collect(ctx context.Context) error {
 	if p.collecting || p.Attached {
 		return nil
 	}
-	stop, err := startCollectors(context.WithoutCancel(ctx), p.Config, unused)
+	stop, err := startCollectors(context.WithoutCancel(ctx), p.Config, p.idle)
 	if err != nil {
 		return fmt.Errorf("start the garbage collector: %w", err)
 	}
@@ -46,13 +44,9 @@ func (p *Plane) Collect(ctx context.Context, unused []schema.GroupResource) erro
 	return nil
 }
 
-// Holds reports whether a custom resource has any object, on a plane that is not Attached.
-func (p *Plane) Holds(r schema.GroupResource) bool {
-	return p.store.HasUnder(path.Join(keyPrefix, r.Group, r.Resource) + "/")
-}
 
 // startCollectors runs the two controllers of Kubernetes that deletion relies on.
-func startCollectors(ctx context.Context, config *rest.Config, unused []schema.GroupResource) (stop func() error, err error) {
+func startCollectors(ctx context.Context, config *rest.Config, idle []storedKind) (stop func() error, err error) {
 	config = rest.AddUserAgent(rest.CopyConfig(config), "garbage-collector")
 	client, err := kubernetes.NewForConfig(config)
 	if err != nil {
@@ -70,8 +64,8 @@ func startCollectors(ctx context.Context, config *rest.Config, unused []schema.G
 	close(started)
 
 	ignored := maps.Clone(garbagecollector.DefaultIgnoredResources())
-	for _, r := range unused {
-		ignored[r] = struct{}{}
+	for _, k := range idle {
+		ignored[k.resource] = struct{}{}
 	}
 
 	ctx, cancel := context.WithCancel(ctx)

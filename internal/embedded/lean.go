@@ -5,28 +5,54 @@ import (
 
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // ManagedCategory holds the kinds whose objects stand for cloud resources.
 const ManagedCategory = "managed"
 
-// definitions returns the CRDs as the API server is to have them. Reading whole schemas
-// and compiling their rules would take most of a command's time, so a lean plane
-// has only what its work needs. coming are the kinds that are about to get objects.
-func (p *Plane) definitions(coming []schema.GroupVersionKind) []*extv1.CustomResourceDefinition {
+// Lean is for a command that checks what it stores against the CRDs' rules: the API
+// server leaves them out. It also refuses the first object of a kind that it does not expect.
+type Lean struct {
+	// Family names the family of an API group. Controllers make objects, such as configs, only
+	// in a family that has objects, and none of a managed kind.
+	Family func(group string) string
+}
+
+// Idle returns the kinds of a lean plane that have no object and can get none. They need no controller.
+func (p *Plane) Idle() []schema.GroupVersionKind {
+	var kinds []schema.GroupVersionKind
+	for _, k := range p.idle {
+		kinds = append(kinds, k.gvk)
+	}
+	return kinds
+}
+
+// definitions returns the CRDs as the API server is to have them, and notes the idle kinds. Reading
+// whole schemas and compiling their rules would take most of a command's time, so a lean
+// plane has only what its work needs. coming are the kinds that are about to get objects.
+func (p *Plane) definitions(coming []schema.GroupVersionKind) (crds []*extv1.CustomResourceDefinition) {
 	o := p.options
-	crds := make([]*extv1.CustomResourceDefinition, len(o.CRDs))
-	for i, crd := range o.CRDs {
+	if o.Lean == nil {
+		for _, crd := range o.CRDs {
+			crds = append(crds, o.Schemas.whole(crd))
+		}
+		return crds
+	}
+	inUse := func(k storedKind) bool { return slices.Contains(coming, k.gvk) || p.store.HasUnder(k.directory("")) }
+	families := sets.New[string]()
+	for _, crd := range o.CRDs {
+		if inUse(kindsOf(crd, nil)[0]) {
+			families.Insert(o.Lean.Family(crd.Spec.Group))
+		}
+	}
+	for _, crd := range o.CRDs {
 		k := kindsOf(crd, nil)[0]
-		// Controllers make objects of their own, but none of a managed kind.
-		mayGain := slices.Contains(coming, k.gvk) || (!o.Purpose.OnlyReads() && !slices.Contains(crd.Spec.Names.Categories, ManagedCategory))
-		switch {
-		case !o.Lean:
-			crds[i] = o.Schemas.whole(crd)
-		case mayGain || p.Holds(k.resource):
-			crds[i] = withoutRules(o.Schemas.whole(crd))
-		default:
-			crds[i] = closed(crd)
+		madeByControllers := !o.Purpose.OnlyReads() && !slices.Contains(crd.Spec.Names.Categories, ManagedCategory)
+		if inUse(k) || (madeByControllers && families.Has(o.Lean.Family(k.gvk.Group))) {
+			crds = append(crds, withoutRules(o.Schemas.whole(crd)))
+		} else {
+			crds, p.idle = append(crds, closed(crd)), append(p.idle, k)
 		}
 	}
 	return crds

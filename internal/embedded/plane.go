@@ -54,9 +54,8 @@ type Options struct {
 	CRDs []*extv1.CustomResourceDefinition
 	// Schemas completes the CRDs that are outlines, with no schema, once one is needed.
 	Schemas Schemas
-	// Lean is for a command that checks what it stores against the CRDs' rules: the API server
-	// leaves them out. It also refuses the first object of a managed kind that Run was not told of.
-	Lean bool
+	// Lean, if set, trims the CRDs to what one command needs.
+	Lean *Lean
 	// Types are the objects that a Reader can fill.
 	Types *runtime.Scheme
 	// Waiting is called once, if Open has to wait for another process.
@@ -82,6 +81,7 @@ type Plane struct {
 	options    Options
 	lock       *state.Lock
 	store      *state.Store
+	idle       []storedKind
 	collecting bool
 	stops      []func() error
 }
@@ -220,7 +220,7 @@ func (p *Plane) Run(ctx context.Context, coming []schema.GroupVersionKind) error
 		return err
 	}
 	if !o.CollectLater || o.Purpose == Serve {
-		if err := p.Collect(ctx, nil); err != nil {
+		if err := p.Collect(ctx); err != nil {
 			return err
 		}
 	}

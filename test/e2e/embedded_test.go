@@ -248,7 +248,8 @@ func TestLeanPlaneRefusesAKindThatItWasNotToldOf(t *testing.T) {
 		p := widgetPlane{t: t}
 		var err error
 		p.Plane, err = embedded.Open(t.Context(), embedded.Options{
-			State: state.Directory{Path: dir}, Purpose: embedded.Review, CRDs: []*extv1.CustomResourceDefinition{crd}, Lean: true, NoSync: true,
+			State: state.Directory{Path: dir}, Purpose: embedded.Review, CRDs: []*extv1.CustomResourceDefinition{crd}, NoSync: true,
+			Lean: &embedded.Lean{Family: func(group string) string { return group }},
 		})
 		p.ok(err)
 		defer func() { p.ok(p.Close()) }()
