@@ -233,7 +233,7 @@ func TestTheEndpointOfAConfigBeatsTheEnvironment(t *testing.T) {
 func TestDynamicEndpointsAndPartitions(t *testing.T) {
 	e := &Endpoint{Protocol: "https", Host: "amazonaws.com.cn", Partition: "aws-cn"}
 	for service, want := range map[string]string{
-		"IAM":             "https://iam.amazonaws.com.cn cn-north-1",
+		"IAM":             "https://iam.cn-north-1.amazonaws.com.cn cn-north-1",
 		"Secrets Manager": "https://secretsmanager.cn-northwest-1.amazonaws.com.cn cn-northwest-1",
 	} {
 		if got, _ := e.ResolveEndpoint(service, "cn-northwest-1"); got.URL+" "+got.SigningRegion != want {

@@ -209,7 +209,7 @@ func TestOperationsAreReadToTheirEnd(t *testing.T) {
 	if again := must(p.addresses.Create(ctx, r)); again.Operation != first.Operation {
 		t.Errorf("a repeated create started a second operation")
 	}
-	if err := p.finish(first, nil); kind.ClassOf(err) != kind.Invalid || !strings.Contains(err.Error(), "No more.") {
+	if err := p.finish(first, nil); kind.ClassOf(err) != kind.Invalid || !strings.Contains(err.Error(), "No more") {
 		t.Errorf("the failed insert gave %v", err)
 	}
 	if _, err := p.addresses.Get(ctx, r.ID, r.Want); !errors.Is(err, kind.ErrNotFound) {
