@@ -37,9 +37,7 @@ func Instance() kind.Definition[instanceSpec, instanceStatus] {
 		CheckDelete:   func(_ instanceSpec, have instance) error { return checkMember(have) },
 		MemberOf:      func(want instanceSpec) string { return value(want.DBClusterIdentifier) },
 		Deferred:      func(want instanceSpec) bool { return !value(want.ApplyImmediately) },
-		Actions: withTagActions("rds:DescribeDBInstances", "rds:DescribeDBClusters", "rds:DescribeDBEngineVersions",
-			"rds:DescribeOrderableDBInstanceOptions", "rds:CreateDBInstance",
-			"rds:DescribeDBParameterGroups", "rds:ModifyDBInstance", "rds:DeleteDBInstance", "iam:PassRole"),
+		Permissions:   instancePermissions(),
 	}
 }
 
@@ -112,8 +110,10 @@ func respellInstance(want, have instanceSpec) instanceSpec {
 	if switchedOff(want.MonitoringInterval) {
 		have.MonitoringRoleARN = want.MonitoringRoleARN
 	}
-	// RDS reports the port only with the endpoint.
-	have.Port = cmp.Or(have.Port, want.Port)
+	assume(&have.AutoMinorVersionUpgrade, want.AutoMinorVersionUpgrade, true)
+	assume(&have.PromotionTier, want.PromotionTier, 1)
+	// RDS reports the port only with the endpoint, and may have yet to place a new member in its zone.
+	have.Port, have.AvailabilityZone = cmp.Or(have.Port, want.Port), cmp.Or(have.AvailabilityZone, want.AvailabilityZone)
 	if len(want.VPCSecurityGroupIDs) == 0 {
 		have.VPCSecurityGroupIDs = want.VPCSecurityGroupIDs
 	}
