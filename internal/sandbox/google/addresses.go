@@ -105,6 +105,13 @@ func (s *Service) insertAddress(c call) sim.Response {
 	if p := s.allocate(c.scope(), &a); p != nil {
 		return p.compute()
 	}
+	// A default may be left out of reads, also if it was asked for.
+	if s.world.Awkward() && a.AddressType == "EXTERNAL" {
+		a.AddressType = ""
+	}
+	if s.world.Awkward() && a.IPVersion == "IPV4" {
+		a.IPVersion = ""
+	}
 	a.Kind, a.ID, a.CreationTimestamp = "compute#address", rand.Int64(), s.world.Now()
 	a.NetworkTier, a.Status, a.Users = premium, "RESERVING", nil
 	a.SelfLink = linkRoot + c.path("addresses", a.Name)

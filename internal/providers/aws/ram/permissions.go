@@ -42,7 +42,9 @@ func sharePermissions() kind.Permissions[shareSpec] {
 	rules := []kind.Rule[shareSpec]{
 		{
 			For: kind.ToPlan | kind.ToList, On: kind.Everything[shareSpec],
-			Actions: []string{"ram:GetResourceShares", "ram:GetResourceShareAssociations", "ram:ListPermissionAssociations", "ram:ListPermissions"},
+			Actions: []string{
+				"ram:GetResourceShares", "ram:GetResourceShareAssociations", "ram:ListPermissionAssociations", "ram:ListPermissions", "ram:ListSourceAssociations",
+			},
 		},
 		{For: kind.ToPlan | kind.ToList, Actions: []string{"ram:ListResourceSharePermissions"}, On: everyShare},
 		{For: kind.ToPlan, Actions: []string{"rds:DescribeDBClusters"}, When: "To see who owns a shared cluster", On: sharedOf("rds", "cluster:")},
