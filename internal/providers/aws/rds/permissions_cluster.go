@@ -99,8 +99,8 @@ func clusterReads() []clusterRule {
 	}
 }
 
-// newCluster is what every call that makes a cluster is checked against: the cluster and its groups.
-func newCluster(s clusterSubject) []kind.Resource {
+// clusterAndGroups is what every call that makes a cluster is checked against: the cluster and its groups.
+func clusterAndGroups(s clusterSubject) []kind.Resource {
 	return slices.Concat(ownCluster(s),
 		named(s.At, typeClusterGroup, cmp.Or(value(s.Want.DBClusterParameterGroupName), defaultGroups)),
 		named(s.At, typeSubnetGroup, cmp.Or(value(s.Want.DBSubnetGroupName), "default")),
@@ -112,28 +112,28 @@ func clusterCreates() []clusterRule {
 		{
 			For: kind.ToCreate, Actions: []string{"rds:CreateDBCluster"}, When: "Without `restoreFrom`",
 			On: kind.If(func(p clusterSpec) bool { return p.RestoreFrom == nil }, func(s clusterSubject) []kind.Resource {
-				return slices.Concat(newCluster(s), globalDatabase(s), named(s.At, typeCluster, value(s.Want.ReplicationSourceIdentifier)))
+				return slices.Concat(clusterAndGroups(s), globalDatabase(s), named(s.At, typeCluster, value(s.Want.ReplicationSourceIdentifier)))
 			}),
 		},
 		{
 			For: kind.ToCreate, Actions: []string{"rds:RestoreDBClusterFromSnapshot"}, When: "With `restoreFrom.snapshot`",
 			On: kind.If(func(p clusterSpec) bool { return value(p.RestoreFrom).Snapshot != nil }, func(s clusterSubject) []kind.Resource {
-				return append(newCluster(s), sourceSnapshot(s)...)
+				return append(clusterAndGroups(s), sourceSnapshot(s)...)
 			}),
 		},
 		{
 			For: kind.ToCreate, Actions: []string{"rds:RestoreDBClusterToPointInTime"}, When: "With `restoreFrom.pointInTime`",
 			On: kind.If(func(p clusterSpec) bool { return value(p.RestoreFrom).PointInTime != nil }, func(s clusterSubject) []kind.Resource {
 				if source := value(s.Want.RestoreFrom.PointInTime.SourceDBClusterIdentifier); source != "" {
-					return append(newCluster(s), named(s.At, typeCluster, source)...)
+					return append(clusterAndGroups(s), named(s.At, typeCluster, source)...)
 				}
 				// A resource id tells the name of neither the cluster nor its backup.
-				return slices.Concat(newCluster(s), named(s.At, typeCluster, kind.AnyText), named(s.At, "cluster-auto-backup", kind.AnyText))
+				return slices.Concat(clusterAndGroups(s), named(s.At, typeCluster, kind.AnyText), named(s.At, "cluster-auto-backup", kind.AnyText))
 			}),
 		},
 		{
 			For: kind.ToCreate, Actions: []string{"rds:RestoreDBClusterFromS3"}, When: "With `restoreFrom.s3`",
-			On: kind.If(func(p clusterSpec) bool { return value(p.RestoreFrom).S3 != nil }, newCluster),
+			On: kind.If(func(p clusterSpec) bool { return value(p.RestoreFrom).S3 != nil }, clusterAndGroups),
 		},
 	}
 }

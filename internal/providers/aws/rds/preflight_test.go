@@ -49,9 +49,13 @@ func (d database) verdict(subject, text string) func([]string, error) {
 	}
 }
 
-func (d database) declaresItsCalls(actions []string) {
+func declares(permissions []kind.Permission, operation string) bool {
+	return slices.ContainsFunc(permissions, func(p kind.Permission) bool { return slices.Contains(p.Actions, "rds:"+operation) })
+}
+
+func (d database) declaresItsCalls(permissions []kind.Permission) {
 	for _, call := range d.cloud.Log() {
-		if call.Write || !slices.Contains(actions, "rds:"+call.Operation) {
+		if call.Write || !declares(permissions, call.Operation) {
 			d.Errorf("rds:%s is a write, or not among the kind's permissions", call.Operation)
 		}
 	}
@@ -91,7 +95,7 @@ func TestAPlanRefusesANewClusterThatRDSWouldRefuse(t *testing.T) {
 	for name, c := range cases {
 		d.verdict(name, c.refusal)(d.clusters.Preflight(t.Context(), clusterProposal{Want: c.want, Peers: peers}))
 	}
-	d.declaresItsCalls(Cluster().Actions)
+	d.declaresItsCalls(Cluster().Permissions.Summary())
 	for name, c := range cases {
 		c.want.MasterUsername = new("app")
 		if _, err := d.clusters.Create(t.Context(), kind.Request[clusterSpec]{ID: name, Want: c.want, Password: "password"}); (err == nil) != (c.refusal == "") {
@@ -133,7 +137,7 @@ func TestAPlanRefusesAnUpgradeThatRDSWouldRefuse(t *testing.T) {
 	d.verdict("the old member group", `dbInstanceParameterGroupName: the group "live-15"`)(plan("16.4", "live-16", "live-15"))
 	d.verdict("no member group", "set dbInstanceParameterGroupName")(plan("16.4", "live-16", ""))
 	d.verdict("a new group alone", "will run 15.4")(plan("15.4", "live-16", ""))
-	d.declaresItsCalls(Cluster().Actions)
+	d.declaresItsCalls(Cluster().Permissions.Summary())
 
 	if err := d.cloud.RDS.AutoUpgrade("db", "15.15"); err != nil {
 		t.Fatal(err)
@@ -166,7 +170,7 @@ func TestAPlanRefusesAMemberThatRDSWouldRefuse(t *testing.T) {
 		d.verdict(name+", changed", c.refusal)(d.instances.Preflight(t.Context(), instanceProposal{Want: want, Have: &have, Delta: delta, Peers: peers}))
 	}
 	d.verdict("engine", "use one of aurora-mysql")(d.instances.Preflight(t.Context(), instanceProposal{Want: instanceSpec{Engine: "aurora-postgres"}}))
-	d.declaresItsCalls(Instance().Actions)
+	d.declaresItsCalls(Instance().Permissions.Summary())
 }
 
 func TestAPlanRefusesAGroupOfNoFamily(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"net/http/httptest"
 	"reflect"
-	"slices"
 	"testing"
 	"time"
 
@@ -166,7 +165,7 @@ func checkConverges[P, O any](t *testing.T, cloud *sandbox.Cloud, name string, d
 		})
 	}
 	for _, call := range cloud.Log() {
-		if call.Service == "rds" && !slices.Contains(def.Actions, "rds:"+call.Operation) {
+		if call.Service == "rds" && !declares(def.Permissions.Summary(), call.Operation) {
 			t.Fatalf("%s: rds:%s is not among its permissions", name, call.Operation)
 		}
 	}
