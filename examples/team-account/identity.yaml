@@ -14,30 +14,40 @@ metadata:
 spec:
   forProvider:
     name: payments-databases
+    # As printed by:
+    #   trimtab permissions -f examples/team-account --identity aws/ProviderConfig/payments --for apply
     document: |
       {
         "Version": "2012-10-17",
         "Statement": [
-          {"Effect": "Allow", "Action": ["rds:Describe*", "rds:ListTagsForResource"], "Resource": "*"},
           {
             "Effect": "Allow",
-            "Action": [
-              "rds:CreateDBCluster", "rds:ModifyDBCluster", "rds:DeleteDBCluster",
-              "rds:AddTagsToResource", "rds:RemoveTagsFromResource"
-            ],
+            "Action": ["iam:CreateServiceLinkedRole"],
+            "Resource": ["arn:aws:iam::*:role/aws-service-role/rds.amazonaws.com/AWSServiceRoleForRDS"]
+          },
+          {
+            "Effect": "Allow",
+            "Action": ["rds:AddTagsToResource", "rds:DeleteDBCluster", "rds:ModifyDBCluster", "rds:RemoveTagsFromResource"],
+            "Resource": ["arn:aws:rds:us-east-1:*:cluster:payments"]
+          },
+          {
+            "Effect": "Allow",
+            "Action": ["rds:CreateDBCluster"],
             "Resource": [
-              "arn:aws:rds:*:*:cluster:payments*",
-              "arn:aws:rds:*:*:cluster-pg:*",
-              "arn:aws:rds:*:*:og:*",
-              "arn:aws:rds:*:*:subgrp:*"
+              "arn:aws:rds:us-east-1:*:cluster-pg:default.*",
+              "arn:aws:rds:us-east-1:*:cluster:payments",
+              "arn:aws:rds:us-east-1:*:og:default:*",
+              "arn:aws:rds:us-east-1:*:subgrp:default"
             ]
           },
           {
-            "Sid": "ForTheAccountsFirstDatabase",
             "Effect": "Allow",
-            "Action": "iam:CreateServiceLinkedRole",
-            "Resource": "arn:aws:iam::*:role/aws-service-role/rds.amazonaws.com/AWSServiceRoleForRDS"
-          }
+            "Action": ["rds:DescribeDBClusterSnapshots"],
+            "Resource": ["arn:aws:rds:us-east-1:*:cluster-snapshot:payments-final-*"]
+          },
+          {"Effect": "Allow", "Action": ["rds:DescribeDBClusters"], "Resource": ["arn:aws:rds:*:*:cluster:*"]},
+          {"Effect": "Allow", "Action": ["rds:DescribeDBEngineVersions", "rds:DescribeEvents", "rds:DescribeSourceRegions"], "Resource": ["*"]},
+          {"Effect": "Allow", "Action": ["rds:DescribeDBInstances"], "Resource": ["arn:aws:rds:us-east-1:*:db:*"]}
         ]
       }
 ---

@@ -31,6 +31,8 @@ type life struct {
 	out     *printer
 	// prepare, if set, runs before each command.
 	prepare func(ctx context.Context, command string) error
+	// disposable says that the cloud ends with the run, so that nothing can be left in it.
+	disposable bool
 	// sweeper is who removes what a deletion leaves. By default that is account.
 	sweeper *Account
 
@@ -56,7 +58,9 @@ func (l *life) run(ctx context.Context) (given *answers, err error) {
 	applied, err := l.live(ctx)
 	if applied {
 		first, failure := l.cleanUp(context.WithoutCancel(ctx))
-		if err = errors.Join(err, first); failure != nil {
+		if err = errors.Join(err, first); l.disposable {
+			err = errors.Join(err, failure)
+		} else if failure != nil {
 			return given, errors.Join(err, fmt.Errorf("clean up: %w\nWhat is left has %s in its name. To delete it, run this in %s, and then remove its snapshots and secrets:\n"+
 				"  GOOGLE_CLOUD_PROJECT=%s trimtab delete -f %s", failure, l.prefix, l.dir, l.account.Project, manifests))
 		}

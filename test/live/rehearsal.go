@@ -47,7 +47,7 @@ func rehearse(ctx context.Context, trimtab string, e example, out *printer) (*an
 		return nil, err
 	}
 	defer os.RemoveAll(home)
-	r := &rehearsal{life: life{example: e, trimtab: trimtab, place: "the sandbox", out: out}, cloud: cloud}
+	r := &rehearsal{life: life{example: e, trimtab: trimtab, place: "the sandbox", out: out, disposable: true}, cloud: cloud}
 	if err := r.signUp(ctx, home); err != nil {
 		return nil, err
 	}

@@ -25,6 +25,11 @@ func GlobalARN(at kind.Location, service, resource string) string {
 	return arn.ARN{Partition: partitionLike(at), Service: service, AccountID: at.Account, Resource: resource}.String()
 }
 
+// EveryRegionARN is ARN for all regions of a location's partition.
+func EveryRegionARN(at kind.Location, service, resource string) string {
+	return arn.ARN{Partition: partitionLike(at), Service: service, Region: kind.AnyText, AccountID: at.Account, Resource: resource}.String()
+}
+
 func partitionLike(at kind.Location) string {
 	if at.Region == kind.AnyText {
 		return kind.AnyText

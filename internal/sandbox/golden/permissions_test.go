@@ -29,11 +29,12 @@ type audit struct {
 // The declarations are the product's, and the checks are the sandbox's own.
 func TestKindsDeclareWhatTheirCallsAreCheckedForAndNoMore(t *testing.T) {
 	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+	checked, played := map[string]bool{}, 0
 	for _, k := range catalog.All() {
 		info := k.Info()
 		name := info.Cluster.GroupKind().String()
 		t.Run(name, func(t *testing.T) {
-			checked := map[string]bool{}
+			played++
 			for _, story := range []func(*recorder){stories[name], sideStories[name]} {
 				if story == nil {
 					continue
@@ -48,14 +49,19 @@ func TestKindsDeclareWhatTheirCallsAreCheckedForAndNoMore(t *testing.T) {
 				r.cloud.Enforce(true)
 				story(r)
 			}
-			for _, p := range info.Permissions {
-				for _, action := range p.Actions {
-					if !checked[action] {
-						t.Errorf("%s is declared, and no call was checked for it: drop it, or add the call that needs it to a story", action)
-					}
+		})
+	}
+	if played < len(catalog.All()) {
+		return // -run has left some calls out.
+	}
+	for _, k := range catalog.All() {
+		for _, p := range k.Info().Permissions {
+			for _, action := range p.Actions {
+				if !checked[action] {
+					t.Errorf("%s declares %s, and no call was checked for it: drop it, or add the call that needs it to a story", k.Info().Cluster.Kind, action)
 				}
 			}
-		})
+		}
 	}
 }
 

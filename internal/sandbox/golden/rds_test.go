@@ -149,6 +149,7 @@ func cluster(r *recorder) {
 		})
 	}
 	trace("resource id", s.get().UID, "orders")
+	secondary := newCluster(r, "secondary", clusterSpec{Engine: postgres, GlobalClusterIdentifier: new("world"), EnableGlobalWriteForwarding: new(true)})
 	trace("global database", "world", "")
 	s.delete("delete with a final snapshot")
 	trace("snapshot", "orders-last", "orders")
@@ -162,7 +163,7 @@ func cluster(r *recorder) {
 			BucketName: "backups", Prefix: new("shop/"), IngestionRoleARN: iamARN + "role/restore", SourceEngine: "mysql", SourceEngineVersion: "8.0.39",
 		}},
 	}).create("restore from S3")
-	newCluster(r, "secondary", clusterSpec{Engine: postgres, GlobalClusterIdentifier: new("world"), EnableGlobalWriteForwarding: new(true)}).create("join a global database")
+	secondary.create("join a global database")
 	newCluster(r, "multi-az", clusterSpec{
 		Engine: "postgres", MasterUsername: new("app"), ManageMasterUserPassword: new(true), MasterUserSecretKMSKeyID: new("alias/secrets"),
 		DBClusterInstanceClass: new("db.m6gd.large"), StorageType: new("io2"), AllocatedStorage: new(int32(100)), IOPS: new(int32(1000)),

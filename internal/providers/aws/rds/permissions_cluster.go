@@ -59,7 +59,7 @@ func clusterReads() []clusterRule {
 	return []clusterRule{
 		// Before a create, every region is searched for an earlier cluster of the object.
 		{For: kind.ToPlan | kind.ToList, Actions: []string{"rds:DescribeDBClusters"}, On: func(s clusterSubject) []kind.Resource {
-			return named(kind.Location{Account: s.At.Account, Region: kind.AnyText}, typeCluster, kind.AnyText)
+			return aws.Resources(aws.EveryRegionARN(s.At, "rds", typeCluster+":"+kind.AnyText))
 		}},
 		{For: kind.ToPlan, Actions: []string{"rds:DescribeDBEngineVersions", "rds:DescribeEvents", "rds:DescribeSourceRegions"}, On: kind.Everything[clusterSpec]},
 		{For: kind.ToPlan, Actions: []string{"rds:DescribeDBInstances"}, On: func(s clusterSubject) []kind.Resource {
