@@ -34,15 +34,15 @@ func (u *confined) needs(call func() string, actionsAndCodes ...string) {
 	u.Helper()
 	for i := 0; i < len(actionsAndCodes); i += 2 {
 		action := actionsAndCodes[i]
-		equal(u, "without "+action, call(), actionsAndCodes[i+1])
-		log := u.Log()
+		equal(u.T, "without "+action, call(), actionsAndCodes[i+1])
+		log := u.Cloud.Log()
 		if refused := log[len(log)-1].Refused; refused == nil || refused.Action != action {
 			u.Fatalf("the call was refused for %v, want %s", refused, action)
 		}
 		u.actions = append(u.actions, action)
 		u.hold()
 	}
-	equal(u, "with all that it needs", call(), "")
+	equal(u.T, "with all that it needs", call(), "")
 }
 
 func (u *confined) hold() {
