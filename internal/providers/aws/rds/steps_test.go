@@ -187,7 +187,7 @@ func TestAGroupHoldsLiveProtectionAndTheMembersThatStay(t *testing.T) {
 	must(d.instances.Delete(t.Context(), kind.Request[instanceSpec]{ID: "leaving"}, d.member("leaving")))
 	reader := d.member("reader")
 	equal(t, "group", must(d.instances.Group(t.Context(), reader)),
-		kind.Group{ID: "db", Noun: "DB cluster", Protected: true, Members: []string{"reader", "writer"}, Leader: "writer"})
+		kind.Group{ID: "db", Noun: "DB cluster", Protected: true, Members: []string{"reader", "writer"}, Leader: "writer", Kind: aws.ToDBCluster.Tie("", kind.AddsTo, "db").Kind})
 
 	if err := d.cloud.RDS.RemoveCluster("db"); err != nil {
 		t.Fatal(err)
