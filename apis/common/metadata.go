@@ -37,8 +37,6 @@ const (
 	AnnotationDeclared = "trimtab.io/declared"
 	// AnnotationCreatedWith holds the create-only fields, which the cloud does not report.
 	AnnotationCreatedWith = "trimtab.io/created-with"
-	// AnnotationHonouredRevision is the last password revision of this object that the cloud was seen to have.
-	AnnotationHonouredRevision = "trimtab.io/honoured-revision"
 	// AnnotationExported is, in a backup, the id of the incarnation that its object stood for.
 	AnnotationExported = "trimtab.io/exported-resource"
 )
@@ -50,7 +48,7 @@ const AnnotationPermit = "trimtab.io/permit"
 // ControllersAnnotations returns the annotations that the controller sets.
 func ControllersAnnotations() []string {
 	return []string{
-		AnnotationInstallation, AnnotationLocation, AnnotationDefaultedName, AnnotationDeclared, AnnotationCreatedWith, AnnotationHonouredRevision, AnnotationExported,
+		AnnotationInstallation, AnnotationLocation, AnnotationDefaultedName, AnnotationDeclared, AnnotationCreatedWith, AnnotationExported,
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/plan"
 )
 
@@ -55,16 +56,10 @@ func (r *run) haltDeletion(ctx context.Context, t *task) error {
 	if err != nil {
 		return err
 	}
-	if DeletionAccepted(live) {
+	if engine.DeletionAccepted(StatusOf(live).Trimtab) {
 		return errTooLate
 	}
 	return nil
-}
-
-// DeletionAccepted reports whether the cloud has taken the call that deletes an object's resource.
-func DeletionAccepted(u *unstructured.Unstructured) bool {
-	w := StatusOf(u).Trimtab.Write
-	return w != nil && w.Action == string(decide.Delete) && w.Error == ""
 }
 
 // detachDependants has the garbage collector take the object off the owners of

@@ -22,6 +22,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/graph"
 	"github.com/trimtab-cloud/trimtab/internal/plan"
 )
@@ -77,7 +78,7 @@ func (s *session) export(ctx context.Context) error {
 	namespaces := sets.New[string]()
 	for _, o := range objects {
 		if meta.WasDeleted(o) && o.resource.managed() {
-			if apply.DeletionAccepted(o.Unstructured) {
+			if engine.DeletionAccepted(o.status().Trimtab) {
 				s.say("%s is left out, because the cloud is deleting its resource.", o)
 				continue
 			}

@@ -66,7 +66,8 @@ func Begin(mark kind.Mark, p Password, id string, now time.Time, running func(ki
 // Largest returns the mark that takes the most room while p is being set, with
 // room for a second try after one that was killed.
 func Largest(mark kind.Mark, p Password) kind.Mark {
-	mark.PasswordID, mark.Revision = p.ID, p.Revision
+	mark = mark.AtRevision(p.Revision)
+	mark.PasswordID = p.ID
 	mark.Sends = append(slices.Clone(mark.Sends), kind.Send{ID: "next", PasswordID: p.ID})
 	if len(mark.Sends) == 1 {
 		mark.Sends = append(mark.Sends, kind.Send{ID: "retry", PasswordID: p.ID})
@@ -89,8 +90,8 @@ func (a Attempt) Checked(mark kind.Mark, running func(kind.Send) bool) Attempt {
 	}
 	// The read may be too early to show this send, which has to be removed all the same.
 	mark.Sends = append(slices.DeleteFunc(slices.Clone(mark.Sends), func(s kind.Send) bool { return s.ID == a.own.ID }), a.own)
-	a.Step, a.Have, a.Want = Send, mark, mark
-	a.Want.PasswordID, a.Want.Revision, a.Want.Sends = a.own.PasswordID, a.revision, others
+	a.Step, a.Have, a.Want = Send, mark, mark.AtRevision(a.revision)
+	a.Want.PasswordID, a.Want.Sends = a.own.PasswordID, others
 	return a
 }
 

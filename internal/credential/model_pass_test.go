@@ -125,7 +125,7 @@ func (m *model) decide(w *world, runner int) {
 		}
 	}
 	wish := Wish{
-		Supplied: p.ask.supplied, Generate: p.ask.supplied == "" && !p.ask.deletes, Revision: p.ask.revision, Honoured: state.honoured,
+		Supplied: p.ask.supplied, Generate: p.ask.supplied == "" && !p.ask.deletes, Revision: p.ask.revision,
 		Fresh: Password{ID: fmt.Sprint("p", p.id), Value: kind.Secret(fmt.Sprint("secret", p.id))},
 	}
 	if p.ask.rotate {
@@ -138,8 +138,6 @@ func (m *model) decide(w *world, runner int) {
 		plan = Decide(Facts{Wish: wish, Record: r, Shared: shared, UID: p.uid, Mark: *p.mark, Running: running, Published: []kind.Secret{w.entry, state.secret}})
 		if state.uid = p.uid; p.ask.deletes {
 			plan = Plan{Record: plan.Record.BeforeDelete(p.mark.PasswordID, ""), Save: true}
-		} else if wish.Revision == p.mark.Revision {
-			state.honoured = wish.Revision
 		}
 	case p.ask.deletes:
 		farewell := Farewell{Deleted: state.deleted, UID: state.uid, Shared: shared}

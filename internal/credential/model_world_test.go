@@ -40,10 +40,9 @@ type durable struct {
 
 // localState is what one runner's objects hold.
 type localState struct {
-	secret   kind.Secret
-	honoured string
-	uid      string
-	deleted  bool
+	secret  kind.Secret
+	uid     string
+	deleted bool
 }
 
 // world is one state of the model.

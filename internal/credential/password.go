@@ -12,9 +12,8 @@ type Wish struct {
 	// Supplied is the password in the user's Secret, if any.
 	Supplied kind.Secret
 	Generate bool
-	// Revision is the object's revision annotation, and Honoured the value of it
-	// that this object last saw in the mark.
-	Revision, Honoured string
+	// Revision is the object's revision annotation.
+	Revision string
 	// Replace is the Token of a password that a command wants replaced.
 	Replace string
 	// Fresh is a new ID and a newly generated Value, for use if one is needed.
@@ -178,7 +177,8 @@ func (f Facts) behind(known bool) bool {
 		return false
 	}
 	last, _ := f.Record.Find(f.Record.Held)
-	return f.Revision == f.Honoured || (!known && f.Mark.PasswordID != "" && last.Former == "" && last.Revision == f.Revision)
+	// A mark of format 1 lists no past revisions, but a state that has fallen behind still knows its own.
+	return f.Mark.LeftBehind(f.Revision) || (!known && f.Mark.PasswordID != "" && last.Former == "" && last.Revision == f.Revision)
 }
 
 // next picks the password to send. It takes up one that another run has stored, if that will do.

@@ -41,7 +41,7 @@ func (p *pass[P, O]) act(ctx context.Context) error {
 }
 
 func (p *pass[P, O]) request() kind.Request[P] {
-	r := kind.Request[P]{ID: p.id, Want: p.want, Mark: p.mark, Token: uuid.NewString(), Now: p.env.now(), Running: p.running}
+	r := kind.Request[P]{ID: p.id, Want: p.want, Mark: p.mark, Token: uuid.NewString(), Now: p.cloudTime(), Running: p.running}
 	if p.issues {
 		r.Mark.Owner = p.owner // Its notes are kept by owner, also while it is deleted.
 	}
@@ -88,9 +88,8 @@ func (p *pass[P, O]) create(ctx context.Context) (kind.Result, error) {
 	if err != nil || !p.cloudNamed {
 		return result, p.unlessRaced(ctx, err)
 	}
-	replaced := p.id
 	if p.id = result.ID; p.issues {
-		if err := p.keepIssued(ctx, result.Issued, replaced); err != nil {
+		if err := p.keepIssued(ctx, result.Issued); err != nil {
 			return result, err
 		}
 	}
@@ -128,6 +127,11 @@ func (p *pass[P, O]) update(ctx context.Context) (kind.Result, error) {
 }
 
 func (p *pass[P, O]) delete(ctx context.Context) (kind.Result, error) {
+	if p.remote.Unconfirmed {
+		if err := p.eraseUnconfirmed(ctx); err != nil {
+			return kind.Result{}, err
+		}
+	}
 	snapshot := p.finalSnapshot()
 	undo, err := p.noteDeletion(ctx, snapshot)
 	if err != nil {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"time"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
@@ -19,6 +20,16 @@ type link[P, O any] struct {
 	scope string
 	// regions lists the regions of the account.
 	regions func(context.Context) ([]string, error)
+	// clock is nil for a cloud that does not tell its time.
+	clock kind.Timekeeper
+}
+
+// clockLead is how far the cloud's clock is ahead of this machine's.
+func (l link[P, O]) clockLead() time.Duration {
+	if l.clock == nil {
+		return 0
+	}
+	return l.clock.ClockLead()
 }
 
 // sessionPointer is a provider's own type of session.
@@ -43,7 +54,8 @@ func NewKind[P, O, S any, Session sessionPointer[S]](
 		if err != nil {
 			return link[P, O]{}, err
 		}
-		return link[P, O]{Client: newClient(s.(Session)), location: s.Location(), scope: s.Key(), regions: s.Regions}, nil
+		clock, _ := s.(kind.Timekeeper)
+		return link[P, O]{Client: newClient(s.(Session)), location: s.Location(), scope: s.Key(), regions: s.Regions, clock: clock}, nil
 	}
 	return k
 }

@@ -18,23 +18,24 @@ import (
 )
 
 // everCreated reports whether the resource is known to have existed.
-func (p *pass[P, O]) everCreated() bool {
-	return p.report.ResourceID != "" || !meta.GetExternalCreateSucceeded(p.mg).IsZero()
+func everCreated(mg common.Managed) bool {
+	return mg.GetStatus().Trimtab.ResourceID != "" || !meta.GetExternalCreateSucceeded(mg).IsZero()
 }
 
 // placed reports whether the object is tied to a location. A first create that
 // the cloud refused ties it to nothing, so that a wrong region can be corrected.
-func (p *pass[P, O]) placed() bool {
-	return annotation(p.mg, common.AnnotationLocation) != "" && (p.everCreated() || meta.GetExternalCreateFailed(p.mg).IsZero())
+func placed(mg common.Managed) bool {
+	return annotation(mg, common.AnnotationLocation) != "" && (everCreated(mg) || meta.GetExternalCreateFailed(mg).IsZero())
 }
+
+func (p *pass[P, O]) everCreated() bool { return everCreated(p.mg) }
+func (p *pass[P, O]) placed() bool      { return placed(p.mg) }
 
 // TiedName returns the name of the resource that an object has seen or asked
 // for. An external name that never led to one is no tie, and may be a slip.
 func TiedName(mg common.Managed) (name string, tied bool) {
 	report := mg.GetStatus().Trimtab
-	refused := report.ResourceID == "" && meta.GetExternalCreateSucceeded(mg).IsZero() && !meta.GetExternalCreateFailed(mg).IsZero()
-	tied = report.ResourceID != "" || (annotation(mg, common.AnnotationLocation) != "" && !refused)
-	return cmp.Or(report.ExternalName, meta.GetExternalName(mg)), tied
+	return cmp.Or(report.ExternalName, meta.GetExternalName(mg)), report.ResourceID != "" || placed(mg)
 }
 
 func recordedLocation(mg common.Managed) kind.Location {
@@ -169,9 +170,6 @@ func (p *pass[P, O]) remember() {
 	p.report.ResourceID, p.report.Replaces = cmp.Or(p.remote.UID, p.remote.ID), ""
 	if p.secrets.managed {
 		p.report.PasswordID = credential.Token(p.remote.Mark)
-	}
-	if revision := annotation(p.mg, common.AnnotationPasswordRevision); revision != "" && revision == p.remote.Mark.Revision {
-		annotate(p.mg, common.AnnotationHonouredRevision, revision)
 	}
 	if pending := meta.GetExternalCreatePending(p.mg); !pending.IsZero() && meta.GetExternalCreateSucceeded(p.mg).Before(pending) {
 		meta.SetExternalCreateSucceeded(p.mg, p.afterCreateBegan())

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/credential"
@@ -30,7 +32,7 @@ func keptName(kindName string, at kind.Location, id string) string {
 func (p *pass[P, O]) keptName() string { return keptName(p.info.MarkedAs, p.cloud.location, p.id) }
 
 func (p *pass[P, O]) load(ctx context.Context, name string, mark *kind.Mark) (*publish.Kept, error) {
-	return p.env.Publisher.Load(ctx, p.mg, p.owner, name, mark, p.env.now())
+	return p.env.Publisher.Load(ctx, p.mg, p.owner, name, mark, p.cloudTime())
 }
 
 // save writes the record of the pass's own resource.
@@ -127,25 +129,25 @@ func (p *pass[P, O]) forget(ctx context.Context) error {
 	if p.cloud.Client != nil {
 		p.lists().Forget(p.query())
 	}
-	return p.letGo(ctx, p.env, p.mg, p.remote != nil || !p.policy.Delete)
+	return p.letGo(ctx, p.env, p.mg, p.remote != nil || !p.policy.Delete, p.cloudTime())
 }
 
 // letGo unpublishes, and erases what the record holds unless that may be the only
 // copy of a secret that still opens something. Whichever of the two leads to the other goes last.
-func (k *typed[P, O]) letGo(ctx context.Context, env *Env, mg common.Managed, stays bool) error {
+func (k *typed[P, O]) letGo(ctx context.Context, env *Env, mg common.Managed, stays bool, now time.Time) error {
 	claimed := Claim(mg) != ""
 	if stays && k.def.Seed != nil {
 		env.dropCensuses()
 	}
 	if claimed && k.issues && !stays {
-		if err := k.eraseIssued(ctx, env, mg, meta.GetExternalName(mg), ""); err != nil && !publish.Unusable(err) {
+		if err := k.eraseIssued(ctx, env, mg, recordedLocation(mg), ""); err != nil && !publish.Unusable(err) {
 			return err
 		}
 	}
 	if err := env.Publisher.Unpublish(ctx, mg, k.owner(env, mg), stays); err != nil || !claimed || k.def.Password == nil {
 		return err
 	}
-	kept, err := env.Publisher.Load(ctx, mg, k.owner(env, mg), keptName(k.info.MarkedAs, recordedLocation(mg), meta.GetExternalName(mg)), &kind.Mark{}, env.now())
+	kept, err := env.Publisher.Load(ctx, mg, k.owner(env, mg), keptName(k.info.MarkedAs, recordedLocation(mg), meta.GetExternalName(mg)), &kind.Mark{}, now)
 	if err != nil {
 		if stays || publish.Unusable(err) {
 			return nil // The record stays as it is: letting go must not depend on its store.
@@ -158,7 +160,7 @@ func (k *typed[P, O]) letGo(ctx context.Context, env *Env, mg common.Managed, st
 func (k *typed[P, O]) closeRecord(ctx context.Context, env *Env, mg common.Managed, kept *publish.Kept, stays bool) error {
 	report := mg.GetStatus().Trimtab
 	farewell := credential.Farewell{
-		Stays: stays, Deleted: deletedByUs(report), UID: report.ResourceID, Supplied: k.suppliesPassword(mg), Shared: kept.Shared,
+		Stays: stays, Deleted: DeletionAccepted(report), UID: report.ResourceID, Supplied: k.suppliesPassword(mg), Shared: kept.Shared,
 	}
 	if kept.NeedsProof(farewell) {
 		if _, err := k.Read(ctx, env, mg, recordedLocation(mg).Region, meta.GetExternalName(mg)); !errors.Is(err, kind.ErrNotFound) {
@@ -185,34 +187,35 @@ func (k *typed[P, O]) closeRecord(ctx context.Context, env *Env, mg common.Manag
 	}
 }
 
-func deletedByUs(report common.Report) bool {
-	w := report.Write
-	return w != nil && w.Action == string(decide.Delete) && w.Error == ""
+// eraseIssued erases the records of keys that are gone: the one that the object
+// names, and those that it has published, which a run with no state knows only so.
+func (k *typed[P, O]) eraseIssued(ctx context.Context, env *Env, mg common.Managed, at kind.Location, except string) error {
+	copies, err := env.Publisher.Copies(ctx, mg, k.owner(env, mg))
+	if err != nil {
+		return err
+	}
+	ids := sets.New(meta.GetExternalName(mg), mg.GetStatus().Trimtab.ExternalName)
+	for _, d := range copies {
+		ids.Insert(string(d[xpv2.CredentialsSecretUserKey]))
+	}
+	for _, id := range sets.List(ids.Delete("", except)) {
+		gone, err := k.isGone(ctx, env, mg, id)
+		if gone {
+			err = k.eraseKeyRecord(ctx, env, mg, at, id)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// eraseIssued erases the records of keys that are gone: that of id, and those of
-// the keys that the object has published, which a run with no state knows only so.
-func (k *typed[P, O]) eraseIssued(ctx context.Context, env *Env, mg common.Managed, id, except string) error {
-	owner := k.owner(env, mg)
-	copies, err := env.Publisher.Copies(ctx, mg, owner)
-	ids := []string{id}
-	for _, d := range copies {
-		ids = append(ids, string(d[xpv2.CredentialsSecretUserKey]))
+func (k *typed[P, O]) eraseKeyRecord(ctx context.Context, env *Env, mg common.Managed, at kind.Location, id string) error {
+	kept, err := env.Publisher.Load(ctx, mg, k.owner(env, mg), keptName(k.info.MarkedAs, at, id), nil, env.now())
+	if err != nil {
+		return err
 	}
-	for _, id := range ids {
-		if err != nil || id == "" || id == except {
-			continue
-		}
-		if gone, readErr := k.isGone(ctx, env, mg, id); !gone {
-			err = readErr
-			continue
-		}
-		kept, loadErr := env.Publisher.Load(ctx, mg, owner, keptName(k.info.MarkedAs, recordedLocation(mg), id), nil, env.now())
-		if err = loadErr; err == nil {
-			err = kept.Erase(ctx)
-		}
-	}
-	return err
+	return kept.Erase(ctx)
 }
 
 // isGone asks the cloud about any resource but the object's own, whose absence has been proved.

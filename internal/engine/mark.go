@@ -29,11 +29,12 @@ func (p *pass[P, O]) wantedMark() kind.Mark {
 		m.PasswordID, m.Revision = p.secrets.Send.ID, p.secrets.Send.Revision
 	case p.remote == nil && p.secrets.managed:
 		m.PasswordID = credential.MarkUnset
-	case p.remote == nil:
-	case p.remote.PasswordByCloud && p.remote.Mark.PasswordID != "":
-		m.PasswordID, m.Revision, m.Sends = credential.MarkByCloud, p.remote.Mark.Revision, p.remote.Mark.Sends
-	default:
-		m.PasswordID, m.Revision, m.Sends = p.remote.Mark.PasswordID, p.remote.Mark.Revision, p.remote.Mark.Sends
+	case p.remote != nil:
+		have := p.remote.Mark
+		m.PasswordID, m.Revision, m.PastRevisions, m.Sends = have.PasswordID, have.Revision, have.PastRevisions, have.Sends
+		if p.remote.PasswordByCloud && have.PasswordID != "" {
+			m.PasswordID = credential.MarkByCloud
+		}
 	}
 	return m
 }

@@ -89,3 +89,9 @@ func EndOfPause(mg common.Managed) string {
 	}
 	return "fill in or remove the empty managementPolicies"
 }
+
+// DeletionAccepted reports whether the cloud has taken the call that deletes an object's resource.
+func DeletionAccepted(report common.Report) bool {
+	w := report.Write
+	return w != nil && w.Action == string(decide.Delete) && w.Error == ""
+}

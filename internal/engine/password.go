@@ -20,12 +20,10 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/takeover"
 )
 
-var revisionSyntax = regexp.MustCompile(`^[A-Za-z0-9_.:/=+@-]{0,128}$`)
+var revisionSyntax = regexp.MustCompile(fmt.Sprintf(`^[A-Za-z0-9_.:/=+@-]{0,%d}$`, kind.MaxRevision))
 
 // inStoreSuffix ends the id of a password that was made for an outside store. No random id has a 0.
 const inStoreSuffix = "0"
-
-func randomID() string { return strings.ToLower(rand.Text()[:12]) }
 
 func (p *pass[P, O]) examinePassword(ctx context.Context) (err error) {
 	source, s := p.def.Password(p.want), &p.secrets
@@ -53,7 +51,8 @@ func (p *pass[P, O]) examinePassword(ctx context.Context) (err error) {
 		return err
 	}
 	if s.Behind {
-		p.notices = append(p.notices, fmt.Sprintf("the password has been changed since revision %q was acted on, so that rotates nothing: these files may be out of date", s.wish.Revision))
+		p.notices = append(p.notices, fmt.Sprintf("the password has been changed since revision %q was acted on, so that rotates nothing: "+
+			"these files may be out of date, and only a value that is new rotates", s.wish.Revision))
 	}
 	if s.Send == nil {
 		return nil
@@ -63,25 +62,39 @@ func (p *pass[P, O]) examinePassword(ctx context.Context) (err error) {
 	if s.wish.Supplied != "" && (s.State == credential.Elsewhere || s.State == credential.Overtaken) {
 		p.notices = append(p.notices, "the password is sent because this state has no record of the one that the cloud has: with a secret store, all states share that record")
 	}
-	if s.generated() && s.State.Missing() && !s.kept.Shared && strings.HasSuffix(mark.PasswordID, inStoreSuffix) {
-		s.problem = kind.Invalid.Errorf("its password is in an outside store that this manifest does not name, and a new one would reach nobody who reads that: " +
-			"name a store in publishConnectionDetailsTo, or supply the password")
+	if s.generated() && p.keptInAnotherStore() && annotation(p.mg, common.AnnotationRecreate) != mark.PasswordID {
+		s.problem = kind.Invalid.Errorf("its password is in an outside store that this manifest does not name, and a new one would reach nobody who reads that: "+
+			"check publishConnectionDetailsTo and its StoreConfig's scope, or supply the password. If that store is gone, generate a new one: %s", p.giveUpStore())
 	}
 	s.problem = cmp.Or(checkPassword(source, s.Send.Value), s.problem)
 	return nil
 }
 
+// keptInAnotherStore reports whether the password was made for an outside store, and the record at hand has at most a copy found elsewhere.
+func (p *pass[P, O]) keptInAnotherStore() bool {
+	held := p.secrets.Held
+	return strings.HasSuffix(p.remote.Mark.PasswordID, inStoreSuffix) && !p.remote.PasswordByCloud && (held.Value == "" || held.Guessed)
+}
+
+// giveUpStore says how to replace a password that is keptInAnotherStore.
+func (p *pass[P, O]) giveUpStore() string {
+	return fmt.Sprintf("annotate with %s=%s", common.AnnotationRecreate, p.remote.Mark.PasswordID)
+}
+
 // wish reads what the object asks of its password. With a problem, it asks for none.
 func (p *pass[P, O]) wish(ctx context.Context, source kind.PasswordSource) (w credential.Wish, problem error) {
 	w = credential.Wish{
-		Revision: annotation(p.mg, common.AnnotationPasswordRevision), Honoured: annotation(p.mg, common.AnnotationHonouredRevision),
+		Revision: annotation(p.mg, common.AnnotationPasswordRevision),
 		// 26 letters and digits suit every engine, and hold 130 bits.
-		Fresh: credential.Password{ID: randomID(), Value: kind.Secret(rand.Text())},
+		Fresh: credential.Password{ID: kind.RandomID(), Value: kind.Secret(rand.Text())},
 	}
 	if permit, has := PermitOf(p.mg); has && p.remote != nil {
 		if w.Replace = permit.Rotate; w.Replace == decide.RotateHeld {
 			w.Replace = credential.Token(p.remote.Mark)
 		}
+	}
+	if lost := annotation(p.mg, common.AnnotationRecreate); p.remote != nil && lost == p.remote.Mark.PasswordID {
+		w.Replace = cmp.Or(w.Replace, lost)
 	}
 	if !source.Managed() && w.Revision != "" && (p.remote == nil || p.remote.Mark.Revision != w.Revision) {
 		return w, kind.Invalid.Errorf("the annotation %s does nothing, since the spec gives Trimtab no password to set: "+
@@ -146,7 +159,7 @@ func (p *pass[P, O]) planFirstPassword() {
 func (p *pass[P, O]) sendPassword(ctx context.Context, marker kind.Marker[P, O]) (result kind.Result, failure error) {
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
-	a := credential.Begin(p.remote.Mark, *p.secrets.Send, randomID(), p.env.now(), p.sending)
+	a := credential.Begin(p.remote.Mark, *p.secrets.Send, kind.RandomID(), p.cloudTime(), p.sending)
 	for a.Step != credential.Done {
 		var err error
 		switch have := *p.remote; a.Step {

@@ -73,9 +73,12 @@ func (s *secrets) letGo() {
 
 // wasLetGo also knows a prune by marks, which cannot reach the record, by the final snapshot that it takes.
 func (p *pass[P, O]) wasLetGo(ctx context.Context, r credential.Record) (bool, error) {
+	if r.LetGo() || DeletionAccepted(*p.report) {
+		return true, nil
+	}
 	archivist, can := p.cloud.Client.(kind.Archivist)
-	if r.LetGo() || deletedByUs(*p.report) || !can || r.Life != credential.Exists || r.Snapshot == "" {
-		return r.LetGo() || deletedByUs(*p.report), nil
+	if !can || r.Life != credential.Exists || r.Snapshot == "" {
+		return false, nil
 	}
 	has, err := archivist.HasSnapshot(ctx, r.Snapshot)
 	if err = p.classify(err); err != nil && kind.ClassOf(err).Transient() {

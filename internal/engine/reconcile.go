@@ -169,7 +169,7 @@ func (k *typed[P, O]) releaseUnexamined(ctx context.Context, env *Env, mg common
 		return false, nil
 	}
 	// An uninstall takes the store configs along, and nothing is lost by leaving their entries behind.
-	if err := k.letGo(ctx, env, mg, true); err != nil && !uninstalling {
+	if err := k.letGo(ctx, env, mg, true, env.now()); err != nil && !uninstalling {
 		return false, err
 	}
 	return release(ctx, mg, store)

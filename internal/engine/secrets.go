@@ -74,8 +74,11 @@ func (p *pass[P, O]) examineSecrets(ctx context.Context) error {
 
 // running reports whether another run's attempt, begun at some time, may still be making calls.
 func (p *pass[P, O]) running(began time.Time) bool {
-	return !began.IsZero() && p.env.within(p.timing.Lag+time.Second, began) // Tags cut the time to the second.
+	return !began.IsZero() && p.env.within(p.timing.Lag+time.Second, began.Add(-p.cloud.clockLead())) // Tags cut the time to the second.
 }
+
+// cloudTime is the time to leave where other runs read it. Their own clocks may differ from ours.
+func (p *pass[P, O]) cloudTime() time.Time { return p.env.now().Add(p.cloud.clockLead()) }
 
 // publish hands on the connection details that the cloud is known to hold.
 func (p *pass[P, O]) publish(ctx context.Context) (written []publish.Target, err error) {
@@ -127,6 +130,9 @@ func (p *pass[P, O]) details() kind.Details {
 func (p *pass[P, O]) secretKnown() (c xpv2.Condition, applies bool) {
 	c = xpv2.Condition{Type: common.TypeSecretKnown, Status: corev1.ConditionFalse, Reason: common.ReasonLost}
 	rotate := fmt.Sprintf("run `trimtab rotate`, or change the annotation %s", common.AnnotationPasswordRevision)
+	if p.ours() && p.keptInAnotherStore() {
+		rotate = p.giveUpStore()
+	}
 	switch state := p.secrets.State; {
 	case !p.ours():
 		return c, false
@@ -214,13 +220,14 @@ func (p *pass[P, O]) examinePublishedKeys(ctx context.Context) error {
 
 // keepIssued stores a new resource's secret, and then tells the cloud so. Until
 // both are done its name stays unrecorded, so that the next pass searches for it.
-func (p *pass[P, O]) keepIssued(ctx context.Context, issued kind.Details, replaced string) error {
+func (p *pass[P, O]) keepIssued(ctx context.Context, issued kind.Details) error {
 	kept, err := p.load(ctx, p.keptName(), nil)
 	if err == nil {
 		err = p.save(ctx, kept, credential.Record{Issued: issued})
 	}
 	if err != nil {
-		if kind.ClassOf(err) == kind.Passing || !p.discardIssued(ctx) {
+		mayBeHalfStored := kept != nil
+		if kind.ClassOf(err) == kind.Passing || (mayBeHalfStored && p.eraseUnconfirmed(ctx) != nil) || !p.discardIssued(ctx) {
 			err = kind.Passing.Errorf("%w", err)
 		}
 		return fmt.Errorf("store the new secret: %w", err)
@@ -228,7 +235,15 @@ func (p *pass[P, O]) keepIssued(ctx context.Context, issued kind.Details, replac
 	if err := p.confirmIssued(ctx); err != nil {
 		return kind.Passing.Errorf("%w", p.classify(err))
 	}
-	_ = p.eraseIssued(ctx, p.env, p.mg, replaced, p.id) // Those secrets open nothing any more, so a failure loses nothing.
+	return nil
+}
+
+// eraseUnconfirmed clears whatever a store has taken of an unconfirmed key's record.
+// It comes before the key's deletion, after which nothing leads to that record.
+func (p *pass[P, O]) eraseUnconfirmed(ctx context.Context) error {
+	if err := p.eraseKeyRecord(ctx, p.env, p.mg, p.cloud.location, p.id); err != nil && !publish.Unusable(err) {
+		return fmt.Errorf("erase the record of %s: %w", p.id, err)
+	}
 	return nil
 }
 
@@ -241,7 +256,9 @@ func (p *pass[P, O]) discardIssued(ctx context.Context) bool {
 	return err == nil
 }
 
+// confirmIssued first erases the records of the keys that this one replaces, since no later pass looks for them.
 func (p *pass[P, O]) confirmIssued(ctx context.Context) error {
+	_ = p.eraseIssued(ctx, p.env, p.mg, p.cloud.location, p.id) // Those secrets open nothing any more, so a failure loses nothing.
 	return p.cloud.Client.(kind.Issuer[P]).Confirm(ctx, p.request())
 }
 

@@ -1,6 +1,7 @@
 package kind
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base32"
 	"maps"
@@ -26,6 +27,12 @@ const MaxConsent = maxTagValue
 // MaxDeclared is how many entries a mark keeps: 20 of a resource's 50 tags.
 // Only the object remembers the rest.
 const MaxDeclared = 20 * (maxTagValue / FingerprintLength)
+
+// MaxRevision is the length of the longest password revision.
+const MaxRevision = 128
+
+// maxPastRevisions is how many earlier revisions fit into one tag with the longest present one.
+const maxPastRevisions = (maxTagValue - MaxRevision - 1) / FingerprintLength
 
 const (
 	tagInstallation = MarkPrefix + "installation"
@@ -60,6 +67,8 @@ type Mark struct {
 	PasswordID string
 	// Revision is the password revision that was last acted on.
 	Revision string
+	// PastRevisions holds the Fingerprints of those that were acted on before it, the oldest first.
+	PastRevisions []string
 	// Sends are the attempts to set a password that nobody has confirmed.
 	Sends []Send
 	// Declared holds the sorted Fingerprints of the list entries that the spec declared.
@@ -78,6 +87,21 @@ func (s Send) tagValue() string {
 		return s.PasswordID
 	}
 	return s.PasswordID + " " + s.Began.UTC().Format(time.RFC3339)
+}
+
+// AtRevision returns the mark once a revision has been acted on.
+func (m Mark) AtRevision(revision string) Mark {
+	if m.Revision != "" && m.Revision != revision {
+		past := slices.Concat(m.PastRevisions, []string{Fingerprint(m.Revision)})
+		m.PastRevisions = past[max(0, len(past)-maxPastRevisions):]
+	}
+	m.Revision = revision
+	return m
+}
+
+// LeftBehind reports whether a revision was acted on, and another one after it.
+func (m Mark) LeftBehind(revision string) bool {
+	return revision != m.Revision && slices.Contains(m.PastRevisions, Fingerprint(revision))
 }
 
 // PasswordIDs returns the ids of the passwords that the cloud may hold.
@@ -138,6 +162,10 @@ func (m Mark) Tags() map[string]string {
 		tagPasswordID:   m.PasswordID,
 		tagRevision:     m.Revision,
 	}
+	if len(m.PastRevisions) > 0 {
+		// In one tag they change together, and take no further tag from the user. No revision has a space.
+		tags[tagRevision] += " " + strings.Join(m.PastRevisions, "")
+	}
 	if m.Orphan {
 		tags[tagOnDelete] = "orphan"
 	}
@@ -164,8 +192,9 @@ func MarkFromTags(tags map[string]string) Mark {
 		Consent:    Consent{Namespaces: tags[tagAllowed], Heir: tags[tagHeir]},
 		Orphan:     tags[tagOnDelete] != "",
 		PasswordID: tags[tagPasswordID],
-		Revision:   tags[tagRevision],
 	}
+	revision, past, _ := strings.Cut(tags[tagRevision], " ")
+	m.Revision, m.PastRevisions = revision, SplitFingerprints(past)
 	for key, value := range tags {
 		if id, is := strings.CutPrefix(key, tagSending); is {
 			password, at, _ := strings.Cut(value, " ")
@@ -196,6 +225,9 @@ func Fingerprint(parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:5])[:FingerprintLength])
 }
+
+// RandomID returns 60 random bits as text that is legal in tags, labels and names.
+func RandomID() string { return strings.ToLower(rand.Text()[:12]) }
 
 // SplitFingerprints undoes the joining of Fingerprints.
 func SplitFingerprints(joined string) []string {

@@ -3,6 +3,7 @@ package kind
 import (
 	"context"
 	"fmt"
+	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -66,6 +67,12 @@ type Session interface {
 	DefaultRegion() string
 	// Regions lists the regions of the account, sorted.
 	Regions(ctx context.Context) ([]string, error)
+}
+
+// Timekeeper is a Session whose cloud tells its time. Runs on different machines take turns by that clock.
+type Timekeeper interface {
+	// ClockLead is how far the cloud's clock was ahead of this machine's at the last answer, to within a few seconds.
+	ClockLead() time.Duration
 }
 
 // Config is a ProviderConfig or ClusterProviderConfig, with the way to all that

@@ -2,7 +2,6 @@ package publish
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"maps"
 	"strings"
@@ -73,7 +72,7 @@ func (p *Publisher) writeEntry(ctx context.Context, s source, d kind.Details, st
 		}
 		have, exists := at.entry()
 		if moves && !exists && former.Name == target.Name {
-			want.labels = labels.Merge(want.labels, map[string]string{labelMove: rand.Text()[:12]})
+			want.labels = labels.Merge(want.labels, map[string]string{labelMove: kind.RandomID()})
 		}
 		if old := have.details[keyPassword]; old != "" && old != d[keyPassword] {
 			if err := stillTrue(); err != nil {

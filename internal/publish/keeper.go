@@ -2,7 +2,6 @@ package publish
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"maps"
 	"time"
@@ -26,9 +25,9 @@ type Kept struct {
 	name   string
 	home   copyAt
 	strays []copyAt
-	// spares says that each password also has an entry of its own.
-	spares bool
-	now    time.Time
+	// ofPasswords says that the record is that of a resource's passwords, whose name a later resource may bear.
+	ofPasswords bool
+	now         time.Time
 }
 
 // A copyAt is what one place holds under a record's name.
@@ -50,12 +49,12 @@ func (p *Publisher) Load(ctx context.Context, mg common.Managed, owner kind.Owne
 	if err != nil {
 		return nil, err
 	}
-	k := &Kept{Shared: shared, source: s, name: name, now: now}
+	k := &Kept{Shared: shared, source: s, name: name, ofPasswords: mark != nil, now: now}
 	if k.home, err = home.readRecord(ctx, name, mark); err != nil {
 		return nil, err
 	}
 	e, _ := k.home.slot.entry()
-	k.Record, k.Misplaced, k.spares = k.home.record, e.scheduled && isRecord(e), mark != nil && !k.home.slot.conditional()
+	k.Record, k.Misplaced = k.home.record, e.scheduled && isRecord(e)
 	for _, other := range others {
 		stray, err := other.readRecord(ctx, name, mark)
 		if err != nil && !Unusable(err) {
@@ -129,7 +128,7 @@ func (k *Kept) Save(ctx context.Context, r credential.Record) error {
 		report.Entry = k.source.entry()
 	}
 	if r.Place, r.ErasedAt = k.home.record.Place, (time.Time{}); r.Place == "" {
-		r.Place = rand.Text()[:12]
+		r.Place = kind.RandomID()
 	}
 	if err := k.addSpares(ctx, r); err != nil {
 		return err
@@ -150,9 +149,13 @@ func (k *Kept) Save(ctx context.Context, r credential.Record) error {
 	return k.eraseStrays(ctx)
 }
 
+// addSpares gives each password an entry of its own, in a store with no conditional write.
 func (k *Kept) addSpares(ctx context.Context, r credential.Record) error {
+	if !k.ofPasswords || k.home.slot.conditional() {
+		return nil
+	}
 	for _, p := range r.Passwords {
-		if old, had := k.home.record.Find(p.ID); !k.spares || p.Guessed || (had && !old.Guessed) {
+		if old, had := k.home.record.Find(p.ID); p.Guessed || (had && !old.Guessed) {
 			continue
 		}
 		name := spareName(k.name, p.ID)
@@ -192,12 +195,12 @@ func (k *Kept) Erase(ctx context.Context) error {
 	if err := k.eraseStrays(ctx); err != nil {
 		return err
 	}
-	return k.home.erase(ctx, k.name, k.now)
+	return k.erase(ctx, k.home)
 }
 
 func (k *Kept) eraseStrays(ctx context.Context) error {
 	for _, stray := range k.strays {
-		if err := stray.erase(ctx, k.name, k.now); err != nil {
+		if err := k.erase(ctx, stray); err != nil {
 			return fmt.Errorf("clear the old place of the record: %w", err)
 		}
 	}
@@ -205,12 +208,12 @@ func (k *Kept) eraseStrays(ctx context.Context) error {
 }
 
 // erase first writes over a record of passwords where the store's delete takes no condition.
-func (c copyAt) erase(ctx context.Context, name string, now time.Time) error {
-	if err := c.dropSpares(ctx, name, credential.Record{}); err != nil {
+func (k *Kept) erase(ctx context.Context, c copyAt) error {
+	if err := c.dropSpares(ctx, k.name, credential.Record{}); err != nil {
 		return err
 	}
-	if e, ok := c.slot.entry(); ok && isRecord(e) && c.record.Issued == nil && !c.slot.removesConditionally() {
-		if err := c.write(ctx, name, credential.Record{Life: credential.Gone, Place: c.record.Place, ErasedAt: now}); err != nil {
+	if e, ok := c.slot.entry(); ok && isRecord(e) && (k.ofPasswords || len(c.record.Passwords) > 0) && !c.slot.removesConditionally() {
+		if err := c.write(ctx, k.name, credential.Record{Life: credential.Gone, Place: c.record.Place, ErasedAt: k.now}); err != nil {
 			return err
 		}
 	}

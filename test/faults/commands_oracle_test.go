@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/trimtab-cloud/trimtab/test/internal/stores"
@@ -19,6 +20,8 @@ type ledger struct {
 	supplied map[string]bool
 	// retired is the password that orders had when the files got each revision.
 	retired map[int]string
+	// honoured are the revisions that the tags of orders have named. Any other is a new request, however old its files are.
+	honoured map[string]bool
 	// clusters are the resource ids of the databases that have existed, by name.
 	clusters map[string]string
 	// key is the first access key that was published, and so may be in use.
@@ -29,7 +32,7 @@ type ledger struct {
 }
 
 func newLedger() ledger {
-	return ledger{supplied: map[string]bool{}, retired: map[int]string{}, clusters: map[string]string{}}
+	return ledger{supplied: map[string]bool{}, retired: map[int]string{}, honoured: map[string]bool{}, clusters: map[string]string{}}
 }
 
 // durable reports whether any place that outlives a job satisfies a test. It reads no more states than it must.
@@ -83,6 +86,11 @@ func (tm *team) expectNothingLost() {
 			tm.Fatalf("an empty database was made beside the real one: %s", *db.DBClusterArn)
 		}
 		live[name] = *db.DbClusterResourceId
+		for _, tag := range db.TagList {
+			if revision, _, _ := strings.Cut(*tag.Value, " "); name == orders && *tag.Key == "trimtab.io/password-revision" {
+				l.honoured[revision] = true
+			}
+		}
 		if password := tm.cloud.RDS.Password(name); db.MasterUserSecret == nil && *db.Status != "deleting" && !tm.isKept(password) {
 			tm.Fatalf("the password of %s, %s, is in no durable place: the store holds %v", name, password, tm.entries(tm.files.scope))
 		}
@@ -155,8 +163,8 @@ func (tm *team) expectRotationOnlyIfAsked(j *job, before string) {
 		}
 	case revision == tm.files.revision && now == l.retired[revision] && !l.supplied[now]:
 		tm.Fatalf("%s exits with 0, and the password is the one from before revision %d", j.name, revision)
-	case tm.settled && now != before:
-		tm.Fatalf("%s has changed the password, though a revision as new as its own was applied just before", j.name)
+	case tm.settled && now != before && (revision == tm.files.revision || l.honoured[strconv.Itoa(revision)]):
+		tm.Fatalf("%s has changed the password, though its revision had been acted on", j.name)
 	}
 }
 

@@ -24,6 +24,8 @@ type Session struct {
 	// Region is where calls go: the default region if none was asked for.
 	Region string
 
+	cloudClock
+
 	key     string
 	global  bool
 	clients sync.Map

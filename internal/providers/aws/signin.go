@@ -53,6 +53,7 @@ func (c *Connector) signIn(ctx context.Context, s Settings, key loginKey) (*Sess
 	session := &Session{Account: caller.AccountID, Partition: caller.Partition, Region: cfg.Region, global: key.region == "", began: c.now()}
 	session.key = key.settings + "/" + session.Account + "/" + session.Region
 	session.Config = c.guarded(cfg, session.Location(), func() { session.rejected.Store(true) })
+	session.Config.APIOptions = append(session.Config.APIOptions, session.follow)
 	if creds.CanExpire {
 		session.expires = creds.Expires
 	}
