@@ -56,7 +56,11 @@ func (t *tracker) begin(r reader) *reads {
 }
 
 // note comes before the read itself, so that no change can fall between the two.
+// A pass also finds its own object among its neighbours, and must not be woken by its own writes to that.
 func (r *reads) note(s subject) {
+	if s == (subject{r.reader.of.gvk.GroupKind(), r.reader.req.NamespacedName}) {
+		return
+	}
 	t := r.tracker
 	t.mu.Lock()
 	defer t.mu.Unlock()
