@@ -5,11 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trimtab-cloud/trimtab/internal/apply"
@@ -96,9 +95,10 @@ func declaredAs(manifests []manifest.Object, args []string, namespace string) (g
 	var found []graph.Key
 	for _, m := range manifests {
 		key := m.Key()
-		spellings := []string{key.Kind, key.Kind + "s", key.GroupKind.String()}
+		plural, _ := apimeta.UnsafeGuessKindToResource(m.GroupVersionKind())
+		r := resource{APIResource: metav1.APIResource{Group: plural.Group, Version: plural.Version, Name: plural.Resource, Kind: key.Kind}}
 		inScope := key.Namespace == namespace || key.Namespace == cmp.Or(namespace, metav1.NamespaceDefault)
-		if key.Name == name && inScope && slices.ContainsFunc(spellings, func(s string) bool { return strings.EqualFold(s, kind) }) {
+		if key.Name == name && inScope && r.answersTo(kind) {
 			found = append(found, key)
 		}
 	}

@@ -53,9 +53,7 @@ func newBench(t *testing.T) *bench {
 	url, err := b.cloud.Listen(t.Context(), "127.0.0.1:0")
 	b.must(err)
 
-	secrets := preview.New(preview.Options{})
-	clouds, publisher := catalog.Connect(secrets, binding.CloudOptions{SandboxURL: url}, "system")
-	b.env = &engine.Env{Reader: secrets, Clouds: clouds, Publisher: publisher, Installation: "test", Namespace: "system", NoBatch: true, Clock: b.clock}
+	b.connect(url)
 	b.kind, _ = catalog.For(schema.GroupKind{Group: v1alpha1.GroupVersion.Group, Kind: "DBCluster"})
 	b.db = b.kind.New(false).(*v1alpha1.DBCluster)
 	b.db.Name, b.db.UID, b.db.Spec.DeletionPolicy = "db", "uid", xpv2.DeletionDelete
@@ -65,6 +63,13 @@ func newBench(t *testing.T) *bench {
 		ApplyImmediately: new(true), SkipFinalSnapshot: new(true), BackupRetentionPeriod: new(int32(7)), Port: new(int32(5432)),
 	}
 	return b
+}
+
+// connect starts an empty state that reaches the cloud at url.
+func (b *bench) connect(url string) {
+	secrets := preview.New(preview.Options{})
+	clouds, publisher := catalog.Connect(secrets, binding.CloudOptions{SandboxURL: url}, "system")
+	b.env = &engine.Env{Reader: secrets, Clouds: clouds, Publisher: publisher, Installation: "test", Namespace: "system", NoBatch: true, Clock: b.clock}
 }
 
 func (b *bench) must(err error) {

@@ -43,3 +43,19 @@ func TestASecretNeverPrints(t *testing.T) {
 		t.Fatal(text)
 	}
 }
+
+func TestAMarkKeepsItsLatestRevisionsInOneTag(t *testing.T) {
+	var m Mark
+	revision := func(n int) string { return strings.Repeat("r", MaxRevision-2) + strconv.Itoa(10+n) }
+	for n := range 30 {
+		m = MarkFromTags(m.AtRevision(revision(n)).AtRevision(revision(n)).Tags())
+	}
+	if tags := m.Tags(); len(tags) != 1 || len(tags[tagRevision]) > maxTagValue || m.Revision != revision(29) {
+		t.Errorf("got the tags %v", tags)
+	}
+	for n := range 31 {
+		if want := n >= 11 && n < 29; m.LeftBehind(revision(n)) != want {
+			t.Errorf("revision %d is left behind: want %t", n, want)
+		}
+	}
+}

@@ -15,6 +15,8 @@ import (
 type fakeVault struct {
 	URL  string
 	Down atomic.Bool
+	// NextValueFails is the HTTP status with which the next write of a value fails. Its metadata is written all the same.
+	NextValueFails atomic.Int32
 
 	handler http.Handler
 
@@ -70,6 +72,8 @@ func (v *fakeVault) answer(r *http.Request) (int, map[string]any) {
 		return http.StatusNoContent, nil
 	case !isData:
 		entry.Metadata.Custom = in.Custom
+	case v.NextValueFails.Load() != 0:
+		return int(v.NextValueFails.Swap(0)), map[string]any{"errors": []string{"not written"}}
 	case in.Options.CAS != entry.Metadata.Version:
 		return http.StatusBadRequest, map[string]any{"errors": []string{"check-and-set parameter did not match"}}
 	default:
