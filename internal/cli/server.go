@@ -22,6 +22,7 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/controller"
+	"github.com/trimtab-cloud/trimtab/internal/embedded"
 	"github.com/trimtab-cloud/trimtab/internal/graph"
 )
 
@@ -45,7 +46,7 @@ func (s *server) Client(ctx context.Context) (client.Client, error) {
 		return s.client, nil
 	}
 	defer s.timed("plane")()
-	if err := s.plane.Run(context.WithoutCancel(ctx)); err != nil {
+	if err := s.plane.Run(context.WithoutCancel(ctx), s.coming); err != nil {
 		return nil, err
 	}
 	s.config = s.plane.Config
@@ -90,37 +91,18 @@ func (s *server) Collect(ctx context.Context) error {
 	if s.controlled() {
 		return nil
 	}
-	_, unused, err := s.idleKinds()
-	if err != nil {
-		return err
-	}
-	return s.plane.Collect(ctx, unused)
-}
-
-// idleKinds returns the managed kinds that have no object and will get none. Each kind's controller costs time to start.
-func (s *server) idleKinds() (kinds []schema.GroupVersionKind, resources []schema.GroupResource, err error) {
-	managed, err := s.resourcesWhere(resource.managed)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, r := range managed {
-		if !s.plane.Holds(r.gvr().GroupResource()) && !slices.Contains(s.coming, r.gvk()) {
-			kinds, resources = append(kinds, r.gvk()), append(resources, r.gvr().GroupResource())
-		}
-	}
-	return kinds, resources, nil
+	return s.plane.Collect(ctx)
 }
 
 func (s *server) Control(ctx context.Context, planID string) (<-chan error, error) {
 	if s.controlled() || s.controllerErr != nil {
 		return s.controllerErr, nil
 	}
-	idle, _, err := s.idleKinds()
-	if err = cmp.Or(err, s.Collect(ctx)); err != nil {
+	if err := s.Collect(ctx); err != nil {
 		return nil, err
 	}
 	return s.startControllers(ctx, controller.Options{
-		Plan: planID, Skip: idle, Poll: defaultPoll,
+		Plan: planID, Skip: s.plane.Idle(), Poll: defaultPoll,
 		BeforePass: func(mg common.Managed) { s.passes.Store(graph.KeyOf(mg), time.Now()) },
 		AfterPass:  func(mg common.Managed) { s.passes.Delete(graph.KeyOf(mg)) },
 	})
@@ -132,7 +114,7 @@ func (s *server) Unanswered(key graph.Key) bool {
 }
 
 func (s *server) ManagedKinds() (kinds []schema.GroupVersionKind, err error) {
-	resources, err := s.resourcesWhere(func(r resource) bool { return r.Namespaced && slices.Contains(r.Categories, managedCategory) })
+	resources, err := s.resourcesWhere(func(r resource) bool { return r.Namespaced && slices.Contains(r.Categories, embedded.ManagedCategory) })
 	for _, r := range resources {
 		kinds = append(kinds, r.gvk())
 	}
