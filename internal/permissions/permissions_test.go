@@ -98,7 +98,7 @@ func TestAPolicyFollowsTheFieldsAndNamesOfTheFiles(t *testing.T) {
 		"- iam:PassRole "+iamARN+"role/monitor", "- kms:DescribeKey "+key+"1", "- rds:DescribeDBSubnetGroups "+rds+"subgrp:*")
 	plain.expect("aws", "plan", "+ rds:DescribeDBClusters "+rds+"cluster:*", "- rds:AddTagsToResource "+rds+"cluster:orders")
 
-	printFor(t, role("monitor", "")+cluster("orders", "monitoringInterval: 60, monitoringRoleARNRef: {name: monitor}, kmsKeyID: alias/storage, dbSubnetGroupNameRef: {name: elsewhere}", ""),
+	printFor(t, role("monitor", "")+cluster("orders", "monitoringInterval: 60, monitoringRoleArnRef: {name: monitor}, kmsKeyID: alias/storage, dbSubnetGroupNameRef: {name: elsewhere}", ""),
 		permissions.Options{}).expect("aws", "apply",
 		"+ iam:PassRole "+iamARN+"role/monitor", "+ iam:PassRole "+iamARN+"role/team/monitor", "- iam:PassRole "+iamARN+"role/admin",
 		"+ kms:CreateGrant "+key+"1 kms:resourcealiases alias/storage", "- kms:CreateGrant "+key+"1 kms:resourcealiases alias/other",

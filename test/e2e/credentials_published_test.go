@@ -36,7 +36,7 @@ func bootstrap(scope, spec string) string {
 		kind = binding.KindClusterProviderConfig
 	}
 	return document("aws", "v1beta1", kind, "default", "credentials: "+fromSecret("default", "root")+spec) + iamDoc("Policy", scope+"rights",
-		`forProvider: {name: rights, document: '{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":["ram:*","rds:*"],"Resource":"*"}]}'}`)
+		`forProvider: {name: rights, document: '{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":["ram:*","rds:*","iam:CreateServiceLinkedRole"],"Resource":"*"}]}'}`)
 }
 
 func TestPublishedConfigWorksInOneApplyAndGoesInReverse(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws/iam"
 	"github.com/trimtab-cloud/trimtab/internal/providers/gcp/compute"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
 
 // sideStories make the calls that the logs lack, so that every declared permission has one that
@@ -65,6 +66,10 @@ func shareSide(r *recorder) {
 	}
 	s := newShare(r, shareSpec{ResourceARNs: arns})
 	r.record("share resources that have policies", func() { _, _ = s.client.Create(r.Context(), s.next()) })
+
+	s = newShare(r, shareSpec{ResourceARNs: []string{clusterARN}}).provision()
+	r.cloud.Inject(sim.Fault{Operation: "GetResourceShareAssociations", Match: func(c sim.Call) bool { return c.Mentions("SOURCE") }, Code: "InvalidParameterException"})
+	r.record("read where sources are listed apart", func() { s.get() })
 }
 
 func accessKeySide(r *recorder) {
