@@ -3,11 +3,11 @@
 package interop
 
 import (
-	"bytes"
 	"encoding/json"
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -48,7 +48,7 @@ func teamAccountForMoto(t *testing.T) string {
 	identity := filepath.Join(dir, "identity.yaml")
 	text, err := os.ReadFile(identity)
 	succeeds(t, err)
-	succeeds(t, os.WriteFile(identity, bytes.ReplaceAll(text, []byte("arn:aws:rds:*:*:cluster:payments*"), []byte("*")), 0o600))
+	succeeds(t, os.WriteFile(identity, regexp.MustCompile(`arn:aws:rds:[^"]*`).ReplaceAll(text, []byte("*")), 0o600))
 	return dir
 }
 
