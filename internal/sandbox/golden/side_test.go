@@ -68,7 +68,7 @@ func shareSide(r *recorder) {
 	r.record("share resources that have policies", func() { _, _ = s.client.Create(r.Context(), s.next()) })
 
 	s = newShare(r, shareSpec{ResourceARNs: []string{clusterARN}}).provision()
-	r.cloud.Inject(sim.Fault{Operation: "GetResourceShareAssociations", Match: func(c sim.Call) bool { return c.Mentions("SOURCE") }, Code: "InvalidParameterException"})
+	r.cloud.Inject(sim.Fault{Operation: "GetResourceShareAssociations", Match: func(c sim.Call) bool { return c.Mentions(`"SOURCE"`) }, Code: "InvalidParameterException"})
 	r.record("read where sources are listed apart", func() { s.get() })
 }
 
