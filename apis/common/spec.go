@@ -109,4 +109,11 @@ type ProviderConfigTarget struct {
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
 	Name string `json:"name,omitempty"`
+
+	// SSLMode is for a database's config. require encrypts; verify-full also checks the
+	// server's certificate, for which provider-sql has to trust the cloud's CA. Left out, a
+	// new config gets require, and the setting is then yours to edit.
+	// +optional
+	// +kubebuilder:validation:Enum=require;verify-full
+	SSLMode string `json:"sslMode,omitempty"`
 }

@@ -2,6 +2,7 @@ package common
 
 import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -29,12 +30,28 @@ const (
 	OutlookStuck Outlook = "Stuck"
 )
 
-// Reasons for Synced=False, besides Crossplane's ReconcileError and ReconcilePaused.
+// Reasons why Synced is not True, besides Crossplane's ReconcileError and ReconcilePaused.
 const (
 	// ReasonChanging: a change was sent, or waits its turn.
 	ReasonChanging xpv2.ConditionReason = "Changing"
 	// ReasonRestricted: the cloud differs and the management policies forbid the repair.
 	ReasonRestricted xpv2.ConditionReason = "UpdateRestricted"
+)
+
+// ReasonUpdating goes with Ready=Unknown: the resource serves, and a change to it is under way.
+const ReasonUpdating xpv2.ConditionReason = "Updating"
+
+// Serves reports whether a Ready condition is that of a resource that can be used.
+func Serves(ready xpv2.Condition) bool {
+	return ready.Status == corev1.ConditionTrue || ready.Reason == ReasonUpdating
+}
+
+// The conditions that kstatus reads, and so Flux. A settled object has neither.
+const (
+	// TypeReconciling is True while the outlook is Progressing or Waiting.
+	TypeReconciling xpv2.ConditionType = "Reconciling"
+	// TypeStalled is True while the outlook is Stuck.
+	TypeStalled xpv2.ConditionType = "Stalled"
 )
 
 // TypeSecretKnown is the condition of a kind with a password or a secret key.
@@ -68,6 +85,10 @@ type Report struct {
 	// References are the objects that the spec's references and selectors led to.
 	References []ResolvedReference `json:"references,omitempty"`
 
+	// Resolved holds, by their paths under spec.forProvider, the fields that references
+	// and selectors have filled in. A Composition can patch from here.
+	Resolved map[string]ResolvedField `json:"resolved,omitempty"`
+
 	// ExternalName names the resource that the object manages. While that exists,
 	// the annotation crossplane.io/external-name cannot name another.
 	ExternalName string `json:"externalName,omitempty"`
@@ -89,6 +110,9 @@ type Report struct {
 
 	// Configs names the ProviderConfigs that the object has published and not yet withdrawn.
 	Configs []string `json:"configs,omitempty"`
+
+	// HeldSecret is the connection Secret that is kept from deletion for the users of a published config.
+	HeldSecret xpv2.SecretReference `json:"heldSecret,omitzero"`
 
 	// Returned is set while an object that went back to another provider waits to be taken over again.
 	Returned bool `json:"returned,omitempty"`
@@ -154,6 +178,14 @@ type ResolvedReference struct {
 	Name string `json:"name"`
 	// Value taken from it.
 	Value string `json:"value"`
+}
+
+// ResolvedField is a field as it is sent to the cloud.
+type ResolvedField struct {
+	// Value of a single field.
+	Value string `json:"value,omitempty"`
+	// Values of a list: those that the spec gives, and then those of its references.
+	Values []string `json:"values,omitempty"`
 }
 
 // StoreEntry names an entry of a secret store.

@@ -53,6 +53,10 @@ type Usage interface {
 type Status struct {
 	xpv2.ProviderConfigStatus `json:",inline"`
 
+	// ObservedGeneration is the generation of the spec that was last checked.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
 	// Account is the AWS account that the credentials lead to.
 	// +optional
 	Account string `json:"account,omitempty"`

@@ -40,6 +40,7 @@ func finishCRDs(drafts string) error {
 		if crd.Spec.Scope == extv1.ClusterScoped {
 			requireSecretNamespaces(version.Schema.OpenAPIV3Schema)
 		}
+		defaultStatus(version.Schema.OpenAPIV3Schema)
 		if data, err = json.MarshalIndent(crd, "", "  "); err != nil {
 			return err
 		}
@@ -49,6 +50,15 @@ func finishCRDs(drafts string) error {
 		}
 	}
 	return nil
+}
+
+// defaultStatus gives an object a status before the controller has seen it.
+// Argo CD and kstatus both take an object without one for healthy.
+func defaultStatus(root *extv1.JSONSchemaProps) {
+	if status, has := root.Properties["status"]; has {
+		status.Default = &extv1.JSON{Raw: []byte(`{"observedGeneration":0}`)}
+		root.Properties["status"] = status
+	}
 }
 
 // requireSecretNamespaces finds each SecretKeySelector by its shape. Both scopes

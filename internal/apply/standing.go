@@ -75,7 +75,7 @@ func summary(status common.Status) string {
 	switch {
 	case status.Trimtab.Outlook == common.OutlookSettled:
 		return "Ready"
-	case synced.Status == corev1.ConditionFalse && synced.Message != "":
+	case synced.Status != corev1.ConditionTrue && synced.Message != "":
 		return synced.Message
 	case secret.Reason == common.ReasonLost:
 		return secret.Message

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/config"
@@ -15,6 +16,9 @@ import (
 
 // ErrNoConfig says that a config does not exist.
 var ErrNoConfig = errors.New("does not exist")
+
+// ErrWaiting says that an object waits its turn after another, which exists and reports its own problems.
+var ErrWaiting = errors.New("waiting for")
 
 // ErrControllersCredentials says that a config takes its credentials from the
 // controller's identity, environment or files, and that this process is not the controller.
@@ -39,6 +43,8 @@ type CloudOptions struct {
 	// Untrusted says that the configs are a cluster's, and this process is not its controller. They may
 	// not send its credentials to a host that they name, or have it run a program.
 	Untrusted bool
+	// TenantHosts limits the hosts that namespaced configs may name. It is nil where one user writes all configs.
+	TenantHosts *Hosts
 }
 
 // Clouds turns ProviderConfigs into sessions of their providers.
@@ -107,6 +113,8 @@ func (c *Clouds) Config(ctx context.Context, key ConfigKey) (config.Object, erro
 	switch err := c.reader.Get(ctx, key.ObjectKey, cfg); {
 	case apierrors.IsNotFound(err):
 		return nil, kind.Blocked.Errorf("%s of %s %w", key, key.Group(), ErrNoConfig)
+	case apimeta.IsNoMatchError(err):
+		return nil, kind.Blocked.Errorf("%s of %s %w (nor does its CRD, which Crossplane installs only once a ManagedResourceActivationPolicy names it)", key, key.Group(), ErrNoConfig)
 	case err != nil:
 		return nil, fmt.Errorf("read %s: %w", key, err)
 	}

@@ -77,6 +77,8 @@ func (o openConfig) CheckSource(s xpv2.CredentialsSource) error {
 
 func (o openConfig) CheckTrust(use string) error { return o.clouds.CheckTrust(use) }
 
+func (o openConfig) CheckHost(url string) error { return o.clouds.CheckHost(o.key.Namespace, url) }
+
 func (o openConfig) Credential(ctx context.Context, s *config.Source) (kind.Secret, error) {
 	c := o.clouds
 	if c.inSandbox() && config.IsLocal(s.Source) {

@@ -107,7 +107,7 @@ func (c *Clouds) explainMissing(ctx context.Context, key ConfigKey, missing erro
 	if known := source.GetCondition(common.TypeSecretKnown); known.Reason == common.ReasonLost {
 		return fmt.Errorf("%w, and %s cannot publish it, since its secret is lost: delete that object and apply it anew", missing, source)
 	}
-	return fmt.Errorf("%w yet: waiting for %s to publish it", missing, source)
+	return fmt.Errorf("%w yet: %w %s to publish it", missing, ErrWaiting, source)
 }
 
 // checkCycle follows what a config depends on: the config that it builds on, or

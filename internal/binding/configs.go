@@ -72,6 +72,11 @@ func (f Family) Kinds() []string {
 	})
 }
 
+// ProviderKinds is Kinds without StoreConfig.
+func (f Family) ProviderKinds() []string {
+	return slices.DeleteFunc(f.Kinds(), func(kind string) bool { return kind == KindStoreConfig })
+}
+
 // GVK returns the type of one of the family's configs, or of its usage. One that is not served has no version.
 func (f Family) GVK(kind string) schema.GroupVersionKind {
 	gk := schema.GroupKind{Group: f.Group(), Kind: kind}

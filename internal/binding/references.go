@@ -117,6 +117,8 @@ type Resolver struct {
 // Resolution is what the references led to.
 type Resolution struct {
 	References []common.ResolvedReference
+	// Fields holds, by Path, the whole value of each link that a reference went into.
+	Fields map[string]common.ResolvedField
 	// Unknown holds the Paths of the links that a preview could not fill, or not
 	// completely. The placeholder Unknown stands in for each missing value.
 	Unknown []string
@@ -154,6 +156,9 @@ func Resolve[P any](ctx context.Context, r Resolver, links []Link, want *P) (Res
 			schema.WritableAt(params, link.value).SetZero()
 		}
 		link.fill(params, found)
+		if len(found) > 0 {
+			out.noteField(link, params)
+		}
 		for _, a := range found {
 			out.References = append(out.References, a.ResolvedReference)
 		}
@@ -162,6 +167,20 @@ func Resolve[P any](ctx context.Context, r Resolver, links []Link, want *P) (Res
 		}
 	}
 	return out, nil
+}
+
+func (r *Resolution) noteField(l Link, params reflect.Value) {
+	var field common.ResolvedField
+	if l.many {
+		field.Values, _ = reflect.TypeAssert[[]string](schema.ValueAt(params, l.value))
+		field.Values = slices.Clone(field.Values)
+	} else {
+		field.Value, _ = l.given(params)
+	}
+	if r.Fields == nil {
+		r.Fields = map[string]common.ResolvedField{}
+	}
+	r.Fields[l.Path] = field
 }
 
 // sameTarget reports whether a given value is the resolved one, in full or in its short form.

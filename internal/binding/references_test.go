@@ -111,6 +111,10 @@ func TestAPreviewListsWhatItCannotKnow(t *testing.T) {
 			if d := cmp.Diff([]string{c.arn, c.name, c.arn}, values) + cmp.Diff(c.unknown, got.Unknown); d != "" {
 				t.Error(d)
 			}
+			fields := map[string]common.ResolvedField{"settings.monitoring.role": {Value: c.arn}, "name": {Value: c.name}, "shared": {Values: want.Shared}}
+			if d := cmp.Diff(fields, got.Fields); d != "" {
+				t.Error(d)
+			}
 			if d := cmp.Diff(newReferrer().params, mg.params); d != "" {
 				t.Errorf("the spec was written: %s", d)
 			}

@@ -160,7 +160,7 @@ func (r Resolver) read(t target, obj client.Object) (answer, error) {
 	case t.link.id != "" && ready(obj):
 		return ref, kind.Blocked.Errorf("%s has no %s in its status: give fieldPath, or the %[2]s itself", t, t.link.id)
 	default:
-		return ref, kind.Blocked.Errorf("waiting for %s to be Ready", t)
+		return ref, kind.Blocked.Errorf("%w %s to be Ready", ErrWaiting, t)
 	}
 }
 
@@ -202,7 +202,7 @@ func (t target) idPaths(paved *fieldpath.Paved) []string {
 // ready is also true of another provider's object that has no Ready condition.
 func ready(obj client.Object) bool {
 	if mg, ours := obj.(resource.Conditioned); ours {
-		return mg.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue
+		return common.Serves(mg.GetCondition(xpv2.TypeReady))
 	}
 	var status xpv2.ConditionedStatus
 	if paved, err := fieldpath.PaveObject(obj); err == nil {

@@ -166,8 +166,3 @@ func (c *trackingClient) write(ctx context.Context, obj client.Object, send func
 	}
 	return send()
 }
-
-func isObject(obj runtime.Object) bool {
-	_, is := obj.(client.Object)
-	return is
-}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -146,8 +147,9 @@ func (s *shared) setupScope(namespaced bool) error {
 	for _, k := range s.Kinds {
 		cloud := k.Info().Cloud
 		if configs[cloud] == nil {
-			configs[cloud] = s.configKinds(binding.Family{Cloud: string(cloud), Namespaced: namespaced})
-			if err := s.gated(func() error { return s.setupConfigs(cloud, namespaced) }, configs[cloud]); err != nil {
+			family := binding.Family{Cloud: string(cloud), Namespaced: namespaced}
+			configs[cloud] = configKinds(family)
+			if err := s.setupConfigs(family); err != nil {
 				return err
 			}
 		}
@@ -175,26 +177,37 @@ func (s *shared) gated(start func() error, needs []schema.GroupVersionKind) erro
 	return nil
 }
 
-// configKinds returns the provider config, usage and store kinds of a family.
-func (s *shared) configKinds(f binding.Family) []schema.GroupVersionKind {
-	var kinds []schema.GroupVersionKind
-	for gvk := range s.mgr.GetScheme().AllKnownTypes() {
-		if gvk.Group != f.Group() {
-			continue
-		}
-		if obj, _ := s.mgr.GetScheme().New(gvk); isObject(obj) {
-			kinds = append(kinds, gvk)
-		}
+// configKinds returns the provider config and usage kinds of a family, without which no managed kind can start.
+func configKinds(f binding.Family) []schema.GroupVersionKind {
+	kinds := []schema.GroupVersionKind{f.GVK(binding.KindUsage)}
+	for _, kind := range f.ProviderKinds() {
+		kinds = append(kinds, f.GVK(kind))
 	}
 	return kinds
 }
 
-func (s *shared) setupConfigs(cloud engine.Cloud, namespaced bool) error {
-	family := binding.Family{Cloud: string(cloud), Namespaced: namespaced}
-	for _, kind := range family.Kinds() {
-		if err := s.client.index(s.env.Clouds.NewConfig(family, kind)); err != nil {
+// setupConfigs gates StoreConfigs apart. Crossplane treats their CRD as a managed
+// kind's, so an activation policy may leave it out.
+func (s *shared) setupConfigs(f binding.Family) error {
+	start := sync.OnceValues(func() (*providerconfig.Controller, error) {
+		return providerconfig.Setup(s.mgr, s.client, s.env.Clouds, f)
+	})
+	watch := func(kinds ...string) func() error {
+		return func() error {
+			c, err := start()
+			for _, kind := range kinds {
+				if err == nil {
+					err = s.client.index(s.env.Clouds.NewConfig(f, kind))
+				}
+				if err == nil {
+					err = c.Watch(kind)
+				}
+			}
 			return err
 		}
 	}
-	return providerconfig.Setup(s.mgr, s.client, s.env.Clouds, family)
+	if err := s.gated(watch(f.ProviderKinds()...), configKinds(f)); err != nil || !slices.Contains(f.Kinds(), binding.KindStoreConfig) {
+		return err
+	}
+	return s.gated(watch(binding.KindStoreConfig), append(configKinds(f), f.GVK(binding.KindStoreConfig)))
 }

@@ -67,7 +67,7 @@ func (m *metrics) record(before common.Managed, outcome engine.Outcome, h *histo
 		histogram.WithLabelValues(before.GetObjectKind().GroupVersionKind().String()).Observe(time.Since(since).Seconds())
 	}
 	created := before.GetCreationTimestamp().Time
-	if before.GetCondition(xpv2.TypeSynced).Status == corev1.ConditionUnknown {
+	if before.GetCondition(xpv2.TypeSynced).Reason == "" {
 		observe(m.toReconcile, created)
 		h.awaitsReady = true
 	}
@@ -107,7 +107,7 @@ func (m *metrics) watchStates(mgr manager.Manager, gvk schema.GroupVersionKind) 
 			mg, _ := obj.(resource.Managed)
 			exists.Add(by)
 			for condition, gauge := range holds {
-				if mg.GetCondition(condition).Status == corev1.ConditionTrue {
+				if c := mg.GetCondition(condition); c.Status == corev1.ConditionTrue || c.Reason == common.ReasonUpdating {
 					gauge.Add(by)
 				}
 			}

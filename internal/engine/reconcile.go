@@ -185,10 +185,12 @@ func release(ctx context.Context, mg common.Managed, store Store) (released bool
 
 // halt reports an object that nothing is done about until it is edited.
 func (e *Env) halt(mg common.Managed, synced xpv2.Condition) {
+	before := conditionsOf(mg)
 	acknowledge(mg)
 	e.setCondition(mg, synced)
 	e.setCondition(mg, xpv2.PausedUnknown())
 	mg.GetStatus().Trimtab.Outlook = common.OutlookStuck
+	e.showOutlook(mg, before, false)
 }
 
 // endUnexamined ends a pass that never came to look at the cloud.
@@ -196,9 +198,11 @@ func (e *Env) endUnexamined(mg common.Managed, m *Memory, released bool, failure
 	if released || kerrors.IsConflict(failure) {
 		return Outcome{Released: released}, failure
 	}
+	before := conditionsOf(mg)
 	acknowledge(mg)
 	m.failures++
 	e.setCondition(mg, xpv2.ReconcileError(failure))
 	mg.GetStatus().Trimtab.Outlook = outlookOf(kind.ClassOf(failure), m.failures)
+	e.showOutlook(mg, before, false)
 	return Outcome{Next: e.Timing.OrDefault().backoff(kind.ClassOf(failure), m.failures)}, nil
 }

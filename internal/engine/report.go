@@ -59,7 +59,7 @@ func (p *pass[P, O]) cause(failure error) error {
 
 // describe derives the whole status from what the pass found.
 func (p *pass[P, O]) describe(failure error) {
-	cause := p.cause(failure)
+	cause, before := p.cause(failure), conditionsOf(p.mg)
 	if p.read {
 		p.describeResource()
 	}
@@ -71,6 +71,7 @@ func (p *pass[P, O]) describe(failure error) {
 	p.env.setCondition(p.mg, upToDate)
 	p.report.Outlook = p.outlook(cause)
 	p.spendPermit()
+	p.env.showOutlook(p.mg, before, p.atWork(cause, before))
 }
 
 func (p *pass[P, O]) describeResource() {

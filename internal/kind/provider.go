@@ -84,6 +84,8 @@ type Config interface {
 	// CheckTrust refuses a use of this machine that is safe only with configs of its
 	// own user: sending its credentials to a host that they name, or running a program.
 	CheckTrust(use string) error
+	// CheckHost refuses a URL that this config may not name.
+	CheckHost(url string) error
 	// Credential reads the text that s names. In the sandbox a missing one is
 	// empty, so that real manifests run there without their Secrets.
 	Credential(ctx context.Context, s *config.Source) (Secret, error)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
@@ -194,7 +193,7 @@ func (p *planner) requireFinishedTargets(ctx context.Context, e *entry) error {
 		if err != nil {
 			return err
 		}
-		if mg, is := target.(common.Managed); is && mg.GetCondition(xpv2.TypeReady).Status != corev1.ConditionTrue {
+		if mg, is := target.(common.Managed); is && !common.Serves(mg.GetCondition(xpv2.TypeReady)) {
 			e.step.block(fmt.Sprintf("it needs %s, which is not Ready and not in these files: apply the two together", key))
 		}
 	}

@@ -41,6 +41,7 @@ func parse(args []string, usage io.Writer) (Options, error) {
 	flags.StringVar(&o.Context, "context", "", "use the cluster of this kubeconfig `context` instead of the pod's own")
 	flags.StringVar(&o.Installation, "installation", "", "`name` that marks cloud resources as ours (default: derived from the cluster)")
 	flags.TextVar(&o.LogLevel, "log-level", slog.LevelInfo, "`level` of the log: debug, info, warn or error")
+	applyInherited := o.addInheritedFlags(flags)
 	if err := flags.Parse(args); err != nil {
 		return o, err
 	}
@@ -48,5 +49,6 @@ func parse(args []string, usage io.Writer) (Options, error) {
 		return o, fmt.Errorf("unexpected argument %q: see --help", flags.Arg(0))
 	}
 	err := envflag.Apply(flags)
+	applyInherited()
 	return o, err
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/controller"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/takeover"
 )
 
 // Options are the provider's settings. AddFlags explains most of them.
@@ -39,6 +40,10 @@ type Options struct {
 	MetricsAddress, HealthAddress string
 	PprofAddress, SandboxURL      string
 	NoBatch                       bool
+	TenantHosts                   []string
+
+	// needless are the arguments that were meant for the provider that came before.
+	needless []takeover.Argument
 }
 
 // AddFlags declares the flags that only a controller in a cluster has.
@@ -48,6 +53,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 		"`namespace` for the lease, the installation's name and the passwords of cluster-scoped objects")
 	flags.BoolVar(&o.LegacyKinds, "legacy-kinds", false, "also serve the cluster-scoped kinds; never beside provider-aws or provider-gcp")
 	flags.StringSliceVar(&o.Kinds, "kinds", nil, "serve only these `kinds`, such as DBCluster,DBInstance")
+	flags.StringSliceVar(&o.TenantHosts, "tenant-hosts", nil, "the `hosts` that a namespaced config may name, such as vault.example.com:8200,*.example.net")
 	flags.StringVar(&o.Shard, "shard", "", "reconcile only the objects that match this label `selector`, under a lease of its own")
 	flags.DurationVar(&o.Poll, "poll", time.Minute, "how often each resource is compared with the cloud")
 	flags.DurationVar(&o.LeaseDuration, "lease-duration", 30*time.Second, "how long a standby waits for a leader that has died")
@@ -78,9 +84,13 @@ func (o Options) controllerOptions() (controller.Options, error) {
 	if u, err := url.Parse(o.SandboxURL); o.SandboxURL != "" && (err != nil || u.Host == "") {
 		errs = append(errs, fmt.Errorf("--sandbox-url %q is not a URL such as http://127.0.0.1:4566", o.SandboxURL))
 	}
+	hosts, err := binding.ParseHosts(o.TenantHosts)
+	if err != nil {
+		errs = append(errs, fmt.Errorf("--tenant-hosts: %w", err))
+	}
 	return controller.Options{
 		Installation: o.Installation, Namespace: o.Namespace, Poll: o.Poll, Kinds: kinds, Shard: shard, NoBatch: o.NoBatch,
-		Namespaced: true, Legacy: o.LegacyKinds, Clouds: binding.CloudOptions{SandboxURL: o.SandboxURL},
+		Namespaced: true, Legacy: o.LegacyKinds, Clouds: binding.CloudOptions{SandboxURL: o.SandboxURL, TenantHosts: hosts},
 	}, errors.Join(errs...)
 }
 

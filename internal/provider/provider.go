@@ -50,6 +50,9 @@ func Run(ctx context.Context, o Options, logs io.Writer) error {
 	co.Log = logr.FromSlogHandler(slog.NewJSONHandler(logs, &slog.HandlerOptions{Level: o.LogLevel}))
 	klog.SetLogger(co.Log)
 	ctrllog.SetLogger(co.Log)
+	for _, arg := range o.needless {
+		co.Log.Info("An argument has no effect, and can be removed", "argument", "--"+arg.Name, "because", arg.Why)
+	}
 
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(garbagePercent)

@@ -2,8 +2,10 @@ package provider
 
 import (
 	"io"
+	"log/slog"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,6 +21,7 @@ func TestBadSettingsAreRefusedByFlag(t *testing.T) {
 		"--namespace=":             "--namespace",
 		"--poll=0s":                "--poll",
 		"--sandbox-url=sandbox":    "--sandbox-url",
+		"--tenant-hosts=https://a": "--tenant-hosts",
 		"--colour":                 "unknown flag",
 		"run":                      `unexpected argument \"run\"`,
 	} {
@@ -38,8 +41,20 @@ func TestOnlyNamespacedKindsAreServedUnlessAsked(t *testing.T) {
 			t.Fatal(err)
 		}
 		co, err := o.controllerOptions()
-		if err != nil || !co.Namespaced || co.Legacy != (legacy != "") || len(co.Kinds) != 1 || co.Clouds.Ambient {
+		if err != nil || !co.Namespaced || co.Legacy != (legacy != "") || len(co.Kinds) != 1 || co.Clouds.Ambient || co.Clouds.TenantHosts == nil {
 			t.Errorf("TRIMTAB_LEGACY_KINDS=%s gave %+v, %v", legacy, co, err)
+		}
+	}
+}
+
+func TestArgumentsOfTheReplacedProvidersAreAccepted(t *testing.T) {
+	for _, args := range []string{
+		"--debug --sync=1h --poll 10m --leader-election --max-reconcile-rate 100 --enable-management-policies --enable-external-secret-stores",
+		"-d -l -s 1h --poll=10m --ess-tls-cert-dir /tls --namespace crossplane-system",
+	} {
+		o, err := parse(strings.Fields(args), io.Discard)
+		if err != nil || o.LogLevel != slog.LevelDebug || o.Poll != 10*time.Minute || len(o.needless) < 3 {
+			t.Errorf("%s: got %+v, %v", args, o, err)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package publish
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -30,7 +31,10 @@ func (p *Publisher) publishConfig(ctx context.Context, s source, d kind.Details,
 			return err
 		}
 	}
-	return p.withdrawFormerConfigs(ctx, s)
+	if err := p.withdrawFormerConfigs(ctx, s); err != nil {
+		return err
+	}
+	return p.holdSecret(ctx, s)
 }
 
 // publishWantedConfig writes the ProviderConfig once there is something to act with.
@@ -70,7 +74,7 @@ func (p *Publisher) publishSQL(ctx context.Context, s source, db kind.Database, 
 	}
 	cfg := takeover.NewSQLConfig(db, s.family().Namespaced)
 	err := p.writeConfig(ctx, s, cfg.Unstructured, cfg.GroupVersionKind(), func() (*corev1.Secret, error) {
-		return secret, cfg.UseSecret(secret.Namespace, secret.Name)
+		return secret, errors.Join(cfg.UseSecret(secret.Namespace, secret.Name), cfg.UseSSLMode(s.GetPublishing().PublishProviderConfigTo.SSLMode))
 	})
 	if apimeta.IsNoMatchError(err) {
 		return cfg.NotInstalled()

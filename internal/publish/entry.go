@@ -49,6 +49,7 @@ func (p *Publisher) readEntry(ctx context.Context, s source, from common.StoreEn
 	err = p.store(s, from.Store)(ctx, from.Name, func(at slot) error {
 		if e, ok := at.entry(); ok && s.owns(e) {
 			d = e.details
+			return e.withheld
 		}
 		return nil
 	})

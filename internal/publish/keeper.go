@@ -84,6 +84,7 @@ func (with place) read(ctx context.Context, name string) (c copyAt, err error) {
 		c.slot = at
 		if e, ok := at.entry(); ok && isRecord(e) {
 			c.record = credential.Decode(e.details)
+			return e.withheld
 		}
 		return nil
 	})

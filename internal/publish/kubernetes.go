@@ -58,11 +58,26 @@ func (s *Stores) connectKubernetes(ctx context.Context, key binding.ConfigKey, s
 		if err != nil {
 			return nil, err
 		}
+		if err := s.checkServer(key, cfg); err != nil {
+			return nil, fmt.Errorf("the kubeconfig of kubernetes.auth: %w", err)
+		}
 		mapper := apimeta.NewDefaultRESTMapper(nil)
 		mapper.Add(corev1.SchemeGroupVersion.WithKind("Secret"), apimeta.RESTScopeNamespace)
 		c, err := client.New(cfg, client.Options{Scheme: s.client.Scheme(), Mapper: mapper})
 		return kubernetes{client: c, namespace: scope}, kind.Blocked.Wrap(err)
 	})
+}
+
+// checkServer checks the cluster's address, and that of its proxy.
+func (s *Stores) checkServer(key binding.ConfigKey, cfg *rest.Config) error {
+	if err := s.clouds.CheckHost(key.Namespace, cfg.Host); err != nil || cfg.Proxy == nil {
+		return err
+	}
+	proxy, err := cfg.Proxy(nil) // A kubeconfig's proxy is the same for every request.
+	if err != nil {
+		return err
+	}
+	return s.clouds.CheckHost(key.Namespace, proxy.String())
 }
 
 func restConfig(kubeconfig kind.Secret, checkBorrowed func(field string) error) (*rest.Config, error) {

@@ -111,13 +111,21 @@ func (p *Publisher) Copies(ctx context.Context, mg common.Managed, owner kind.Ow
 	former, formerErr := p.readEntry(ctx, s, s.formerEntry())
 	secret, secretErr := p.readSecret(ctx, s)
 	copies := slices.DeleteFunc([]kind.Details{entry, former, secret}, func(d kind.Details) bool { return len(d) == 0 })
-	return copies, cmp.Or(entryErr, unlessUnusable(formerErr), secretErr)
+	errs := []error{entryErr, unlessUnusable(formerErr), secretErr}
+	if len(copies) > 0 {
+		// An entry that cannot be read matters only if it may be the last copy.
+		errs = slices.DeleteFunc(errs, func(err error) bool { return errors.Is(err, ErrWithheld) })
+	}
+	return copies, cmp.Or(errs...)
 }
 
 // Unpublish removes the store's entry, unless the resource is orphaned. The
 // garbage collector removes the Secret and the ProviderConfig.
 func (p *Publisher) Unpublish(ctx context.Context, mg common.Managed, owner kind.Owner, orphan bool) error {
 	s, err := p.source(mg, owner)
+	if err == nil {
+		err = p.endHold(ctx, s)
+	}
 	if err != nil || orphan || !s.mayHaveEntry() {
 		return err
 	}

@@ -20,14 +20,19 @@ import (
 // namePattern is one part of a path. It cannot be empty or start with a dot.
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`)
 
+// ErrWithheld says that a store has an entry and does not give its value.
+var ErrWithheld = errors.New("may be the only copy of a secret")
+
 // An entry is what a store holds under one name.
 type entry struct {
 	// details is nil if the entry has no readable value.
 	details kind.Details
 	// scheduled says that the entry awaits deletion, and cannot be read until it is restored.
 	scheduled bool
-	owner     kind.Owner
-	labels    map[string]string
+	// withheld says why a value that the entry once had cannot be read, and how to get it back.
+	withheld error
+	owner    kind.Owner
+	labels   map[string]string
 	// annotations and secretType are for Kubernetes only.
 	annotations map[string]string
 	secretType  string

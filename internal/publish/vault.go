@@ -146,6 +146,7 @@ type vaultMetadata struct {
 	Version        int               `json:"version"`
 	CurrentVersion int               `json:"current_version"`
 	Custom         map[string]string `json:"custom_metadata"`
+	Destroyed      bool              `json:"destroyed"`
 }
 
 type vaultVersion struct {
@@ -169,7 +170,20 @@ func openVaultV2(ctx context.Context, s vaultSlot) (slot, error) {
 	}
 	s.exists, s.have = true, entryFromTags(latest.Metadata.Custom)
 	s.have.details, s.version = vaultDetails(latest.Data), max(latest.Metadata.Version, latest.Metadata.CurrentVersion)
+	if latest.Data == nil && s.version > 0 {
+		s.have.withheld = s.deletedVersion(latest.Metadata.Destroyed)
+	}
 	return vaultV2{s}, nil
+}
+
+// deletedVersion explains a latest version that was deleted, or has outlived the mount's delete_version_after.
+func (s vaultSlot) deletedVersion(destroyed bool) error {
+	at := s.path("")
+	state, cure := "is deleted or has expired", fmt.Sprintf("bring it back with `vault kv undelete -versions=%d %s`", s.version, at)
+	if destroyed {
+		state, cure = "is destroyed", "bring an earlier one back with `vault kv rollback`"
+	}
+	return kind.Blocked.Errorf("version %d of %s %s, and %w: %s, or give it up with `vault kv metadata delete %s`", s.version, at, state, ErrWithheld, cure, at)
 }
 
 // put writes the owner first, so that a crash cannot leave a value that nobody owns.

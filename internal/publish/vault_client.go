@@ -11,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"path"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -37,10 +36,12 @@ type vault struct {
 	scope string
 	// jwt is the service account's token, for Kubernetes auth.
 	jwt           kind.Secret
+	readOnly      bool
+	now           func() time.Time
 	engineChecked atomic.Bool
 
 	mu          sync.Mutex
-	renewAt     time.Time
+	token       vaultToken
 	outage      error
 	outageUntil time.Time
 }
@@ -60,6 +61,9 @@ func (s *Stores) connectVault(ctx context.Context, key binding.ConfigKey, spec *
 	if err != nil {
 		return nil, fmt.Errorf("vault.auth: %w", err)
 	}
+	if err := s.clouds.CheckHost(key.Namespace, spec.Server); err != nil {
+		return nil, fmt.Errorf("vault.server: %w", err)
+	}
 	var ca kind.Secret
 	if spec.CABundle != nil {
 		if ca, err = s.clouds.Value(ctx, key.Namespace, spec.CABundle); err != nil {
@@ -71,11 +75,11 @@ func (s *Stores) connectVault(ctx context.Context, key binding.ConfigKey, spec *
 		return nil, err
 	}
 	return s.cached(key, strings.Join([]string{string(settings), scope, string(token), string(ca)}, "\x00"), func() (backend, error) {
-		return newVault(*spec, scope, kind.Secret(strings.TrimSpace(string(token))), ca)
+		return newVault(*spec, scope, kind.Secret(strings.TrimSpace(string(token))), ca, s.clouds.Options().ReadOnly)
 	})
 }
 
-func newVault(spec config.VaultStore, scope string, token, ca kind.Secret) (*vault, error) {
+func newVault(spec config.VaultStore, scope string, token, ca kind.Secret, readOnly bool) (*vault, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	if ca != "" {
 		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
@@ -97,7 +101,7 @@ func newVault(spec config.VaultStore, scope string, token, ca kind.Secret) (*vau
 	if spec.Namespace != "" {
 		c.SetNamespace(spec.Namespace)
 	}
-	v := &vault{api: c, spec: spec, scope: scope}
+	v := &vault{api: c, spec: spec, scope: scope, readOnly: readOnly, now: time.Now}
 	if spec.Auth.Kubernetes != nil {
 		v.jwt = token
 	} else {
@@ -125,28 +129,14 @@ func (v *vault) call(ctx context.Context, action, at string, request func() erro
 func (v *vault) prepare(ctx context.Context) error {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	auth := v.spec.Auth.Kubernetes
-	switch {
-	case time.Now().Before(v.outageUntil):
+	if v.now().Before(v.outageUntil) {
 		return v.outage
-	case auth == nil || time.Now().Before(v.renewAt):
-		return nil
 	}
-	answer, err := v.api.Logical().WriteWithContext(ctx, path.Join("auth", cmp.Or(auth.MountPath, "kubernetes"), "login"),
-		map[string]any{"role": auth.Role, "jwt": string(v.jwt)})
-	if err == nil && (answer == nil || answer.Auth == nil) {
-		err = kind.Blocked.Errorf("Vault gave no token")
-	}
-	if err != nil {
-		return v.remember(fmt.Errorf("sign in as role %q: %w", auth.Role, v.failed(ctx, err)))
-	}
-	v.api.SetToken(answer.Auth.ClientToken)
-	v.renewAt = time.Now().Add(cmp.Or(time.Duration(answer.Auth.LeaseDuration)*time.Second, time.Hour) * 2 / 3)
-	return nil
+	return v.freshenToken(ctx)
 }
 
 func (v *vault) remember(err error) error {
-	v.outage, v.outageUntil = err, time.Now().Add(outageMemory)
+	v.outage, v.outageUntil = err, v.now().Add(outageMemory)
 	return err
 }
 
@@ -170,7 +160,7 @@ func (v *vault) failed(ctx context.Context, err error) error {
 	class, advice := kind.Blocked, ""
 	switch code := answer.StatusCode; {
 	case code == http.StatusForbidden:
-		class, advice, v.renewAt = kind.Denied, "; check vault.auth and its policy", time.Time{}
+		class, advice, v.token.denied = kind.Denied, "; check vault.auth and its policy", true
 	case code == http.StatusBadRequest && strings.Contains(text, "check-and-set parameter did not match"):
 		return kind.ErrRaced // Vault has no code for it.
 	case code == http.StatusTooManyRequests:

@@ -1,11 +1,15 @@
 package takeover
 
 import (
+	"cmp"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
+
+const sourcePostgreSQL = "PostgreSQLConnectionSecret"
 
 // SQLConfig is a ProviderConfig of provider-sql.
 type SQLConfig struct {
@@ -20,7 +24,7 @@ type SQLConfig struct {
 func NewSQLConfig(db kind.Database, namespaced bool) SQLConfig {
 	group, source := "mysql.sql", "MySQLConnectionSecret"
 	if db.Protocol == "postgresql" {
-		group, source = "postgresql.sql", "PostgreSQLConnectionSecret"
+		group, source = "postgresql.sql", sourcePostgreSQL
 	}
 	if namespaced {
 		group += ".m"
@@ -30,13 +34,31 @@ func NewSQLConfig(db kind.Database, namespaced bool) SQLConfig {
 	return cfg
 }
 
-// UseSecret sets the credentials, and leaves settings such as sslMode to the user.
+// UseSecret sets the credentials, and leaves the other settings to the user.
 func (c SQLConfig) UseSecret(namespace, name string) error {
 	ref := map[string]any{"name": name}
 	if !c.namespaced {
 		ref["namespace"] = namespace
 	}
 	return unstructured.SetNestedMap(c.Object, map[string]any{"source": c.source, "connectionSecretRef": ref}, "spec", "credentials")
+}
+
+// UseSSLMode sets how the config connects. With no mode it leaves a stored config as it is, and
+// has a new one encrypt without verifying: provider-sql's image lacks the CAs of managed databases,
+// so its own default for PostgreSQL, verify-full, cannot connect.
+func (c SQLConfig) UseSSLMode(mode string) error {
+	if mode == "" && c.GetResourceVersion() != "" {
+		return nil
+	}
+	mode = cmp.Or(mode, "require")
+	if c.source == sourcePostgreSQL {
+		return unstructured.SetNestedField(c.Object, mode, "spec", "sslMode")
+	}
+	tls := "skip-verify"
+	if mode == "verify-full" {
+		tls = "true"
+	}
+	return unstructured.SetNestedField(c.Object, tls, "spec", "tls")
 }
 
 // CheckUnused returns a Blocked error while provider-sql counts users of the config.

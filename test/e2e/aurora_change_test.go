@@ -77,8 +77,8 @@ func TestAuroraEditWaitsForABusyOrStoppedCluster(t *testing.T) {
 	must(t, e.Cloud.RDS.SetClusterStatus("orders", "modifying"))
 	e.Edit(ordersCluster, "copyTagsToSnapshot: false")
 	e.Says(ordersCluster, common.OutlookProgressing, "modifying", "copyTagsToSnapshot")
-	e.checkOrders(xpv2.TypeReady, corev1.ConditionTrue)
-	e.checkOrders(xpv2.TypeSynced, corev1.ConditionFalse)
+	e.checkOrders(xpv2.TypeReady, corev1.ConditionUnknown)
+	e.checkOrders(xpv2.TypeSynced, corev1.ConditionUnknown)
 
 	must(t, e.Cloud.RDS.SetClusterStatus("orders", "stopped"))
 	e.Says(ordersCluster, common.OutlookStuck, "stopped", "left alone")

@@ -6,7 +6,9 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -222,11 +224,11 @@ func TestClusterPublishesAConfigForProviderSQL(t *testing.T) {
 		t.Errorf("a config without a Secret: got %v", err)
 	}
 	for _, c := range []struct {
-		scope, name, group, secretRef string
-		crdScope                      extv1.ResourceScope
+		scope, name, group, secretRef, policy string
+		crdScope                              extv1.ResourceScope
 	}{
-		{"", "wide", "postgresql.sql.crossplane.io", `{"name":"wide","namespace":"default"}`, extv1.ClusterScoped},
-		{"default/", "local", "postgresql.sql.m.crossplane.io", `{"name":"local"}`, extv1.NamespaceScoped},
+		{"", "wide", "postgresql.sql.crossplane.io", `{"name":"wide","namespace":"default"}`, ", deletionPolicy: Orphan", extv1.ClusterScoped},
+		{"default/", "local", "postgresql.sql.m.crossplane.io", `{"name":"local"}`, "", extv1.NamespaceScoped},
 	} {
 		cluster := e.Apply(databaseDoc(c.scope+c.name, "publishProviderConfigTo: {}, "+secretTarget(c.scope, c.name)))[0]
 		e.Says(cluster, common.OutlookWaiting, c.group+", which is not installed")
@@ -235,16 +237,37 @@ func TestClusterPublishesAConfigForProviderSQL(t *testing.T) {
 
 		config := &unstructured.Unstructured{Object: map[string]any{"apiVersion": c.group + "/v1alpha1", "kind": "ProviderConfig"}}
 		must(t, e.client.Get(e.ctx, client.ObjectKey{Namespace: strings.TrimSuffix(c.scope, "/"), Name: c.name}, config))
-		if got, want := toText(config.Object["spec"]), `{"credentials":{"connectionSecretRef":`+c.secretRef+`,"source":"PostgreSQLConnectionSecret"}}`; !strings.Contains(got, want) {
+		if got, want := toText(config.Object["spec"]), `{"credentials":{"connectionSecretRef":`+c.secretRef+`,"source":"PostgreSQLConnectionSecret"},"sslMode":"require"}`; !strings.Contains(got, want) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 		setUsers := func(n string) {
 			must(t, e.client.Patch(e.ctx, config, client.RawPatch(client.Merge.Type(), []byte(`{"status":{"users":`+n+`}}`))))
 		}
+		e.Patch(cluster, "{spec: {publishProviderConfigTo: {sslMode: verify-full}"+c.policy+"}}")
+		e.Settled(cluster)
 		setUsers("2")
-		e.Delete(cluster)
+		if got := toText(config.Object["spec"]); !strings.Contains(got, `"sslMode":"verify-full"`) {
+			t.Errorf("got %s", got)
+		}
+
+		// As in a foreground deletion, the config waits for its users and the Secret is deleted.
+		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: c.name}}
+		setFinalizers := func(list string) {
+			must(t, e.client.Patch(e.ctx, config, client.RawPatch(client.Merge.Type(), []byte(`{"metadata":{"finalizers":`+list+`}}`))))
+		}
+		setFinalizers(`["in-use.crossplane.io"]`)
+		must(t, e.client.Delete(e.ctx, config))
+		must(t, e.client.Delete(e.ctx, e.blank(cluster), client.PropagationPolicy(metav1.DeletePropagationForeground)))
+		must(t, e.client.Delete(e.ctx, secret))
 		e.Says(cluster, common.OutlookWaiting, "still used (users: 2)")
+		if err := e.client.Get(e.ctx, client.ObjectKeyFromObject(secret), secret); err != nil || len(secret.Data["password"]) == 0 {
+			t.Errorf("the config's users have lost their password: %v", err)
+		}
 		setUsers("0")
+		setFinalizers("null")
 		e.Gone(cluster)
+		e.Eventually("the Secret to go", func() bool {
+			return apierrors.IsNotFound(e.client.Get(e.ctx, client.ObjectKeyFromObject(secret), secret))
+		})
 	}
 }

@@ -21,6 +21,7 @@ func (e inCluster) takeOver() {
 	const partner, former = "210987654321", "333333333333"
 	t := e.t
 	revision, unserved := e.inheritCRDs()
+	crossplane := e.installCrossplane(revision)
 	e.must(e.cloud.RAM.JoinOrganization("o-home", "123456789012", partner, former))
 	configs := e.apply(legacyConfigs, e.cloudURL)
 	stale := e.inheritShare("stale", true, partner, former)
@@ -43,8 +44,8 @@ func (e inCluster) takeOver() {
 	e.AwaitRefusal(t, stale, former)
 	e.trimtab("get").Exits(0).Prints("stale")
 
-	e.runFromGuide(`kubectl get crd .*\n.*ownerReferences.*`)
-	e.Delete(t, revision)
+	e.runFromGuide(`kubectl get crd .*\n.*ownerReferences.*`).Exits(0)
+	crossplane.removeOldPackage(revision)
 	e.AwaitGone(t, unserved)
 	e.awaitFreshLook(equal...)
 	if diff := cmp.Diff(secrets, e.inheritedSecrets(database)); diff != "" || e.cloud.Writes() > 0 || database.GetGeneration() != generation {
@@ -64,6 +65,8 @@ func (e inCluster) takeOver() {
 	if diff := cmp.Diff(secrets, e.inheritedSecrets(database)); diff != "" || e.cloud.RDS.Password("old") != inheritedPassword {
 		t.Errorf("the first change reset the password, or changed the Secrets by:\n%s", diff)
 	}
+	crossplane.compose()
+	crossplane.checkPackageRights()
 	e.Delete(t, slices.Concat(equal, configs, []cluster.Object{stale})...)
 	if left := e.cloud.RDS.Clusters(); len(left) > 0 {
 		t.Error("deleting the inherited object left its database")
@@ -82,14 +85,14 @@ func (e inCluster) inheritedSecrets(database cluster.Object) map[string]map[stri
 }
 
 // runFromGuide runs the command of docs/takeover.md that matches pattern.
-func (e inCluster) runFromGuide(pattern string) {
+func (e inCluster) runFromGuide(pattern string) binary.Result {
 	guide, err := os.ReadFile(binary.Root("docs/takeover.md"))
 	e.must(err)
 	command := regexp.MustCompile(pattern).Find(guide)
 	if command == nil {
 		e.t.Fatalf("the guide has no command like %s", pattern)
 	}
-	binary.NewUser(e.t, "KUBECONFIG="+e.Kubeconfig).StartProgram("sh", "-c", string(command)).Wait().Exits(0)
+	return binary.NewUser(e.t, "KUBECONFIG="+e.Kubeconfig).StartProgram("sh", "-c", string(command)).Wait()
 }
 
 // move also runs the controller from the user's machine, which no other step does.

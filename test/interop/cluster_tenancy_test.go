@@ -74,6 +74,7 @@ func tenantAttempts(file, url, command string) []tenantAttempt {
 		{"aws-web-identity", aws("credentials: {source: None}, assumeRoleWithWebIdentity: {" + role + "}"), "a namespaced config cannot"},
 		{"aws-token-file", aws("credentials: {source: None}, assumeRoleWithWebIdentity: {" + role + ", tokenConfig: " + fromFile + "}"), "a namespaced config cannot"},
 		{"aws-cluster-config", aws("credentials: {source: ProviderConfig, providerConfigRef: {kind: ClusterProviderConfig, name: default}}, assumeRole: {" + role + "}"), "a namespaced config cannot"},
+		{"aws-endpoint", aws("credentials: {source: None}, endpoint: {url: {type: Static, static: '" + url + "'}}"), "--tenant-hosts"},
 		{"ini-command", ini("credential_process = " + command), "credential_process"},
 		{"ini-file", ini("web_identity_token_file = " + file), "web_identity_token_file"},
 		{"ini-environment", ini("credential_source = Environment"), "credential_source"},

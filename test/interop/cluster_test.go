@@ -3,6 +3,7 @@
 package interop
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -16,7 +17,9 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
+	"github.com/trimtab-cloud/trimtab/apis/crds"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
 	"github.com/trimtab-cloud/trimtab/test/internal/binary"
 	"github.com/trimtab-cloud/trimtab/test/internal/cluster"
@@ -35,6 +38,7 @@ func TestCluster(t *testing.T) {
 	}{
 		{"ArtefactsAreSound", inCluster.artefacts},
 		{"KindsStartWhenTheirCRDsArrive", inCluster.safeStart},
+		{"GitOpsToolsWaitForTheControllerAndSpareTheCRDs", inCluster.gitOps},
 		{"TenantsStayInTheirNamespaces", inCluster.tenancy},
 		{"KilledLeaderLeavesOneResourceEach", inCluster.failover},
 		{"ShardsKeepToTheirOwnObjects", inCluster.shards},
@@ -167,7 +171,7 @@ func (e inCluster) artefacts() {
 	t := e.t
 	e.Helm(t, "lint", "--strict", e.Chart()).Exits(0)
 	e.Helm(t, "template", e.Chart(), "--set", "kinds={Bucket}").Exits(1).Prints(`"bucket" is not one of`)
-	e.Helm(t, "template", e.Chart(), "--set", "legacyKinds=true", "--show-only", "templates/rbac.yaml").Exits(0).Omits("*")
+	e.Helm(t, "template", e.Chart(), "--set", "legacyKinds=true", "--show-only", "templates/rbac.yaml", "--show-only", "templates/rbac-crossplane.yaml").Exits(0).Omits("*")
 	e.Helm(t, "template", e.Chart(), "--set", "kinds={ResourceShare},monitoring.alerts=true").Exits(0).
 		Prints("name: resourceshares.ram.aws.m.crossplane.io", "alert: ").Omits("name: dbclusters.", "providerconfigs.gcp.", "name: resourceshares.ram.aws.crossplane.io")
 	cluster.Run(t, "env", "-C", e.Artefact("."), "sha256sum", "--check", "checksums.txt")
@@ -197,17 +201,30 @@ func (e inCluster) safeStart() {
 	e.Install(t, "trimtab", "crds.install=false")
 	pod := e.pod("trimtab")
 	pod.Await("Waiting for a CRD")
-	e.Install(t, "trimtab")
+	// As under an activation policy that names one kind. Crossplane installs provider configs and usages unasked.
+	for _, crd := range crds.All() {
+		if crd.Name == "resourceshares.ram.aws.m.crossplane.io" || (crd.Spec.Group == "aws.m.crossplane.io" && crd.Spec.Names.Kind != "StoreConfig") {
+			text, err := json.Marshal(crd)
+			e.must(err)
+			e.Apply(t, string(text))
+		}
+	}
 	e.apply(podIdentityConfig)
 	share := e.apply(namespacedShare, "early", "share", "")
 	e.AwaitSettled(t, share...)
+	e.Patch(t, share[0], `{"spec":{"publishConnectionDetailsTo":{"name":"share"}}}`)
+	e.AwaitRefusal(t, share[0], "ManagedResourceActivationPolicy")
+
+	e.Install(t, "trimtab")
+	store := e.apply("{apiVersion: aws.m.crossplane.io/v1alpha1, kind: StoreConfig, metadata: {namespace: early, name: default}, spec: {defaultScope: early}}")
+	e.awaitHealth(kstatus.CurrentStatus, store[0], share[0])
 	for _, crd := range e.crds() {
 		if !strings.HasSuffix(crd.GetName(), ".m.crossplane.io") {
 			t.Errorf("the default chart installs %s, which is another provider's", crd.GetName())
 		}
 	}
 	e.checkAlertsHaveTheirMetrics(pod)
-	e.Delete(t, share...)
+	e.Delete(t, share[0], store[0])
 	result := pod.Stop(syscall.SIGTERM).Exits(0)
 	for line := range strings.Lines(result.Stderr) {
 		if !strings.HasPrefix(line, `{"time":`) {

@@ -323,5 +323,28 @@ func TestVaultExampleAndItsMistakes(t *testing.T) {
 	if again, err := kv.Get(t.Context(), "shop/invoices"); err != nil || again.Data["password"] != first.Data["password"] {
 		t.Errorf("a deleted version came back as %v, %v", again, err)
 	}
+
+	// As when the mount's delete_version_after runs out, the entry and the record both go.
+	versions := map[string]int{}
+	for name := range stores.InVault(t, v, "secret", "v2", "shop") {
+		latest, err := kv.Get(t.Context(), "shop/"+name)
+		succeeds(t, err)
+		succeeds(t, kv.Delete(t.Context(), "shop/"+name))
+		if name != "invoices" {
+			versions["shop/"+name] = latest.VersionMetadata.Version
+		}
+	}
+	refusal := apply().Exits(1)
+	if entry, err := kv.Get(t.Context(), "shop/invoices"); err != nil || entry.Data != nil || len(versions) != 1 {
+		t.Errorf("with the records %v deleted, the entry became %v, %v", versions, entry, err)
+	}
+	for record, version := range versions {
+		refusal.Prints(fmt.Sprintf("vault kv undelete -versions=%d secret/%s", version, record))
+		succeeds(t, kv.Undelete(t.Context(), record, []int{version}))
+	}
+	apply().Exits(0)
+	if again, err := kv.Get(t.Context(), "shop/invoices"); err != nil || again.Data["password"] != first.Data["password"] {
+		t.Errorf("after the undelete, the entry is %v, %v", again, err)
+	}
 	u.OK("delete", "--yes", "--sandbox", "-f", "vault.yaml")
 }

@@ -16,6 +16,10 @@ legacyKinds: false
 # The kinds to serve, such as [DBCluster, DBInstance]. Empty means all.
 kinds: []
 
+# The hosts that a namespaced ProviderConfig or StoreConfig may name, such as
+# [vault.example.com:8200, "*.vpce.amazonaws.com"]. The pod calls them on a tenant's word.
+tenantHosts: []
+
 # A label selector: this release reconciles only the objects that match.
 shard: ""
 

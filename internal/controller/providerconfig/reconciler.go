@@ -99,6 +99,7 @@ func (r *reconciler) report(ctx context.Context, key binding.ConfigKey, cfg conf
 		}
 		status.Account, status.Project = "", ""
 	}
+	status.ObservedGeneration = cfg.GetGeneration()
 	status.SetConditions(ready.WithObservedGeneration(cfg.GetGeneration()))
 
 	wait := poll

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/trimtab-cloud/trimtab/apis/config"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
@@ -33,23 +34,35 @@ const (
 
 type queue = workqueue.TypedRateLimitingInterface[binding.ConfigKey]
 
-// Setup adds the controller of one family's configs to mgr. c reads Secrets
+// Controller looks after one family's configs.
+type Controller struct {
+	*reconciler
+	family  binding.Family
+	mgr     manager.Manager
+	running controller.TypedController[binding.ConfigKey]
+}
+
+// Setup adds a Controller to mgr, for the kinds that Watch then names. c reads Secrets
 // without watching them all.
-func Setup(mgr manager.Manager, c client.Client, clouds *binding.Clouds, f binding.Family) error {
+func Setup(mgr manager.Manager, c client.Client, clouds *binding.Clouds, f binding.Family) (*Controller, error) {
 	r := &reconciler{client: c, live: mgr.GetAPIReader(), clouds: clouds, stores: publish.NewStores(c, clouds)}
-	b := builder.TypedControllerManagedBy[binding.ConfigKey](mgr).
+	running, err := builder.TypedControllerManagedBy[binding.ConfigKey](mgr).
 		Named("configs_"+strings.ReplaceAll(f.Group(), ".", "_")).
 		WithOptions(controller.TypedOptions[binding.ConfigKey]{MaxConcurrentReconciles: workers, SkipNameValidation: new(true)}).
-		Watches(clouds.NewUsage(f), r.onChange(func(_ context.Context, o client.Object) []binding.ConfigKey { return usedBy(f, o.(config.Usage)) }, countDelay))
-	for _, kind := range f.Kinds() {
-		b = b.Watches(clouds.NewConfig(f, kind), r.onChange(func(ctx context.Context, o client.Object) []binding.ConfigKey {
-			return r.withDependants(ctx, f.Key(kind, o.GetNamespace(), o.GetName()))
-		}, 0))
+		Watches(clouds.NewUsage(f), r.onChange(func(_ context.Context, o client.Object) []binding.ConfigKey { return usedBy(f, o.(config.Usage)) }, countDelay)).
+		Build(r)
+	if err != nil {
+		return nil, fmt.Errorf("set up the configs of %s: %w", f.Group(), err)
 	}
-	if err := b.Complete(r); err != nil {
-		return fmt.Errorf("set up the configs of %s: %w", f.Group(), err)
-	}
-	return nil
+	return &Controller{r, f, mgr, running}, nil
+}
+
+// Watch adds one kind of config, before or after the manager has started.
+func (c *Controller) Watch(kind string) error {
+	wake := c.onChange(func(ctx context.Context, o client.Object) []binding.ConfigKey {
+		return c.withDependants(ctx, c.family.Key(kind, o.GetNamespace(), o.GetName()))
+	}, 0)
+	return c.running.Watch(source.TypedKind[client.Object](c.mgr.GetCache(), c.clouds.NewConfig(c.family, kind), wake))
 }
 
 func usedBy(f binding.Family, u config.Usage) []binding.ConfigKey {

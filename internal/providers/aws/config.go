@@ -51,6 +51,10 @@ func (c *Connector) layOverFirstIdentity(ctx context.Context, cfg kind.Config) (
 			return s, kind.Invalid.Errorf("endpoint is refused: a namespaced config cannot redirect credentials that come from a ClusterProviderConfig")
 		}
 		s.Endpoint = endpointOf(spec.Endpoint)
+		// A dynamic endpoint stands for a host per service and region, which only a wildcard covers.
+		if err := cfg.CheckHost(cmp.Or(s.Endpoint.URL, s.Endpoint.Protocol+"://*."+s.Endpoint.Host)); err != nil {
+			return s, fmt.Errorf("endpoint: %w", err)
+		}
 	}
 	if s.Endpoint != nil && s.local {
 		if err := cfg.CheckTrust("its endpoint would be sent this machine's credentials"); err != nil {

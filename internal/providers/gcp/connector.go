@@ -125,6 +125,11 @@ func (c *connector) settingsOf(ctx context.Context, cfg kind.Config) (s Settings
 	if err = cfg.CheckSource(spec.Credentials.Source); err == nil && !s.ApplicationDefault && !s.WithoutAuthentication {
 		s.Credentials, err = cfg.Credential(ctx, spec.Credentials.Value())
 	}
+	if err == nil && s.Endpoint != "" {
+		if err := cfg.CheckHost(s.Endpoint); err != nil {
+			return s, fmt.Errorf("clientOptions.endpoint: %w", err)
+		}
+	}
 	switch local := config.IsLocal(spec.Credentials.Source); {
 	case err != nil || s.WithoutAuthentication:
 	case local && s.Endpoint != "":

@@ -83,7 +83,7 @@ func Start(t *testing.T) *Cluster {
 	Must(t, err)
 	Eventually(t, func() error { return c.Client.Get(t.Context(), client.ObjectKey{Name: "default"}, &corev1.Namespace{}) })
 	u.StartProgram("kube-controller-manager", "--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false",
-		"--controllers=garbage-collector-controller,namespace-controller", "--kube-api-qps=200", "--kube-api-burst=400")
+		"--controllers=garbage-collector-controller,namespace-controller,clusterrole-aggregation-controller", "--kube-api-qps=200", "--kube-api-burst=400")
 	return c
 }
 

@@ -35,6 +35,9 @@ spec:
             {{- with .Values.kinds }}
             - --kinds={{ join "," . }}
             {{- end }}
+            {{- with .Values.tenantHosts }}
+            - {{ print "--tenant-hosts=" (join "," .) | quote }}
+            {{- end }}
             {{- with .Values.shard }}
             - {{ print "--shard=" . | quote }}
             {{- end }}

@@ -36,6 +36,7 @@ func AddToScheme(s *runtime.Scheme) error {
 
 // AccessKeySpec is the wanted state.
 // +kubebuilder:validation:XValidation:rule="!has(self.publishProviderConfigTo) || has(self.writeConnectionSecretToRef)",fieldPath=".publishProviderConfigTo",message="publishProviderConfigTo needs writeConnectionSecretToRef, since the config reads that Secret"
+// +kubebuilder:validation:XValidation:rule="!has(self.publishProviderConfigTo) || !has(self.publishProviderConfigTo.sslMode)",fieldPath=".publishProviderConfigTo.sslMode",reason=FieldValueForbidden,message="sslMode applies only to a database's config: remove it"
 type AccessKeySpec struct {
 	xpv2.ManagedResourceSpec `json:",inline"`
 	common.Publishing        `json:",inline"`
@@ -423,6 +424,7 @@ func (l *PolicyList) GetItems() []resource.Managed {
 }
 
 // RoleSpec is the wanted state.
+// +kubebuilder:validation:XValidation:rule="!has(self.publishProviderConfigTo) || !has(self.publishProviderConfigTo.sslMode)",fieldPath=".publishProviderConfigTo.sslMode",reason=FieldValueForbidden,message="sslMode applies only to a database's config: remove it"
 type RoleSpec struct {
 	xpv2.ManagedResourceSpec `json:",inline"`
 	common.Publishing        `json:",inline"`
