@@ -30,7 +30,7 @@ func (e inCluster) gitOps() {
 			t.Errorf("Argo CD would prune %s, with its objects", crd.GetName())
 		}
 	}
-	objects := append(e.apply(strings.Replace(podIdentityConfig, "default", "gitops", 1)), e.apply(namespacedShare, "gitops", "share", "")...)
+	objects := append(e.Apply(t, strings.Replace(podIdentityConfig, "default", "gitops", 1)), e.apply(namespacedShare, "gitops", "share", "")...)
 	for _, o := range objects {
 		// These are the server's answers to the creates, which is the first that a tool sees.
 		if got, err := kstatus.Compute(o); err != nil || got.Status != kstatus.InProgressStatus || o.Object["status"] == nil {
