@@ -120,6 +120,9 @@ type Report struct {
 	// Write is the last cloud write, until its effect is seen.
 	Write *Write `json:"write,omitempty"`
 
+	// Retrying is set while an error that time may cure holds the object up, unless that is a write's.
+	Retrying *Retrying `json:"retrying,omitempty"`
+
 	// Permit is how far the plan of the last command that applied or deleted the object has come.
 	Permit PermitStatus `json:"permit,omitzero"`
 
@@ -134,6 +137,16 @@ type Report struct {
 	// FailedCreates counts creates known to have failed, so that the next one
 	// carries a new idempotency token.
 	FailedCreates int `json:"failedCreates,omitempty"`
+}
+
+// Retrying is the wait for one error to pass.
+type Retrying struct {
+	// Cause fingerprints the error and the request that met it.
+	Cause string `json:"cause"`
+	// Since is when the error first came.
+	Since metav1.MicroTime `json:"since"`
+	// Until is when it should have passed. If a later try fails too, the object no longer counts as progressing.
+	Until metav1.MicroTime `json:"until"`
 }
 
 // PermitStatus follows the annotation trimtab.io/permit.
@@ -205,6 +218,8 @@ type Write struct {
 	At metav1.MicroTime `json:"at"`
 	// Request fingerprints the spec and the reconcile request that it was made for.
 	Request string `json:"request,omitempty"`
+	// Generation is that of the spec.
+	Generation int64 `json:"generation,omitempty"`
 	// Changes fingerprints each difference that an update was to remove.
 	Changes []string `json:"changes,omitempty"`
 	// Partial is set when the update was one step of several.
@@ -221,6 +236,8 @@ type Write struct {
 	Outlook Outlook `json:"outlook,omitempty"`
 	// RetryAt is when the failed write is tried again, unless the object is edited first.
 	RetryAt *metav1.MicroTime `json:"retryAt,omitempty"`
+	// Retrying is set if time may cure the failure.
+	Retrying *Retrying `json:"retrying,omitempty"`
 	// Failures counts failed tries in a row.
 	Failures int `json:"failures,omitempty"`
 }

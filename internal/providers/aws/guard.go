@@ -32,8 +32,10 @@ const (
 
 // guarded returns cfg with every attempt passing through a guard. It calls
 // rejected when AWS does not know the credentials.
-func (c *Connector) guarded(cfg sdk.Config, at kind.Location, rejected func()) sdk.Config {
-	g := &guard{budget: c.options.Budgets.For(providerName, at), readOnly: c.options.ReadOnly, rejected: rejected, outages: map[string]outage{}}
+func (c *Connector) guarded(cfg sdk.Config, s Settings, at kind.Location, rejected func()) sdk.Config {
+	g := &guard{
+		budget: c.options.Budgets.For(providerName, at), readOnly: c.options.ReadOnly, published: s.published, rejected: rejected, outages: map[string]outage{},
+	}
 	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), func(stack *middleware.Stack) error {
 		return errors.Join(
 			stack.Initialize.Add(middleware.InitializeMiddlewareFunc("TrimtabPages", insistOnPage), middleware.After),
@@ -54,7 +56,7 @@ func (c *Connector) guarded(cfg sdk.Config, at kind.Location, rejected func()) s
 func insistOnPage(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
 	for round := 1; ; round++ {
 		out, metadata, err := next.HandleInitialize(ctx, in)
-		if round == pageRounds || !budget.IsBatch(ctx) || outcome(err) != budget.Throttled {
+		if round == pageRounds || !budget.IsBatch(ctx) || outcomeOf(ctx, err) != budget.Throttled {
 			return out, metadata, err
 		}
 	}
@@ -62,9 +64,10 @@ func insistOnPage(ctx context.Context, in middleware.InitializeInput, next middl
 
 // A guard paces and counts attempts, and decides which may be repeated.
 type guard struct {
-	budget   *budget.Budget
-	readOnly bool
-	rejected func()
+	budget    *budget.Budget
+	readOnly  bool
+	published bool
+	rejected  func()
 
 	mu      sync.Mutex
 	outages map[string]outage // by service
@@ -81,21 +84,30 @@ type final struct{ error }
 func (f final) Unwrap() error      { return f.error }
 func (final) RetryableError() bool { return false }
 
+// asPublished is AWS's answer to a call that was made with a published config.
+type asPublished struct{ error }
+
+func (p asPublished) Unwrap() error { return p.error }
+
 func (g *guard) attempt(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
 	service, operation := awsmiddleware.GetServiceID(ctx), awsmiddleware.GetOperationName(ctx)
 	if err := g.admit(ctx, service, operation); err != nil {
 		return middleware.FinalizeOutput{}, middleware.Metadata{}, final{err}
 	}
 	out, metadata, err := next.HandleFinalize(ctx, in)
-	g.budget.Record(service, operation, outcome(err))
+	outcome := outcomeOf(ctx, err)
+	g.budget.Record(service, operation, outcome)
 	if log := logr.FromContextOrDiscard(ctx).V(1); log.Enabled() {
-		log.Info("called AWS", "service", service, "operation", operation, "outcome", outcome(err), "code", code(err))
+		log.Info("called AWS", "service", service, "operation", operation, "outcome", outcome, "code", code(err))
 	}
 	if HasCode(err, "InvalidClientTokenId", "UnrecognizedClientException", "ExpiredToken", "ExpiredTokenException") {
 		g.rejected()
 	}
+	if g.published && code(err) != "" {
+		err = asPublished{err}
+	}
 	switch {
-	case err == nil || outcome(err) == budget.Throttled:
+	case err == nil || outcome == budget.Throttled:
 	case unreachable(err) && ctx.Err() == nil:
 		g.mu.Lock()
 		defer g.mu.Unlock()
@@ -122,11 +134,12 @@ func (g *guard) admit(ctx context.Context, service, operation string) error {
 	return g.budget.Wait(ctx)
 }
 
-func outcome(err error) budget.Outcome {
+func outcomeOf(ctx context.Context, err error) budget.Outcome {
 	switch {
 	case err == nil:
 		return budget.Succeeded
-	case classOf(err) == kind.Throttled:
+	case kind.ClassOf(err) == kind.Throttled,
+		rowOfCall(awsmiddleware.GetServiceID(ctx), awsmiddleware.GetOperationName(ctx), err).Class == kind.Throttled:
 		return budget.Throttled
 	}
 	return budget.Failed
