@@ -51,7 +51,8 @@ type Options struct {
 	Kinds []engine.Kind
 	// Legacy and Namespaced choose the scopes to serve. Neither means both.
 	Legacy, Namespaced bool
-	// Skip names kinds, each in one scope, whose objects are left alone. Their configs are still looked after.
+	// Skip names kinds, each in one scope, whose objects are left alone. A family's configs are looked after
+	// unless all its kinds of config are named.
 	Skip []schema.GroupVersionKind
 	// Shard limits the controllers to the objects that it matches.
 	Shard labels.Selector
@@ -189,6 +190,10 @@ func configKinds(f binding.Family) []schema.GroupVersionKind {
 // setupConfigs gates StoreConfigs apart. Crossplane treats their CRD as a managed
 // kind's, so an activation policy may leave it out.
 func (s *shared) setupConfigs(f binding.Family) error {
+	skipped := func(kind string) bool { return slices.Contains(s.Skip, f.GVK(kind)) }
+	if len(slices.DeleteFunc(append(f.Kinds(), binding.KindUsage), skipped)) == 0 {
+		return nil
+	}
 	start := sync.OnceValues(func() (*providerconfig.Controller, error) {
 		return providerconfig.Setup(s.mgr, s.client, s.env.Clouds, f)
 	})
