@@ -38,7 +38,9 @@ func (r resource) gvr() schema.GroupVersionResource {
 }
 
 // managed reports whether the objects stand for cloud resources that Trimtab holds.
-func (r resource) managed() bool { return r.ours && slices.Contains(r.Categories, embedded.ManagedCategory) }
+func (r resource) managed() bool {
+	return r.ours && slices.Contains(r.Categories, embedded.ManagedCategory)
+}
 
 func (r resource) names() []string {
 	return slices.Concat([]string{strings.ToLower(r.Kind), r.Name}, r.ShortNames, r.Categories)

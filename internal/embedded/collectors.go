@@ -44,7 +44,6 @@ func (p *Plane) Collect(ctx context.Context) error {
 	return nil
 }
 
-
 // startCollectors runs the two controllers of Kubernetes that deletion relies on.
 func startCollectors(ctx context.Context, config *rest.Config, idle []storedKind) (stop func() error, err error) {
 	config = rest.AddUserAgent(rest.CopyConfig(config), "garbage-collector")

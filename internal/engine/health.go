@@ -7,6 +7,7 @@ import (
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
@@ -34,7 +35,9 @@ func (e *Env) showOutlook(mg common.Managed, before xpv2.ConditionedStatus, atWo
 		synced.Status = corev1.ConditionUnknown
 		e.setCondition(mg, synced)
 	}
-	switch changing := synced.Status == corev1.ConditionUnknown; {
+	// A Composition may render a resource only while another is Ready, and delete it otherwise.
+	composed := metav1.GetControllerOf(mg) != nil
+	switch changing := synced.Status == corev1.ConditionUnknown && !composed; {
 	case ready.Reason == "":
 		e.setCondition(mg, xpv2.Unavailable())
 	case changing && ready.Status == corev1.ConditionTrue:

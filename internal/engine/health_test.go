@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	lua "github.com/yuin/gopher-lua"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
@@ -235,6 +236,18 @@ func TestChangeUnderWayLeavesTheConditionsStillAndTheResourceUsable(t *testing.T
 	meta.AddAnnotations(b.db, map[string]string{meta.AnnotationKeyReconciliationPaused: "true"})
 	if b.pass(); b.db.GetCondition(xpv2.TypeReady).Status != corev1.ConditionTrue {
 		t.Errorf("with the change halted, got %+v", b.db.GetCondition(xpv2.TypeReady))
+	}
+}
+
+func TestComposedResourceStaysReadyThroughAChange(t *testing.T) {
+	b := newBench(t)
+	b.db.OwnerReferences = []metav1.OwnerReference{{APIVersion: "example.org/v1", Kind: "XDatabase", Name: "shop", Controller: new(true)}}
+	b.passUntil(common.OutlookSettled)
+	b.must(b.cloud.RDS.SetClusterStatus("db", "modifying"))
+	b.edit(func(p *v1alpha1.DBClusterParameters) { p.BackupRetentionPeriod = new(int32(14)) })
+	b.pass()
+	if b.db.GetCondition(xpv2.TypeReady).Status != corev1.ConditionTrue || b.db.GetCondition(xpv2.TypeSynced).Status != corev1.ConditionUnknown {
+		t.Errorf("got %+v, want it Ready and not yet Synced", b.db.Status.Conditions)
 	}
 }
 
