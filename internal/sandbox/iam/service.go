@@ -56,6 +56,7 @@ func New(w *sim.World) *Service {
 	s.handleKeys()
 	s.handlePolicies()
 	s.handleSessions()
+	s.handleUnserved()
 	return s
 }
 

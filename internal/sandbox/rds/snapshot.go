@@ -26,6 +26,7 @@ func (s *Service) handleSnapshots() {
 	query.Handle(&s.API, s.createSnapshot)
 	query.Handle(&s.API, s.describeSnapshots)
 	query.Handle(&s.API, s.deleteSnapshot)
+	query.Handle(&s.API, s.describeSnapshotAttributes)
 }
 
 func snapshotOf(c *cluster) *snapshot {

@@ -97,6 +97,7 @@ func (s *Service) run(r *sim.Request, in *input) (output, error) {
 	}
 	operation, ok := map[string]func(*secret, *input, time.Time) (output, error){
 		"DescribeSecret":       func(sec *secret, _ *input, _ time.Time) (output, error) { return sec.describe(), nil }, //nolint:unparam // The table sets the signature.
+		"GetResourcePolicy":    (*secret).resourcePolicy,
 		"GetSecretValue":       (*secret).get,
 		"ListSecretVersionIds": (*secret).listVersions,
 		"PutSecretValue":       (*secret).put,

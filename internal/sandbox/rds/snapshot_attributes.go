@@ -1,0 +1,21 @@
+package rds
+
+import (
+	sdk "github.com/aws/aws-sdk-go-v2/service/rds"
+	"github.com/aws/aws-sdk-go-v2/service/rds/types"
+
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
+)
+
+// describeSnapshotAttributes lists the accounts that may restore a snapshot:
+// none, since the sandbox cannot share one.
+func (s *Service) describeSnapshotAttributes(r *sim.Request, in *sdk.DescribeDBClusterSnapshotAttributesInput) (*sdk.DescribeDBClusterSnapshotAttributesOutput, error) {
+	snap, err := s.snapshots.find(r.Caller, in.DBClusterSnapshotIdentifier)
+	if err != nil {
+		return nil, err
+	}
+	return &sdk.DescribeDBClusterSnapshotAttributesOutput{DBClusterSnapshotAttributesResult: &types.DBClusterSnapshotAttributesResult{
+		DBClusterSnapshotIdentifier: snap.DB.DBClusterSnapshotIdentifier,
+		DBClusterSnapshotAttributes: []types.DBClusterSnapshotAttribute{{AttributeName: new("restore"), AttributeValues: []string{}}},
+	}}, nil
+}

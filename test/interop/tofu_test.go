@@ -1,0 +1,149 @@
+//go:build interop
+
+package interop
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/ram"
+	"github.com/aws/aws-sdk-go-v2/service/rds"
+
+	"github.com/trimtab-cloud/trimtab/internal/sandbox"
+	"github.com/trimtab-cloud/trimtab/test/internal/binary"
+)
+
+// terraform-provider-aws was written against AWS itself, and reads back all that it sends.
+// So its empty plan shows that the sandbox answers as the services do.
+func TestOpenTofuCreatesAndDestroysEachAWSType(t *testing.T) {
+	t.Parallel()
+	cloud, err := sandbox.New(sandbox.Options{Transition: new(time.Duration(0))})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cloud.Close() })
+	endpoint, err := cloud.Listen(t.Context(), "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	config, err := os.ReadFile(binary.Root("test/interop/testdata/tofu/main.tf"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	resources := strings.Count(string(config), "\nresource ")
+
+	u := binary.NewUser(t, append(binary.AWSEnv(endpoint), loopbackOnly(t)...)...)
+	u.Write("main.tf", string(config))
+	u.Write("terraform.tfvars", prepareForTofu(t, cloud, endpoint))
+	tofu := withAWSProvider(t, u)
+
+	tofu("apply", "-auto-approve", "-parallelism=32").Prints(fmt.Sprintf("Resources: %d added", resources))
+	tofu("plan", "-detailed-exitcode", "-parallelism=32").Prints("No changes")
+
+	imported := u.OK("import", "aws", "--all", "--manage").Omits("Warning")
+	if kinds, want := kindsIn(imported.Stdout), []string{
+		"AccessKey", "DBCluster", "DBCluster", "DBClusterParameterGroup", "DBInstance", "DBParameterGroup", "DBSubnetGroup",
+		"Policy", "ResourceShare", "ResourceShareAccepter", "Role", "RolePolicyAttachment", "User", "UserPolicyAttachment",
+	}; !slices.Equal(kinds, want) {
+		t.Errorf("imported %v, want %v", kinds, want)
+	}
+	u.OK("plan", "-f", u.Write("imported.yaml", imported.Stdout), "--detailed-exitcode").Prints("No changes")
+
+	tofu("destroy", "-auto-approve", "-refresh=false", "-parallelism=32").Prints(fmt.Sprintf("Resources: %d destroyed", resources))
+	if left := u.OK("import", "aws", "--all").Stdout; !slices.Equal(kindsIn(left), []string{"DBCluster"}) {
+		t.Errorf("want only the cluster that the test made, got:\n%s", left)
+	}
+	if secrets, err := cloud.Secrets.Values("us-east-1"); err != nil || len(secrets) > 0 {
+		t.Errorf("%d secrets are left: %v", len(secrets), err)
+	}
+}
+
+var kindLine = regexp.MustCompile(`(?m)^kind: (\w+)$`)
+
+func kindsIn(manifests string) (kinds []string) {
+	for _, match := range kindLine.FindAllStringSubmatch(manifests, -1) {
+		kinds = append(kinds, match[1])
+	}
+	slices.Sort(kinds)
+	return kinds
+}
+
+// loopbackOnly returns the variables of a proxy that forwards nothing and fails
+// the test. Go programs use it for every host but loopback.
+func loopbackOnly(t *testing.T) []string {
+	t.Helper()
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		t.Errorf("a program tried to reach %s", r.Host)
+		w.WriteHeader(http.StatusForbidden)
+	}))
+	t.Cleanup(proxy.Close)
+	return []string{"HTTP_PROXY=" + proxy.URL, "HTTPS_PROXY=" + proxy.URL}
+}
+
+// prepareForTofu makes a cluster, and another account's share with an open
+// invitation. It returns the values of the configuration's variables.
+func prepareForTofu(t *testing.T, cloud *sandbox.Cloud, endpoint string) string {
+	t.Helper()
+	as := func(account string) aws.Config {
+		key, err := cloud.Mint(account)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return aws.Config{Region: "us-east-1", BaseEndpoint: &endpoint, Credentials: credentials.NewStaticCredentialsProvider(key.AccessKeyID, key.SecretAccessKey, "")}
+	}
+	made, err := rds.NewFromConfig(as(sandbox.DefaultAccount)).CreateDBCluster(t.Context(), &rds.CreateDBClusterInput{
+		DBClusterIdentifier: new("existing"), Engine: new("aurora-postgresql"), EngineVersion: new("16"),
+		MasterUsername: new("app"), MasterUserPassword: new("made-elsewhere"),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	offered, err := ram.NewFromConfig(as("210987654321")).CreateResourceShare(t.Context(), &ram.CreateResourceShareInput{
+		Name: new("offered"), Principals: []string{sandbox.DefaultAccount},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return fmt.Sprintf("endpoint = %q\ncluster = { id = %q, arn = %q }\noffered_share = %q\n",
+		endpoint, *made.DBCluster.DBClusterIdentifier, *made.DBCluster.DBClusterArn, *offered.ResourceShare.ResourceShareArn)
+}
+
+// withAWSProvider starts the provider, and returns a function that runs tofu attached to it.
+// Left to itself, tofu needs an init, and starts the provider anew for each phase
+// of each command, at several CPU-seconds a time.
+func withAWSProvider(t *testing.T, u *binary.User) func(args ...string) binary.Result {
+	t.Helper()
+	program, err := exec.LookPath("tofu")
+	if err != nil {
+		t.Fatalf("%v: install conda-forge's opentofu", err)
+	}
+	pattern := filepath.Join(filepath.Dir(program), "../plugins/registry.terraform.io/hashicorp/aws/*/*/terraform-provider-aws*")
+	plugins, _ := filepath.Glob(pattern) // A bad pattern matches nothing.
+	if len(plugins) != 1 {
+		t.Fatalf("%d files match %s: install conda-forge's terraform-provider-aws beside tofu", len(plugins), pattern)
+	}
+	provider := u.With("GOGC=400", "TF_LOG_SDK=off", "TF_LOG_PROVIDER_AWS=off").StartProgram(plugins[0], "-debug")
+	t.Cleanup(func() { t.Logf("provider: %s of CPU", provider.Stop(os.Interrupt).CPU) })
+
+	// It prints TF_REATTACH_PROVIDERS='JSON', for a shell.
+	_, address, _ := strings.Cut(provider.Await("}'\n").Stdout(), "TF_REATTACH_PROVIDERS='")
+	address, _, _ = strings.Cut(address, "'")
+	attached := u.With("TF_REATTACH_PROVIDERS="+address, "CHECKPOINT_DISABLE=1", "TF_INPUT=0", "TF_CLI_ARGS=-no-color", binary.LessGC)
+	return func(args ...string) binary.Result {
+		t.Helper()
+		result := attached.StartProgram(program, args...).Wait().Exits(0)
+		t.Logf("tofu %s: %s, with %s of CPU", args[0], result.Elapsed, result.CPU)
+		return result
+	}
+}
