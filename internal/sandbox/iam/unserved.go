@@ -10,7 +10,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
 
-// handleUnserved lists a principal's inline policies, instance profiles and groups.
+// handleUnserved lists a role's inline policies and instance profiles, and a user's groups.
 // The sandbox cannot make any, but clients ask when they read or delete a principal.
 func (s *Service) handleUnserved() {
 	query.Handle(&s.API, func(r *sim.Request, in *sdk.ListRolePoliciesInput) (*sdk.ListRolePoliciesOutput, error) {
@@ -18,9 +18,6 @@ func (s *Service) handleUnserved() {
 	})
 	query.Handle(&s.API, func(r *sim.Request, in *sdk.ListInstanceProfilesForRoleInput) (*sdk.ListInstanceProfilesForRoleOutput, error) {
 		return &sdk.ListInstanceProfilesForRoleOutput{InstanceProfiles: []types.InstanceProfile{}}, s.roles.checkListing(r, in.RoleName, in.Marker, in.MaxItems)
-	})
-	query.Handle(&s.API, func(r *sim.Request, in *sdk.ListUserPoliciesInput) (*sdk.ListUserPoliciesOutput, error) {
-		return &sdk.ListUserPoliciesOutput{PolicyNames: []string{}}, s.users.checkListing(r, in.UserName, in.Marker, in.MaxItems)
 	})
 	query.Handle(&s.API, func(r *sim.Request, in *sdk.ListGroupsForUserInput) (*sdk.ListGroupsForUserOutput, error) {
 		return &sdk.ListGroupsForUserOutput{Groups: []types.Group{}}, s.users.checkListing(r, in.UserName, in.Marker, in.MaxItems)
