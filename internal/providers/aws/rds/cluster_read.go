@@ -163,8 +163,8 @@ func domain(memberships []v1alpha1.DomainMembership) (id, role *string) {
 
 func clusterDetails(c cluster) map[string]string {
 	s := c.Status
-	// Only Serverless v1 never has a reader endpoint.
-	noReader := s.ReaderEndpoint == "" && value(c.Have.EngineMode) != "serverless"
+	// Some clusters, such as those of Serverless v1, never report a reader endpoint. Only a new one may yet.
+	noReader := s.ReaderEndpoint == "" && c.Phase == kind.Creating
 	if s.Endpoint == "" || noReader || value(s.Port) == 0 {
 		return nil
 	}
