@@ -171,6 +171,7 @@ linters:
           list-mode: lax
           files: ["**/internal/manifest/**", "**/internal/importer/**", "!$test"]
           allow:
+            - github.com/trimtab-cloud/trimtab/internal/manifest
             - github.com/trimtab-cloud/trimtab/internal/preview
             - github.com/trimtab-cloud/trimtab/internal/graph
             - github.com/trimtab-cloud/trimtab/internal/charset

@@ -60,6 +60,8 @@ type Result struct {
 type item struct {
 	kind engine.Kind
 	engine.Found
+	// omitted are the fields whose values a manifest cannot hold.
+	omitted []string
 }
 
 func (i item) id() string { return meta.GetExternalName(i.Object) }
@@ -159,7 +161,7 @@ func (im *importer) read(ctx context.Context, k engine.Kind) ([]item, error) {
 	ids := im.IDs
 	if len(ids) == 0 {
 		for found, err := range k.Survey(ctx, im.state.Env, like, region) {
-			switch i := (item{k, found}); {
+			switch i := (item{kind: k, Found: found}); {
 			case err != nil:
 				return nil, err
 			case found.Partial:
@@ -179,7 +181,7 @@ func (im *importer) read(ctx context.Context, k engine.Kind) ([]item, error) {
 			if errors.Is(err, kind.ErrNotFound) || len(im.IDs) > 0 && len(im.Kinds) > 1 && kind.ClassOf(err) == kind.Invalid {
 				return nil
 			}
-			whole[n] = item{k, found}
+			whole[n] = item{kind: k, Found: found}
 			if len(im.IDs) > 0 && err == nil {
 				im.found.Store(id, true)
 			}
@@ -219,25 +221,35 @@ func (im *importer) checkFound() error {
 
 // choose drops what is on its way out, what Trimtab cannot manage and what the tags rule out.
 func (im *importer) choose(items []item) []item {
-	items = slices.DeleteFunc(items, func(i item) bool {
+	var chosen []item
+	for _, i := range items {
 		if tags, tagged := tagsOf(i); tagged && !im.matches(tags) {
-			return true
+			continue
 		}
-		_, err := i.kind.Check(i.Object)
-		if i.Phase == kind.Deleting {
-			err = errors.New("it is being deleted")
-		}
-		if err != nil && len(im.IDs) > 0 {
+		switch err := im.admit(&i); {
+		case err == nil:
+			chosen = append(chosen, i)
+		case len(im.IDs) > 0:
 			im.leftOut = append(im.leftOut, fmt.Errorf("%s cannot be imported: %w", i, err))
-		} else if err != nil {
+		default:
 			im.Warnings = append(im.Warnings, fmt.Sprintf("%s is left out: %s", i, err))
 		}
-		return err != nil
-	})
-	if len(im.Tags) == 0 {
-		return items
 	}
-	return withUntagged(items)
+	if len(im.Tags) == 0 {
+		return chosen
+	}
+	return withUntagged(chosen)
+}
+
+// admit says why a resource can have no manifest, if it cannot.
+func (im *importer) admit(i *item) error {
+	if i.Phase == kind.Deleting {
+		return errors.New("it is being deleted")
+	}
+	if _, err := i.kind.Check(i.Object); err != nil {
+		return err
+	}
+	return im.fitSchema(i)
 }
 
 // withUntagged keeps, of the kinds that have no tags, what a tagged resource
@@ -250,7 +262,7 @@ func withUntagged(items []item) []item {
 	tagged := func(i item) bool { _, has := tagsOf(i); return has }
 	chosen := map[key]bool{}
 	for _, i := range items {
-		trial := item{i.kind, engine.Found{Object: engine.Copy(i.Object)}}
+		trial := item{kind: i.kind, Found: engine.Found{Object: engine.Copy(i.Object)}}
 		all.link(trial)
 		for _, m := range binding.Mentions(trial.Object, i.kind.Info().Links) {
 			k, served := catalog.For(m.Kind)

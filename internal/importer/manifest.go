@@ -23,7 +23,11 @@ import (
 )
 
 func (im *importer) manifest(i item) *unstructured.Unstructured {
-	spec := map[string]any{"forProvider": Parameters(i.kind, i.Object)}
+	values := Parameters(i.kind, i.Object)
+	for _, field := range i.omitted {
+		delete(values, field)
+	}
+	spec := map[string]any{"forProvider": values}
 	if !im.Manage {
 		spec["managementPolicies"] = []any{"Observe"}
 	}
