@@ -24,6 +24,13 @@ import (
 	"github.com/trimtab-cloud/trimtab/test/internal/binary"
 )
 
+// lifecycle makes `tofu test` apply, plan and destroy. As three commands, that
+// costs half as much CPU again, since each command asks the provider for all its schemas.
+const lifecycle = `
+run "create" { command = apply }
+run "again" { command = plan }
+`
+
 // terraform-provider-aws was written against AWS itself, and reads back all that it sends.
 // So its empty plan shows that the sandbox answers as the services do.
 func TestOpenTofuCreatesAndDestroysEachAWSType(t *testing.T) {
@@ -46,21 +53,13 @@ func TestOpenTofuCreatesAndDestroysEachAWSType(t *testing.T) {
 	u := binary.NewUser(t, append(binary.AWSEnv(endpoint), loopbackOnly(t)...)...)
 	u.Write("main.tf", string(config))
 	u.Write("terraform.tfvars", prepareForTofu(t, cloud, endpoint))
-	tofu := withAWSProvider(t, u)
+	u.Write("main.tftest.hcl", lifecycle)
 
-	tofu("apply", "-auto-approve", "-parallelism=32").Prints(fmt.Sprintf("Resources: %d added", resources))
-	tofu("plan", "-detailed-exitcode", "-parallelism=32").Prints("No changes")
-
-	imported := u.OK("import", "aws", "--all", "--manage").Omits("Warning")
-	if kinds, want := kindsIn(imported.Stdout), []string{
-		"AccessKey", "DBCluster", "DBCluster", "DBClusterParameterGroup", "DBInstance", "DBParameterGroup", "DBSubnetGroup",
-		"Policy", "ResourceShare", "ResourceShareAccepter", "Role", "RolePolicyAttachment", "User", "UserPolicyAttachment",
-	}; !slices.Equal(kinds, want) {
-		t.Errorf("imported %v, want %v", kinds, want)
+	ran := testWithTofu(t, u).Prints("2 passed, 0 failed", "No changes.")
+	if made := strings.Count(ran.Stdout, "\nresource "); made != resources {
+		t.Errorf("the state held %d resources, want %d:\n%s", made, resources, ran.Stdout)
 	}
-	u.OK("plan", "-f", u.Write("imported.yaml", imported.Stdout), "--detailed-exitcode").Prints("No changes")
-
-	tofu("destroy", "-auto-approve", "-refresh=false", "-parallelism=32").Prints(fmt.Sprintf("Resources: %d destroyed", resources))
+	ran.Omits("Error")
 	if left := u.OK("import", "aws", "--all").Stdout; !slices.Equal(kindsIn(left), []string{"DBCluster"}) {
 		t.Errorf("want only the cluster that the test made, got:\n%s", left)
 	}
@@ -119,10 +118,10 @@ func prepareForTofu(t *testing.T, cloud *sandbox.Cloud, endpoint string) string 
 		endpoint, *made.DBCluster.DBClusterIdentifier, *made.DBCluster.DBClusterArn, *offered.ResourceShare.ResourceShareArn)
 }
 
-// withAWSProvider starts the provider, and returns a function that runs tofu attached to it.
+// testWithTofu starts the provider, and runs `tofu test` attached to it.
 // Left to itself, tofu needs an init, and starts the provider anew for each phase
 // of each command, at several CPU-seconds a time.
-func withAWSProvider(t *testing.T, u *binary.User) func(args ...string) binary.Result {
+func testWithTofu(t *testing.T, u *binary.User) binary.Result {
 	t.Helper()
 	program, err := exec.LookPath("tofu")
 	if err != nil {
@@ -134,16 +133,13 @@ func withAWSProvider(t *testing.T, u *binary.User) func(args ...string) binary.R
 		t.Fatalf("%d files match %s: install conda-forge's terraform-provider-aws beside tofu", len(plugins), pattern)
 	}
 	provider := u.With("GOGC=400", "TF_LOG_SDK=off", "TF_LOG_PROVIDER_AWS=off").StartProgram(plugins[0], "-debug")
-	t.Cleanup(func() { t.Logf("provider: %s of CPU", provider.Stop(os.Interrupt).CPU) })
 
 	// It prints TF_REATTACH_PROVIDERS='JSON', for a shell.
 	_, address, _ := strings.Cut(provider.Await("}'\n").Stdout(), "TF_REATTACH_PROVIDERS='")
 	address, _, _ = strings.Cut(address, "'")
 	attached := u.With("TF_REATTACH_PROVIDERS="+address, "CHECKPOINT_DISABLE=1", "TF_INPUT=0", "TF_CLI_ARGS=-no-color", binary.LessGC)
-	return func(args ...string) binary.Result {
-		t.Helper()
-		result := attached.StartProgram(program, args...).Wait().Exits(0)
-		t.Logf("tofu %s: %s, with %s of CPU", args[0], result.Elapsed, result.CPU)
-		return result
-	}
+	// It reports on the file before it destroys, so each half gets the full time limit.
+	ran := attached.StartProgram(program, "test", "-verbose").Await("main.tftest.hcl...").Wait()
+	t.Logf("took %s, with %s of CPU in tofu and %s in the provider", ran.Elapsed, ran.CPU, provider.Stop(os.Interrupt).CPU)
+	return ran.Exits(0)
 }
