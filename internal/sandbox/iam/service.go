@@ -58,6 +58,7 @@ func New(w *sim.World) *Service {
 	s.handleKeys()
 	s.handlePolicies()
 	s.handleSessions()
+	s.handleUnserved()
 	return s
 }
 
