@@ -90,7 +90,7 @@ func (s *subject) plansCreate() {
 		s.t.Errorf("with no state the plan is %q, and with state %q", fresh.Lines(), step.Lines())
 	}
 	writes := s.applied()
-	if creates := slices.DeleteFunc(slices.Clone(writes), func(w string) bool { return w != s.CreateCall }); len(creates) != 1 {
+	if creates := slices.DeleteFunc(slices.Clone(writes), func(w string) bool { return w != s.CreateCall }); len(creates) != 1+s.RefusedCreates {
 		s.t.Fatalf("planned one create, and apply wrote %v", writes)
 	}
 	s.CheckCount(1)

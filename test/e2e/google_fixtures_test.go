@@ -62,9 +62,11 @@ func googleFixtures() []fixture {
 		Count: func(e *env) int { return len(inGoogle(e).Addresses) },
 	}, {
 		Kind: "Connection", Needs: googleNetwork + googleRange("one") + googleRange("two"), CreateCall: "connections.create",
-		Manifest: googleConnection("sql", "networkRef: {name: main}, reservedPeeringRanges: [one], allowRangeRemoval: true"),
-		Edits:    []edit{{To: "reservedPeeringRanges: [one, two]"}, {To: "reservedPeeringRanges: [two]"}},
-		Fixed:    "parent: services/other.example.com",
-		Count:    func(e *env) int { return len(inGoogle(e).Connections) },
+		// The project has no service agent yet.
+		RefusedCreates: 1,
+		Manifest:       googleConnection("sql", "networkRef: {name: main}, reservedPeeringRanges: [one], allowRangeRemoval: true"),
+		Edits:          []edit{{To: "reservedPeeringRanges: [one, two]"}, {To: "reservedPeeringRanges: [two]"}},
+		Fixed:          "parent: services/other.example.com",
+		Count:          func(e *env) int { return len(inGoogle(e).Connections) },
 	}}
 }

@@ -34,6 +34,8 @@ type fixture struct {
 	Manifest string
 	// CreateCall is the sandbox's name for the operation that makes it.
 	CreateCall string
+	// RefusedCreates is how many of those the awkward sandbox turns down at first.
+	RefusedCreates int
 	// Edits are made one after the other. Between them they touch every mutable field.
 	Edits []edit
 	// Fixed is an edit of one immutable field, if the kind has any.

@@ -18,7 +18,7 @@ const (
 
 	sourceSDK       = "The service's error model in aws-sdk-go-v2"
 	sourceRetryer   = "The standard retryer of aws-sdk-go-v2"
-	sourceCommon    = "AWS API references, Common Errors"
+	sourceCommon    = "Common Errors in AWS's API references; the variants of those codes are unconfirmed"
 	sourceTerraform = "terraform-provider-aws"
 	sourceHTTP      = "The meaning of the HTTP status"
 
