@@ -3,6 +3,7 @@ package kind
 import (
 	"context"
 	"fmt"
+	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -69,6 +70,12 @@ type Session interface {
 	Regions(ctx context.Context) ([]string, error)
 }
 
+// Timekeeper is a Session whose cloud tells its time. Runs on different machines take turns by that clock.
+type Timekeeper interface {
+	// ClockLead is how far the cloud's clock was ahead of this machine's at the last answer, to within a few seconds.
+	ClockLead() time.Duration
+}
+
 // Config is a ProviderConfig or ClusterProviderConfig, with the way to all that
 // it names. Its methods enforce which Secrets and sources a config may use.
 type Config interface {
@@ -85,6 +92,8 @@ type Config interface {
 	// CheckTrust refuses a use of this machine that is safe only with configs of its
 	// own user: sending its credentials to a host that they name, or running a program.
 	CheckTrust(use string) error
+	// CheckHost refuses a URL that this config may not name.
+	CheckHost(url string) error
 	// Credential reads the text that s names. In the sandbox a missing one is
 	// empty, so that real manifests run there without their Secrets.
 	Credential(ctx context.Context, s *config.Source) (Secret, error)

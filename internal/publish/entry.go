@@ -2,7 +2,6 @@ package publish
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"maps"
 	"strings"
@@ -49,6 +48,7 @@ func (p *Publisher) readEntry(ctx context.Context, s source, from common.StoreEn
 	err = p.store(s, from.Store)(ctx, from.Name, func(at slot) error {
 		if e, ok := at.entry(); ok && s.owns(e) {
 			d = e.details
+			return e.withheld
 		}
 		return nil
 	})
@@ -73,7 +73,7 @@ func (p *Publisher) writeEntry(ctx context.Context, s source, d kind.Details, st
 		}
 		have, exists := at.entry()
 		if moves && !exists && former.Name == target.Name {
-			want.labels = labels.Merge(want.labels, map[string]string{labelMove: rand.Text()[:12]})
+			want.labels = labels.Merge(want.labels, map[string]string{labelMove: kind.RandomID()})
 		}
 		if old := have.details[keyPassword]; old != "" && old != d[keyPassword] {
 			if err := stillTrue(); err != nil {
