@@ -88,7 +88,7 @@ func TestAuroraRestoreSetsThePasswordOnceAndPublishesItAfter(t *testing.T) {
 	e.Apply(masterSecret("password-C"))
 	e.awaitPublished("password-C", "password-B")
 
-	e.checkSent("ModifyDBCluster", "MasterUserPassword PreferredMaintenanceWindow", "MasterUserPassword")
+	e.checkSent("ModifyDBCluster", "ApplyImmediately MasterUserPassword PreferredMaintenanceWindow", "MasterUserPassword")
 	if restores, days := e.Cloud.Calls("RestoreDBClusterFromSnapshot"), *e.dbCluster("orders").BackupRetentionPeriod; restores != 1 || days != 14 {
 		t.Errorf("%d restores gave a retention of %d, want one and 14", restores, days)
 	}

@@ -138,7 +138,7 @@ func modifyClusterInput(r kind.Request[clusterSpec], have cluster, set clusterSp
 	if deferrable(*in) {
 		in.ApplyImmediately = want.ApplyImmediately
 	}
-	if (in.MasterUserPassword != nil || value(in.ManageMasterUserPassword)) && awaitsFirstPassword(want, have) {
+	if setsFirstPassword(in, want, have) {
 		// RDS might keep the source's password until the window. AWS's CloudFormation providers send this too.
 		in.ApplyImmediately = new(true)
 	}

@@ -82,7 +82,10 @@ func checkSnapshot(want clusterSpec, id string, snapshot types.DBClusterSnapshot
 	return nil
 }
 
-// awaitsFirstPassword reports whether a restored cluster still has its source's password, and so is in nobody's use.
-func awaitsFirstPassword(want clusterSpec, have cluster) bool {
-	return restoresUsers(want) && (have.Mark.PasswordID == kind.PasswordUnset || len(have.Status.DBClusterMembers) == 0)
+// setsFirstPassword reports whether a modify replaces the password that a restored cluster has from its source.
+// No mark records that where RDS is to manage the password, so a cluster with no member stands for a new one.
+func setsFirstPassword(in *sdk.ModifyDBClusterInput, want clusterSpec, have cluster) bool {
+	own := in.MasterUserPassword != nil && have.Mark.PasswordID == kind.PasswordUnset
+	managed := value(in.ManageMasterUserPassword) && len(have.Status.DBClusterMembers) == 0
+	return restoresUsers(want) && (own || managed)
 }
