@@ -136,9 +136,9 @@ func TestAnUpdateMakesTheListedStepsInOrder(t *testing.T) {
 	want.AssociatedRoles = []v1alpha1.AssociatedRole{{RoleARN: roleARN + "s3", FeatureName: new("s3Export")}}
 	r := kind.Request[clusterSpec]{ID: "db", Want: want, Password: "new-password"}
 	remaining := []string{
-		"change the tags", "modify port, masterUserPassword", "enable the Data API", "remove the role " + roleARN + "s3", "add the role " + roleARN + "s3",
+		"modify port, masterUserPassword", "enable the Data API", "remove the role " + roleARN + "s3", "change the tags", "add the role " + roleARN + "s3",
 	}
-	for _, operations := range [][]string{{"AddTagsToResource", "ModifyDBCluster"}, {"EnableHttpEndpoint"}, {"RemoveRoleFromDBCluster"}, {"AddRoleToDBCluster"}} {
+	for _, operations := range [][]string{{"ModifyDBCluster"}, {"EnableHttpEndpoint"}, {"RemoveRoleFromDBCluster"}, {"AddTagsToResource", "AddRoleToDBCluster"}} {
 		have := d.cluster()
 		delta := clusterSchema.Compare(want, have.Have, nil).Delta
 		var listed, sent []string
@@ -187,7 +187,7 @@ func TestAGroupHoldsLiveProtectionAndTheMembersThatStay(t *testing.T) {
 	must(d.instances.Delete(t.Context(), kind.Request[instanceSpec]{ID: "leaving"}, d.member("leaving")))
 	reader := d.member("reader")
 	equal(t, "group", must(d.instances.Group(t.Context(), reader)),
-		kind.Group{ID: "db", Noun: "DB cluster", Protected: true, Members: []string{"reader", "writer"}, Leader: "writer"})
+		kind.Group{ID: "db", Noun: "DB cluster", Protected: true, Members: []string{"reader", "writer"}, Leader: "writer", Kind: aws.ToDBCluster.Tie("", kind.AddsTo, "db").Kind})
 
 	if err := d.cloud.RDS.RemoveCluster("db"); err != nil {
 		t.Fatal(err)
