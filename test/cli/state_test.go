@@ -166,8 +166,8 @@ func TestAFullDiskIsNamedAndLosesNothing(t *testing.T) {
 	}
 	// The first start fails at its first file, and then among the CRDs.
 	expectFull(0, s.Write("secret.yaml", secret))
-	expectFull(100<<10, "secret.yaml")
-	s.OK("apply", "-f", "secret.yaml")
+	expectFull(10<<10, "secret.yaml")
+	s.OK("apply", "-f", "secret.yaml", "-f", s.Write("db.yaml", cluster("orders")))
 
 	// Each run gets a little further, to well past the creates.
 	s.Write("db.yaml", cluster("orders")+cluster("billing")+cluster("stock"))
