@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"strings"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,7 +26,7 @@ func (s Sighting) Wait() *common.Retrying {
 	switch w := s.Report.Write; {
 	case s.Outlook != common.OutlookProgressing || s.Text == NotYetSeen:
 		return nil
-	case s.Report.Retrying == nil && w != nil && w.Error != "":
+	case s.Report.Retrying == nil && w != nil && w.Error != "" && strings.Contains(s.Text, w.Error):
 		return w.Retrying
 	}
 	return s.Report.Retrying

@@ -41,7 +41,7 @@ The documents go to standard output and their headings to standard error, so wit
 	cmd.Flags().Var(choice{&o.command, commands}, "for", "print only what this `command` needs: plan or apply")
 	_ = cmd.RegisterFlagCompletionFunc("for", cobra.FixedCompletions(commands, cobra.ShellCompDirectiveNoFileComp))
 	cmd.Flags().StringVar(&o.identity, "identity", "", "print only what the identity with this `name` in a heading needs")
-	cmd.Flags().BoolVar(&o.prune, "prune", false, "add the reads with which --prune and import list every kind")
+	cmd.Flags().BoolVar(&o.prune, "prune", false, "add what a prune by marks needs, and the reads with which import lists every kind")
 	return cmd
 }
 
@@ -59,7 +59,7 @@ func (a *app) runPermissions(o permissionsOptions) error {
 	} else if err != nil {
 		return err
 	}
-	grants, warnings, err := permissions.Of(objects, permissions.Options{Listing: o.prune})
+	grants, warnings, err := permissions.Of(objects, permissions.Options{Prune: o.prune})
 	if err != nil {
 		return err
 	}

@@ -25,5 +25,8 @@ func TestProgressSaysHowLongAnErrorIsWaitedFor(t *testing.T) {
 		if got := progressOf(o, began.Add(40*time.Second)); !strings.HasSuffix(got, want) {
 			t.Errorf("%s: got %q", outlook, got)
 		}
+		if o.Text = "the cluster is creating"; strings.Contains(progressOf(o, began), "retrying") {
+			t.Errorf("%s: the wait outlives its error", outlook)
+		}
 	}
 }

@@ -299,6 +299,21 @@ func (b *bench) failFor() time.Duration {
 	return b.clock.Since(began)
 }
 
+func TestLongWaitForAnotherObjectDoesNotSlowTheRetryOfTheFirstError(t *testing.T) {
+	b := newBench(t)
+	b.referToSubnetGroup()
+	for range 10 {
+		b.pass()
+	}
+	unedited := b.db.Generation
+	b.addSubnetGroup(xpv2.Available())
+	b.db.Generation = unedited
+	b.cloud.Inject(sim.Fault{Operation: "DescribeDBClusters", Failure: sim.Deny})
+	if next := b.pass().Next; next != time.Second || b.db.Status.Trimtab.Outlook != common.OutlookProgressing {
+		t.Errorf("it is %s, and tries again in %s", b.db.Status.Trimtab.Outlook, next)
+	}
+}
+
 func TestErrorIsWaitedOutForAsLongAsItsRowSays(t *testing.T) {
 	for _, c := range []struct {
 		fault       sim.Fault

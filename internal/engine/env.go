@@ -131,8 +131,9 @@ func doubling(first, most time.Duration, tries int) time.Duration {
 type Memory struct {
 	// request is the generation and reconcile request that the counts are for.
 	request string
-	// failures counts passes in a row that ended in an error.
+	// failures counts passes in a row that ended in an error. blocked says that those waited for something else.
 	failures int
+	blocked  bool
 	// brokenLists counts lists in a row that failed, other than by throttling.
 	brokenLists int
 	// watches counts passes in a row that found the resource in transition.

@@ -118,13 +118,13 @@ func (p *pass[P, O]) underway() string {
 	if w != nil && w.Operation != "" {
 		return "waiting for the cloud to finish its operation"
 	}
-	if p.contested {
+	accepted := w != nil && w.Action == string(decide.Create) && w.Error == "" && p.env.within(p.timing.Lag, w.At.Time)
+	if p.contested && !accepted {
 		return "waiting for another run's create to end or time out"
 	}
 	if p.remote != nil {
 		return ""
 	}
-	accepted := w != nil && w.Action == string(decide.Create) && w.Error == "" && p.env.within(p.timing.Lag, w.At.Time)
 	// While a create spreads, one read may show the resource and the next one miss it.
 	accepted = accepted || (!p.deleting && p.env.within(p.timing.Lag, p.memory.created))
 	// Repeating a create under our own name is safe. Letting go is not, nor is asking the cloud for another name.

@@ -104,6 +104,19 @@ func TestPasswordMovesToAScopeThatNeverHeldItOnlyWithConsent(t *testing.T) {
 	}
 }
 
+func TestMistypedScopeGetsNoEntry(t *testing.T) {
+	b := newBench(t).inScope("shop")
+	b.passUntil(common.OutlookSettled)
+	typo := b.job("", 0).inScope("shpo")
+	typo.pass()
+	typo.pass()
+	values, err := b.cloud.Secrets.Values("us-east-1")
+	b.must(err)
+	if _, made := values["shpo/db"]; made || !strings.Contains(typo.db.GetCondition(common.TypeSecretKnown).Message, "not in this store") {
+		t.Errorf("an entry was made: %t, and it says %+v", made, typo.db.Status.Conditions)
+	}
+}
+
 func TestRunsTakeTurnsWhateverTheirOwnClocksSay(t *testing.T) {
 	for name, fast := range map[string]time.Duration{"second is ahead": 2 * time.Minute, "second is behind": -2 * time.Minute} {
 		t.Run(name, func(t *testing.T) {

@@ -58,3 +58,11 @@ func (e *Env) noteFailure(report *common.Report, m *Memory, err error) common.Ou
 	report.Retrying = e.retrying(report.Retrying, m.request, err)
 	return e.outlookOf(err, m.failures, report.Retrying)
 }
+
+// countFailure counts anew once a block ends, or the first error after a long wait would be tried again only late.
+func (m *Memory) countFailure(class kind.Class) {
+	if m.blocked && class != kind.Blocked {
+		m.failures = 0
+	}
+	m.failures, m.blocked = m.failures+1, class == kind.Blocked
+}

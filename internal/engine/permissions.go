@@ -14,6 +14,8 @@ import (
 type Petitioner interface {
 	// Needs leaves out the writes that the object's policies forbid. values is as for binding.Foresee.
 	Needs(mg common.Managed, account string, values func(binding.Link, binding.Mention) []string) []kind.Need
+	// PruneNeeds is what a prune by marks needs besides. It has no spec, so it always takes a final snapshot.
+	PruneNeeds(mg common.Managed, account string) []kind.Need
 	// Address returns what a link to the object will give, as far as the rules of a kind need to know it.
 	Address(mg common.Managed, account string, link binding.Link) string
 	// RecordNames returns the names, with wildcards, under which the object's secrets are kept.
@@ -38,6 +40,15 @@ func (k *typed[P, O]) Needs(mg common.Managed, account string, values func(bindi
 		}
 	}
 	return k.def.Permissions.Of(k.subject(mg, account, want), purposes)
+}
+
+func (k *typed[P, O]) PruneNeeds(mg common.Managed, account string) []kind.Need {
+	if k.def.FinalSnapshot == nil || !PolicyOf(mg).Delete {
+		return nil
+	}
+	s := k.subject(mg, account, *k.own(mg).GetForProvider())
+	s.Want = *new(P)
+	return k.def.Permissions.Of(s, kind.ToDelete)
 }
 
 func (k *typed[P, O]) Address(mg common.Managed, account string, link binding.Link) string {

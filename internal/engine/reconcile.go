@@ -201,7 +201,7 @@ func (e *Env) endUnexamined(mg common.Managed, m *Memory, released bool, failure
 	}
 	before := conditionsOf(mg)
 	acknowledge(mg)
-	m.failures++
+	m.countFailure(kind.ClassOf(failure))
 	e.setCondition(mg, xpv2.ReconcileError(failure))
 	mg.GetStatus().Trimtab.Outlook = e.noteFailure(&mg.GetStatus().Trimtab, m, failure)
 	e.showOutlook(mg, before, false)

@@ -33,7 +33,7 @@ func (p *pass[P, O]) conclude(failure error) time.Duration {
 	cause := p.cause(failure)
 	if class := kind.ClassOf(cause); cause == nil || p.backingOff {
 		p.memory.failures = 0
-	} else if p.memory.failures++; p.quiet && !p.read && class.Transient() && p.memory.failures <= blips {
+	} else if p.memory.countFailure(class); p.quiet && !p.read && class.Transient() && p.memory.failures <= blips {
 		return p.timing.backoff(class, p.memory.failures)
 	}
 	p.describe(failure)

@@ -85,6 +85,10 @@ func (p *pass[P, O]) publish(ctx context.Context) (written []publish.Target, err
 	if !p.ours() || !p.secrets.examined || !p.secrets.State.Publishes() {
 		return nil, nil
 	}
+	// Under a mistyped scope this would make an entry that has no password, and that nothing removes.
+	if p.secrets.State == credential.Elsewhere && p.secrets.kept.Shared && p.secrets.generated() && p.keptInAnotherStore() {
+		return nil, nil
+	}
 	p.setObserved()
 	d := p.details()
 	if d == nil {
@@ -144,6 +148,9 @@ func (p *pass[P, O]) secretKnown() (c xpv2.Condition, applies bool) {
 		c.Reason, c.Message = common.ReasonInDoubt, "a change of the password was begun and never confirmed, so the published one may not work until that is finished"
 	case state == credential.Unverified:
 		c.Reason, c.Message = common.ReasonUnverified, "the published password is unverified, since nothing records that the cloud has it: to set it, "+rotate
+	case state.Missing() && p.issues && p.secrets.kept.Shared:
+		c.Message = "the secret is not in this store, and the cloud cannot show it again. If the StoreConfig or configRef has changed, change it back; " +
+			"else apply this store in the state that made it. Only if those are gone, delete this object, which revokes it, and apply it anew"
 	case state.Missing() && p.issues:
 		c.Message = "no copy of the secret survives here, and the cloud cannot show it again: it is in the state that made it, if that still exists. " +
 			"For a new one, delete this object and apply it anew"

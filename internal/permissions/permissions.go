@@ -40,8 +40,8 @@ type Grant struct {
 
 // Options say what the commands will be asked to do.
 type Options struct {
-	// Listing adds the reads with which a prune or an import lists every kind.
-	Listing bool
+	// Prune adds the reads with which a prune or an import lists every kind, and the final snapshots of a prune by marks.
+	Prune bool
 }
 
 // files holds the objects, and gathers their needs.
@@ -76,11 +76,11 @@ func Of(objects []manifest.Object, o Options) (grants []Grant, warnings []string
 		}
 	}
 	for _, mg := range f.managed {
-		if err := f.add(mg); err != nil {
+		if err := f.add(mg, o); err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", graph.KeyOf(mg), err)
 		}
 	}
-	if o.Listing {
+	if o.Prune {
 		f.addListing()
 	}
 	return f.grants(), slices.Sorted(maps.Keys(f.warnings)), nil
@@ -121,13 +121,16 @@ func configOf(mg common.Managed) binding.ConfigKey {
 	return binding.ProviderConfigOf(string(kindOf(mg).Info().Cloud), mg)
 }
 
-func (f *files) add(mg common.Managed) error {
+func (f *files) add(mg common.Managed, o Options) error {
 	who, err := f.actor(configOf(mg))
 	if err != nil {
 		return err
 	}
 	k := kindOf(mg)
 	f.need(who, k.Needs(mg, who.account, func(link binding.Link, m binding.Mention) []string { return f.values(mg, link, m) }))
+	if o.Prune {
+		f.need(who, k.PruneNeeds(mg, who.account))
+	}
 
 	key, publishes := binding.StoreConfigOf(binding.FamilyOf(graph.KeyOf(mg).Group), mg)
 	if !publishes {

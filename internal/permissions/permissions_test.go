@@ -105,6 +105,12 @@ func TestAPolicyFollowsTheFieldsAndNamesOfTheFiles(t *testing.T) {
 		"+ rds:CreateDBCluster "+rds+"subgrp:whatever-it-is-called", "+ rds:CreateDBClusterSnapshot "+rds+"cluster-snapshot:orders-final-abc")
 }
 
+func TestAPruneMayTakeTheFinalSnapshotThatTheSpecSkips(t *testing.T) {
+	printFor(t, cluster("orders", "skipFinalSnapshot: true", ""), permissions.Options{Prune: true}).expect("aws", "apply",
+		"+ rds:DeleteDBCluster "+rds+"cluster-snapshot:orders-final-abc", "+ rds:CreateDBClusterSnapshot "+rds+"cluster-snapshot:orders-final-abc",
+		"- rds:CreateDBClusterSnapshot "+rds+"cluster-snapshot:billing-final-abc")
+}
+
 func TestManagementPoliciesLeaveOutTheWritesThatTheyForbid(t *testing.T) {
 	p := printFor(t, cluster("kept", "", "deletionPolicy: Orphan")+cluster("watched", "", "managementPolicies: [Observe]"), permissions.Options{})
 	p.expect("aws", "apply", "+ rds:ModifyDBCluster "+rds+"cluster:kept", "- rds:DeleteDBCluster "+rds+"cluster:kept",
@@ -169,7 +175,7 @@ func TestManyObjectsGetSeveralPoliciesThatIAMTakes(t *testing.T) {
 		text.WriteString(cluster(fmt.Sprint("orders-", i), "", ""))
 		lines = append(lines, fmt.Sprint("+ rds:DeleteDBCluster ", rds, "cluster:orders-", i))
 	}
-	p := printFor(t, text.String(), permissions.Options{Listing: true})
+	p := printFor(t, text.String(), permissions.Options{Prune: true})
 	if p.expect("aws", "apply", append(lines, "+ iam:ListRoles *", "- iam:DeleteRole "+iamARN+"role/x")...); len(p.documents("aws", "apply")) < 2 {
 		t.Error("the files fit one policy, so nothing was split")
 	}
