@@ -33,10 +33,6 @@ func (r resource) gvk() schema.GroupVersionKind {
 	return schema.GroupVersionKind{Group: r.Group, Version: r.Version, Kind: r.Kind}
 }
 
-func (r resource) gvr() schema.GroupVersionResource {
-	return r.gvk().GroupVersion().WithResource(r.Name)
-}
-
 // managed reports whether the objects stand for cloud resources that Trimtab holds.
 func (r resource) managed() bool {
 	return r.ours && slices.Contains(r.Categories, embedded.ManagedCategory)

@@ -92,7 +92,7 @@ func (p *Publisher) usedSQLConfig(ctx context.Context, s source) (*takeover.SQLC
 		case err != nil:
 			return nil, fmt.Errorf("read %s: %w", s.configTarget(name).Name, err)
 		case s.controls(cfg) && cfg.CheckUnused() != nil:
-			return &cfg, nil
+			return &cfg, nil //nolint:nilerr // That error only says that it has users.
 		}
 	}
 	return nil, nil

@@ -38,15 +38,14 @@ func (s *Service) checkRoles(r *sim.Request) error {
 // changeRole lists a role in its new status. In the awkward mode an added one is
 // pending for a while, and a removed one stays listed.
 func (s *Service) changeRole(c *cluster, arn, feature *string, status string) {
-	roles := slices.DeleteFunc(slices.Clone(c.DB.AssociatedRoles), func(role types.DBClusterRole) bool { return val(role.RoleArn) == val(arn) })
+	c.DB.AssociatedRoles = slices.DeleteFunc(slices.Clone(c.DB.AssociatedRoles), func(role types.DBClusterRole) bool { return val(role.RoleArn) == val(arn) })
 	switch {
 	case s.world.Awkward() && status == roleActive:
 		status, c.RolesDue = rolePending, s.world.Due()
 	case !s.world.Awkward() && status == roleDeleted:
-		c.DB.AssociatedRoles = roles
 		return
 	}
-	c.DB.AssociatedRoles = append(roles, types.DBClusterRole{RoleArn: arn, FeatureName: feature, Status: &status})
+	c.DB.AssociatedRoles = append(c.DB.AssociatedRoles, types.DBClusterRole{RoleArn: arn, FeatureName: feature, Status: &status})
 }
 
 func (s *Service) showRoles(c *cluster) []types.DBClusterRole {

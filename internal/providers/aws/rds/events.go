@@ -60,7 +60,10 @@ func (s service) lastFailure(ctx context.Context, f failure, id string, age time
 // WhyDropped implements kind.Investigator for an upgrade.
 func (c clusterClient) WhyDropped(ctx context.Context, l kind.Lapse[clusterSpec, clusterStatus]) string {
 	to, pending := l.Delta.Set.EngineVersion, value(l.Before.PendingModifiedValues).EngineVersion
-	if to == nil || !(l.Overdue || l.Before.Status == statusUpgrading || pending != "" && hasVersionPrefix(pending, *to)) {
+	if to == nil {
+		return ""
+	}
+	if begun := l.Before.Status == statusUpgrading || pending != "" && hasVersionPrefix(pending, *to); !begun && !l.Overdue {
 		return ""
 	}
 	return c.lastFailure(ctx, failedUpgrade(), l.Have.ID, l.AgeOr(queuedFor))
