@@ -18,6 +18,8 @@ import (
 type ledger struct {
 	// supplied are the passwords that the files have held, and so the team knows.
 	supplied map[string]bool
+	// held are the passwords that a database has had at the end of a command.
+	held map[string]bool
 	// retired is the password that orders had when the files got each revision.
 	retired map[int]string
 	// honoured are the revisions that the tags of orders have named. Any other is a new request, however old its files are.
@@ -32,7 +34,9 @@ type ledger struct {
 }
 
 func newLedger() ledger {
-	return ledger{supplied: map[string]bool{}, retired: map[int]string{}, honoured: map[string]bool{}, clusters: map[string]string{}}
+	return ledger{
+		supplied: map[string]bool{}, held: map[string]bool{}, retired: map[int]string{}, honoured: map[string]bool{}, clusters: map[string]string{},
+	}
 }
 
 // durable reports whether any place that outlives a job satisfies a test. It reads no more states than it must.
@@ -86,6 +90,9 @@ func (tm *team) expectNothingLost() {
 			tm.Fatalf("an empty database was made beside the real one: %s", *db.DBClusterArn)
 		}
 		live[name] = *db.DbClusterResourceId
+		if password := tm.cloud.RDS.Password(name); password != "" {
+			l.held[password] = true
+		}
 		for _, tag := range db.TagList {
 			if revision, _, _ := strings.Cut(*tag.Value, " "); name == orders && *tag.Key == "trimtab.io/password-revision" {
 				l.honoured[revision] = true
@@ -186,7 +193,7 @@ func (tm *team) expectNothingLeft(in *stateDir) {
 	expected := func(name string) bool {
 		// A store with no conditional write keeps a password's own entry if a refusal or a race kept it out of the record.
 		spare := tm.store == vaultV1 && strings.HasPrefix(name, "trimtab.dbcluster.") && strings.Count(name, ".") == 3
-		return spare || strings.HasPrefix(name, record)
+		return spare || tm.keepsOnlyUnusedPasswords(name, left) || strings.HasPrefix(name, record)
 	}
 	if strays := slices.DeleteFunc(left.Names(), expected); len(strays) > 0 {
 		tm.Errorf("the teardown has left %v", strays)
@@ -195,6 +202,15 @@ func (tm *team) expectNothingLeft(in *stateDir) {
 	if password == "" || (!tm.ledger.supplied[password] && !left.Under(record).Holds(password)) {
 		tm.Errorf("the final snapshot is missing, or its password %q is not in its record: %v", password, left)
 	}
+}
+
+// keepsOnlyUnusedPasswords tells the record that stays in a store for a first password that
+// a killed or overtaken create has stored: that create may yet arrive.
+func (tm *team) keepsOnlyUnusedPasswords(name string, left stores.Contents) bool {
+	isPassword := func(key string) bool { return strings.HasPrefix(key, "password") }
+	return tm.store != noStore && strings.HasPrefix(name, "trimtab.dbcluster.") &&
+		slices.ContainsFunc(slices.Collect(maps.Keys(left[name])), isPassword) &&
+		!slices.ContainsFunc(slices.Collect(maps.Keys(tm.ledger.held)), left.Under(name).Holds)
 }
 
 // expectNoLeak looks for every password and key in all that was printed, logged, or sent as a name or a tag.
