@@ -152,7 +152,12 @@ func (tm *team) expectPublished(j *job) {
 		}
 		// With no store, a state cannot publish a secret that Trimtab made and that it never held.
 		inState := tm.secretsOf(j.state)
-		mustPublish := f.entries || inState.Holds(secret) || j.verb() == "rotate"
+		known := inState
+		if name == orders && f.source != supplied && tm.ledger.supplied[secret] {
+			// After a mistake it has the other cluster's password, which every state holds for that one.
+			known = inState.Under("crossplane-system/trimtab.dbcluster." + orders + "-")
+		}
+		mustPublish := f.entries || known.Holds(secret) || j.verb() == "rotate"
 		if got := inState["shop/"+name]["password"]; mustPublish && got != secret {
 			tm.Fatalf("%s exits with 0, and the Secret of %s has %q in place of %q", j.name, name, got, secret)
 		}
