@@ -36,6 +36,8 @@ type CloudOptions struct {
 	Ambient bool
 	// ReadOnly makes every cloud write fail before it is sent.
 	ReadOnly bool
+	// Gate, if set, is asked before each write to a cloud or a secret store.
+	Gate kind.Gate
 	// Foreign says that another process will act, as when a command is aimed at a
 	// cluster. A config whose credentials are the process's own then fails with
 	// ErrControllersCredentials.
@@ -66,7 +68,7 @@ func NewClouds(r client.Reader, o CloudOptions, budgets *budget.Pool, providers 
 	}
 	for _, p := range providers {
 		name := p.Info().Name
-		c.providers[name], c.connectors[name] = p, p.NewConnector(kind.ConnectOptions{SandboxURL: o.SandboxURL, ReadOnly: o.ReadOnly})
+		c.providers[name], c.connectors[name] = p, p.NewConnector(kind.ConnectOptions{SandboxURL: o.SandboxURL, ReadOnly: o.ReadOnly, Gate: o.Gate})
 	}
 	return c
 }

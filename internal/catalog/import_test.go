@@ -64,7 +64,7 @@ func importValid(t *testing.T, o importer.Options) (text, warnings string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, dangling, err := manifest.Validate([]string{"-"}, bytes.NewReader(printed)); err != nil || len(dangling) > 0 {
+	if _, dangling, err := (manifest.Input{Stdin: bytes.NewReader(printed)}).Validate([]string{"-"}); err != nil || len(dangling) > 0 {
 		t.Fatalf("validation gave %v and %v for:\n%s", err, dangling, printed)
 	}
 	return string(printed), strings.Join(found.Warnings, "\n")

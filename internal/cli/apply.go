@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -62,13 +63,18 @@ func noPaths(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
+// input lets the keys open an encrypted backup.
+func (a *app) input(ctx context.Context) manifest.Input {
+	return manifest.Input{Stdin: a.in, Decrypt: func(text io.Reader) (io.Reader, error) { return a.keys.DecryptFile(ctx, text) }}
+}
+
 // load reads and checks manifests, and prints the warnings.
-func (a *app) load(paths []string) ([]manifest.Object, error) {
+func (a *app) load(ctx context.Context, paths []string) ([]manifest.Object, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("name the manifests with -f PATH")
 	}
 	defer limitMemory()()
-	objects, warnings, err := manifest.Load(paths, a.in)
+	objects, warnings, err := a.input(ctx).Load(paths)
 	for _, warning := range warnings {
 		a.say("Warning: %s", warning)
 	}
@@ -82,18 +88,18 @@ func (a *app) runApply(ctx context.Context, o applyOptions) (err error) {
 	var saved *plan.Saved
 	if o.plan == "" {
 		err = o.check(a)
-	} else if saved, err = a.readPlan(o.plan, o); err == nil {
+	} else if saved, err = a.readPlan(ctx, o.plan, o); err == nil {
 		// Saving a plan and applying it is the consent to all that it shows.
 		o.paths, o.setOptions, o.yes = saved.Paths, setOptions{saved.Set, saved.Prune, saved.Regions}, true
 		a.plannedInstallation = saved.Installation
-		if _, missing := a.state().Read(); errors.Is(missing, state.ErrNoState) && !a.inCluster() {
+		if errors.Is(a.findState(ctx), state.ErrNoState) {
 			a.installation = cmp.Or(a.installation, saved.Installation)
 		}
 	}
 	if err != nil {
 		return err
 	}
-	manifests, err := a.load(o.paths)
+	manifests, err := a.load(ctx, o.paths)
 	if err != nil {
 		return err
 	}

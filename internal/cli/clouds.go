@@ -12,9 +12,13 @@ import (
 // serves the simulated cloud until the session ends.
 func (s *session) cloudOptions(ctx context.Context) (binding.CloudOptions, error) {
 	if s.plane == nil || s.plane.Mode != state.Sandbox {
-		return binding.CloudOptions{Ambient: s.plane != nil, Untrusted: s.distrustsConfigs()}, nil
+		o := binding.CloudOptions{Ambient: s.plane != nil, Untrusted: s.distrustsConfigs()}
+		if s.bucket != nil {
+			o.Gate = s.bucket
+		}
+		return o, nil
 	}
-	url, stop, err := serveSandbox(ctx, sandbox.Options{Dir: s.state().SandboxDir(), ReadOnly: s.purpose.OnlyReads()}, "127.0.0.1:0")
+	url, stop, err := serveSandbox(ctx, sandbox.Options{Dir: s.directory().SandboxDir(), ReadOnly: s.purpose.OnlyReads()}, "127.0.0.1:0")
 	if err != nil {
 		return binding.CloudOptions{}, err
 	}

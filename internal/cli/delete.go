@@ -51,11 +51,11 @@ func (a *app) runDelete(cmd *cobra.Command, args []string, o deleteOptions) (err
 	case len(args) > 0 || o.namespace != "":
 		err = errors.New("-f goes with neither KIND NAME nor -n: the manifests say what to delete, and each path needs its own -f")
 	default:
-		manifests, err = a.load(o.paths)
+		manifests, err = a.load(cmd.Context(), o.paths)
 	}
-	if err == nil && !a.inCluster() && !a.mayLoseState() {
-		if _, err = a.state().Read(); errors.Is(err, state.ErrNoState) {
-			err = fmt.Errorf("%w: name the directory with --state, or find the resources by their marks with --installation", err)
+	if err == nil && !a.mayLoseState() {
+		if err = a.findState(cmd.Context()); errors.Is(err, state.ErrNoState) {
+			err = fmt.Errorf("%w: say where it is with --state, or find the resources by their marks with --installation", err)
 		}
 	}
 	if err != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -28,7 +29,7 @@ import (
 )
 
 func (a *app) exportCommand() *cobra.Command {
-	var salvage bool
+	var salvage, unencrypted bool
 	cmd := &cobra.Command{
 		Use:   "export",
 		Short: "Print a backup of all objects and their Secrets",
@@ -36,45 +37,75 @@ func (a *app) exportCommand() *cobra.Command {
 generated. Applying the backup, to an empty state directory or to a cluster,
 restores all of it and writes nothing to the cloud.
 
-The backup holds secrets in the clear: store it as you would the passwords.
-A file that it is redirected to is made readable by its owner alone.`,
+With a key, the backup is encrypted. With none it holds secrets in the clear:
+store it as you would the passwords. A file that it is redirected to is made
+readable by its owner alone.`,
 		Example: `  trimtab export > backup.yaml
   trimtab apply --state restored -f backup.yaml`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			purpose := embedded.Inspect
 			if salvage && a.inCluster() {
-				return errors.New("--salvage is for a state directory, not for a cluster")
+				return errors.New("--salvage is for a state directory or a bucket, not for a cluster")
 			}
 			if salvage {
 				purpose = embedded.Salvage
 				a.say("Warning: what was damaged is missing or outdated in this backup. Read the plan before you apply it.")
 			}
-			return a.withSession(cmd.Context(), purpose, func(s *session) error { return s.export(cmd.Context()) })
+			return a.withSession(cmd.Context(), purpose, func(s *session) error { return s.export(cmd.Context(), unencrypted) })
 		},
 	}
-	cmd.Flags().BoolVar(&salvage, "salvage", false, "print what can still be read of a damaged state directory")
+	cmd.Flags().BoolVar(&salvage, "salvage", false, "print what can still be read of a damaged state")
+	cmd.Flags().BoolVar(&unencrypted, "unencrypted", false, "print the backup in the clear, even with a key")
 	return cmd
 }
 
-func (s *session) export(ctx context.Context) error {
-	resources, err := s.resourcesWhere(func(r resource) bool { return r.ours && r.Group != "" && r.Kind != binding.KindUsage })
+func (s *session) export(ctx context.Context, unencrypted bool) error {
+	backup, namespaces, err := s.backup(ctx)
+	if err == nil {
+		err = s.out.makePrivate()
+	}
 	if err != nil {
 		return err
+	}
+	var text bytes.Buffer
+	if s.plane != nil && s.plane.Installation != "" {
+		fmt.Fprintf(&text, "# A backup of installation %s. To keep that name for new resources too, restore with: --installation %[1]s\n", s.plane.Installation)
+	}
+	if err := printManifests(&text, append(namespaces, backup...)); err != nil {
+		return err
+	}
+	file := text.Bytes()
+	if s.keys == nil || unencrypted {
+		s.say("Exporting %s. The Secrets among them are not encrypted.", count(len(backup), "object"))
+	} else {
+		s.say("Exporting %s, encrypted. Restoring them takes today's key.", count(len(backup), "object"))
+		if file, err = s.keys.EncryptFile(ctx, file); err != nil {
+			return err
+		}
+	}
+	_, err = s.out.Write(file)
+	return err
+}
+
+// backup returns the objects that restore the state, and the namespaces that they need.
+func (s *session) backup(ctx context.Context) (backup, needed []*unstructured.Unstructured, err error) {
+	resources, err := s.resourcesWhere(func(r resource) bool { return r.ours && r.Group != "" && r.Kind != binding.KindUsage })
+	if err != nil {
+		return nil, nil, err
 	}
 	objects, err := s.list(ctx, resources)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	secrets, err := s.secretsOf(ctx, objects)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	objects = append(objects, secrets...)
 	slices.SortFunc(objects, func(a, b object) int {
 		return cmp.Or(cmp.Compare(apply.StageOf(graph.KeyOf(a).GroupKind), apply.StageOf(graph.KeyOf(b).GroupKind)), graph.KeyOf(a).Compare(graph.KeyOf(b)))
 	})
-	var backup []*unstructured.Unstructured
 	namespaces := sets.New[string]()
 	for _, o := range objects {
 		if meta.WasDeleted(o) && o.resource.managed() {
@@ -85,20 +116,13 @@ func (s *session) export(ctx context.Context) error {
 			s.say("The deletion of %s is unfinished. Restoring the backup calls it off.", o)
 		}
 		if err := pinChoices(o); err != nil {
-			return fmt.Errorf("%s: %w", o, err)
+			return nil, nil, fmt.Errorf("%s: %w", o, err)
 		}
 		secret, _ := s.connectionSecret(o)
 		namespaces.Insert(o.GetNamespace(), secret.Namespace)
 		backup = append(backup, portable(o.Unstructured))
 	}
-	if err := s.out.makePrivate(); err != nil {
-		return err
-	}
-	s.say("Exporting %s. The Secrets among them are not encrypted.", count(len(backup), "object"))
-	if s.plane != nil && s.plane.Installation != "" {
-		s.result("# A backup of installation %s. To keep that name for new resources too, restore with: --installation %[1]s", s.plane.Installation)
-	}
-	return s.printManifests(append(namespaceManifests(namespaces), backup...))
+	return backup, namespaceManifests(namespaces), nil
 }
 
 // secretsOf returns all Secrets of the embedded plane. Of a cluster's, it returns

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -124,7 +125,7 @@ func (a *app) runImport(ctx context.Context, o importer.Options) error {
 		for _, warning := range found.Warnings {
 			a.say("Warning: %s", oneLine(warning))
 		}
-		if err := a.printManifests(found.Objects); err != nil {
+		if err := printManifests(a.out, found.Objects); err != nil {
 			return err
 		}
 		a.say("Printed %s, read from: %s.", count(len(found.Objects), "manifest"), strings.Join(found.Locations, ", "))
@@ -132,11 +133,11 @@ func (a *app) runImport(ctx context.Context, o importer.Options) error {
 	})
 }
 
-func (a *app) printManifests(objects []*unstructured.Unstructured) error {
+func printManifests(to io.Writer, objects []*unstructured.Unstructured) error {
 	for _, o := range objects {
 		text, err := yaml.Marshal(o.Object)
 		if err == nil {
-			_, err = fmt.Fprintf(a.out, "---\n%s", text)
+			_, err = fmt.Fprintf(to, "---\n%s", text)
 		}
 		if err != nil {
 			return fmt.Errorf("print %s: %w", graph.KeyOf(o), err)

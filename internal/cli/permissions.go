@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,7 +34,7 @@ The documents go to standard output and their headings to standard error, so wit
 		Example: `  trimtab permissions -f examples/quickstart
   trimtab permissions -f examples/aurora --for apply > policy.json`,
 		Args: noPaths,
-		RunE: func(*cobra.Command, []string) error { return a.runPermissions(o) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.runPermissions(cmd.Context(), o) },
 	}
 	addFilesFlag(cmd, &o.paths)
 	addOutputFlag(cmd, &o.format, "text", "json")
@@ -45,12 +46,12 @@ The documents go to standard output and their headings to standard error, so wit
 	return cmd
 }
 
-func (a *app) runPermissions(o permissionsOptions) error {
+func (a *app) runPermissions(ctx context.Context, o permissionsOptions) error {
 	if len(o.paths) == 0 {
 		return errors.New("name the manifests with -f PATH")
 	}
 	defer limitMemory()()
-	objects, looseEnds, err := manifest.Load(o.paths, a.in)
+	objects, looseEnds, err := a.input(ctx).Load(o.paths)
 	for _, warning := range looseEnds {
 		a.say("Warning: %s", warning)
 	}

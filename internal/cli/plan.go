@@ -31,7 +31,7 @@ func (a *app) planCommand() *cobra.Command {
 		Use:   "plan -f PATH",
 		Short: "Show what apply would change",
 		Long: `Compare the manifests with the live cloud, field by field, and show what apply
-would do. It writes nothing, to the cloud or to the state directory.
+would do. It writes nothing, to the cloud or to the state.
 Against a cluster and with no -f, it compares the objects that the cluster holds,
 which previews a take-over.
 
@@ -48,7 +48,7 @@ if an object is blocked, since apply would fail.`,
 	addSetFlags(cmd, &o.setOptions)
 	addOutputFlag(cmd, &o.format, "text", "json", "markdown")
 	addTimeoutFlag(cmd, &o.timeout)
-	cmd.Flags().StringVar(&o.out, "out", "", "save the plan in this `file`, which holds no secret")
+	cmd.Flags().StringVar(&o.out, "out", "", "save the plan in this `file`, which holds no secret and is encrypted if there is a key")
 	cmd.Flags().BoolVar(&o.detailedExitCode, "detailed-exitcode", false, "exit with 2 if there are changes")
 	return cmd
 }
@@ -67,7 +67,7 @@ func (a *app) runPlan(ctx context.Context, o planOptions) error {
 		return err
 	})
 	if err == nil && o.out != "" && p.Summary[plan.Blocked] == 0 {
-		err = savePlan(o.out, p.Save(plan.Request{
+		err = a.savePlan(ctx, o.out, p.Save(plan.Request{
 			Target: a.target(), Installation: installation, Paths: o.paths, Set: o.set, Prune: o.prune, ByMarks: a.mayLoseState(), Regions: o.regions,
 		}))
 	}
@@ -98,7 +98,7 @@ func (a *app) planFor(ctx context.Context, o planOptions) (p *plan.Plan, install
 	// The files load while the state opens. Their faults come first.
 	loading, cancel := context.WithCancel(ctx)
 	defer cancel()
-	load := sync.OnceValues(func() ([]manifest.Object, error) { return a.load(o.paths) })
+	load := sync.OnceValues(func() ([]manifest.Object, error) { return a.load(ctx, o.paths) })
 	go func() {
 		if _, err := load(); err != nil {
 			cancel()

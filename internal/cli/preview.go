@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"io"
 	"strings"
 
 	"github.com/trimtab-cloud/trimtab/internal/binding"
@@ -43,13 +42,17 @@ func (s *session) plan(ctx context.Context, manifests []manifest.Object, o plan.
 	return p, installation, err
 }
 
-// withPreview runs do on the cluster, on the state directory's objects or, where
+// withPreview runs do on the cluster, on the state's objects or, where
 // there is no state, on no API server at all.
 func (a *app) withPreview(ctx context.Context, do func(basis) error) error {
-	if _, err := a.state().Read(); a.inCluster() || !errors.Is(err, state.ErrNoState) {
-		return a.withSession(ctx, embedded.Snapshot, func(s *session) error { return s.withPreview(ctx, do) })
+	opened := false
+	err := a.withSession(ctx, embedded.Snapshot, func(s *session) error {
+		opened = true
+		return s.withPreview(ctx, do)
+	})
+	if opened || !errors.Is(err, state.ErrNoState) {
+		return err
 	}
-	embedded.RouteLogs(io.Discard, a.logLevel)
 	return a.withClouds(ctx, basis{Options: preview.Options{Installation: a.installation}}, do)
 }
 
@@ -80,7 +83,7 @@ func (a *app) withClouds(ctx context.Context, o basis, do func(basis) error) err
 	if !a.sandbox {
 		return do(o)
 	}
-	url, stop, err := serveSandbox(ctx, sandbox.Options{Dir: a.state().SandboxDir(), ReadOnly: true}, "127.0.0.1:0")
+	url, stop, err := serveSandbox(ctx, sandbox.Options{Dir: a.directory().SandboxDir(), ReadOnly: true}, "127.0.0.1:0")
 	if err != nil {
 		return err
 	}

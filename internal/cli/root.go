@@ -10,11 +10,15 @@ import (
 	"os"
 	"os/signal"
 	"regexp"
+	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/trimtab-cloud/trimtab/internal/envflag"
+	"github.com/trimtab-cloud/trimtab/internal/state/bucket"
+	"github.com/trimtab-cloud/trimtab/internal/state/seal"
 )
 
 // errChanges ends a command with exit code 2 and no message.
@@ -29,7 +33,7 @@ type app struct {
 	out    *output
 	errOut io.Writer
 
-	stateDir     string
+	stateFlags
 	sandbox      bool
 	kubeconfig   string
 	kubeContext  string
@@ -37,6 +41,14 @@ type app struct {
 	installation string
 	logLevel     slog.Level
 
+	// command is the one that runs, such as "state move".
+	command string
+	// keys is nil if none was given.
+	keys *seal.Keys
+	// bucket is set once --state has been opened, if it names one.
+	bucket *bucket.Bucket
+	// holder is whom the user was last told that the command waits for.
+	holder string
 	// plannedInstallation is a saved plan's, for where nothing else gives the name.
 	plannedInstallation string
 	deadline            deadline
@@ -79,7 +91,7 @@ func (a *app) rootCommand() *cobra.Command {
 		Use:   "trimtab",
 		Short: "Keep cloud resources equal to the YAML that declares them",
 		Long: `Trimtab keeps cloud resources equal to the YAML that declares them. It needs no
-cluster: a control plane runs inside the command, on a state directory.
+cluster: a control plane runs inside the command, on a state directory or a bucket.
 
 Every flag can also come from a variable: --state is TRIMTAB_STATE, and so on.`,
 		Example: `  trimtab apply --sandbox -f examples/quickstart
@@ -87,7 +99,11 @@ Every flag can also come from a variable: --state is TRIMTAB_STATE, and so on.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			return errors.Join(envflag.Apply(cmd.Flags()), a.checkFlags())
+			a.command = strings.TrimPrefix(cmd.CommandPath(), "trimtab ")
+			if err := errors.Join(envflag.Apply(cmd.Flags()), a.checkFlags()); err != nil {
+				return err
+			}
+			return a.readKeys()
 		},
 	}
 	root.SetIn(a.in)
@@ -98,13 +114,13 @@ Every flag can also come from a variable: --state is TRIMTAB_STATE, and so on.`,
 	})
 
 	flags := root.PersistentFlags()
-	flags.StringVar(&a.stateDir, "state", ".trimtab", "`directory` of the embedded control plane")
+	a.stateFlags.add(flags)
 	flags.BoolVar(&a.sandbox, "sandbox", false, "send every cloud call to a simulated cloud in the state directory")
 	flags.StringVar(&a.kubeconfig, "kubeconfig", "", "use the cluster in this `file` instead of the embedded control plane")
 	flags.StringVar(&a.kubeContext, "context", "", "use the cluster of this kubeconfig `context` instead of the embedded control plane")
 	flags.BoolVar(&a.trustCluster, "trust-cluster", false, "let the cluster's configs send this machine's credentials to their endpoints, and run programs on it")
-	flags.StringVar(&a.installation, "installation", "", "`name` that marks cloud resources as ours (default: random per state directory)")
-	flags.TextVar(&a.logLevel, "log-level", slog.LevelInfo, "`level` of STATE/trimtab.log: debug, info, warn or error")
+	flags.StringVar(&a.installation, "installation", "", "`name` that marks cloud resources as ours (default: random per state)")
+	flags.TextVar(&a.logLevel, "log-level", slog.LevelInfo, "`level` of the log, trimtab.log: debug, info, warn or error")
 	_ = root.MarkPersistentFlagDirname("state") // Fails only for an unknown flag.
 
 	root.AddCommand(
@@ -119,6 +135,7 @@ Every flag can also come from a variable: --state is TRIMTAB_STATE, and so on.`,
 		a.getCommand(),
 		a.describeCommand(),
 		a.connectionCommand(),
+		a.stateCommand(),
 		a.upCommand(),
 		a.controllerCommand(),
 		a.sandboxCommand(),
@@ -130,8 +147,12 @@ Every flag can also come from a variable: --state is TRIMTAB_STATE, and so on.`,
 
 func (a *app) checkFlags() error {
 	switch {
-	case a.stateDir == "":
-		return errors.New("--state is empty: give a directory")
+	case a.stateAt == "":
+		return errors.New("--state is empty: give a directory or a bucket")
+	case a.lease < 3*time.Second || a.lease > time.Hour:
+		return errors.New("--state-lease: use 3s to 1h")
+	case a.sandbox && a.inBucket():
+		return errSandboxInBucket
 	case a.logLevel < slog.LevelDebug: // Any lower, and client-go logs request bodies, Secrets too.
 		return errors.New("--log-level: use debug, info, warn or error")
 	case a.sandbox && a.inCluster():

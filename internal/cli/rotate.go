@@ -50,10 +50,11 @@ func (a *app) runRotate(ctx context.Context, args []string, o rotateOptions) (er
 	var manifests []manifest.Object
 	purpose := embedded.Review
 	if len(o.paths) > 0 {
-		manifests, err = a.load(o.paths)
-	} else if purpose = embedded.Run; !a.inCluster() { // A name is looked up through the API server.
-		if _, err = a.state().Read(); errors.Is(err, state.ErrNoState) {
-			err = fmt.Errorf("%w: name the directory with --state, or the manifests with -f", err)
+		manifests, err = a.load(ctx, o.paths)
+	} else {
+		purpose = embedded.Run // A name is looked up through the API server.
+		if err = a.findState(ctx); errors.Is(err, state.ErrNoState) {
+			err = fmt.Errorf("%w: say where it is with --state, or name the manifests with -f", err)
 		}
 	}
 	if err != nil {

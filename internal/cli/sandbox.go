@@ -18,6 +18,7 @@ func (a *app) sandboxCommand() *cobra.Command {
 	var listen string
 	var transition time.Duration
 	var awkward bool
+	var buckets []string
 	cmd := &cobra.Command{
 		Use:   "sandbox",
 		Short: "Serve the simulated cloud to any AWS or Google client",
@@ -33,20 +34,24 @@ URL. Any access key will do. The cloud starts empty and lives in memory; with
 			}
 			options := sandbox.Options{Transition: &transition, Awkward: awkward}
 			if a.sandbox = a.sandbox || cmd.Flags().Changed("state"); a.sandbox {
-				if _, err := a.state().Init(cmd.Context()); err != nil {
+				if a.inBucket() {
+					return errors.New("the sandbox keeps its cloud in a directory, and --state or TRIMTAB_STATE names a bucket: unset it, or give a directory")
+				}
+				if _, err := a.directory().Init(cmd.Context()); err != nil {
 					return err
 				}
-				options.Dir = a.state().SandboxDir()
+				options.Dir = a.directory().SandboxDir()
 			}
-			url, stop, err := serveSandbox(cmd.Context(), options, listen)
+			url, stop, err := serveSandbox(cmd.Context(), options, listen, buckets...)
 			if err != nil {
 				return err
 			}
 			if a.result("%s", url); a.out.failure() != nil {
 				return stop()
 			}
-			a.say("The sandbox is running. Ctrl-C stops it. For AWS clients:\n"+
-				"  export AWS_ENDPOINT_URL=%s AWS_ACCESS_KEY_ID=sandbox AWS_SECRET_ACCESS_KEY=sandbox AWS_REGION=us-east-1", url)
+			a.say("The sandbox is running. Ctrl-C stops it. For clients:\n"+
+				"  export AWS_ENDPOINT_URL=%s AWS_ACCESS_KEY_ID=sandbox AWS_SECRET_ACCESS_KEY=sandbox AWS_REGION=us-east-1\n"+
+				"  export STORAGE_EMULATOR_HOST=%[1]s", url)
 			<-cmd.Context().Done()
 			return stop()
 		},
@@ -54,6 +59,7 @@ URL. Any access key will do. The cloud starts empty and lives in memory; with
 	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:4566", "loopback `address`; port 0 picks a free one")
 	cmd.Flags().DurationVar(&transition, "transition", sim.DefaultTransition, "how long a passing status, such as creating, lasts")
 	cmd.Flags().BoolVar(&awkward, "awkward", false, "be as slow, stale and strict as the real services")
+	cmd.Flags().StringSliceVar(&buckets, "bucket", nil, "`name` of a bucket to make, in S3 and in Cloud Storage; repeats")
 	return cmd
 }
 
@@ -68,12 +74,17 @@ func checkLoopback(address string) error {
 	return nil
 }
 
-func serveSandbox(ctx context.Context, o sandbox.Options, address string) (url string, stop func() error, err error) {
+func serveSandbox(ctx context.Context, o sandbox.Options, address string, buckets ...string) (url string, stop func() error, err error) {
 	cloud, err := sandbox.New(o)
 	if err != nil {
 		return "", nil, err
 	}
 	cloud.IAM.ImplyRoles()
+	for _, name := range buckets {
+		if err := errors.Join(cloud.S3.Make(name, "us-east-1"), cloud.Storage.Make(name, "")); err != nil {
+			return "", nil, errors.Join(err, cloud.Close())
+		}
+	}
 	if url, err = cloud.Listen(ctx, address); err != nil {
 		return "", nil, errors.Join(err, cloud.Close())
 	}

@@ -2,15 +2,18 @@ package cli
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/trimtab-cloud/trimtab/internal/charset"
 	"github.com/trimtab-cloud/trimtab/internal/plan"
+	"github.com/trimtab-cloud/trimtab/internal/state/seal"
 )
 
 // target says, for a saved plan, what a command is aimed at.
@@ -18,19 +21,24 @@ func (a *app) target() string {
 	switch {
 	case a.inCluster():
 		return "a cluster"
+	case a.inBucket():
+		return "a bucket"
 	case a.sandbox:
 		return "a state directory with --sandbox"
 	}
 	return "a state directory"
 }
 
-func savePlan(path string, saved plan.Saved) error {
+func (a *app) savePlan(ctx context.Context, path string, saved plan.Saved) error {
 	text, err := json.MarshalIndent(saved, "", "  ")
 	if err == nil {
 		_, err = plan.ReadSaved(bytes.NewReader(text)) // It may be past a limit.
 	}
+	if text = append(text, '\n'); err == nil && a.keys != nil {
+		text, err = a.keys.EncryptFile(ctx, text)
+	}
 	if err == nil {
-		err = os.WriteFile(path, append(text, '\n'), 0o600)
+		err = os.WriteFile(path, text, 0o600)
 	}
 	if err != nil {
 		return fmt.Errorf("--out: %w", err)
@@ -39,14 +47,23 @@ func savePlan(path string, saved plan.Saved) error {
 }
 
 // readPlan reads a saved plan, and refuses flags that contradict it.
-func (a *app) readPlan(path string, given applyOptions) (*plan.Saved, error) {
+func (a *app) readPlan(ctx context.Context, path string, given applyOptions) (*plan.Saved, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("--plan: %w", err)
 	}
 	defer func() { _ = file.Close() }()
-	saved, err := plan.ReadSaved(charset.NewReader(file))
+	text, err := a.keys.DecryptFile(ctx, charset.NewReader(file))
+	if err != nil {
+		return nil, fmt.Errorf("--plan %s: %w", path, err)
+	}
+	saved, err := plan.ReadSaved(text)
+	if err == nil {
+		_, err = io.Copy(io.Discard, io.LimitReader(text, plan.MaxSavedStepBytes)) // Only its end shows that an encrypted file is whole.
+	}
 	switch {
+	case errors.Is(err, seal.ErrAltered):
+		return nil, fmt.Errorf("--plan %s: %w", path, err)
 	case errors.Is(err, plan.ErrSavedTooLarge):
 		return nil, fmt.Errorf("--plan %s: %w", path, plan.ErrSavedTooLarge)
 	case err != nil || saved.Format == 0 || len(saved.Paths) == 0:

@@ -132,7 +132,7 @@ func (s *session) startControllers(ctx context.Context, o controller.Options) (f
 	go func() {
 		defer close(s.controllerErr)
 		if err := controller.Run(ctx, s.config, o); ctx.Err() == nil {
-			s.controllerErr <- fmt.Errorf("the controllers stopped, see %s: %w", s.state().LogFile(), cmp.Or(err, errors.New("no reason given")))
+			s.controllerErr <- fmt.Errorf("the controllers stopped, see %s: %w", s.directory().LogFile(), cmp.Or(err, errors.New("no reason given")))
 		}
 	}()
 	s.onClose(func() error {

@@ -41,26 +41,33 @@ type session struct {
 	closers       []func() error
 }
 
-// state is the state directory as the flags describe it.
-func (a *app) state() state.Directory {
-	mode := state.Real
-	if a.sandbox {
-		mode = state.Sandbox
+// withSession runs do with a session, and closes it. For a purpose that only
+// reads, a missing state gives state.ErrNoState.
+func (a *app) withSession(ctx context.Context, purpose embedded.Purpose, do func(*session) error) error {
+	err := a.runSession(ctx, purpose, do)
+	// Whether it could not take the lease or failed before that, its plan was of an outdated state.
+	if err != nil && !errors.Is(err, errDeclined) && a.bucket != nil && a.bucket.Overtaken(ctx) {
+		a.say("Another command has changed %s meanwhile. Nothing was done yet, so this one starts again.", a.bucket)
+		return a.runSession(ctx, purpose, do)
 	}
-	return state.Directory{Path: a.stateDir, Mode: mode, Installation: a.installation}
+	return err
 }
 
-// withSession runs do with a session, and closes it. For a purpose that only
-// reads, a missing state directory gives state.ErrNoState.
-func (a *app) withSession(ctx context.Context, purpose embedded.Purpose, do func(*session) error) (err error) {
+func (a *app) runSession(ctx context.Context, purpose embedded.Purpose, do func(*session) error) (err error) {
 	s := &session{app: a, purpose: purpose, types: apis.NewScheme()}
 	defer func() {
+		if a.bucket != nil {
+			a.bucket.SetOutcome(outcomeOf(err))
+		}
 		for _, closer := range slices.Backward(s.closers) {
 			err = errors.Join(err, closer())
 		}
-		// Whatever else went wrong followed from a write that the directory refused.
+		// Whatever else went wrong followed from a write that the state refused.
 		if s.plane != nil {
 			err = cmp.Or(s.plane.Err(), err)
+		}
+		if a.bucket != nil {
+			err = cmp.Or(a.bucket.Err(), err)
 		}
 	}()
 	if a.inCluster() {
@@ -121,14 +128,21 @@ func (s *session) connectCluster() error {
 }
 
 func (s *session) openPlane(ctx context.Context) (err error) {
-	dir := s.state()
-	if (s.purpose == embedded.Inspect || s.purpose == embedded.Salvage) && !s.sandbox {
+	place, err := s.state(ctx)
+	if err != nil {
+		return err
+	}
+	if dir, is := place.(state.Directory); is && (s.purpose == embedded.Inspect || s.purpose == embedded.Salvage) && !s.sandbox {
 		dir.Mode = "" // Looking calls no cloud, so it needs no --sandbox.
+		place = dir
+	}
+	if s.bucket != nil {
+		s.bucket.Serving = s.purpose == embedded.Serve
 	}
 	logs := io.Discard
 	if !s.purpose.OnlyReads() {
 		// The file is made at the first write, by when the directory is known to be ours.
-		file := &lumberjack.Logger{Filename: dir.LogFile(), MaxSize: 10, MaxBackups: 1}
+		file := &lumberjack.Logger{Filename: s.directory().LogFile(), MaxSize: 10, MaxBackups: 1}
 		s.onClose(file.Close)
 		logs = file
 	}
@@ -139,7 +153,7 @@ func (s *session) openPlane(ctx context.Context) (err error) {
 	}
 	opened := s.timed("plane")
 	s.plane, err = embedded.Open(ctx, embedded.Options{
-		State:        dir,
+		State:        place,
 		Purpose:      s.purpose,
 		CRDs:         crds.Outlines(),
 		Schemas:      crds.For,
@@ -147,10 +161,10 @@ func (s *session) openPlane(ctx context.Context) (err error) {
 		Types:        s.types,
 		Failed:       s.abort,
 		CollectLater: true,
-		Waiting:      func() { s.say("Waiting for another trimtab command to finish with %s...", s.stateDir) },
+		Waiting:      func(holder error) { s.sayWaiting(place, holder) },
 	})
 	if errors.Is(err, state.ErrNoState) {
-		return fmt.Errorf("%w: run `trimtab apply` first, or name the directory with --state", err)
+		return fmt.Errorf("%w: run `trimtab apply` first, or say where the state is with --state", err)
 	}
 	if err != nil {
 		return err

@@ -55,6 +55,9 @@ func (a *app) planOptions(o setOptions) plan.Options {
 
 // warnOfOnlyCopies names the secrets that would go with the state directory.
 func (a *app) warnOfOnlyCopies(manifests []manifest.Object) {
+	if a.inBucket() {
+		return
+	}
 	inState := map[graph.Key]bool{}
 	for _, m := range manifests {
 		inState[m.Key()] = m.GetKind() == binding.KindStoreConfig && keepsInState(m)
@@ -66,7 +69,7 @@ func (a *app) warnOfOnlyCopies(manifests []manifest.Object) {
 		}
 		if store, named := binding.StoreConfigOf(binding.FamilyOf(m.Key().Group), mg); !named || inState[graph.ConfigKey(store)] {
 			a.say("Warning: %s:%d: %s: its generated secret is in no outside store, so it is lost with %s: keep that directory, "+
-				"or set publishConnectionDetailsTo to Vault or Secrets Manager", m.File, m.Line, m.Key(), a.stateDir)
+				"or set publishConnectionDetailsTo to Vault or Secrets Manager", m.File, m.Line, m.Key(), a.stateAt)
 		}
 	}
 }

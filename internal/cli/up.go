@@ -28,7 +28,8 @@ func (a *app) upCommand() *cobra.Command {
 		Short: "Keep repairing drift until stopped",
 		Long: `Run the embedded control plane until Ctrl-C, compare each resource with the cloud
 every --poll, and print what is done about it. Meanwhile other trimtab commands
-on the same state use this process, and kubectl works with STATE/kubeconfig.`,
+on this machine and the same state use this process, and kubectl works with the
+kubeconfig that it names.`,
 		Example: `  trimtab up --poll 30s
   kubectl --kubeconfig .trimtab/kubeconfig get managed`,
 		Args: cobra.NoArgs,
@@ -47,7 +48,7 @@ on the same state use this process, and kubectl works with STATE/kubeconfig.`,
 }
 
 func (s *session) up(ctx context.Context, poll time.Duration) error {
-	kubeconfig, err := filepath.Abs(s.state().Kubeconfig())
+	kubeconfig, err := filepath.Abs(s.directory().Kubeconfig())
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,8 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/plan"
 )
 
+var errDeclined = errors.New("the answer was not yes")
+
 // consent is what the flags say of questions.
 type consent struct{ yes, noOutage bool }
 
@@ -63,7 +65,7 @@ func (a *app) ask(ctx context.Context, question string) error {
 		return ctx.Err()
 	case word := <-answer:
 		if word != "y" && word != "yes" {
-			return errors.New("the answer was not yes")
+			return errDeclined
 		}
 		return nil
 	}
@@ -84,6 +86,9 @@ func (s *session) executor(p *plan.Plan, u user) apply.Options {
 	var coming []schema.GroupVersionKind
 	for _, step := range p.Where(func(step plan.Step) bool { return step.Work.Store || step.Work.StandIn != nil }) {
 		coming = append(coming, step.GVK())
+	}
+	if s.bucket != nil {
+		s.bucket.SetChanges(changesOf(p))
 	}
 	return apply.Options{Server: &server{session: s, coming: coming}, User: u, Clock: clock.RealClock{}, Embedded: s.plane != nil, Shared: s.controlled()}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -22,18 +23,18 @@ no external name must hold all that is needed to create its resource.`,
 		Example: `  trimtab validate -f examples/quickstart
   kustomize build . | trimtab validate -f -`,
 		Args: noPaths,
-		RunE: func(*cobra.Command, []string) error { return a.runValidate(paths) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.runValidate(cmd.Context(), paths) },
 	}
 	addFilesFlag(cmd, &paths)
 	return cmd
 }
 
-func (a *app) runValidate(paths []string) error {
+func (a *app) runValidate(ctx context.Context, paths []string) error {
 	if len(paths) == 0 {
 		return errors.New("name the manifests with -f PATH")
 	}
 	defer limitMemory()()
-	objects, warnings, err := manifest.Validate(paths, a.in)
+	objects, warnings, err := a.input(ctx).Validate(paths)
 	for _, warning := range warnings {
 		a.say("Warning: %s", warning)
 	}

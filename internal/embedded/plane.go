@@ -1,5 +1,5 @@
 // Package embedded runs a Kubernetes control plane inside the process: an API
-// server, the garbage collector and the namespace controller, on a state directory.
+// server, the garbage collector and the namespace controller, on a state.
 package embedded
 
 import (
@@ -30,24 +30,24 @@ const (
 	// kubectl needs, and writes the kubeconfig.
 	Serve
 	// Inspect is an API server on a copy of the objects in memory. It takes no
-	// lock, writes nothing to the directory and collects no garbage.
+	// lock, writes nothing to the state and collects no garbage.
 	Inspect
-	// Salvage is Inspect of what is left of a damaged directory.
+	// Salvage is Inspect of what is left of a damaged state.
 	Salvage
 	// Snapshot is Inspect with a Reader in place of the API server.
 	Snapshot
-	// Review is a Snapshot that takes the lock and makes a missing directory, so
+	// Review is a Snapshot that takes the lock and makes a missing state, so
 	// that Plane.Run can follow once there turns out to be something to write.
 	Review
 )
 
-// OnlyReads reports whether the plane leaves the directory as it is, and waits for nobody.
+// OnlyReads reports whether the plane leaves the state as it is, and waits for nobody.
 func (p Purpose) OnlyReads() bool { return p == Inspect || p == Salvage || p == Snapshot }
 
 // Options configure Open.
 type Options struct {
-	// State's installation replaces that of a directory that owns no resource, and must otherwise match.
-	State   state.Directory
+	// State's installation replaces that of a state that owns no resource, and must otherwise match.
+	State   state.Place
 	Purpose Purpose
 	// CRDs are established by the time Open returns. They are trusted: the API
 	// server does not validate them. Open does not change them.
@@ -58,14 +58,12 @@ type Options struct {
 	Lean *Lean
 	// Types are the objects that a Reader can fill.
 	Types *runtime.Scheme
-	// Waiting is called once, if Open has to wait for another process.
-	Waiting func()
-	// Failed is called once, if the directory refuses a write. See Plane.Err.
+	// Waiting is called again and again, with the holder, while Open waits for the lock.
+	Waiting func(holder error)
+	// Failed is called once, if the state refuses a write. See Plane.Err.
 	Failed func()
 	// CollectLater leaves the start of a Run plane's collectors to Collect.
 	CollectLater bool
-	// NoSync gives up durability across a power cut, for tests.
-	NoSync bool
 }
 
 // Plane is an open control plane.
@@ -79,16 +77,16 @@ type Plane struct {
 	Attached bool
 
 	options    Options
-	lock       *state.Lock
+	lock       state.Lock
 	store      *state.Store
 	idle       []storedKind
 	collecting bool
 	stops      []func() error
 }
 
-// Open starts the plane of a state directory, attaches to the process that is
+// Open starts the plane of a state, attaches to the process that is
 // serving it, or waits until one of the two is possible. If the purpose only
-// reads, a directory with no state gives state.ErrNoState. The plane outlives
+// reads, a place with no state gives state.ErrNoState. The plane outlives
 // ctx, until Close.
 func Open(ctx context.Context, o Options) (*Plane, error) {
 	p := &Plane{options: o}
@@ -98,7 +96,7 @@ func Open(ctx context.Context, o Options) (*Plane, error) {
 	return p, nil
 }
 
-// Err says why the directory refused a write, if it has. The plane then refuses
+// Err says why the state refused a write, if it has. The plane then refuses
 // every write, and any other error is likely to be a result of that.
 func (p *Plane) Err() error {
 	if p.store == nil {
@@ -107,7 +105,7 @@ func (p *Plane) Err() error {
 	return p.store.Err()
 }
 
-// Close stops what Open started and frees the directory. It may be called again.
+// Close stops what Open started and frees the state. It may be called again.
 func (p *Plane) Close() error {
 	var errs []error
 	for _, stop := range slices.Backward(p.stops) {
@@ -125,15 +123,12 @@ func (p *Plane) open(ctx context.Context) (err error) {
 		p.Attached = o.Purpose == Snapshot && seemsServed(ctx, o.State.Kubeconfig())
 		return p.read(ctx)
 	}
-	if p.Info, err = o.State.Init(ctx); err != nil {
-		return err
-	}
 	switch err := p.lockOrAttach(ctx); {
 	case err != nil:
 		return err
 	case p.Attached:
 		// The other process may have renamed the installation while this one waited.
-		if p.Info, err = o.State.Read(); err != nil {
+		if p.Info, err = o.State.Read(ctx); err != nil {
 			return err
 		}
 		return p.takeName()
@@ -145,28 +140,25 @@ func (p *Plane) open(ctx context.Context) (err error) {
 }
 
 func (p *Plane) lockOrAttach(ctx context.Context) (err error) {
-	o := p.options
-	for try := 0; ; try++ {
-		if p.lock, err = o.State.TryLock(); err == nil {
-			p.onClose(p.lock.Release)
+	o, errServed := p.options, errors.New("served")
+	p.lock, err = state.AwaitLock(ctx, o.State, func(holder error) error {
+		if p.Config, p.Attached = served(ctx, o.State.Kubeconfig()); p.Attached {
+			return errServed
 		}
-		if !errors.Is(err, state.ErrLocked) {
-			return err
+		if p.Config = nil; o.Waiting != nil {
+			o.Waiting(holder)
 		}
-		if config, ok := served(ctx, o.State.Kubeconfig()); ok {
-			if o.Purpose == Serve {
-				return fmt.Errorf("another `trimtab up` is already running on %s, at %s", o.State.Path, config.Host)
-			}
-			p.Config, p.Attached = config, true
-			return nil
-		}
-		if try == 0 && o.Waiting != nil {
-			o.Waiting()
-		}
-		if err := pause(ctx, state.LockRetry); err != nil {
-			return err
-		}
+		return nil
+	})
+	switch {
+	case err == nil:
+		p.onClose(p.lock.Release)
+	case p.Attached && o.Purpose == Serve:
+		return fmt.Errorf("another `trimtab up` is already running on %s, at %s", o.State, p.Config.Host)
+	case p.Attached:
+		return nil
 	}
+	return err
 }
 
 // read opens a copy of the objects in memory.
@@ -174,9 +166,14 @@ func (p *Plane) read(ctx context.Context) (err error) {
 	o, load := p.options, p.options.State.Load
 	if o.Purpose == Salvage {
 		load = o.State.Salvage
+	} else if p.lock != nil {
+		load = p.lock.Load
 	}
 	var contents state.Contents
-	if p.Info, contents, err = load(); err != nil {
+	if p.Info, contents, err = load(ctx); err != nil {
+		return err
+	}
+	if err := contents.CheckNotMoved(o.State); err != nil {
 		return err
 	}
 	p.store = state.NewStore(contents, nil)
@@ -193,17 +190,19 @@ func (p *Plane) read(ctx context.Context) (err error) {
 	return p.serve(ctx, nil)
 }
 
-// Run turns a Review into a Run. Nobody else has had the directory in between.
+// Run turns a Review into a Run. It fails if anyone else has changed the state in between.
 // coming are the kinds that objects will be stored of.
 func (p *Plane) Run(ctx context.Context, coming []schema.GroupVersionKind) error {
 	o := p.options
-	journal, contents, err := p.lock.OpenJournal()
+	writer, info, contents, err := p.lock.Open(ctx)
 	if err != nil {
 		return err
 	}
-	p.onClose(journal.Close)
-	journal.NoSync = o.NoSync
-	p.Info, p.Reader, p.store = journal.Info, nil, state.NewStore(contents, journal)
+	p.onClose(writer.Close)
+	if err := contents.CheckNotMoved(o.State); err != nil {
+		return err
+	}
+	p.Info, p.Reader, p.store = info, nil, state.NewStore(contents, writer)
 	p.attend(ctx)
 	if o.Purpose != Review { // A Review has checked the same objects.
 		if err := refuseNewer(p.store, o.CRDs, o.Schemas); err != nil {
@@ -213,7 +212,7 @@ func (p *Plane) Run(ctx context.Context, coming []schema.GroupVersionKind) error
 	if err := p.takeName(); err != nil {
 		return err
 	}
-	if err := journal.Rename(p.Installation); err != nil {
+	if err := writer.Rename(p.Installation); err != nil {
 		return err
 	}
 	if err := p.serve(ctx, coming); err != nil {
@@ -232,8 +231,8 @@ func (p *Plane) Run(ctx context.Context, coming []schema.GroupVersionKind) error
 
 // takeName gives the plane the installation that was asked for.
 func (p *Plane) takeName() error {
-	dir := p.options.State
-	if dir.Installation == "" || dir.Installation == p.Installation || p.options.Purpose == Salvage {
+	asked := p.options.State.Asked()
+	if asked == "" || asked == p.Installation || p.options.Purpose == Salvage {
 		return nil
 	}
 	err := errors.New("`trimtab up` is running under that name: leave out --installation, or stop it first")
@@ -241,9 +240,9 @@ func (p *Plane) takeName() error {
 		err = leaveInstallation(p.store, p.Installation)
 	}
 	if err != nil {
-		return fmt.Errorf("%s belongs to installation %q, not %q, and %w", dir.Path, p.Installation, dir.Installation, err)
+		return fmt.Errorf("%s belongs to installation %q, not %q, and %w", p.options.State, p.Installation, asked, err)
 	}
-	p.Installation = dir.Installation
+	p.Installation = asked
 	return nil
 }
 
@@ -287,7 +286,7 @@ func (p *Plane) announce() error {
 	if err != nil {
 		return err
 	}
-	withdraw, err := p.lock.Announce(kubeconfig)
+	withdraw, err := state.Announce(p.options.State, kubeconfig)
 	if err == nil {
 		p.onClose(withdraw)
 	}

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"errors"
+	"fmt"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -32,11 +34,21 @@ func (e *Env) retrying(last *common.Retrying, request string, err error) *common
 	if wait == 0 {
 		return nil
 	}
-	cause, now := kind.Fingerprint(request, err.Error()), e.now().Truncate(time.Microsecond)
+	cause, now := kind.Fingerprint(request, sortOf(err)), e.now().Truncate(time.Microsecond)
 	if last != nil && last.Cause == cause {
 		return last
 	}
 	return &common.Retrying{Cause: cause, Since: metav1.NewMicroTime(now), Until: metav1.NewMicroTime(now.Add(wait))}
+}
+
+// sortOf tells one refusal from another, but not by its text. That can name something
+// new at each try, such as a key's id, and the wait would then never end.
+func sortOf(err error) string {
+	var answer interface{ ErrorCode() string }
+	if errors.As(err, &answer) {
+		return fmt.Sprint(kind.VerdictOf(err), answer.ErrorCode())
+	}
+	return fmt.Sprint(kind.VerdictOf(err))
 }
 
 // outlookOf says what an error that has just come means.

@@ -43,7 +43,7 @@ func (im *importer) validate(i item) (manifest.Problems, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, _, err = manifest.Load([]string{"-"}, bytes.NewReader(text))
+	_, _, err = manifest.Input{Stdin: bytes.NewReader(text)}.Load([]string{"-"})
 	if problems, invalid := errors.AsType[manifest.Problems](err); invalid {
 		return problems, nil
 	}

@@ -45,6 +45,25 @@ type ConnectOptions struct {
 	SandboxURL string
 	// ReadOnly makes every write fail before it is sent.
 	ReadOnly bool
+	// Gate may be nil.
+	Gate Gate
+}
+
+// Gate stands before each write to a cloud or a secret store.
+type Gate interface {
+	// Confirm returns nil if the write may be sent now.
+	Confirm(ctx context.Context) error
+}
+
+// Pass asks a gate, which may be nil.
+func Pass(ctx context.Context, g Gate) error {
+	if g == nil {
+		return nil
+	}
+	if err := g.Confirm(ctx); err != nil {
+		return Passing.Errorf("not sent: %w", err)
+	}
+	return nil
 }
 
 // Connector turns configs into sessions. It is safe for concurrent use. Its errors

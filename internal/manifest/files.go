@@ -54,7 +54,7 @@ func (l *loader) gather(paths []string) (given map[string]*source) {
 		case path == "":
 			l.fail(Problem{Message: "a path is empty: name a file, a directory or -"})
 		case path == "-":
-			given[stdinName] = l.once(stdinName, func(s *source) { l.read(stdinName, s, l.stdin) })
+			given[stdinName] = l.once(stdinName, func(s *source) { l.read(stdinName, s, l.Stdin) })
 		default:
 			given[path] = l.visit(path, realPath(path), true)
 		}
@@ -127,7 +127,14 @@ func (l *loader) readFile(path string, s *source) {
 }
 
 func (l *loader) read(name string, s *source, r io.Reader) {
-	data, err := io.ReadAll(io.LimitReader(charset.NewReader(r), int64(MaxBytes-l.bytes)+1))
+	var data []byte
+	var err error
+	if r = charset.NewReader(r); l.Decrypt != nil {
+		r, err = l.Decrypt(r)
+	}
+	if err == nil {
+		data, err = io.ReadAll(io.LimitReader(r, int64(MaxBytes-l.bytes)+1))
+	}
 	if err != nil {
 		l.failToRead(name, s, err)
 		return

@@ -38,10 +38,17 @@ func (o Object) Key() graph.Key {
 	return key
 }
 
+// Input is what reading takes besides the paths.
+type Input struct {
+	Stdin io.Reader
+	// Decrypt, if set, is given the text of each file, and returns what to read in its place.
+	Decrypt func(io.Reader) (io.Reader, error)
+}
+
 // Load reads and validates files, directories and, for "-", stdin. The error
 // is a Problems that lists the faults. A path that holds no object is one.
-func Load(paths []string, stdin io.Reader) (objects []Object, warnings []Problem, err error) {
-	l := &loader{stdin: stdin}
+func (in Input) Load(paths []string) (objects []Object, warnings []Problem, err error) {
+	l := &loader{Input: in}
 	if warnings, err = l.load(paths); err != nil {
 		return nil, warnings, err
 	}
@@ -56,8 +63,8 @@ func Load(paths []string, stdin io.Reader) (objects []Object, warnings []Problem
 // Validate is Load for a caller that will not look at the cloud, and only counts the objects.
 // It takes an object with no external name to be new, and refuses one that cannot be
 // created. It also refuses two objects that the files show to mean one resource.
-func Validate(paths []string, stdin io.Reader) (objects int, warnings []Problem, err error) {
-	l := &loader{stdin: stdin, offline: true}
+func (in Input) Validate(paths []string) (objects int, warnings []Problem, err error) {
+	l := &loader{Input: in, offline: true}
 	if warnings, err = l.load(paths); err != nil {
 		return 0, warnings, err
 	}
@@ -67,7 +74,7 @@ func Validate(paths []string, stdin io.Reader) (objects int, warnings []Problem,
 // loader gathers objects and problems, and keeps count against the limits.
 type loader struct {
 	findings
-	stdin io.Reader
+	Input
 	// offline adds the checks that a plan makes against the cloud.
 	offline bool
 

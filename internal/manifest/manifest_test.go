@@ -37,7 +37,7 @@ metadata:
 `
 
 func load(text string) ([]manifest.Object, manifest.Problems, error) {
-	return manifest.Load([]string{"-"}, strings.NewReader(text))
+	return manifest.Input{Stdin: strings.NewReader(text)}.Load([]string{"-"})
 }
 
 func mustLoad(t testing.TB, text string) []map[string]any {
@@ -114,7 +114,7 @@ func TestValidateRefusesWhatCannotBeCreatedUnlessItIsNamed(t *testing.T) {
 		fmt.Sprintf(group, "subnetIdSelector: {matchLabels: {a: b}}"):               "",
 		cluster + "    preferredBackupWindow: 02:00-02:10\n":                        "30 minutes",
 	} {
-		_, _, err := manifest.Validate([]string{"-"}, strings.NewReader(text))
+		_, _, err := manifest.Input{Stdin: strings.NewReader(text)}.Validate([]string{"-"})
 		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%sgot %v, want %q", text, err, want)
 		}
@@ -214,11 +214,11 @@ func TestDirectoriesAreReadOnceAndWhole(t *testing.T) {
 	if err := errors.Join(os.Symlink(elsewhere, filepath.Join(dir, "linked")), os.Symlink(dir, filepath.Join(dir, "loop"))); err != nil {
 		t.Fatal(err)
 	}
-	if objects, _, err := manifest.Load([]string{dir, filepath.Join(dir, "db", "cluster.YML")}, nil); len(objects) != 2 {
+	if objects, _, err := (manifest.Input{}).Load([]string{dir, filepath.Join(dir, "db", "cluster.YML")}); len(objects) != 2 {
 		t.Errorf("got %d objects and %v, want 2", len(objects), err)
 	}
 	for _, path := range []string{t.TempDir(), filepath.Join(dir, "typo"), ""} {
-		if _, _, err := manifest.Load([]string{dir, path}, nil); err == nil {
+		if _, _, err := (manifest.Input{}).Load([]string{dir, path}); err == nil {
 			t.Errorf("%q was accepted", path)
 		}
 	}

@@ -60,7 +60,7 @@ func validate(objects ...object) (warnings manifest.Problems, err error) {
 	for _, o := range objects {
 		text.WriteString(o.String())
 	}
-	_, warnings, err = manifest.Validate([]string{"-"}, strings.NewReader(text.String()))
+	_, warnings, err = manifest.Input{Stdin: strings.NewReader(text.String())}.Validate([]string{"-"})
 	return warnings, err
 }
 

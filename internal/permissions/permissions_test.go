@@ -48,7 +48,7 @@ type printed struct {
 
 func load(t *testing.T, path, text string) []manifest.Object {
 	t.Helper()
-	objects, _, err := manifest.Load([]string{path}, strings.NewReader(text))
+	objects, _, err := manifest.Input{Stdin: strings.NewReader(text)}.Load([]string{path})
 	if err != nil {
 		t.Fatal(err)
 	}

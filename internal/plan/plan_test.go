@@ -51,7 +51,7 @@ func newAccount(t testing.TB) account {
 
 func (a account) plan(t testing.TB, text string) *plan.Plan {
 	t.Helper()
-	objects, _, err := manifest.Load([]string{"-"}, strings.NewReader(text))
+	objects, _, err := manifest.Input{Stdin: strings.NewReader(text)}.Load([]string{"-"})
 	must(t, err)
 	p, err := plan.Make(t.Context(), objects, plan.Options{Options: preview.Options{
 		Clouds: binding.CloudOptions{SandboxURL: a.url}, Installation: "test", Namespace: "crossplane-system",

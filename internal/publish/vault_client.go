@@ -37,6 +37,7 @@ type vault struct {
 	// jwt is the service account's token, for Kubernetes auth.
 	jwt           kind.Secret
 	readOnly      bool
+	gate          kind.Gate
 	now           func() time.Time
 	engineChecked atomic.Bool
 
@@ -75,11 +76,11 @@ func (s *Stores) connectVault(ctx context.Context, key binding.ConfigKey, spec *
 		return nil, err
 	}
 	return s.cached(key, strings.Join([]string{string(settings), scope, string(token), string(ca)}, "\x00"), func() (backend, error) {
-		return newVault(*spec, scope, kind.Secret(strings.TrimSpace(string(token))), ca, s.clouds.Options().ReadOnly)
+		return newVault(*spec, scope, kind.Secret(strings.TrimSpace(string(token))), ca, s.clouds.Options())
 	})
 }
 
-func newVault(spec config.VaultStore, scope string, token, ca kind.Secret, readOnly bool) (*vault, error) {
+func newVault(spec config.VaultStore, scope string, token, ca kind.Secret, o binding.CloudOptions) (*vault, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	if ca != "" {
 		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
@@ -101,7 +102,7 @@ func newVault(spec config.VaultStore, scope string, token, ca kind.Secret, readO
 	if spec.Namespace != "" {
 		c.SetNamespace(spec.Namespace)
 	}
-	v := &vault{api: c, spec: spec, scope: scope, readOnly: readOnly, now: time.Now}
+	v := &vault{api: c, spec: spec, scope: scope, readOnly: o.ReadOnly, gate: o.Gate, now: time.Now}
 	if spec.Auth.Kubernetes != nil {
 		v.jwt = token
 	} else {
@@ -204,15 +205,25 @@ func (v *vault) wrongEngine() error {
 		v.spec.MountPath, cmp.Or(v.spec.Version, "v2"))
 }
 
+// change is call for a write.
+func (v *vault) change(ctx context.Context, action, at string, request func() error) error {
+	return v.call(ctx, action, at, func() error {
+		if err := kind.Pass(ctx, v.gate); err != nil {
+			return err
+		}
+		return request()
+	})
+}
+
 func (v *vault) write(ctx context.Context, at string, body map[string]any) error {
-	return v.call(ctx, "write", at, func() error {
+	return v.change(ctx, "write", at, func() error {
 		_, err := v.api.Logical().WriteWithContext(ctx, at, body)
 		return err
 	})
 }
 
 func (v *vault) delete(ctx context.Context, at string) error {
-	return v.call(ctx, "delete", at, func() error {
+	return v.change(ctx, "delete", at, func() error {
 		_, err := v.api.Logical().DeleteWithContext(ctx, at)
 		return err
 	})

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/trimtab-cloud/trimtab/apis/config"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
@@ -31,7 +32,7 @@ func newTokenBench(t *testing.T, auth config.VaultAuth, readOnly bool) *tokenBen
 	server := httptest.NewServer(b)
 	t.Cleanup(server.Close)
 	var err error
-	if b.vault, err = newVault(config.VaultStore{Server: server.URL, Auth: auth}, "shop", "token", "", readOnly); err != nil {
+	if b.vault, err = newVault(config.VaultStore{Server: server.URL, Auth: auth}, "shop", "token", "", binding.CloudOptions{ReadOnly: readOnly}); err != nil {
 		t.Fatal(err)
 	}
 	b.vault.now = func() time.Time { return b.now }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/buckets"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/google"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/iam"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/ram"
@@ -39,6 +40,8 @@ type Cloud struct {
 	RDS    *rds.Service
 	// Secrets is Secrets Manager.
 	Secrets *secrets.Service
+	S3      *buckets.S3
+	Storage *buckets.CloudStorage
 
 	aws    map[string]sim.Service // by signing name
 	server *http.Server
@@ -59,6 +62,8 @@ func New(o Options) (*Cloud, error) {
 	c.RAM = ram.New(w)
 	c.aws["ram"] = c.RAM
 	c.Google = google.New(w)
+	c.S3, c.Storage = buckets.NewS3(w), buckets.NewCloudStorage(w)
+	c.aws["s3"] = c.S3
 	c.guard()
 	c.server = &http.Server{Handler: c, ReadHeaderTimeout: time.Minute}
 
@@ -101,6 +106,8 @@ func (c *Cloud) serviceOf(r *http.Request) sim.Service {
 		return c.aws[sig.Service]
 	} else if strings.Trim(r.URL.Path, "/") == "" {
 		return c.aws["sts"] // AssumeRoleWithWebIdentity is not signed.
+	} else if c.Storage.Serves(r) {
+		return c.Storage
 	}
 	return c.Google
 }

@@ -3,15 +3,15 @@ package state
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/trimtab-cloud/trimtab/internal/state/seal"
 )
 
 const (
@@ -29,7 +29,16 @@ type Directory struct {
 	Mode Mode
 	// Installation, if set, names a new directory.
 	Installation string
+	// Keys, if set, open an encrypted directory. Taking the lock encrypts any other with them.
+	Keys *seal.Keys
+	// NoSync gives up durability across a power cut, for tests.
+	NoSync bool
 }
+
+func (d Directory) String() string { return d.Path }
+
+// Asked implements Place.
+func (d Directory) Asked() string { return d.Installation }
 
 // Kubeconfig is the file that reaches the plane while it is being served.
 func (d Directory) Kubeconfig() string { return d.path(kubeconfigFile) }
@@ -53,13 +62,20 @@ func (d Directory) hasData() bool {
 	return (err == nil && journal.Size() > int64(headerSize)) || d.has(etcdDir) || d.has(logFile)
 }
 
-// Load returns the objects as of one moment, with every write that was
-// acknowledged before the call. It takes no lock and writes nothing.
-func (d Directory) Load() (info Info, c Contents, err error) {
+// Load implements Place, with every write that was acknowledged before the call.
+func (d Directory) Load(ctx context.Context) (Info, Contents, error) {
+	info, c, err := d.loadSealed()
+	if err == nil {
+		_, err = d.unseal(ctx, c)
+	}
+	return info, c, err
+}
+
+func (d Directory) loadSealed() (info Info, c Contents, err error) {
 	// A read that overlaps an update of the header, or a conversion, sees damage that is gone at the next try.
 	const tries, gap = 4, 10 * time.Millisecond
 	for try := 1; ; try++ {
-		if info, err = d.Read(); err == nil && d.inEtcd(info) {
+		if info, err = d.read(); err == nil && d.inEtcd(info) {
 			c, err = d.readEtcd(info)
 		} else if err == nil {
 			c, _, err = d.readJournal()
@@ -85,9 +101,9 @@ func (d Directory) readJournal() (c Contents, end int, err error) {
 	return c, end, err
 }
 
-// Salvage is Load for a damaged directory. Objects may be missing or outdated, and the Info may be zero.
-func (d Directory) Salvage() (Info, Contents, error) {
-	info, c, err := d.Load()
+// Salvage implements Place.
+func (d Directory) Salvage(ctx context.Context) (Info, Contents, error) {
+	info, c, err := d.Load(ctx)
 	if !errors.Is(err, ErrDamaged) {
 		return info, c, err
 	}
@@ -97,6 +113,9 @@ func (d Directory) Salvage() (Info, Contents, error) {
 	} else {
 		c = d.salvageEtcd()
 	}
+	if _, err := d.unseal(ctx, c); err != nil && !errors.Is(err, ErrDamaged) {
+		return info, Contents{}, err
+	}
 	if len(c.Objects) == 0 {
 		return info, c, fmt.Errorf("no object is left in %s: apply your files to a new --state, with the --installation that their resources are marked with", d.Path)
 	}
@@ -105,7 +124,7 @@ func (d Directory) Salvage() (Info, Contents, error) {
 
 // Init is Read, but first makes the directory if it holds no state.
 func (d Directory) Init(ctx context.Context) (Info, error) {
-	if info, err := d.Read(); !errors.Is(err, ErrNoState) {
+	if info, err := d.read(); !errors.Is(err, ErrNoState) {
 		return info, err
 	}
 	if err := d.claim(); err != nil {
@@ -119,7 +138,7 @@ func (d Directory) Init(ctx context.Context) (Info, error) {
 			return Info{}, err
 		}
 		// Whoever has or had the lock may have made the state meanwhile.
-		if info, err := d.Read(); !errors.Is(err, ErrNoState) {
+		if info, err := d.read(); !errors.Is(err, ErrNoState) {
 			return info, err
 		}
 		if err == nil {
@@ -128,7 +147,7 @@ func (d Directory) Init(ctx context.Context) (Info, error) {
 		select {
 		case <-ctx.Done():
 			return Info{}, ctx.Err()
-		case <-time.After(LockRetry):
+		case <-time.After(lockRetry):
 		}
 	}
 }
@@ -152,7 +171,7 @@ func (d Directory) claim() error {
 
 // create writes the Info last. Until then the directory has no state, and the next start begins again.
 func (d Directory) create() (Info, error) {
-	info := Info{Format: Format, Installation: cmp.Or(d.Installation, strings.ToLower(rand.Text()[:12])), Mode: cmp.Or(d.Mode, Real)}
+	info := Info{Format: Format, Installation: cmp.Or(d.Installation, NewInstallation()), Mode: cmp.Or(d.Mode, Real)}
 	err := d.protect()
 	if err == nil {
 		err = writeFile(d.path(journalFile), encodeJournal(NewContents()))

@@ -18,19 +18,17 @@ import (
 // openStore makes or opens a directory for writes, until stop.
 func openStore(t testing.TB, d Directory) (s *Store, stop func()) {
 	t.Helper()
-	_, err := d.Init(t.Context())
+	d.NoSync = true
+	lock, err := d.TryLock(t.Context())
 	must(t, err)
-	lock, err := d.TryLock()
+	journal, _, contents, err := lock.Open(t.Context())
 	must(t, err)
-	journal, contents, err := lock.OpenJournal()
-	must(t, err)
-	journal.NoSync = true
 	return NewStore(contents, journal), func() { must(t, errors.Join(journal.Close(), lock.Release())) }
 }
 
 func load(t testing.TB, d Directory) Contents {
 	t.Helper()
-	_, c, err := d.Load()
+	_, c, err := d.Load(t.Context())
 	must(t, err)
 	return c
 }
@@ -74,7 +72,7 @@ func TestFormat2Opens(t *testing.T) {
 	must(t, err)
 	info, got, err := directoryOf(t, map[string]string{
 		infoFile: `{"format": 2, "installation": "prod", "mode": "real", "checksum": "4a39cbff"}`, journalFile: string(journal),
-	}).Load()
+	}).Load(t.Context())
 	must(t, err)
 	want := Contents{Revision: 4, Objects: map[string]Object{"b": {Key: "b", Value: []byte("two"), Revision: 3, Expires: 1 << 40}}}
 	if diff := cmp.Diff(want, got); diff != "" || info != (Info{2, "prod", Real}) {
@@ -102,14 +100,14 @@ func TestEveryChangedByteAndEveryCutIsDetected(t *testing.T) {
 func TestAChangedByteNeverRenamesTheInstallation(t *testing.T) {
 	t.Parallel()
 	d := used(t)
-	want, err := d.Read()
+	want, err := d.Read(t.Context())
 	must(t, err)
 	whole := read(t, d, infoFile)
 	for at := range whole {
 		changed := slices.Clone(whole)
 		changed[at]--
 		must(t, os.WriteFile(d.path(infoFile), changed, 0o600))
-		if got, err := d.Read(); !errors.Is(err, ErrDamaged) && got != want {
+		if got, err := d.Read(t.Context()); !errors.Is(err, ErrDamaged) && got != want {
 			t.Errorf("%s gave %v, %v", changed, got, err)
 		}
 	}
@@ -119,7 +117,7 @@ func TestAWriteThatIsKilledAtAnyByteLosesNothingElse(t *testing.T) {
 	t.Parallel()
 	d := used(t)
 	whole, before := read(t, d, journalFile), load(t, d)
-	record := appendRecord(nil, Object{Key: "new", Value: []byte("value"), Revision: before.Revision + 1})
+	record := AppendRecord(nil, Object{Key: "new", Value: []byte("value"), Revision: before.Revision + 1})
 	for written := range len(record) + 1 {
 		must(t, os.WriteFile(d.path(journalFile), slices.Concat(whole, record[:written]), 0o600))
 		s, stop := openStore(t, d)
@@ -153,7 +151,7 @@ func TestAFirstStartThatIsKilledAtAnyStepBeginsAgain(t *testing.T) {
 			s, stop := openStore(t, d)
 			set(t, s, "a", "1")
 			stop()
-			if info, c, err := d.Load(); err != nil || len(c.Objects) != 1 || info.Format != Format || (files[infoFile] != "" && info.Installation != "prod") {
+			if info, c, err := d.Load(t.Context()); err != nil || len(c.Objects) != 1 || info.Format != Format || (files[infoFile] != "" && info.Installation != "prod") {
 				t.Errorf("got %v, %v, %v", info, c, err)
 			}
 		})
@@ -181,14 +179,14 @@ func TestADirectoryThatLacksAPartNeverStartsFresh(t *testing.T) {
 			d := directoryOf(t, files)
 			// A writer that has been refused must not make the directory look new.
 			if _, err := d.Init(t.Context()); err == nil {
-				if lock, err := d.TryLock(); err == nil {
-					if _, _, err := lock.OpenJournal(); !errors.Is(err, ErrDamaged) {
+				if lock, err := d.TryLock(t.Context()); err == nil {
+					if _, _, _, err := lock.Open(t.Context()); !errors.Is(err, ErrDamaged) {
 						t.Errorf("a writer got %v", err)
 					}
 					must(t, lock.Release())
 				}
 			}
-			if _, _, err := d.Load(); !errors.Is(err, ErrDamaged) {
+			if _, _, err := d.Load(t.Context()); !errors.Is(err, ErrDamaged) {
 				t.Errorf("a reader got %v", err)
 			}
 		})
@@ -217,7 +215,7 @@ func TestSalvageKeepsWhatFollowsTheDamage(t *testing.T) {
 	delete(want, "other")
 	must(t, os.WriteFile(d.path(journalFile), []byte(strings.Replace(string(read(t, d, journalFile)), "kept", "kelp", 1))[10:], 0o600))
 	must(t, os.Remove(d.path(infoFile)))
-	_, got, err := d.Salvage()
+	_, got, err := d.Salvage(t.Context())
 	must(t, err)
 	if diff := cmp.Diff(want, got.Objects); diff != "" {
 		t.Error(diff)
@@ -274,7 +272,7 @@ func TestDeletingTheLockFileAdmitsNoSecondWriter(t *testing.T) {
 	_, stop := openStore(t, d)
 	defer stop()
 	must(t, os.Remove(d.path(lockFile)))
-	if _, err := d.TryLock(); !errors.Is(err, ErrLocked) {
+	if _, err := d.TryLock(t.Context()); !errors.Is(err, ErrLocked) {
 		t.Errorf("got %v", err)
 	}
 }

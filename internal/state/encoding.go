@@ -39,9 +39,11 @@ func decodeHeader(data []byte) (length int, revision int64, ok bool) {
 	return length, revision, slices.Equal(data[:headerSize], encodeHeader(length, revision))
 }
 
-func recordSize(o Object) int { return recordHeaderSize + len(o.Key) + len(o.Value) }
+// RecordSize is the length of its record.
+func (o Object) RecordSize() int { return recordHeaderSize + len(o.Key) + len(o.Value) }
 
-func appendRecord(data []byte, o Object) []byte {
+// AppendRecord adds the record of o to data.
+func AppendRecord(data []byte, o Object) []byte {
 	start := len(data)
 	data = append(data, 0, 0, 0, 0)
 	data = binary.LittleEndian.AppendUint32(data, uint32(len(o.Key)))
@@ -69,11 +71,23 @@ func decodeRecord(data []byte) (o Object, ok bool) {
 	}, true
 }
 
+// DecodeRecords reads data that is all records. The values share its memory.
+func DecodeRecords(data []byte) (objects []Object, ok bool) {
+	for len(data) > 0 {
+		o, ok := decodeRecord(data)
+		if !ok {
+			return nil, false
+		}
+		objects, data = append(objects, o), data[o.RecordSize():]
+	}
+	return objects, true
+}
+
 // encodedSize is the length of encodeJournal's result.
 func (c *Contents) encodedSize() int {
 	size := headerSize
 	for _, o := range c.Objects {
-		size += recordSize(o)
+		size += o.RecordSize()
 	}
 	return size
 }
@@ -82,7 +96,7 @@ func encodeJournal(c Contents) []byte {
 	size := c.encodedSize()
 	data := append(make([]byte, 0, size), encodeHeader(size, c.Revision)...)
 	for _, key := range slices.Sorted(maps.Keys(c.Objects)) {
-		data = appendRecord(data, c.Objects[key])
+		data = AppendRecord(data, c.Objects[key])
 	}
 	return data
 }
@@ -100,14 +114,14 @@ func decodeJournal(data []byte) (c Contents, end int, err error) {
 	// Records past the header's length count too: a power cut can lose the header's last update.
 	for o, ok := decodeRecord(data[end:]); ok; o, ok = decodeRecord(data[end:]) {
 		c.apply(o)
-		end += recordSize(o)
+		end += o.RecordSize()
 	}
 	if end < synced {
 		return Contents{}, 0, fmt.Errorf("fails its checksum at byte %d", end)
 	}
 	c.Revision = max(c.Revision, revision)
 	now := time.Now()
-	maps.DeleteFunc(c.Objects, func(_ string, o Object) bool { return o.expired(now) })
+	maps.DeleteFunc(c.Objects, func(_ string, o Object) bool { return o.Expired(now) })
 	return c, end, nil
 }
 
@@ -118,7 +132,7 @@ func salvageJournal(data []byte) Contents {
 		step := 1
 		if o, ok := decodeRecord(data); ok {
 			c.apply(o)
-			step = recordSize(o)
+			step = o.RecordSize()
 		}
 		data = data[step:]
 	}

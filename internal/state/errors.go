@@ -7,10 +7,10 @@ import (
 	"syscall"
 )
 
-// ErrNoState means that a directory does not exist or was never initialised.
+// ErrNoState means that a place does not exist or was never initialised.
 var ErrNoState = errors.New("no state")
 
-// ErrDamaged means that a directory has lost or changed some of what was stored in it.
+// ErrDamaged means that a place has lost or changed some of what was stored in it.
 var ErrDamaged = errors.New("damaged")
 
 // damaged names a fault and the ways to recover, in one line.

@@ -1,11 +1,14 @@
 package state
 
 import (
+	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 )
 
 // Format is the version of the state directory's layout. Within one format,
@@ -45,8 +48,13 @@ func (i Info) checksum() string {
 	return fmt.Sprintf("%08x", checksum(fmt.Append(nil, i.Installation, " ", i.Mode)))
 }
 
-// Read returns the directory's Info, or ErrNoState. It takes no lock and writes nothing.
-func (d Directory) Read() (Info, error) {
+// NewInstallation returns a random name.
+func NewInstallation() string { return strings.ToLower(rand.Text()[:12]) }
+
+// Read implements Place.
+func (d Directory) Read(context.Context) (Info, error) { return d.read() }
+
+func (d Directory) read() (Info, error) {
 	// Data comes after the Info. Looking in the other order would take a first start that is under way for damage.
 	hasData := d.hasData()
 	info, err := d.readInfo()

@@ -1,42 +1,79 @@
 package state
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
+
+	"github.com/trimtab-cloud/trimtab/internal/state/seal"
 )
 
 // compactSlack is how many outdated bytes are not worth a rewrite.
 const compactSlack = 1 << 20
 
-// Journal is the Log of a directory. It only ever grows, or is replaced whole,
+// journal is the Writer of a directory. It only ever grows, or is replaced whole,
 // so a reader needs no lock.
-type Journal struct {
-	Info Info
-	// NoSync gives up durability across a power cut, for tests.
-	NoSync bool
-
+type journal struct {
 	dir  Directory
+	info Info
+	// key is nil unless the journal is encrypted.
+	key  *seal.Key
 	file *os.File
 	// size is where the next record goes.
 	size      int
 	compactAt int
 }
 
-// open starts on the journal's file, and returns what it holds.
-func (j *Journal) open() (Contents, error) {
+// start brings the directory to the current format, and returns what it holds.
+func (j *journal) start(ctx context.Context) (c Contents, err error) {
+	d := j.dir
+	info, err := d.read()
+	if err != nil {
+		return c, err
+	}
+	// A killed process leaves these files behind.
+	if err := cmp.Or(d.protect(), removeIfPresent(d.Kubeconfig()), removeIfPresent(d.path(journalFile+unfinished))); err != nil {
+		return c, unwritable(err)
+	}
+	if d.inEtcd(info) {
+		if err := d.convertEtcd(info); err != nil {
+			return c, err
+		}
+	}
+	if c, err = j.open(ctx); err != nil {
+		return c, err
+	}
+	if j.info = (Info{Format, info.Installation, info.Mode}); info != j.info {
+		err = d.writeInfo(j.info)
+	}
+	if err == nil {
+		err = d.retireEtcd()
+	}
+	if err != nil {
+		_ = j.Close() // The first error says more.
+		return c, unwritable(err)
+	}
+	return c, nil
+}
+
+func (j *journal) open(ctx context.Context) (Contents, error) {
 	c, end, err := j.dir.readJournal()
 	if err != nil {
+		return c, err
+	}
+	j.size, j.compactAt = end, 2*c.encodedSize()+compactSlack
+	if j.key, err = j.dir.unseal(ctx, c); err != nil {
 		return c, err
 	}
 	if j.file, err = os.OpenFile(j.dir.path(journalFile), os.O_WRONLY, 0); err != nil {
 		return c, unwritable(err)
 	}
-	j.size, j.compactAt = end, 2*c.encodedSize()+compactSlack
 	// What a crash left unfinished goes. What it left whole is about to be relied on, so it must be durable.
 	err = j.file.Truncate(int64(end))
 	if err == nil {
-		err = j.seal(c.Revision)
+		err = j.commit(c.Revision)
 	}
 	if err != nil {
 		_ = j.file.Close() // The first error says more.
@@ -45,20 +82,18 @@ func (j *Journal) open() (Contents, error) {
 	return c, nil
 }
 
-// Rename gives the directory's installation a name, unless it has that one.
-func (j *Journal) Rename(installation string) error {
-	if installation == j.Info.Installation {
+func (j *journal) Rename(installation string) error {
+	if installation == j.info.Installation {
 		return nil
 	}
-	j.Info.Installation = installation
-	if err := j.dir.writeInfo(j.Info); err != nil {
+	j.info.Installation = installation
+	if err := j.dir.writeInfo(j.info); err != nil {
 		return unwritable(err)
 	}
 	return nil
 }
 
-// Append implements Log.
-func (j *Journal) Append(changes []Object) error {
+func (j *journal) Append(changes []Object) error {
 	if j.size > j.compactAt {
 		if err := j.compact(); err != nil {
 			return err
@@ -66,20 +101,20 @@ func (j *Journal) Append(changes []Object) error {
 	}
 	var data []byte
 	for _, o := range changes {
-		data = appendRecord(data, o)
+		data = AppendRecord(data, sealed(j.key, o))
 	}
 	if _, err := j.file.WriteAt(data, int64(j.size)); err != nil {
 		return unwritable(err)
 	}
 	j.size += len(data)
-	if err := j.seal(changes[len(changes)-1].Revision); err != nil {
+	if err := j.commit(changes[len(changes)-1].Revision); err != nil {
 		return unwritable(err)
 	}
 	return j.checkInPlace()
 }
 
-// seal syncs the records, and only then lets the header cover them.
-func (j *Journal) seal(revision int64) error {
+// commit syncs the records, and only then lets the header cover them.
+func (j *journal) commit(revision int64) error {
 	if err := j.sync(); err != nil {
 		return err
 	}
@@ -87,15 +122,15 @@ func (j *Journal) seal(revision int64) error {
 	return err
 }
 
-func (j *Journal) sync() error {
-	if j.NoSync {
+func (j *journal) sync() error {
+	if j.dir.NoSync {
 		return nil
 	}
 	return j.file.Sync()
 }
 
 // checkInPlace refuses to go on with a deleted file, in which a new password would be lost.
-func (j *Journal) checkInPlace() error {
+func (j *journal) checkInPlace() error {
 	held, heldErr := j.file.Stat()
 	named, namedErr := os.Stat(j.dir.path(journalFile))
 	if heldErr != nil || namedErr != nil || !os.SameFile(held, named) {
@@ -105,7 +140,7 @@ func (j *Journal) checkInPlace() error {
 }
 
 // compact replaces the file with one that has only the last record of each object.
-func (j *Journal) compact() error {
+func (j *journal) compact() error {
 	if err := j.checkInPlace(); err != nil {
 		return err
 	}
@@ -119,14 +154,39 @@ func (j *Journal) compact() error {
 		j.compactAt = 2 * j.size
 		return nil //nolint:nilerr // The old file is whole.
 	}
+	return j.reopen(len(data))
+}
+
+// reopen goes on with the file that has replaced the open one.
+func (j *journal) reopen(size int) error {
 	file, err := os.OpenFile(j.dir.path(journalFile), os.O_WRONLY, 0)
 	if err != nil {
 		return unwritable(err)
 	}
 	_ = j.file.Close() // It has been replaced.
-	j.file, j.size, j.compactAt = file, len(data), 2*len(data)+compactSlack
+	j.file, j.size, j.compactAt = file, size, 2*size+compactSlack
 	return nil
 }
 
-// Close makes the header durable, and closes the file.
-func (j *Journal) Close() error { return errors.Join(j.sync(), j.file.Close()) }
+func (j *journal) Replace(_ context.Context, c Contents) error {
+	data := encodeJournal(sealAll(j.key, c))
+	if err := writeFile(j.dir.path(journalFile), data); err != nil {
+		return unwritable(err)
+	}
+	return j.reopen(len(data))
+}
+
+func (j *journal) Rekey(ctx context.Context, keys *seal.Keys) error {
+	_, c, err := j.dir.Load(ctx)
+	if err != nil {
+		return err
+	}
+	key, err := keys.NewKey(ctx, nil)
+	if err != nil {
+		return err
+	}
+	j.key, j.dir.Keys = key, keys
+	return j.Replace(ctx, c)
+}
+
+func (j *journal) Close() error { return errors.Join(j.sync(), j.file.Close()) }

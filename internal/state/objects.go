@@ -1,6 +1,6 @@
 // Package state keeps the objects of the embedded control plane. A Store holds
 // them in memory, and hands each change to a Log before anyone sees it. A
-// Directory keeps that log on disk.
+// Directory keeps that log on disk, and package bucket in S3 or Cloud Storage.
 package state
 
 import "time"
@@ -18,7 +18,8 @@ type Object struct {
 // Deleted reports whether o records a deletion.
 func (o Object) Deleted() bool { return len(o.Value) == 0 }
 
-func (o Object) expired(now time.Time) bool { return o.Expires != 0 && o.Expires <= now.Unix() }
+// Expired reports whether its time is up.
+func (o Object) Expired(now time.Time) bool { return o.Expires != 0 && o.Expires <= now.Unix() }
 
 // Contents are all objects, by key, as of one revision.
 type Contents struct {
@@ -39,7 +40,8 @@ func (c *Contents) apply(o Object) {
 
 // Log makes changes durable.
 type Log interface {
-	// Append returns nil once the changes would survive a power cut. After an
-	// error the log may hold the first few of them, and is not called again.
+	// Append returns nil once the changes would survive a power cut or, in a bucket,
+	// will before anything acts on them. After an error the log may hold the
+	// first few of them, and is not called again.
 	Append(changes []Object) error
 }

@@ -93,7 +93,7 @@ func (s *Store) WriteAll(writes []Write) (err error) {
 func (s *Store) Expire(now time.Time) error {
 	var deletions []Write
 	for _, o := range s.Under("") {
-		if o.expired(now) {
+		if o.Expired(now) {
 			deletions = append(deletions, Write{Key: o.Key, IfRevision: o.Revision})
 		}
 	}

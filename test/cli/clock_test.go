@@ -18,9 +18,9 @@ import (
 // first use. No API sets a creation time, so it edits the stored CRDs.
 func postdateDefinitions(t *testing.T, dir string) {
 	t.Helper()
-	lock, err := state.Directory{Path: dir}.TryLock()
+	lock, err := state.Directory{Path: dir}.TryLock(t.Context())
 	must(t, err)
-	journal, contents, err := lock.OpenJournal()
+	journal, _, contents, err := lock.Open(t.Context())
 	must(t, err)
 	defer func() { must(t, errors.Join(journal.Close(), lock.Release())) }()
 	store := state.NewStore(contents, journal)

@@ -56,7 +56,7 @@ func openWidgetPlane(t *testing.T, dir string, purpose embedded.Purpose, fields 
 	t.Helper()
 	p, crd := widgetPlane{t: t}, widgetCRD(fields...)
 	var err error
-	p.Plane, err = embedded.Open(t.Context(), embedded.Options{State: state.Directory{Path: dir}, Purpose: purpose, CRDs: []*extv1.CustomResourceDefinition{crd}, NoSync: true})
+	p.Plane, err = embedded.Open(t.Context(), embedded.Options{State: state.Directory{Path: dir, NoSync: true}, Purpose: purpose, CRDs: []*extv1.CustomResourceDefinition{crd}})
 	p.ok(err)
 	t.Cleanup(func() { p.ok(p.Close()) })
 	p.Client, err = client.New(p.Config, client.Options{})
@@ -213,7 +213,7 @@ func TestANewInstallationNameReachesObjectsThatWereRefused(t *testing.T) {
 	widget.SetAnnotations(map[string]string{common.AnnotationInstallation: p.Installation})
 	p.ok(errors.Join(p.Create(t.Context(), widget), p.Close()))
 
-	renamed, err := embedded.Open(t.Context(), embedded.Options{State: state.Directory{Path: dir, Installation: "prod"}, NoSync: true})
+	renamed, err := embedded.Open(t.Context(), embedded.Options{State: state.Directory{Path: dir, Installation: "prod", NoSync: true}})
 	p.ok(err)
 	p.ok(renamed.Close())
 	after := openSnapshot(t, dir)
@@ -248,7 +248,7 @@ func TestLeanPlaneRefusesAKindThatItWasNotToldOf(t *testing.T) {
 		p := widgetPlane{t: t}
 		var err error
 		p.Plane, err = embedded.Open(t.Context(), embedded.Options{
-			State: state.Directory{Path: dir}, Purpose: embedded.Review, CRDs: []*extv1.CustomResourceDefinition{crd}, NoSync: true,
+			State: state.Directory{Path: dir, NoSync: true}, Purpose: embedded.Review, CRDs: []*extv1.CustomResourceDefinition{crd},
 			Lean: &embedded.Lean{Family: func(group string) string { return group }},
 		})
 		p.ok(err)

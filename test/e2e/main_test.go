@@ -75,7 +75,7 @@ func newPlane(t *testing.T) *plane {
 	dir, err := os.MkdirTemp("", "trimtab-e2e")
 	must(t, err)
 	p := &plane{dir: dir}
-	p.Plane, err = embedded.Open(context.Background(), embedded.Options{State: state.Directory{Path: dir}, CRDs: crds.All(), NoSync: true})
+	p.Plane, err = embedded.Open(context.Background(), embedded.Options{State: state.Directory{Path: dir, NoSync: true}, CRDs: crds.All()})
 	must(t, err)
 	p.client, err = client.New(p.Config, client.Options{Scheme: apis.NewScheme()})
 	must(t, err)

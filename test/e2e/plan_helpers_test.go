@@ -49,7 +49,7 @@ func (e *env) Plan(files planFiles, o plan.Options) *plan.Plan {
 	if len(files) > 0 {
 		text, err := json.Marshal(files)
 		must(e.t, err)
-		objects, _, err = manifest.Load([]string{"-"}, bytes.NewReader(text))
+		objects, _, err = manifest.Input{Stdin: bytes.NewReader(text)}.Load([]string{"-"})
 		must(e.t, err)
 	}
 	before := len(e.CloudWrites())

@@ -32,7 +32,7 @@ func openSnapshot(t *testing.T, dir string, definitions ...*extv1.CustomResource
 func openPlaneFor(t *testing.T, dir string, purpose embedded.Purpose, definitions []*extv1.CustomResourceDefinition) *embedded.Plane {
 	t.Helper()
 	p, err := embedded.Open(t.Context(), embedded.Options{
-		State: state.Directory{Path: dir}, Purpose: purpose, CRDs: definitions, Types: apis.NewScheme(), NoSync: true,
+		State: state.Directory{Path: dir, NoSync: true}, Purpose: purpose, CRDs: definitions, Types: apis.NewScheme(),
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -63,7 +63,7 @@ func TestSnapshotAnswersAsTheAPIServerDoes(t *testing.T) {
 			&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: "notes"}, Data: map[string]string{"arn": "é"}},
 			&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: "key"}, Data: map[string][]byte{"bytes": {0, 0xff}}})
 	}
-	examples, _, err := manifest.Load([]string{"../../examples/quickstart", "../../examples/team-account"}, nil)
+	examples, _, err := manifest.Input{}.Load([]string{"../../examples/quickstart", "../../examples/team-account"})
 	p.ok(err)
 	for _, m := range examples {
 		objects = append(objects, m.Defaulted())

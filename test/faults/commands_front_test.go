@@ -65,6 +65,9 @@ func (tm *team) drawAmbush(during phase, fates ...fate) ambush {
 	if tm.store == noStore && (a.mention == toStore || a.mention == "") {
 		a = ambush{nth: 4}
 	}
+	if tm.scheme != "" && tm.dice.IntN(3) == 0 {
+		a = ambush{mention: toBucket, nth: 10}
+	}
 	a.fate, a.nth = pick(tm.dice, fates...), 1+tm.dice.Int32N(a.nth)
 	return a
 }
@@ -72,7 +75,7 @@ func (tm *team) drawAmbush(during phase, fates ...fate) ambush {
 // fateOf counts a write, and returns what is to happen to it.
 func (j *job) fateOf(write string) fate {
 	a := j.ambush
-	if !strings.Contains(write, a.mention) {
+	if !strings.Contains(write, a.mention) || strings.HasPrefix(write, toBucket) != (a.mention == toBucket) {
 		return spared
 	}
 	if n := j.matches.Add(1); n == a.nth || (n > a.nth && a.fate == deny) {
@@ -109,7 +112,9 @@ const deniedHeader = "X-Denied"
 func newFront(tm *team) *front {
 	f := &front{team: tm}
 	f.cloudURL = f.serve(parseAWS, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get(deniedHeader) != "" {
+		if _, _, toGoogle := r.BasicAuth(); toGoogle && r.Header.Get(deniedHeader) != "" {
+			r.Header.Set("Authorization", "Bearer denied-token")
+		} else if r.Header.Get(deniedHeader) != "" {
 			r.Header.Set("Authorization", strings.Replace(r.Header.Get("Authorization"), "Credential=", "Credential=denied-", 1))
 		}
 		tm.cloud.ServeHTTP(w, r)
@@ -130,6 +135,9 @@ func newFront(tm *team) *front {
 
 func parseAWS(r *http.Request, body []byte) request {
 	signature, _ := sim.ParseSignature(r)
+	if user, _, toGoogle := r.BasicAuth(); toGoogle || signature.Service == "s3" {
+		return parseBucket(r, user+signature.AccessKey)
+	}
 	c := request{credential: signature.AccessKey}
 	var operation, subject string
 	if target := r.Header.Get("X-Amz-Target"); target != "" {
@@ -188,14 +196,14 @@ func (f *front) serve(parse func(*http.Request, []byte) request, next http.Handl
 		r = r.WithContext(f.team.Context())
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		answer := httptest.NewRecorder()
-		f.pass(j, c, r, func() int {
+		status := f.pass(j, c, r, func() int {
 			next.ServeHTTP(answer, r)
 			return answer.Code
 		})
 		for name, values := range answer.Header() {
 			w.Header()[name] = values
 		}
-		w.WriteHeader(answer.Code)
+		w.WriteHeader(status)
 		_, _ = answer.Body.WriteTo(w) // A caller that has left needs no answer.
 	}))
 	f.team.Cleanup(server.Close)
@@ -203,18 +211,22 @@ func (f *front) serve(parse func(*http.Request, []byte) request, next http.Handl
 }
 
 // pass lets a call take effect, or not. It panics to drop the connection.
-func (f *front) pass(j *job, c request, r *http.Request, send func() (status int)) {
+func (f *front) pass(j *job, c request, r *http.Request, send func() int) (status int) {
 	// Rivals start level, however long each process took to get going.
 	if j.calls.Add(1); j.rival != nil {
 		j.await(func() bool { return j.rival.calls.Load() > 0 })
 	}
 	if c.write == "" {
-		send()
-		return
+		return send()
 	}
 	fate := j.fateOf(c.write)
 	if fate != spared {
 		f.team.note("%s: %s %s", j.name, fate, c.write)
+	} else if strings.HasPrefix(c.write, toBucket) {
+		fate = j.weather(j.files.scope)
+	}
+	if fate.stalls() && f.team.scheme != "" {
+		defer j.freeze()()
 	}
 	switch fate {
 	case killBefore:
@@ -222,10 +234,14 @@ func (f *front) pass(j *job, c request, r *http.Request, send func() (status int
 		panic(http.ErrAbortHandler)
 	case stallBefore:
 		j.stall()
+	case failWrite:
+		f.team.note("\t%s: %s %s", j.name, fate, c.write)
+		return http.StatusServiceUnavailable
 	case deny:
 		r.Header.Set(deniedHeader, "true")
 	}
-	f.team.note("\t%s: %d %s %s", j.name, send(), c.write, c.password)
+	status = send()
+	f.team.note("\t%s: %d %s %s", j.name, status, c.write, c.password)
 	switch fate {
 	case killAfter:
 		j.process.Kill()
@@ -235,6 +251,7 @@ func (f *front) pass(j *job, c request, r *http.Request, send func() (status int
 	case stallAfter:
 		j.stall()
 	}
+	return status
 }
 
 // stall waits until the rival has ended, or stalls in its turn.

@@ -28,7 +28,7 @@ type job struct {
 	process *binary.Process
 	result  binary.Result
 
-	calls, matches atomic.Int32
+	calls, matches, bucketWrites atomic.Int32
 	// stalls counts the times that it has stalled.
 	stalls atomic.Int32
 }
@@ -37,7 +37,7 @@ type job struct {
 func (tm *team) newJob(in *stateDir, f files, args ...string) *job {
 	name := fmt.Sprint("job", len(tm.jobs)+1)
 	j := &job{name: name, files: f, state: cmp.Or(in, &stateDir{name: name}), credential: "credential-of-" + name, started: make(chan struct{})}
-	j.args = slices.Concat(args, []string{"--state", j.state.name})
+	j.args = slices.Concat(args, []string{"--state", tm.placeOf(j.state)})
 	if needsFiles := args[0] != "export" && args[0] != "get" && (args[0] != "rotate" || in != tm.here() || tm.stateless); needsFiles && !slices.Contains(args, "-f") {
 		j.args = append(j.args, "-f", tm.user.Write(name+".yaml", tm.manifests(f)))
 	}
@@ -66,7 +66,7 @@ func (tm *team) run(jobs ...*job) binary.Result {
 	for _, j := range jobs {
 		tm.front.jobs.Store(j.credential, j)
 		tm.note("%s: %s (revision %d)%s", j.name, strings.Join(j.args, " "), j.files.revision, j.ambush)
-		j.process = tm.user.With("AWS_ACCESS_KEY_ID="+j.credential, "VAULT_TOKEN="+j.credential).Start(j.args...)
+		j.process = tm.user.With("AWS_ACCESS_KEY_ID="+j.credential, "VAULT_TOKEN="+j.credential).With(tm.runnerOf(j)...).Start(j.args...)
 		close(j.started)
 	}
 	for _, j := range jobs {
@@ -95,7 +95,7 @@ func (tm *team) run(jobs ...*job) binary.Result {
 	}
 	tm.settled = succeededAlone && j.verb() == "apply" && j.files == tm.files && !slices.Contains(j.args, backupFile)
 	// A password that was sent takes effect even if its sender has died.
-	time.Sleep(tm.transition)
+	time.Sleep(2 * tm.transition) // The awkward cloud takes one transition to begin.
 	tm.expectNothingLost()
 	return j.result
 }

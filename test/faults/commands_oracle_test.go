@@ -235,12 +235,21 @@ func (tm *team) expectNoLeak() {
 			secrets = append(secrets, j.credential)
 		}
 		texts["the standard error of "+j.name] = j.result.Stderr
-		if j.verb() != "export" {
+		if j.verb() != "export" || tm.scheme != "" {
 			texts["the standard output of "+j.name] = j.result.Stdout
 		}
 	}
 	logs, err := filepath.Glob(filepath.Join(tm.user.Dir, "*", "trimtab.log*"))
 	tm.must(err)
+	if tm.scheme != "" {
+		// All that a runner has left on its disk, and all that the bucket shows.
+		logs, err = filepath.Glob(filepath.Join(tm.user.Dir, "runner-of-*", "*", "*", "*", "*"))
+		tm.must(err)
+		secrets = append(secrets, tm.identity)
+		for name, data := range tm.objects() {
+			texts["the bucket's "+name] = string(data)
+		}
+	}
 	if len(logs) == 0 {
 		tm.Error("there is no log to search")
 	}

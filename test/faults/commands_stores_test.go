@@ -79,7 +79,7 @@ func (tm *team) entries(scope string) stores.Contents {
 	}
 }
 
-// stateDir is a state directory.
+// stateDir is a state directory, or a prefix of the bucket.
 type stateDir struct {
 	name string
 	// files are the last good ones that were applied there.
@@ -89,12 +89,19 @@ type stateDir struct {
 }
 
 func (s *stateDir) exists(tm *team) bool {
+	if tm.scheme != "" {
+		return tm.objects()[s.name+"/head"] != nil
+	}
 	_, err := os.Stat(filepath.Join(tm.user.Dir, s.name, "state.json"))
 	return err == nil
 }
 
 func (tm *team) secretsOf(s *stateDir) stores.Contents {
-	if s.secrets == nil && s.exists(tm) {
+	switch {
+	case s.secrets != nil || !s.exists(tm):
+	case tm.scheme != "":
+		s.secrets = tm.secretsInBucket(s)
+	default:
 		s.secrets = stores.InState(tm, tm.user, s.name)
 	}
 	return s.secrets

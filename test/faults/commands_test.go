@@ -24,19 +24,23 @@ var withVault = flag.Bool("vault", false, "also run the seeds that need the prog
 type setup struct {
 	store     storeType
 	stateless bool
+	// scheme is s3 or gs for a state in a bucket.
+	scheme string
 }
 
 // setups go round by seed. The first four need no Vault, and the next four do.
 var setups = []setup{
-	{noStore, false}, {secretsManager, true}, {secretsManager, false}, {noStore, true},
-	{vaultV2, true}, {vaultV1, true}, {vaultV2, false}, {vaultV1, false},
-	{noStore, false}, {secretsManager, true},
+	{store: noStore}, {store: secretsManager, stateless: true}, {store: secretsManager}, {store: noStore, stateless: true},
+	{store: vaultV2, stateless: true}, {store: vaultV1, stateless: true}, {store: vaultV2}, {store: vaultV1},
+	{store: noStore}, {store: secretsManager, stateless: true},
 }
 
 // episodes is how many things happen between a team's first apply and its last.
 const episodes = 4
 
-func TestCommandsLoseNothingUnderFaults(t *testing.T) {
+func TestCommandsLoseNothingUnderFaults(t *testing.T) { playSeeds(t, 12, setups) }
+
+func playSeeds(t *testing.T, usual int, setups []setup) {
 	if testing.Short() {
 		t.Skip("starts and kills processes")
 	}
@@ -46,7 +50,7 @@ func TestCommandsLoseNothingUnderFaults(t *testing.T) {
 		vault = startVault(t)
 	}
 	// Most of a seed's time goes in waiting, for a killed run's lease or between retries.
-	eachSeed(t, 12, func(t *testing.T, seed int) {
+	eachSeed(t, usual, func(t *testing.T, seed int) {
 		s := setups[(seed+len(setups)-1)%len(setups)]
 		if s.store.isVault() && vault == nil {
 			t.Skip("needs -vault")
@@ -65,6 +69,8 @@ type team struct {
 	transition time.Duration
 	vault      *vaultServer
 	front      *front
+	// identity opens the states in the bucket.
+	identity string
 
 	files files
 	// older are the files as they were before each edit.
@@ -100,6 +106,9 @@ func newTeam(t *testing.T, seed int, s setup, vault *vaultServer) *team {
 	tm.must(err)
 	tm.front = newFront(tm)
 	tm.user = binary.NewUser(t, append(binary.AWSEnv(tm.front.cloudURL), binary.LessGC, "TRIMTAB_INSTALLATION=team", "TRIMTAB_LOG_LEVEL=debug")...)
+	if s.scheme != "" {
+		tm.makeBucket()
+	}
 	tm.files = tm.firstFiles(fmt.Sprint("seed-", seed))
 	if !s.stateless {
 		tm.states = []*stateDir{{name: "main"}}
@@ -157,11 +166,13 @@ func (tm *team) here() *stateDir {
 	return tm.states[0]
 }
 
-// elsewhere is where a rival runs: a copy, or a colleague's own state.
+// elsewhere is where a rival runs: the team's bucket, a copy, or a colleague's own state.
 func (tm *team) elsewhere() *stateDir {
 	switch {
 	case tm.stateless:
 		return nil
+	case tm.scheme != "" && tm.dice.IntN(4) > 0:
+		return tm.here()
 	case len(tm.behind) > 0:
 		return tm.takeCopy()
 	case len(tm.states) > 1:
@@ -192,7 +203,11 @@ func (tm *team) keepCopies() {
 		tm.backup = &backup{tm.user.Write(backupFile, export.Exits(0).Stdout), tm.here().files}
 	case len(tm.behind) == 0:
 		s := &stateDir{name: fmt.Sprint("copy", len(tm.jobs)), files: tm.here().files}
-		tm.must(os.CopyFS(filepath.Join(tm.user.Dir, s.name), os.DirFS(filepath.Join(tm.user.Dir, tm.here().name))))
+		if tm.scheme != "" {
+			tm.copyInBucket(tm.here(), s)
+		} else {
+			tm.must(os.CopyFS(filepath.Join(tm.user.Dir, s.name), os.DirFS(filepath.Join(tm.user.Dir, tm.here().name))))
+		}
 		tm.behind = append(tm.behind, s)
 		tm.note("main is copied to %s", s.name)
 	}
@@ -332,8 +347,8 @@ func (tm *team) tearDown(in *stateDir) {
 	first := remove(in)
 	first.ambush = tm.drawAmbush(deletion, killBefore, killAfter, killAfter, loseAnswer, stallBefore, stallAfter)
 	jobs := []*job{first}
-	if first.ambush.fate.stalls() && tm.stateless {
-		jobs = append(jobs, remove(nil))
+	if first.ambush.fate.stalls() && (tm.stateless || tm.scheme != "") {
+		jobs = append(jobs, remove(in))
 	}
 	if r := tm.run(jobs...); r.Code != 0 || len(jobs) > 1 {
 		tm.run(remove(in)).Exits(0)

@@ -171,7 +171,7 @@ func play(text string) error {
 func (r role) serveAPI(ctx context.Context) error {
 	full := make(chan os.Signal, 1)
 	signal.Notify(full, fillDisk)
-	plane, err := embedded.Open(ctx, embedded.Options{State: state.Directory{Path: r.StateDir}, CRDs: crds.All(), NoSync: true, Failed: func() { os.Exit(1) }})
+	plane, err := embedded.Open(ctx, embedded.Options{State: state.Directory{Path: r.StateDir, NoSync: true}, CRDs: crds.All(), Failed: func() { os.Exit(1) }})
 	if err != nil {
 		return err
 	}

@@ -45,6 +45,8 @@ type Options struct {
 	SandboxURL string
 	// ReadOnly fails every write before it is sent.
 	ReadOnly bool
+	// Gate may be nil.
+	Gate kind.Gate
 	// Budgets paces and counts the calls. The default is a new pool.
 	Budgets *budget.Pool
 }

@@ -34,7 +34,8 @@ const (
 // rejected when AWS does not know the credentials.
 func (c *Connector) guarded(cfg sdk.Config, s Settings, at kind.Location, rejected func()) sdk.Config {
 	g := &guard{
-		budget: c.options.Budgets.For(providerName, at), readOnly: c.options.ReadOnly, published: s.published, rejected: rejected, outages: map[string]outage{},
+		budget: c.options.Budgets.For(providerName, at), readOnly: c.options.ReadOnly, gate: c.options.Gate,
+		published: s.published, rejected: rejected, outages: map[string]outage{},
 	}
 	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), func(stack *middleware.Stack) error {
 		return errors.Join(
@@ -66,6 +67,7 @@ func insistOnPage(ctx context.Context, in middleware.InitializeInput, next middl
 type guard struct {
 	budget    *budget.Budget
 	readOnly  bool
+	gate      kind.Gate
 	published bool
 	rejected  func()
 
@@ -131,7 +133,10 @@ func (g *guard) admit(ctx context.Context, service, operation string) error {
 	if time.Now().Before(last.until) {
 		return last.err
 	}
-	return g.budget.Wait(ctx)
+	if err := g.budget.Wait(ctx); err != nil || !isWrite(operation) {
+		return err
+	}
+	return kind.Pass(ctx, g.gate)
 }
 
 func outcomeOf(ctx context.Context, err error) budget.Outcome {

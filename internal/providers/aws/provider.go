@@ -28,7 +28,7 @@ func (Provider) Info() kind.ProviderInfo {
 
 // NewConnector implements kind.Provider.
 func (p Provider) NewConnector(o kind.ConnectOptions) kind.Connector {
-	return NewConnector(Options{SandboxURL: o.SandboxURL, ReadOnly: o.ReadOnly, Budgets: p.Budgets})
+	return NewConnector(Options{SandboxURL: o.SandboxURL, ReadOnly: o.ReadOnly, Gate: o.Gate, Budgets: p.Budgets})
 }
 
 // Classify implements kind.Provider.

@@ -77,7 +77,7 @@ func (c *connector) session(ctx context.Context, cfg kind.Config) (*Session, err
 	if url := c.options.SandboxURL; url != "" {
 		settings = Settings{Identity: settings.Identity, Project: cmp.Or(settings.Project, SandboxProject), Endpoint: url, WithoutAuthentication: true}
 	}
-	settings.ReadOnly, settings.Budgets = c.options.ReadOnly, c.budgets
+	settings.ReadOnly, settings.Gate, settings.Budgets = c.options.ReadOnly, c.options.Gate, c.budgets
 
 	stored, _ := c.logins.LoadOrStore(cfg.String(), &login{})
 	l := stored.(*login)

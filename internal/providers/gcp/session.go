@@ -53,6 +53,8 @@ type Settings struct {
 	Endpoint string
 	// ReadOnly makes each write fail before it is sent.
 	ReadOnly bool
+	// Gate may be nil.
+	Gate kind.Gate
 	// Restricted is for a tenant's settings. They cannot use the process's
 	// identity, and their credentials cannot name a file, URL or command.
 	Restricted bool
@@ -101,6 +103,7 @@ func NewSession(ctx context.Context, settings Settings) (*Session, error) {
 		next:     id.authorize(http.DefaultTransport),
 		budget:   cmp.Or(settings.Budgets, budget.NewPool()).For(providerName, s.Location()),
 		readOnly: settings.ReadOnly,
+		gate:     settings.Gate,
 	}
 	return s, s.connect(ctx, httpClient(calls), root)
 }

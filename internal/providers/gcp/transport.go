@@ -86,6 +86,7 @@ type meter struct {
 	next     http.RoundTripper
 	budget   *budget.Budget
 	readOnly bool
+	gate     kind.Gate
 }
 
 func (m *meter) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -95,6 +96,11 @@ func (m *meter) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	if err := m.budget.Wait(r.Context()); err != nil {
 		return refuse(r, err)
+	}
+	if r.Method != http.MethodGet {
+		if err := kind.Pass(r.Context(), m.gate); err != nil {
+			return refuse(r, err)
+		}
 	}
 	resp, err := m.next.RoundTrip(r)
 	outcome := budget.Failed

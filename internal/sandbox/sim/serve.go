@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// maxBody is far above any request that the simulated services accept.
-const maxBody = 4 << 20
+// maxBody has room for the largest file of a state in a bucket.
+const maxBody = 256 << 20
 
 // Service is one simulated API.
 type Service interface {

@@ -181,8 +181,13 @@ func (p *Process) await(output func() string, text string) *Process {
 // Stop sends a signal and waits for the end.
 func (p *Process) Stop(signal os.Signal) Result {
 	p.t.Helper()
-	_ = p.cmd.Process.Signal(signal) // It may have ended already.
+	p.Signal(signal)
 	return p.Wait()
+}
+
+// Signal sends a signal.
+func (p *Process) Signal(signal os.Signal) {
+	_ = p.cmd.Process.Signal(signal) // It may have ended already.
 }
 
 // Kill ends the process at once, and returns when it is gone. Unlike Stop, any goroutine may call it.

@@ -66,8 +66,13 @@ func InSecretsManager(t testing.TB, cloud *sandbox.Cloud) Contents {
 // the directory itself, since a command would take a hundred times as long.
 func InState(t testing.TB, u *binary.User, dir string) Contents {
 	t.Helper()
-	_, contents, err := state.Directory{Path: filepath.Join(u.Dir, dir)}.Load()
+	_, contents, err := state.Directory{Path: filepath.Join(u.Dir, dir)}.Load(t.Context())
 	must(t, err)
+	return secretsIn(t, contents)
+}
+
+func secretsIn(t testing.TB, contents state.Contents) Contents {
+	t.Helper()
 	found := Contents{}
 	for _, stored := range state.NewStore(contents, nil).Under("/registry/secrets/") {
 		var secret corev1.Secret
