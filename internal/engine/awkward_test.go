@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -231,5 +232,16 @@ func TestFailedReadNeitherEndsNorRestartsAWritesWait(t *testing.T) {
 	role.ends(common.OutlookStuck, "Invalid principal")
 	if took := c.clock.Since(began); took < 2*time.Minute || took > 150*time.Second {
 		t.Errorf("it was stuck after %s", took)
+	}
+}
+
+func TestWaitEndsThoughEachRefusalIsWordedAnew(t *testing.T) {
+	c := newAwkwardCloud(t)
+	for try := range 200 {
+		c.cloud.Inject(sim.Fault{Operation: "CreateUser", Skip: try, Times: 1, Code: "AccessDenied", Status: 403, Message: fmt.Sprint("Not for attempt ", try)})
+	}
+	c.declare("User", "deployer", "").ends(common.OutlookStuck, "Not for attempt")
+	if tries := c.cloud.Calls("CreateUser"); tries > 10 {
+		t.Errorf("it was tried %d times", tries)
 	}
 }
