@@ -8,6 +8,7 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
 	"github.com/trimtab-cloud/trimtab/internal/state"
+	"github.com/trimtab-cloud/trimtab/internal/state/bucket"
 )
 
 func (a *app) versionCommand() *cobra.Command {
@@ -21,8 +22,8 @@ func (a *app) versionCommand() *cobra.Command {
 			if build, ok := debug.ReadBuildInfo(); ok {
 				version = build.Main.Version
 			}
-			a.result("trimtab %s (Kubernetes %s, state format %d, %s %s/%s)",
-				version, embedded.KubernetesVersion(), state.Format, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			a.result("trimtab %s (Kubernetes %s, state format %d, bucket format %d, %s %s/%s)",
+				version, embedded.KubernetesVersion(), state.Format, bucket.Format, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 		},
 	}
 }
