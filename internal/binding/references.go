@@ -29,6 +29,7 @@ const Unknown = "(known after apply)"
 //	via=PREFIX   starts the Go names of the sibling fields Ref, Refs and Selector
 //	short=START  a given value that begins with START may leave out what precedes it in the target's
 //	id=NAME      for "*": the value is the target's status field NAME or <Kind>NAME, else its external name
+//	later        the resource can be made without the entry that holds it, so two objects may refer to each other
 //	prefix=TEXT  for "*": only a value that begins with TEXT counts
 type Link struct {
 	// Path is the dotted JSON path of the field that takes the value.
@@ -54,9 +55,6 @@ func Links(t reflect.Type) []Link { return linksIn(t, "", nil) }
 func linksIn(t reflect.Type, lead string, index []int) []Link {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
-	}
-	if (t.Kind() == reflect.Slice || t.Kind() == reflect.Map) && len(Links(t.Elem())) > 0 {
-		panic(fmt.Sprintf("%s has a ref tag, which the entries of a list cannot have", t.Elem()))
 	}
 	if t.Kind() != reflect.Struct {
 		return nil

@@ -53,6 +53,12 @@ type Finder[P, O any] interface {
 	Find(ctx context.Context, r Request[P]) (Remote[P, O], error)
 }
 
+// Seeker is a Finder whose resources an object that only observes can look up. Its Definition has a Lookup.
+type Seeker[P, O any] interface {
+	// Seek returns, after a complete search, every resource that fits want's look-up and is not being deleted.
+	Seek(ctx context.Context, want P) ([]Remote[P, O], error)
+}
+
 // Issuer is a Finder whose Create returns a secret that cannot be read again.
 // Find reports what it made as Unconfirmed until Confirm has been called.
 type Issuer[P any] interface {

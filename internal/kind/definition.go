@@ -22,6 +22,11 @@ type Definition[P, O any] struct {
 	// spelling, or nothing if this resource may share it with another.
 	Alias func(id string, want P) string
 
+	// Lookup is set for a kind whose Client is a Seeker. It returns the spec's look-up, or nil.
+	Lookup func(want P) *common.Lookup
+	// FindsSeveral says that a look-up may match several resources, all of which a list of references then takes.
+	FindsSeveral bool
+
 	// Warnings are shown when the object is applied, and kept in its status.
 	Warnings func(want P) []string
 
