@@ -96,6 +96,9 @@ type Report struct {
 	// ResourceID is the cloud's id for this incarnation of the resource.
 	ResourceID string `json:"resourceID,omitempty"`
 
+	// Matches are the ids that the object's lookup has found.
+	Matches []string `json:"matches,omitempty"`
+
 	// PasswordID is the random name that the resource's mark gives its password.
 	PasswordID string `json:"passwordID,omitempty"`
 

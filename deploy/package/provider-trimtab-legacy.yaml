@@ -6,7 +6,7 @@ metadata:
     meta.crossplane.io/source: github.com/trimtab-cloud/trimtab
     meta.crossplane.io/license: Apache-2.0
     meta.crossplane.io/description: >-
-      Aurora, RAM, IAM and Google private service access, as namespaced kinds and
+      Aurora, RDS, Cloud SQL and their networks, keys and identities, as namespaced kinds and
       as the cluster-scoped kinds of provider-aws and provider-gcp. Install it in
       place of those providers and of provider-trimtab.
 spec:

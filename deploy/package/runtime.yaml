@@ -26,7 +26,7 @@ rules:
     verbs: [get, create, update, patch, delete]
   # Other providers' kinds that references may name.
   - apiGroups: [ec2.aws.crossplane.io, ec2.aws.m.crossplane.io]
-    resources: [securitygroups, subnets, transitgateways]
+    resources: [internetgateways, natgateways, securitygroups, subnets, transitgateways, vpcs]
     verbs: [get, list]
   - apiGroups: [kms.aws.crossplane.io, kms.aws.m.crossplane.io]
     resources: [keys]

@@ -19,52 +19,58 @@ type Mention struct {
 	// Name is empty for a selector.
 	Name        string
 	MatchLabels map[string]string
+	// Later is that of its Link.
+	Later bool
 }
 
 func parameters(mg common.Managed) reflect.Value { return reflect.ValueOf(mg.Parameters()).Elem() }
 
 // Mentions returns what mg refers to. The targets are in mg's namespace.
-func Mentions(mg common.Managed, links []Link) []Mention {
-	r, params := Resolver{Object: mg}, parameters(mg)
-	var mentions []Mention
-	for _, link := range links {
-		targets, selector := r.targets(link, params)
-		for _, t := range targets {
-			mentions = append(mentions, Mention{Field: link.refPath, Kind: t.gvk.GroupKind(), Name: t.name})
-		}
-		if selector != nil {
-			kind := r.target(link, xpv2.Reference{}).gvk.GroupKind()
-			mentions = append(mentions, Mention{Field: link.selectorPath, Kind: kind, MatchLabels: selector.MatchLabels})
-		}
+func Mentions(mg common.Managed, links []Link) (mentions []Mention) {
+	for at := range sites(links, parameters(mg)) {
+		mentions = append(mentions, at.mentions(mg)...)
 	}
 	return mentions
 }
 
-// Choices returns, as references, the objects that mg's selectors for a single
-// one have settled on. Only the status records them.
-func Choices(mg common.Managed, links []Link) (choices []Mention) {
-	params := parameters(mg)
-	for _, link := range links {
-		_, selector := Resolver{Object: mg}.targets(link, params)
-		if last := recorded(mg, link); selector != nil && len(last) > 0 && !link.many {
-			choices = append(choices, Mention{Field: link.refPath, Kind: link.Target, Name: last[0].Name})
-		}
+func (s site) mentions(mg common.Managed) (mentions []Mention) {
+	r := Resolver{Object: mg}
+	targets, selector := r.targets(s.Link, s.in)
+	for _, t := range targets {
+		mentions = append(mentions, Mention{Field: s.refPath, Kind: t.gvk.GroupKind(), Name: t.name, Later: s.Later})
 	}
-	return choices
+	if selector != nil {
+		kind := r.target(s.Link, xpv2.Reference{}).gvk.GroupKind()
+		mentions = append(mentions, Mention{Field: s.selectorPath, Kind: kind, MatchLabels: selector.MatchLabels, Later: s.Later})
+	}
+	return mentions
 }
 
-// Assume puts the placeholder Unknown into each of want's fields that a reference
+// PinChoices adds to mg a reference to each object that a selector for a single one has
+// settled on, and reports whether there is any. Only the status records those choices.
+func PinChoices(mg common.Managed, links []Link) (pinned bool) {
+	for at := range writableSites(links, parameters(mg)) {
+		_, selector := Resolver{Object: mg}.targets(at.Link, at.in)
+		if last := recorded(mg, at.Link); selector != nil && len(last) > 0 && !at.many {
+			schema.WritableAt(at.in, at.ref).Set(reflect.ValueOf(&xpv2.Reference{Name: last[0].Name}))
+			pinned = true
+		}
+	}
+	return pinned
+}
+
+// Assume puts a placeholder into each of want's fields that a reference
 // or a selector would fill, and reports whether there is any.
 func Assume[P any](links []Link, want *P) (refers bool) {
-	params := reflect.ValueOf(want).Elem()
-	for _, link := range links {
-		if !link.named(params) && (link.selector == nil || schema.ValueAt(params, link.selector).IsZero()) {
+	for at := range writableSites(links, reflect.ValueOf(want).Elem()) {
+		if !at.namesTarget(at.in) && at.givenSelector(at.in) == nil {
 			continue
 		}
 		refers = true
-		if _, isGiven := link.given(params); !isGiven {
-			link.fill(params, []answer{{ResolvedReference: common.ResolvedReference{Value: Unknown}, unknown: true}})
+		if _, isGiven := at.given(at.in); !isGiven {
+			at.fill(at.in, []answer{{ResolvedReference: common.ResolvedReference{Value: at.placeholder()}, unknown: true}})
 		}
+		at.forgetReference()
 	}
 	return refers
 }
@@ -84,7 +90,12 @@ func (l Link) ValueIn(candidate common.Managed) string {
 // Refer undoes Resolve: it replaces the link's values in mg with references to
 // the objects that find returns for them. A value with no object stays.
 func (l Link) Refer(mg common.Managed, find func(value string) common.Managed) {
-	params := parameters(mg)
+	for at := range writableSites([]Link{l}, parameters(mg)) {
+		l.referIn(at.in, find)
+	}
+}
+
+func (l Link) referIn(params reflect.Value, find func(value string) common.Managed) {
 	refer := func(value string) bool {
 		to := find(value)
 		if to == nil {

@@ -15,13 +15,16 @@ func StandIn[P any](mg common.Managed, links []Link, want *P) *strings.Replacer 
 	params := reflect.ValueOf(want).Elem()
 	var replacements []string
 	for _, link := range links {
+		if link.InEntry() {
+			continue
+		}
 		if _, isGiven := link.given(params); isGiven || link.many {
 			continue
 		}
 		var name, value string
 		if last := recorded(mg, link); len(last) > 0 {
 			name, value = last[0].Name, last[0].Value
-		} else if link.named(params) {
+		} else if link.namesTarget(params) {
 			targets, _ := Resolver{Object: mg}.targets(link, params)
 			name = targets[0].name
 		}

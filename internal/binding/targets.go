@@ -78,14 +78,17 @@ func unlessOptional(err error, p *xpv2.Policy) error {
 }
 
 // named resolves a reference by name.
-func (r Resolver) named(ctx context.Context, t target) (answer, error) {
+func (r Resolver) named(ctx context.Context, t target) ([]answer, error) {
 	obj, err := r.get(ctx, &t)
 	if err == nil {
+		if !r.Preview && obj.GetUID() != "" && obj.GetUID() == r.Object.GetUID() {
+			obj = r.Object // A cache may lack what its last pass stored, and nothing would wake it.
+		}
 		return r.read(t, obj)
 	}
-	last, known := r.last(t)
-	if !known || kind.ClassOf(err) != kind.Blocked {
-		return answer{}, err
+	last := r.last(t)
+	if len(last) == 0 || kind.ClassOf(err) != kind.Blocked {
+		return nil, err
 	}
 	if !t.policy.IsResolvePolicyAlways() {
 		return last, nil
@@ -93,7 +96,7 @@ func (r Resolver) named(ctx context.Context, t target) (answer, error) {
 	if gone, failure := r.uninstalled(ctx, t); gone || failure != nil {
 		return last, failure
 	}
-	return answer{}, err
+	return nil, err
 }
 
 // selected resolves a selector. A single one stays with its last choice for as
@@ -123,45 +126,69 @@ func (r Resolver) selected(ctx context.Context, link Link, selector *xpv2.Select
 		chosen := slices.IndexFunc(matches, func(o client.Object) bool { return len(last) > 0 && o.GetName() == last[0].Name })
 		matches = matches[max(chosen, 0):][:1]
 	}
-	found := make([]answer, len(matches))
-	for i, obj := range matches {
+	var found []answer
+	for _, obj := range matches {
 		t.name = obj.GetName()
-		if found[i], err = r.read(t, obj); err != nil {
+		answers, err := r.read(t, obj)
+		if err != nil {
 			return nil, err
 		}
+		found = append(found, answers...)
 	}
 	return found, nil
 }
 
-func (r Resolver) last(t target) (answer, bool) {
-	for _, ref := range recorded(r.Object, t.link) {
-		if ref.Kind == t.gvk.Kind && ref.Name == t.name {
-			return ref, true
-		}
-	}
-	return answer{}, false
+func (r Resolver) last(t target) []answer {
+	return slices.DeleteFunc(recorded(r.Object, t.link), func(a answer) bool { return a.Kind != t.gvk.Kind || a.Name != t.name })
 }
 
-// read takes the value from a target. A new value waits until its target is Ready.
-func (r Resolver) read(t target, obj client.Object) (answer, error) {
+// read takes the values from a target: one, or all that its look-up has found. New ones wait until it is Ready.
+func (r Resolver) read(t target, obj client.Object) ([]answer, error) {
 	pending := r.Preview && r.Pending != nil && r.Pending(obj)
-	ref := answer{ResolvedReference: common.ResolvedReference{
-		Field: t.link.Path, APIVersion: t.gvk.GroupVersion().String(), Kind: t.gvk.Kind, Name: t.name, Value: t.value(obj, pending),
-	}}
-	last, known := r.last(t)
-	switch {
-	case known && !pending && (ref.Value == "" || ref.Value == last.Value):
-		return last, nil
-	case ref.Value != "" && (r.Preview || ready(obj)):
-		return ref, nil
-	case r.Preview:
-		ref.Value, ref.unknown = Unknown, true
-		return ref, nil
-	case t.link.id != "" && ready(obj):
-		return ref, kind.Blocked.Errorf("%s has no %s in its status: give fieldPath, or the %[2]s itself", t, t.link.id)
-	default:
-		return ref, kind.Blocked.Errorf("%w %s to be Ready", ErrWaiting, t)
+	values, err := t.values(obj, pending)
+	if err != nil {
+		return nil, err
 	}
+	answerOf := func(value string, unknown bool) answer {
+		return answer{common.ResolvedReference{Field: t.link.Path, APIVersion: t.gvk.GroupVersion().String(), Kind: t.gvk.Kind, Name: t.name, Value: value}, unknown}
+	}
+	var found []answer
+	for _, value := range values {
+		found = append(found, answerOf(value, false))
+	}
+	last := r.last(t)
+	switch same := slices.EqualFunc(found, last, func(a, b answer) bool { return a.Value == b.Value }); {
+	case len(last) > 0 && !pending && (len(found) == 0 || same):
+		return last, nil
+	case len(found) > 0 && (r.Preview || ready(obj) || (t.link.Later && exists(obj))):
+		return found, nil
+	case r.Preview:
+		return []answer{answerOf(Unknown, true)}, nil
+	case t.link.id != "" && ready(obj):
+		return nil, kind.Blocked.Errorf("%s has no %s in its status: give fieldPath, or the %[2]s itself", t, t.link.id)
+	default:
+		return nil, kind.Blocked.Errorf("%w %s to be Ready", ErrWaiting, t)
+	}
+}
+
+// exists reports whether an object of ours has made or seen its resource.
+func exists(obj client.Object) bool {
+	mg, ours := obj.(common.Managed)
+	return ours && (mg.GetStatus().Trimtab.ResourceID != "" || !meta.GetExternalCreateSucceeded(mg).IsZero())
+}
+
+func (t target) values(obj client.Object, pending bool) ([]string, error) {
+	if mg, ours := obj.(common.Managed); ours && len(mg.GetStatus().Trimtab.Matches) > 1 {
+		matches := mg.GetStatus().Trimtab.Matches
+		if !t.link.many || t.link.From != "" || t.link.id != "" {
+			return nil, kind.Invalid.Errorf("%s finds %d resources, and one is needed: narrow its lookup", t, len(matches))
+		}
+		return matches, nil
+	}
+	if value := t.value(obj, pending); value != "" {
+		return []string{value}, nil
+	}
+	return nil, nil
 }
 
 // value returns what obj holds for the link, or "". The status of a pending

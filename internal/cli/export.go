@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/spf13/cobra"
@@ -173,12 +172,14 @@ func pinChoices(o object) error {
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, mg); err != nil {
 		return err
 	}
-	for _, choice := range binding.Choices(mg, k.Info().Links) {
-		if err := unstructured.SetNestedField(o.Object, choice.Name, strings.Split("spec.forProvider."+choice.Field+".name", ".")...); err != nil {
-			return err
-		}
+	if !binding.PinChoices(mg, k.Info().Links) {
+		return nil
 	}
-	return nil
+	parameters, err := runtime.DefaultUnstructuredConverter.ToUnstructured(mg.Parameters())
+	if err != nil {
+		return err
+	}
+	return unstructured.SetNestedMap(o.Object, parameters, "spec", "forProvider")
 }
 
 // portable keeps of the metadata what means the same on another server. The

@@ -10,6 +10,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/controller"
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
+	"github.com/trimtab-cloud/trimtab/internal/graph"
 	"github.com/trimtab-cloud/trimtab/internal/manifest"
 	"github.com/trimtab-cloud/trimtab/internal/plan"
 	"github.com/trimtab-cloud/trimtab/internal/preview"
@@ -34,6 +35,16 @@ func (b basis) plan(ctx context.Context, manifests []manifest.Object, o plan.Opt
 
 // plan makes the plan that a command goes on to carry out.
 func (s *session) plan(ctx context.Context, manifests []manifest.Object, o plan.Options) (p *plan.Plan, installation string, err error) {
+	var keys []graph.Key
+	for _, m := range manifests {
+		keys = append(keys, m.Key())
+	}
+	for _, named := range o.Named {
+		keys = append(keys, graph.KeyOf(named))
+	}
+	if err := s.requireOwnKinds(keys); err != nil {
+		return nil, "", err
+	}
 	err = s.withPreview(ctx, func(against basis) (err error) {
 		installation = against.Installation
 		p, err = against.plan(ctx, manifests, o)

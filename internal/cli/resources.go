@@ -18,6 +18,7 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/apply"
+	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
 	"github.com/trimtab-cloud/trimtab/internal/graph"
 )
@@ -79,7 +80,8 @@ func (s *session) resources() ([]resource, error) {
 		}
 		for _, r := range list.APIResources {
 			if r.Group, r.Version = gv.Group, gv.Version; slices.Contains(r.Verbs, "list") {
-				s.served = append(s.served, resource{r, s.client.Scheme().Recognizes(gv.WithKind(r.Kind))})
+				gvk := gv.WithKind(r.Kind)
+				s.served = append(s.served, resource{r, s.client.Scheme().Recognizes(gvk) && !catalog.OthersServe(gvk.GroupKind(), r.Categories)})
 			}
 		}
 	}
@@ -90,6 +92,20 @@ func (s *session) resources() ([]resource, error) {
 func (s *session) resourcesWhere(keep func(resource) bool) ([]resource, error) {
 	all, err := s.resources()
 	return slices.DeleteFunc(slices.Clone(all), func(r resource) bool { return !keep(r) }), err
+}
+
+// requireOwnKinds keeps a command from handing objects to another provider, which knows nothing of its plan.
+func (s *session) requireOwnKinds(keys []graph.Key) error {
+	if s.plane != nil {
+		return nil
+	}
+	others, err := s.resourcesWhere(func(r resource) bool { return catalog.OthersServe(r.gvk().GroupKind(), r.Categories) })
+	for _, r := range others {
+		if i := slices.IndexFunc(keys, func(key graph.Key) bool { return key.GroupKind == r.gvk().GroupKind() }); i >= 0 {
+			return fmt.Errorf("nothing was done, because another provider serves %s in this cluster: use kubectl for it, or have Trimtab take that kind over", keys[i])
+		}
+	}
+	return err
 }
 
 // resourceOf returns the resource of an exact kind.

@@ -89,9 +89,11 @@ func (neighbours) Joining(engine.Info, kind.Location, string) bool { return fals
 func (n neighbours) Dependants(ctx context.Context, mg common.Managed) (names []string, err error) {
 	users, err := graph.Users(graph.Of(mg), func(key graph.Key) ([]graph.Node, error) {
 		objects, err := find[client.Object](ctx, n.client, func(schema.GroupVersionKind) bool { return true }, usesKey(key))
-		nodes := make([]graph.Node, len(objects))
-		for i, o := range objects {
-			nodes[i] = graph.Of(o)
+		var nodes []graph.Node
+		for _, o := range objects {
+			if node := graph.Of(o); !meta.WasDeleted(o) || !node.CanGoAfter(key) {
+				nodes = append(nodes, node)
+			}
 		}
 		return nodes, err
 	})

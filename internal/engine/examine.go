@@ -60,7 +60,7 @@ func (p *pass[P, O]) bind(ctx context.Context) error {
 		return err
 	}
 	p.report.References, p.notices, p.unknown = resolved.References, resolved.Notices, resolved.Unknown
-	p.report.Resolved = resolved.Fields
+	p.report.Resolved, p.pending = resolved.Fields, resolved.Pending
 	if p.def.Warnings != nil {
 		p.notices = append(p.notices, p.def.Warnings(p.want)...)
 	}
@@ -162,7 +162,10 @@ func (p *pass[P, O]) decide(ctx context.Context) error {
 		s.Phase, s.Message, s.Unfinished = p.remote.Phase, p.remote.Message, p.remote.Unfinished
 	}
 	p.decision = decide.Decide(s)
-	err := p.veto(ctx)
+	err := p.awaitPending()
+	if err == nil {
+		err = p.veto(ctx)
+	}
 	if err == nil {
 		err = p.checkNames(ctx)
 	}
@@ -186,6 +189,15 @@ func (p *pass[P, O]) decide(ctx context.Context) error {
 		p.remember()
 	}
 	return nil
+}
+
+// awaitPending holds back the change of a spec that lacks entries, which would take them from the resource.
+func (p *pass[P, O]) awaitPending() error {
+	if p.pending == nil || !p.ours() || (p.decision.Action != decide.None && p.decision.Action != decide.Update) {
+		return nil
+	}
+	p.comparison.Changes, p.steps, p.outages = nil, nil, nil
+	return p.pending
 }
 
 // held reports whether a difference has to wait for the user's acknowledgement.

@@ -178,7 +178,7 @@ func (p *pass[P, O]) remember() {
 	if annotation(p.mg, common.AnnotationCreatedWith) == "" && len(p.createOnlyEdits()) == 0 {
 		p.recordCreateOnly()
 	}
-	if p.policy.LateInitialize {
+	if p.policy.LateInitialize && p.lookup(p.want) == nil {
 		p.schema.LateInit(p.mg.GetForProvider(), p.remote.Have)
 	}
 }

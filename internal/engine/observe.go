@@ -20,6 +20,10 @@ import (
 // observe reads the resource: by name, and for a kind that the cloud names, by
 // search if that fails, since the answer to a create may have been lost.
 func (p *pass[P, O]) observe(ctx context.Context) error {
+	if p.lookup(p.want) != nil && !p.deleting {
+		return p.lookUp(ctx)
+	}
+	p.report.Matches = nil
 	remote, err := p.byName(ctx)
 	if errors.Is(err, kind.ErrNotFound) && p.outlivedItsEnds() {
 		p.disown()

@@ -100,10 +100,12 @@ func (k *typed[P, O]) CheckCreate(mg common.Managed) error {
 }
 
 func (k *typed[P, O]) validate(mg common.Managed, id string, want P) error {
-	if err := k.schema.Check(want); err != nil {
+	entries := want
+	binding.AssumeEntries(k.info.Links, &entries) // Entries that differ only in what they refer to are no twins.
+	if err := k.schema.Check(entries); err != nil {
 		return err
 	}
-	if err := cmp.Or(checkSafeguards(mg), k.checkAnnotations(mg)); err != nil {
+	if err := cmp.Or(checkSafeguards(mg), k.checkAnnotations(mg), k.checkLookup(mg, want)); err != nil {
 		return err
 	}
 	if err := binding.CheckConfigReferences(mg); err != nil {

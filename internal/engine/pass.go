@@ -35,8 +35,10 @@ type pass[P, O any] struct {
 	unknown []string
 	// unresolved says that a reference leads nowhere.
 	unresolved bool
-	cloud      link[P, O]
-	id         string
+	// pending says why want lacks an entry whose reference can be resolved later.
+	pending error
+	cloud   link[P, O]
+	id      string
 	// named says that the user gave id.
 	named bool
 

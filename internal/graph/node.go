@@ -47,6 +47,8 @@ type Use struct {
 	// Target has no name for a selector.
 	Target      Key
 	MatchLabels map[string]string
+	// Later says that the user can exist without the target, which may use it in turn.
+	Later bool
 }
 
 // Via says how a use comes about.
@@ -125,14 +127,15 @@ func (n *Node) addManaged(mg common.Managed) {
 		n.use(forProvider+traits.PasswordField, SecretKey(cmp.Or(s.Namespace, n.Key.Namespace), s.Name))
 	}
 	for _, m := range binding.Mentions(mg, k.Info().Links) {
-		use := Use{Field: forProvider + m.Field, Target: Key{GroupKind: m.Kind, Namespace: n.Key.Namespace, Name: m.Name}, MatchLabels: m.MatchLabels}
+		use := Use{Field: forProvider + m.Field, Target: Key{GroupKind: m.Kind, Namespace: n.Key.Namespace, Name: m.Name}, MatchLabels: m.MatchLabels, Later: m.Later}
 		if m.Name == "" {
 			use.Via = Selector
 		}
 		n.Uses = append(n.Uses, use)
 	}
 	for _, ref := range report.References {
-		n.record(Referred(n.Key, ref))
+		later := slices.ContainsFunc(k.Info().Links, func(l binding.Link) bool { return l.Later && l.Fills(ref.Field) })
+		n.add(Use{Via: Recorded, Target: Referred(n.Key, ref), Later: later})
 	}
 	if report.Entry.Store != "" {
 		n.record(ConfigKey(family.Key(binding.KindStoreConfig, n.Key.Namespace, report.Entry.Store)))
@@ -173,10 +176,19 @@ func (n *Node) use(field string, target Key) {
 	n.Uses = append(n.Uses, Use{Field: field, Target: target})
 }
 
-func (n *Node) record(target Key) {
-	if !slices.ContainsFunc(n.Uses, func(u Use) bool { return u.Target == target }) {
-		n.Uses = append(n.Uses, Use{Via: Recorded, Target: target})
+func (n *Node) record(target Key) { n.add(Use{Via: Recorded, Target: target}) }
+
+func (n *Node) add(use Use) {
+	if !slices.ContainsFunc(n.Uses, func(u Use) bool { return u.Target == use.Target }) {
+		n.Uses = append(n.Uses, use)
 	}
+}
+
+// CanGoAfter reports whether the node uses a target only in ways that may form a cycle. Of two such objects
+// that are both being deleted, neither waits for the other.
+func (n Node) CanGoAfter(target Key) bool {
+	uses := slices.DeleteFunc(slices.Clone(n.Uses), func(u Use) bool { return u.Target != target })
+	return len(uses) > 0 && !slices.ContainsFunc(uses, func(u Use) bool { return !u.Later })
 }
 
 // IndexKeys returns the keys under which an Index has to find the node.

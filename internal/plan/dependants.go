@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/graph"
 )
@@ -80,7 +81,7 @@ func (p *planner) listFollowers() {
 			if need.managed == nil || need.step.Action == Blocked {
 				continue
 			}
-			if e.step.Action != Create && (need.step.Action == Wait || need.step.Action == Update && len(need.findings.Changes) > 0) {
+			if e.step.Action != Create && (need.step.Action == Wait || need.step.Action == Update && len(need.findings.Changes) > 0 || need.givesOtherIDs()) {
 				e.step.Work.Recheck = true
 				e.listPublishing(true)
 			}
@@ -89,4 +90,10 @@ func (p *planner) listFollowers() {
 			}
 		}
 	}
+}
+
+// givesOtherIDs reports whether references to a stored object will lead to other resources than they have.
+func (e *entry) givesOtherIDs() bool {
+	stored, is := e.stored.(common.Managed)
+	return is && (e.step.Action == Create && e.kind.Info().CloudNamed || !slices.Equal(stored.GetStatus().Trimtab.Matches, e.managed.GetStatus().Trimtab.Matches))
 }

@@ -10,6 +10,7 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
@@ -83,6 +84,9 @@ func describeChange(c schema.Change, f engine.Findings) Change {
 	unknown := slices.ContainsFunc(f.Unknown, func(path string) bool {
 		return path == c.Path || path == c.Field.Path || strings.HasPrefix(path, c.Path+".")
 	})
+	if c.Field.Keyed || c.Field.Exact {
+		unknown = unknown && strings.Contains(c.Want, binding.Unknown) // The change is of one entry.
+	}
 	change := Change{Path: c.Path, Sensitive: c.Field.Secret, Unknown: unknown && c.Want != ""}
 	if f.Exists {
 		change.Outage, change.Deferred = c.Field.Outage, c.Field.Deferrable && f.Deferred

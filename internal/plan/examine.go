@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -29,6 +30,9 @@ func (p *planner) inWaves(ctx context.Context, do func(context.Context, *entry) 
 		nodes[i] = graph.WithLiterals(e.applied)
 	}
 	p.graph = graph.New(nodes)
+	if err := p.identifyLaterTargets(ctx, nodes); err != nil {
+		return err
+	}
 	for _, wave := range p.graph.Waves() {
 		if err := each(ctx, wave, func(ctx context.Context, key graph.Key) error { return do(ctx, p.entries[key]) }); err != nil {
 			return err
@@ -227,5 +231,7 @@ func (p *planner) markDrift(ctx context.Context, e *entry) {
 }
 
 func resolved(mg common.Managed, field schema.Field) []common.ResolvedReference {
-	return slices.DeleteFunc(slices.Clone(mg.GetStatus().Trimtab.References), func(r common.ResolvedReference) bool { return r.Field != field.Path })
+	return slices.DeleteFunc(slices.Clone(mg.GetStatus().Trimtab.References), func(r common.ResolvedReference) bool {
+		return r.Field != field.Path && !strings.HasPrefix(r.Field, field.Path+"[")
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -11,6 +12,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/trimtab-cloud/trimtab/internal/catalog"
 )
 
 // gateInterval is how soon a new CRD is noticed.
@@ -21,7 +24,7 @@ type resourceLister interface {
 }
 
 // gate is Crossplane's safe-start: it starts each controller once the cluster
-// serves its kinds. It asks discovery, which lists only established CRDs, and
+// serves its kinds from Trimtab's own CRDs. It asks discovery, which lists only established CRDs, and
 // so holds no copy of the hundreds that other providers install.
 type gate struct {
 	discovery resourceLister
@@ -71,7 +74,9 @@ func (g *gate) open() error {
 			resources = g.resources(gvk.GroupVersion())
 			served[gvk.GroupVersion()] = resources
 		}
-		return !slices.ContainsFunc(resources, func(r metav1.APIResource) bool { return r.Kind == gvk.Kind })
+		return !slices.ContainsFunc(resources, func(r metav1.APIResource) bool {
+			return r.Kind == gvk.Kind && !strings.Contains(r.Name, "/") && !catalog.OthersServe(gvk.GroupKind(), r.Categories)
+		})
 	}
 	for _, w := range waiting {
 		i := slices.IndexFunc(w.needs, missing)

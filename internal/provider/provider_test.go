@@ -11,6 +11,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/trimtab-cloud/trimtab/internal/catalog"
 )
 
 func TestBadSettingsAreRefusedByFlag(t *testing.T) {
@@ -100,5 +102,21 @@ func TestGateStartsAControllerOnceWhenAllItsKindsAreServed(t *testing.T) {
 			t.Fatalf("before %s is served: %d starts, %v; want %d", step.adds, starts, err, step.want)
 		}
 		served[gv.String()] = append(served[gv.String()], metav1.APIResource{Kind: step.adds})
+	}
+}
+
+func TestGateLeavesAKindAloneWhileItsCRDIsAnotherProviders(t *testing.T) {
+	for _, k := range catalog.All() {
+		gvk, started := k.Info().Cluster, false
+		served := servedKinds{gvk.GroupVersion().String(): {{Kind: gvk.Kind, Categories: []string{"managed"}}}}
+		g := &gate{discovery: served, log: logr.Discard()}
+		g.register(func() error { started = true; return nil }, gvk)
+		if err, first := g.open(), k.Info().MarkedAs == gvk.Kind; err != nil || started != first {
+			t.Errorf("%s: started: %t, %v", gvk.Kind, started, err)
+		}
+		served[gvk.GroupVersion().String()][0].Categories = []string{"managed", catalog.Category}
+		if err := g.open(); err != nil || !started {
+			t.Errorf("%s has not started on Trimtab's CRD: %v", gvk.Kind, err)
+		}
 	}
 }

@@ -9,9 +9,13 @@ image:
 # One replica works and the others stand by.
 replicas: 2
 
-# Also serve the cluster-scoped kinds, which are provider-aws's and provider-gcp's.
-# Never run with this beside those providers.
+# Also serve the cluster-scoped kinds of Aurora, RAM, IAM and private service access, which
+# are provider-aws's and provider-gcp's. Never run with this beside those providers.
 legacyKinds: false
+
+# With legacyKinds, serve every cluster-scoped kind: EC2's, KMS's, RolePolicy, RDSInstance,
+# Subnetwork and CloudSQLInstance too. Naming one in `kinds` also does.
+allLegacyKinds: false
 
 # The kinds to serve, such as [DBCluster, DBInstance]. Empty means all.
 kinds: []
@@ -40,7 +44,7 @@ rbac:
   # Other providers' kinds that references may name. The controller may read them.
   referencedKinds:
     - group: ec2.aws.crossplane.io
-      resources: [securitygroups, subnets, transitgateways]
+      resources: [internetgateways, natgateways, securitygroups, subnets, transitgateways, vpcs]
     - group: kms.aws.crossplane.io
       resources: [keys]
     - group: compute.gcp.crossplane.io

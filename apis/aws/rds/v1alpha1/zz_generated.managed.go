@@ -48,7 +48,7 @@ type DBClusterStatus struct {
 // DBCluster describes an Aurora cluster: its storage, endpoints and master user. It serves queries once it has a DBInstance.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:path=dbclusters,scope=Cluster,categories=crossplane;managed;aws
+// +kubebuilder:resource:path=dbclusters,scope=Cluster,categories=crossplane;managed;aws;trimtab
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
 // +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"
@@ -140,7 +140,7 @@ type DBInstanceStatus struct {
 // DBInstance describes a member of an Aurora cluster. The first member to be made is the writer, and the others are readers.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:path=dbinstances,scope=Cluster,categories=crossplane;managed;aws
+// +kubebuilder:resource:path=dbinstances,scope=Cluster,categories=crossplane;managed;aws;trimtab
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
 // +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"
@@ -236,7 +236,7 @@ type DBClusterParameterGroupStatus struct {
 // DBClusterParameterGroup describes engine settings that all members of a cluster share.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:path=dbclusterparametergroups,scope=Cluster,categories=crossplane;managed;aws
+// +kubebuilder:resource:path=dbclusterparametergroups,scope=Cluster,categories=crossplane;managed;aws;trimtab
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
 // +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"
@@ -345,7 +345,7 @@ type DBParameterGroupStatus struct {
 // DBParameterGroup describes engine settings for single instances.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:path=dbparametergroups,scope=Cluster,categories=crossplane;managed;aws
+// +kubebuilder:resource:path=dbparametergroups,scope=Cluster,categories=crossplane;managed;aws;trimtab
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
 // +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"

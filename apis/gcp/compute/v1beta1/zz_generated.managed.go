@@ -51,7 +51,7 @@ type GlobalAddressStatus struct {
 // GlobalAddress describes a global IP address, or a range that is reserved for private service access. Only its labels can change.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:path=globaladdresses,scope=Cluster,categories=crossplane;managed;gcp
+// +kubebuilder:resource:path=globaladdresses,scope=Cluster,categories=crossplane;managed;gcp;trimtab
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
 // +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"
@@ -156,7 +156,7 @@ type NetworkStatus struct {
 // Network describes a VPC network.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:path=networks,scope=Cluster,categories=crossplane;managed;gcp
+// +kubebuilder:resource:path=networks,scope=Cluster,categories=crossplane;managed;gcp;trimtab
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
 // +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"

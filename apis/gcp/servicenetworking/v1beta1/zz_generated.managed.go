@@ -50,7 +50,7 @@ type ConnectionStatus struct {
 // Connection describes a private connection between a network and a service producer, such as Cloud SQL. A network has one for each producer.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:path=connections,scope=Cluster,categories=crossplane;managed;gcp
+// +kubebuilder:resource:path=connections,scope=Cluster,categories=crossplane;managed;gcp;trimtab
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
 // +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"

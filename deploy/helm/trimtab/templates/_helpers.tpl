@@ -13,6 +13,8 @@ Sorts the CRD files, which are named group_version_Kind.json, into the managed
 kinds that this release serves, the other managed kinds, and the config kinds of
 the clouds that it serves. The result is JSON; each entry has a path, a group
 and a plural.
+
+legacyKinds stands for a fixed list, so that no upgrade takes a CRD from another provider unasked.
 */}}
 {{- define "trimtab.kinds" -}}
 {{- $served := list }}
@@ -20,6 +22,8 @@ and a plural.
 {{- $configs := list }}
 {{- $known := list }}
 {{- $wanted := list }}
+{{- $legacy := splitList " " "DBCluster DBInstance DBSubnetGroup DBClusterParameterGroup DBParameterGroup ResourceShare ResourceShareAccepter Role User Policy AccessKey RolePolicyAttachment UserPolicyAttachment GlobalAddress Network Connection" }}
+{{- if and .Values.allLegacyKinds (not .Values.legacyKinds) }}{{ fail "allLegacyKinds needs legacyKinds" }}{{ end }}
 {{- range .Values.kinds }}{{ $wanted = append $wanted (lower .) }}{{ end }}
 {{- range $path, $_ := .Files.Glob "files/crds/*.json" }}
   {{- if or $.Values.legacyKinds (contains ".m.crossplane.io_" $path) }}
@@ -27,7 +31,8 @@ and a plural.
     {{- $entry := dict "path" $path "group" $spec.group "plural" $spec.names.plural "cloud" (regexFind "(aws|gcp)\\." $spec.group) }}
     {{- if has "managed" $spec.names.categories }}
       {{- $known = append $known (lower $spec.names.kind) }}
-      {{- if or (empty $wanted) (has (lower $spec.names.kind) $wanted) }}
+      {{- $byDefault := or (eq $spec.scope "Namespaced") $.Values.allLegacyKinds (has $spec.names.kind $legacy) }}
+      {{- if or (and (empty $wanted) $byDefault) (has (lower $spec.names.kind) $wanted) }}
         {{- $served = append $served $entry }}
       {{- else }}
         {{- $others = append $others $entry }}

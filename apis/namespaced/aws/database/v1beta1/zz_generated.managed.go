@@ -50,7 +50,7 @@ type DBSubnetGroupStatus struct {
 // DBSubnetGroup describes the subnets in which a cluster's members may run.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:path=dbsubnetgroups,scope=Namespaced,categories=crossplane;managed;aws
+// +kubebuilder:resource:path=dbsubnetgroups,scope=Namespaced,categories=crossplane;managed;aws;trimtab
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
 // +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"

@@ -56,7 +56,7 @@ type AccessKeyStatus struct {
 // AccessKey describes a user's access key. Its external name is the key's id. Its connection details hold username (the id), password (the secret key) and credentials (both, as an AWS credentials file).
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:path=accesskeys,scope=Namespaced,categories=crossplane;managed;aws
+// +kubebuilder:resource:path=accesskeys,scope=Namespaced,categories=crossplane;managed;aws;trimtab
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
 // +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"
@@ -147,7 +147,7 @@ type RolePolicyAttachmentStatus struct {
 // RolePolicyAttachment gives a role the rights of a managed policy. The external name is the role's name, a slash and the policy's ARN.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:path=rolepolicyattachments,scope=Namespaced,categories=crossplane;managed;aws
+// +kubebuilder:resource:path=rolepolicyattachments,scope=Namespaced,categories=crossplane;managed;aws;trimtab
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
 // +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"
@@ -251,7 +251,7 @@ type UserPolicyAttachmentStatus struct {
 // UserPolicyAttachment gives a user the rights of a managed policy. The external name is the user's name, a slash and the policy's ARN.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:path=userpolicyattachments,scope=Namespaced,categories=crossplane;managed;aws
+// +kubebuilder:resource:path=userpolicyattachments,scope=Namespaced,categories=crossplane;managed;aws;trimtab
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
 // +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"
@@ -355,7 +355,7 @@ type PolicyStatus struct {
 // Policy describes a customer managed policy. Its external name is the policy's ARN. Its connection details hold arn.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:path=policies,scope=Namespaced,categories=crossplane;managed;aws
+// +kubebuilder:resource:path=policies,scope=Namespaced,categories=crossplane;managed;aws;trimtab
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
 // +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"
@@ -444,7 +444,7 @@ type RoleStatus struct {
 // Role describes a role. Its external name is the role's name. Its connection details hold arn.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:path=roles,scope=Namespaced,categories=crossplane;managed;aws
+// +kubebuilder:resource:path=roles,scope=Namespaced,categories=crossplane;managed;aws;trimtab
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
 // +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"
@@ -533,7 +533,7 @@ type UserStatus struct {
 // User describes a user. Its external name is the user's name. Its connection details hold arn.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:path=users,scope=Namespaced,categories=crossplane;managed;aws
+// +kubebuilder:resource:path=users,scope=Namespaced,categories=crossplane;managed;aws;trimtab
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
 // +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"

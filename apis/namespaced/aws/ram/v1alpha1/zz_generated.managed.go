@@ -51,7 +51,7 @@ type ResourceShareStatus struct {
 // ResourceShare describes a share, which gives other accounts the use of resources. Its external name is the ARN that AWS chooses.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:path=resourceshares,scope=Namespaced,categories=crossplane;managed;aws
+// +kubebuilder:resource:path=resourceshares,scope=Namespaced,categories=crossplane;managed;aws;trimtab
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
 // +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"
@@ -148,7 +148,7 @@ type ResourceShareAccepterStatus struct {
 // ResourceShareAccepter accepts a share, with the ProviderConfig of the account that receives it. Deleting the object leaves the share, where AWS allows that.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:path=resourceshareaccepters,scope=Namespaced,categories=crossplane;managed;aws
+// +kubebuilder:resource:path=resourceshareaccepters,scope=Namespaced,categories=crossplane;managed;aws;trimtab
 // +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
 // +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"

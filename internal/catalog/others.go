@@ -1,0 +1,17 @@
+package catalog
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Category is on the CRD of each managed kind. It tells Trimtab's CRD from another provider's of the same name.
+const Category = "trimtab"
+
+// OthersServe reports whether a cluster's CRD of a kind, which has these categories, is another provider's. The kinds of
+// format 1 never are: their CRDs had no Category, and --legacy-kinds is the user's word that nobody else serves them.
+func OthersServe(gk schema.GroupKind, categories []string) bool {
+	k, known := For(gk)
+	return known && k.Info().MarkedAs != gk.Kind && !slices.Contains(categories, Category)
+}
