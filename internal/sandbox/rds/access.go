@@ -12,7 +12,7 @@ import (
 // resourceParameters gives the type of resource that each parameter names, by the service authorization reference.
 var resourceParameters = []struct{ name, arnType string }{
 	{"DBClusterIdentifier", "cluster"}, {"SourceDBClusterIdentifier", "cluster"}, {"ReplicationSourceIdentifier", "cluster"},
-	{"DBInstanceIdentifier", "db"},
+	{"DBInstanceIdentifier", "db"}, {"SourceDBInstanceIdentifier", "db"}, {"TargetDBInstanceIdentifier", "db"}, {"DBSnapshotIdentifier", "snapshot"},
 	{"DBClusterSnapshotIdentifier", "cluster-snapshot"}, {"SnapshotIdentifier", "cluster-snapshot"}, {"FinalDBSnapshotIdentifier", "cluster-snapshot"},
 	{"DBClusterParameterGroupName", "cluster-pg"}, {"DBParameterGroupName", "pg"}, {"DBInstanceParameterGroupName", "pg"},
 	{"DBSubnetGroupName", "subgrp"}, {"OptionGroupName", "og"}, {"GlobalClusterIdentifier", "global-cluster"},
@@ -23,6 +23,7 @@ var resourceParameters = []struct{ name, arnType string }{
 var listedTypes = map[string]string{
 	"DescribeDBClusters": "cluster", "DescribeDBInstances": "db", "DescribeDBClusterSnapshots": "cluster-snapshot", "DescribeDBSubnetGroups": "subgrp",
 	"DescribeDBClusterParameterGroups": "cluster-pg", "DescribeDBParameterGroups": "pg", "DescribeGlobalClusters": "global-cluster",
+	"DescribeDBSnapshots": "snapshot",
 }
 
 var (
@@ -53,25 +54,34 @@ func (c guarded) makesCluster() bool {
 	return c.Operation == "CreateDBCluster" || strings.HasPrefix(c.Operation, "RestoreDBCluster")
 }
 
+// makesAlone reports whether the call makes an instance outside any cluster.
+func (c guarded) makesAlone() bool {
+	return (strings.HasPrefix(c.Operation, "CreateDBInstance") || strings.HasPrefix(c.Operation, "RestoreDBInstance")) && !c.Params.Has("DBClusterIdentifier")
+}
+
 // Checks is RDS's sim.Guard function.
 func (s *Service) Checks(call sim.Call) []sim.Check {
 	c := guarded{call}
 	return slices.Concat(sim.Checks("rds:"+c.Operation, c.resources()...), c.creationChecks(), s.clusterChecks(c), c.roleChecks(), c.keyChecks())
 }
 
-// resources returns those that the call names, and the default groups of a cluster that names none.
+// resources returns those that the call names, and the default groups of a new database that names none.
 func (c guarded) resources() (arns []string) {
 	if slices.Contains([]string{"DescribeDBEngineVersions", "DescribeOrderableDBInstanceOptions", "DescribeEvents"}, c.Operation) {
 		return []string{"*"}
 	}
 	for _, p := range resourceParameters {
-		if name := c.Params.Get(p.name); name != "" {
+		if name := c.Params.Get(p.name); name != "" && (c.Operation != "DeleteDBInstance" || p.arnType == "db") {
 			arns = append(arns, c.arn(p.arnType, name))
 		}
 	}
-	if engine := c.Params.Get("Engine"); c.makesCluster() {
+	if engine := c.Params.Get("Engine"); c.makesCluster() || c.makesAlone() {
+		parameter, arnType := "DBClusterParameterGroupName", "cluster-pg"
+		if c.makesAlone() {
+			parameter, arnType = "DBParameterGroupName", "pg"
+		}
 		for _, d := range []struct{ parameter, arnType, name string }{
-			{"DBClusterParameterGroupName", "cluster-pg", "default." + engine}, {"DBSubnetGroupName", "subgrp", "default"}, {"OptionGroupName", "og", "default:" + engine},
+			{parameter, arnType, "default." + engine}, {"DBSubnetGroupName", "subgrp", "default"}, {"OptionGroupName", "og", "default:" + engine},
 		} {
 			if !c.Params.Has(d.parameter) {
 				arns = append(arns, c.arn(d.arnType, d.name))
@@ -92,6 +102,8 @@ func (c guarded) creationChecks() (checks []sim.Check) {
 	made := map[string]string{
 		"CreateDBInstance": "DBInstanceIdentifier", "CreateDBSubnetGroup": "DBSubnetGroupName", "CreateDBClusterSnapshot": "DBClusterSnapshotIdentifier",
 		"CreateDBClusterParameterGroup": "DBClusterParameterGroupName", "CreateDBParameterGroup": "DBParameterGroupName",
+		"CreateDBInstanceReadReplica": "DBInstanceIdentifier", "RestoreDBInstanceFromDBSnapshot": "DBInstanceIdentifier",
+		"RestoreDBInstanceToPointInTime": "TargetDBInstanceIdentifier", "CreateDBSnapshot": "DBSnapshotIdentifier",
 	}[c.Operation]
 	if c.makesCluster() {
 		made = "DBClusterIdentifier"
@@ -101,7 +113,7 @@ func (c guarded) creationChecks() (checks []sim.Check) {
 			checks = sim.Checks("rds:AddTagsToResource", c.arn(p.arnType, c.Params.Get(made)))
 		}
 	}
-	if made == "" || c.Operation == "CreateDBClusterSnapshot" {
+	if made == "" || strings.HasSuffix(made, "SnapshotIdentifier") {
 		return checks
 	}
 	role := c.GlobalARN("iam", "role/aws-service-role/rds.amazonaws.com/AWSServiceRoleForRDS")
@@ -116,6 +128,10 @@ func (s *Service) clusterChecks(c guarded) (checks []sim.Check) {
 	if name := c.Params.Get("FinalDBSnapshotIdentifier"); name != "" && c.Operation == "DeleteDBCluster" {
 		snapshot := c.arn("cluster-snapshot", name)
 		checks = append(sim.Checks("rds:CreateDBClusterSnapshot", c.arn("cluster", id), snapshot), sim.Checks("rds:AddTagsToResource", snapshot)...)
+	}
+	if name := c.Params.Get("FinalDBSnapshotIdentifier"); name != "" && c.Operation == "DeleteDBInstance" {
+		snapshot := c.arn("snapshot", name)
+		return append(sim.Checks("rds:CreateDBSnapshot", c.arn("db", c.Params.Get("DBInstanceIdentifier")), snapshot), sim.Checks("rds:AddTagsToResource", snapshot)...)
 	}
 	verb, engine := strings.TrimSuffix(c.Operation, "DBCluster"), c.Params.Get("Engine")
 	if stored := s.clusters.Get(c.Scope(), key(c.Caller, &id)); stored != nil {
@@ -158,7 +174,11 @@ func (c guarded) keyChecks() []sim.Check {
 		checks[i].Refusal = keyNotAccessible
 	}
 	if managed {
-		secret := c.RegionalARN("secretsmanager", "secret:rds!cluster-"+sim.UUID()+"-"+sim.RandomID(6))
+		lead := "secret:rds!cluster-"
+		if strings.Contains(c.Operation, "DBInstance") {
+			lead = "secret:rds!db-"
+		}
+		secret := c.RegionalARN("secretsmanager", lead+sim.UUID()+"-"+sim.RandomID(6))
 		checks = slices.Concat(checks, sim.Checks("secretsmanager:CreateSecret", secret), sim.Checks("secretsmanager:TagResource", secret))
 	}
 	return checks

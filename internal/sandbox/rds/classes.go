@@ -27,7 +27,7 @@ func classes(engine string) []string {
 	const usual = "large xlarge 2xlarge 4xlarge 8xlarge 12xlarge 16xlarge"
 	if !strings.HasPrefix(engine, "aurora") {
 		add("m5 m5d m6g m6gd m6i m6id m7g r5 r5d r6g r6gd r6i r6id r7g", usual)
-		add("t3 t4g", "micro small medium large xlarge 2xlarge")
+		add("t2 t3 t4g", "micro small medium large xlarge 2xlarge")
 		return all
 	}
 	add("r5 r6g r6i r7g r7i r8g x2g", usual)

@@ -77,6 +77,8 @@ func checkCreate(in *sdk.CreateDBClusterInput, restored bool) error {
 	replica := in.ReplicationSourceIdentifier != nil || in.GlobalClusterIdentifier != nil
 	managed := val(in.ManageMasterUserPassword)
 	switch {
+	case strings.EqualFold(val(in.Engine), "mariadb"):
+		return invalidValue("The engine mariadb has no DB clusters.")
 	case managed && (in.MasterUserPassword != nil || replica):
 		return invalidCombination("ManageMasterUserPassword excludes MasterUserPassword, global databases and read replicas.")
 	case !managed && in.MasterUserSecretKmsKeyId != nil:

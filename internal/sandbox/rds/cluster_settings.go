@@ -99,17 +99,21 @@ func configureFeatures(db *types.DBCluster, in *sdk.ModifyDBClusterInput) {
 	if on := in.EnableLimitlessDatabase; on != nil {
 		db.LimitlessDatabase = &types.LimitlessDatabase{Status: types.LimitlessDatabaseStatus(state(on))}
 	}
-	if in.Domain != nil || in.DomainIAMRoleName != nil {
-		m := types.DomainMembership{Status: new("joined")}
-		if len(db.DomainMemberships) > 0 {
-			m = db.DomainMemberships[0]
-		}
-		set(&m.Domain, in.Domain)
-		set(&m.IAMRoleName, in.DomainIAMRoleName)
-		db.DomainMemberships = []types.DomainMembership{m}
-		if val(m.Domain) == "none" {
-			db.DomainMemberships = nil
-		}
+	joinDomain(&db.DomainMemberships, in.Domain, in.DomainIAMRoleName)
+}
+
+func joinDomain(memberships *[]types.DomainMembership, domain, role *string) {
+	if domain == nil && role == nil {
+		return
+	}
+	m := types.DomainMembership{Status: new("joined")}
+	if len(*memberships) > 0 {
+		m = (*memberships)[0]
+	}
+	set(&m.Domain, domain)
+	set(&m.IAMRoleName, role)
+	if *memberships = []types.DomainMembership{m}; val(m.Domain) == "none" {
+		*memberships = nil
 	}
 }
 

@@ -84,6 +84,7 @@ func (s *Service) Instances() (all []types.DBInstance) {
 			all = append(all, *s.showInstance(m, c))
 		}
 	})
+	s.eachStandAlone(func(m *instance) { all = append(all, *s.showAlone(m)) })
 	return all
 }
 
@@ -167,7 +168,9 @@ func (s *Service) SetClusterStatus(id, status string) error {
 // SetInstanceStatus is SetClusterStatus for an instance.
 func (s *Service) SetInstanceStatus(id, status string) error {
 	return s.withInstance(id, func(m *instance, _ *cluster) {
-		m.Phase = phase{Status: status}
+		if m.Phase = (phase{Status: status}); status == available {
+			m.finishPasswordChange()
+		}
 		s.putInstance(m)
 	})
 }
@@ -193,6 +196,10 @@ func (s *Service) RunMaintenance() {
 			m.PendingDue = s.world.Now()
 			s.putInstance(m)
 		}
+	})
+	s.eachStandAlone(func(m *instance) {
+		m.PendingDue = s.world.Now()
+		s.putInstance(m)
 	})
 }
 

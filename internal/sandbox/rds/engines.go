@@ -35,9 +35,18 @@ var allSeries = []series{
 	{"aurora-postgresql", "15", "15.4", false, minors("15", 2, 15)},
 	{"aurora-postgresql", "16", "16.4", true, minors("16", 1, 11)},
 	{"aurora-postgresql", "17", "17.4", false, minors("17", 1, 7)},
-	{"mysql", "8.0", "8.0.39", true, minors("8.0", 32, 42)},
+	{"mariadb", "10.6", "10.6.19", false, minors("10.6", 7, 22)},
+	{"mariadb", "10.11", "10.11.9", false, minors("10.11", 4, 13)},
+	{"mariadb", "11.4", "11.4.4", true, minors("11.4", 3, 7)},
+	{"mysql", "5.7", "5.7.44", false, minors("5.7", 33, 44)},
+	{"mysql", "8.0", "8.0.39", true, minors("8.0", 28, 42)},
+	{"mysql", "8.4", "8.4.3", false, minors("8.4", 3, 6)},
+	{"postgres", "12", "12.16", false, minors("12", 2, 22)},
+	{"postgres", "13", "13.12", false, minors("13", 3, 23)},
+	{"postgres", "14", "14.9", false, minors("14", 1, 20)},
 	{"postgres", "15", "15.4", false, minors("15", 2, 15)},
 	{"postgres", "16", "16.4", true, minors("16", 1, 11)},
+	{"postgres", "17", "17.4", false, minors("17", 1, 7)},
 }
 
 func minors(major string, first, last int) []string {
@@ -105,7 +114,8 @@ func isFamily(family string) bool {
 	return slices.ContainsFunc(allSeries, func(s series) bool { return s.family() == family })
 }
 
-func isMySQL(engineOrFamily string) bool { return strings.Contains(engineOrFamily, "mysql") }
+// isMySQL is true of MariaDB too.
+func isMySQL(engineOrFamily string) bool { return !strings.Contains(engineOrFamily, "postgres") }
 
 func logTypes(engine string) []string {
 	if isMySQL(engine) {

@@ -29,7 +29,9 @@ func (s *Service) describeEvents(r *sim.Request, in *sdk.DescribeEventsInput) (*
 	if err := checkRange("Duration", in.Duration, 1, maxEventMinutes); err != nil {
 		return nil, err
 	}
-	s.allClusters(r.Scope()) // A failure that is due has its event.
+	// A failure that is due has its event.
+	s.allClusters(r.Scope())
+	s.standAlones(r.Scope())
 	now := s.world.Now()
 	from := *cmp.Or(in.StartTime, new(now.Add(-time.Duration(*cmp.Or(in.Duration, new(int32(60))))*time.Minute)))
 	ids := slices.DeleteFunc(slices.Clone(s.events.IDs(r.Scope())), func(id string) bool {

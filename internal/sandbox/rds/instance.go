@@ -28,6 +28,9 @@ type instance struct {
 	// ResizeFailure is the event with which each change of class ends, if any.
 	ResizeFailure string `json:",omitempty"`
 
+	// Own is zero for a member of a cluster.
+	Own own `json:",omitzero"`
+
 	Stale stale[types.DBInstance] `json:",omitzero"`
 }
 
@@ -71,6 +74,9 @@ func (s *Service) instance(scope, id string) *instance {
 			s.report(m.Owner, types.SourceTypeDbInstance, id, m.ResizeFailure, s.world.Now())
 			m.PendingClass = nil
 		}
+		if m.alone() {
+			s.applyOwnPending(m)
+		}
 		set(&m.DB.DBInstanceClass, m.PendingClass)
 		set(&m.DB.CACertificateIdentifier, m.PendingCA)
 		m.PendingClass, m.PendingCA, m.PendingDue = nil, nil, time.Time{}
@@ -84,23 +90,32 @@ func (s *Service) instance(scope, id string) *instance {
 		return nil
 	}
 	m.Phase = m.Phase.next()
+	m.finishPasswordChange()
 	s.putInstance(m)
 	return m
 }
 
 func (s *Service) dropInstance(m *instance) {
-	c := s.clusters.Get(m.Owner.Scope(), *m.DB.DBClusterIdentifier)
-	c.Members = without(c.Members, m.id())
-	s.putCluster(c)
+	if m.alone() {
+		s.dropAlone(m)
+	} else {
+		c := s.clusters.Get(m.Owner.Scope(), *m.DB.DBClusterIdentifier)
+		c.Members = without(c.Members, m.id())
+		s.putCluster(c)
+	}
 	s.holdGroups(m.Owner, "pg:"+m.Group)
 	s.instances.Delete(m.Owner.Scope(), m.id())
 }
 
-// member returns an instance and its cluster, both up to date, or nils.
+// member returns an instance and its cluster, both up to date, or nils. A stand-alone instance has no cluster.
 func (s *Service) member(scope, id string) (*instance, *cluster) {
 	m := s.instances.Get(scope, id)
 	if m == nil {
 		return nil, nil
+	}
+	if m.alone() {
+		s.catchUpReplicas(m)
+		return s.instance(scope, id), nil
 	}
 	c := s.cluster(scope, *m.DB.DBClusterIdentifier)
 	return s.instances.Get(scope, id), c
@@ -136,7 +151,7 @@ func checkMemberParams(r *sim.Request) error {
 
 func (s *Service) createInstance(r *sim.Request, in *sdk.CreateDBInstanceInput) (*sdk.CreateDBInstanceOutput, error) {
 	if in.DBClusterIdentifier == nil {
-		return nil, invalidValue("The sandbox simulates only instances that are members of a DB cluster.")
+		return s.createAlone(r, in)
 	}
 	if err := cmp.Or(checkIdentifier("DBInstanceIdentifier", in.DBInstanceIdentifier, 63), checkMemberParams(r)); err != nil {
 		return nil, err
@@ -161,7 +176,7 @@ func (s *Service) createInstance(r *sim.Request, in *sdk.CreateDBInstanceInput) 
 	}
 	m := s.newInstance(c, in)
 	m.DB.TagList, err = withTags(nil, in.Tags)
-	if err := cmp.Or(err, s.configureInstance(m, c, settings)); err != nil {
+	if err := cmp.Or(err, s.configureMember(m, c, settings)); err != nil {
 		return nil, err
 	}
 	m.restart(s.enter(creating))
@@ -174,10 +189,6 @@ func (s *Service) createInstance(r *sim.Request, in *sdk.CreateDBInstanceInput) 
 
 func (s *Service) newInstance(c *cluster, in *sdk.CreateDBInstanceInput) *instance {
 	id, zones := key(c.Owner, in.DBInstanceIdentifier), c.DB.AvailabilityZones
-	license := "postgresql-license"
-	if isMySQL(*c.DB.Engine) {
-		license = "general-public-license"
-	}
 	return &instance{Owner: c.Owner, Group: defaultGroupPrefix + c.release().family(), DB: types.DBInstance{
 		DBInstanceIdentifier: &id, DBInstanceArn: new(c.Owner.RegionalARN("rds", "db:"+id)), DbiResourceId: new("db-" + sim.RandomID(26)),
 		DBClusterIdentifier: c.DB.DBClusterIdentifier, InstanceCreateTime: new(s.world.Now()), DBInstanceClass: new(val(in.DBInstanceClass)),
@@ -186,22 +197,28 @@ func (s *Service) newInstance(c *cluster, in *sdk.CreateDBInstanceInput) *instan
 		PromotionTier:           new(int32(1)), AutoMinorVersionUpgrade: new(true), PubliclyAccessible: new(false), MultiAZ: new(false),
 		MonitoringInterval: new(int32(0)), PerformanceInsightsEnabled: new(false), CopyTagsToSnapshot: new(false),
 		DeletionProtection: new(false), DatabaseInsightsMode: types.DatabaseInsightsModeStandard,
-		PreferredMaintenanceWindow: c.DB.PreferredMaintenanceWindow, LicenseModel: &license,
+		PreferredMaintenanceWindow: c.DB.PreferredMaintenanceWindow, LicenseModel: new(license(*c.DB.Engine)),
 	}}
 }
 
-// configureInstance makes the settings that are never deferred, and checks the class.
-func (s *Service) configureInstance(m *instance, c *cluster, in *sdk.ModifyDBInstanceInput) error {
-	db := &m.DB
-	class := *cmp.Or(in.DBInstanceClass, db.DBInstanceClass)
-	switch {
-	case class == "db.serverless" && c.DB.ServerlessV2ScalingConfiguration == nil:
+func (s *Service) configureMember(m *instance, c *cluster, in *sdk.ModifyDBInstanceInput) error {
+	if *cmp.Or(in.DBInstanceClass, m.DB.DBInstanceClass) == "db.serverless" && c.DB.ServerlessV2ScalingConfiguration == nil {
 		return invalidValue("Set the Serverless v2 scaling configuration on the parent DB cluster before creating a Serverless v2 DB instance.")
-	case in.DBInstanceClass != nil && !slices.Contains(classes(*c.DB.Engine), class):
-		return unsupportedClass(class, *c.DB.Engine)
+	}
+	if in.OptionGroupName != nil {
+		m.DB.OptionGroupMemberships = []types.OptionGroupMembership{{OptionGroupName: in.OptionGroupName, Status: applyStatus(false)}}
+	}
+	return s.configureInstance(m, in, c.release())
+}
+
+// configureInstance makes the settings that no instance defers, and checks the class.
+func (s *Service) configureInstance(m *instance, in *sdk.ModifyDBInstanceInput, rel release) error {
+	db, engine := &m.DB, allSeries[rel.series].engine
+	if class := in.DBInstanceClass; class != nil && !slices.Contains(classes(engine), *class) {
+		return unsupportedClass(*class, engine)
 	}
 	if in.DBParameterGroupName != nil {
-		name, err := s.instanceGroups.attach(m.Owner, in.DBParameterGroupName, c.release())
+		name, err := s.instanceGroups.attach(m.Owner, in.DBParameterGroupName, rel)
 		if err != nil {
 			return err
 		}
@@ -214,9 +231,6 @@ func (s *Service) configureInstance(m *instance, c *cluster, in *sdk.ModifyDBIns
 	set(&db.MonitoringRoleArn, in.MonitoringRoleArn)
 	set(&db.PromotionTier, in.PromotionTier)
 	set(&db.PubliclyAccessible, in.PubliclyAccessible)
-	if in.OptionGroupName != nil {
-		db.OptionGroupMemberships = []types.OptionGroupMembership{{OptionGroupName: in.OptionGroupName, Status: applyStatus(false)}}
-	}
 	db.DatabaseInsightsMode = cmp.Or(in.DatabaseInsightsMode, db.DatabaseInsightsMode)
 	db.PreferredMaintenanceWindow = new(strings.ToLower(*cmp.Or(in.PreferredMaintenanceWindow, db.PreferredMaintenanceWindow)))
 	_, windowErr := parseWindow("PreferredMaintenanceWindow", *db.PreferredMaintenanceWindow, week)
@@ -238,12 +252,14 @@ func (s *Service) modifyInstance(r *sim.Request, in *sdk.ModifyDBInstanceInput) 
 		return nil, instanceState(r, m)
 	case in.NewDBInstanceIdentifier != nil:
 		return nil, invalidValue("The sandbox does not simulate renaming an instance.")
+	case m.alone():
+		return s.modifyAlone(r, m, in)
 	case in.EngineVersion != nil || in.DBSubnetGroupName != nil:
 		return nil, invalidCombination("The instance is a member of a DB cluster. Set the version and the subnet group for the cluster.")
 	}
 	m.Stale.lagBehind(s, s.showInstance(m, c))
 	before := *m
-	if err := cmp.Or(checkMemberParams(r), s.configureInstance(m, c, in)); err != nil {
+	if err := cmp.Or(checkMemberParams(r), s.configureMember(m, c, in)); err != nil {
 		return nil, err
 	}
 	changed := !reflect.DeepEqual(before, *m)
@@ -281,6 +297,8 @@ func (s *Service) deleteInstance(r *sim.Request, in *sdk.DeleteDBInstanceInput) 
 	switch {
 	case err != nil:
 		return nil, err
+	case m.alone():
+		return s.deleteAlone(r, m, in)
 	case in.FinalDBSnapshotIdentifier != nil:
 		return nil, invalidCombination("FinalDBSnapshotIdentifier can not be specified when deleting a cluster instance")
 	case c.Phase.Status == stopped:
@@ -299,6 +317,9 @@ func (s *Service) deleteInstance(r *sim.Request, in *sdk.DeleteDBInstanceInput) 
 }
 
 func (s *Service) showInstance(m *instance, c *cluster) *types.DBInstance {
+	if m.alone() {
+		return s.showAlone(m)
+	}
 	db, from := m.DB, &c.DB
 	db.DBInstanceStatus = s.shown(m.Phase)
 	db.Engine, db.EngineVersion, db.MasterUsername, db.DBName = from.Engine, from.EngineVersion, from.MasterUsername, from.DatabaseName
@@ -339,13 +360,20 @@ func (s *Service) describeInstances(r *sim.Request, in *sdk.DescribeDBInstancesI
 		ids = []string{m.id()}
 	}
 	db := func(id string) *types.DBInstance { return &s.instances.Get(scope, id).DB }
-	parent := func(id string) *types.DBCluster { return &s.clusters.Get(scope, *db(id).DBClusterIdentifier).DB }
+	parent := func(id string) *types.DBCluster {
+		if c := s.clusters.Get(scope, val(db(id).DBClusterIdentifier)); c != nil {
+			return &c.DB
+		}
+		return &types.DBCluster{Engine: db(id).Engine, DomainMemberships: db(id).DomainMemberships}
+	}
 	ids, err := filter(ids, in.Filters, map[string]func(string) []string{
 		"db-instance-id":  func(id string) []string { return []string{id, *db(id).DBInstanceArn} },
 		"dbi-resource-id": func(id string) []string { return []string{*db(id).DbiResourceId} },
-		"db-cluster-id":   func(id string) []string { return []string{*parent(id).DBClusterIdentifier, *parent(id).DBClusterArn} },
-		"engine":          func(id string) []string { return []string{*parent(id).Engine} },
-		"domain":          func(id string) []string { return domains(parent(id).DomainMemberships) },
+		"db-cluster-id": func(id string) []string {
+			return []string{val(parent(id).DBClusterIdentifier), val(parent(id).DBClusterArn)}
+		},
+		"engine": func(id string) []string { return []string{*parent(id).Engine} },
+		"domain": func(id string) []string { return domains(parent(id).DomainMemberships) },
 	})
 	if err != nil {
 		return nil, err

@@ -13,6 +13,12 @@ import (
 // markStale flags, for a reboot, the instances whose own or cluster's group is the given one.
 func (s *Service) markStale(ofCluster bool) func(scope, group string) {
 	return func(scope, group string) {
+		for _, m := range s.standAlones(scope) {
+			if !ofCluster && m.Group == group {
+				m.GroupStale = true
+				s.putInstance(m)
+			}
+		}
 		for _, c := range s.allClusters(scope) {
 			for _, m := range s.members(c) {
 				switch {
@@ -94,6 +100,9 @@ func (s *Service) handleParameterGroups() {
 		return &sdk.ResetDBParameterGroupOutput{DBParameterGroupName: name}, t.reset(r, name, in.Parameters, val(in.ResetAllParameters), stale)
 	})
 	query.Handle(&s.API, func(r *sim.Request, in *sdk.DeleteDBParameterGroupInput) (*sdk.DeleteDBParameterGroupOutput, error) {
+		if err := s.checkUnusedByAlone(r, in.DBParameterGroupName, "InvalidDBParameterGroupState", func(m *instance) string { return m.Group }); err != nil {
+			return nil, err
+		}
 		uses := func(c *cluster, group string) bool {
 			return val(c.PendingInstanceGroup) == group || slices.ContainsFunc(s.members(c), func(m *instance) bool { return m.Group == group })
 		}

@@ -1,5 +1,5 @@
-// Package rds simulates Amazon Aurora: clusters, their instances, snapshots,
-// subnet groups and parameter groups.
+// Package rds simulates Amazon RDS: Aurora clusters and their members, stand-alone
+// instances, snapshots, subnet groups and parameter groups.
 package rds
 
 import (
@@ -36,6 +36,8 @@ type Service struct {
 	subnetGroups   resource[subnetGroup]
 	clusterGroups  parameterGroups
 	instanceGroups parameterGroups
+	// instanceSnapshots are those of stand-alone instances.
+	instanceSnapshots resource[instanceSnapshot]
 	// tagged finds a resource's tags, by the type in its ARN.
 	tagged map[string]tagFinder
 
@@ -67,6 +69,7 @@ func New(w *sim.World, store *secrets.Service, roles Roles) *Service {
 	s.handleClusters()
 	s.handleClusterActions()
 	s.handleInstances()
+	s.handleStandAlones()
 	s.handleSnapshots()
 	s.handleSubnetGroups()
 	s.handleClusterParameterGroups()
@@ -82,7 +85,7 @@ func New(w *sim.World, store *secrets.Service, roles Roles) *Service {
 
 func itemName(field string, item reflect.Type) string {
 	switch field {
-	case "AvailabilityZones", "ReadReplicaIdentifiers", "DBParameterGroups":
+	case "AvailabilityZones", "ReadReplicaIdentifiers", "ReadReplicaDBInstanceIdentifiers", "DBParameterGroups":
 		return strings.TrimSuffix(field, "s")
 	case "EventCategories":
 		return "EventCategory"
@@ -97,7 +100,7 @@ func itemName(field string, item reflect.Type) string {
 
 func isList(operation string, params url.Values) bool {
 	switch kind := strings.TrimSuffix(strings.TrimPrefix(operation, "Describe"), "s"); kind {
-	case "DBCluster", "DBInstance", "DBClusterSnapshot":
+	case "DBCluster", "DBInstance", "DBClusterSnapshot", "DBSnapshot":
 		return !params.Has(kind + "Identifier")
 	case "DBSubnetGroup", "DBClusterParameterGroup", "DBParameterGroup":
 		return !params.Has(kind + "Name")

@@ -94,6 +94,9 @@ func (s *Service) modifySubnetGroup(r *sim.Request, in *sdk.ModifyDBSubnetGroupI
 }
 
 func (s *Service) deleteSubnetGroup(r *sim.Request, in *sdk.DeleteDBSubnetGroupInput) (*sdk.DeleteDBSubnetGroupOutput, error) {
+	if err := s.checkUnusedByAlone(r, in.DBSubnetGroupName, "InvalidDBSubnetGroupStateFault", func(m *instance) string { return m.Own.SubnetGroup }); err != nil {
+		return nil, err
+	}
 	uses := func(c *cluster, group string) bool { return *c.DB.DBSubnetGroup == group }
 	return &sdk.DeleteDBSubnetGroupOutput{}, s.subnetGroups.removeUnused(r, in.DBSubnetGroupName, "InvalidDBSubnetGroupStateFault", s.allClusters(r.Scope()), uses)
 }
