@@ -7,6 +7,7 @@ import (
 
 	awsdatabasev1beta1 "github.com/trimtab-cloud/trimtab/apis/aws/database/v1beta1"
 	awsiamv1beta1 "github.com/trimtab-cloud/trimtab/apis/aws/iam/v1beta1"
+	awskmsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/aws/kms/v1alpha1"
 	awsramv1alpha1 "github.com/trimtab-cloud/trimtab/apis/aws/ram/v1alpha1"
 	awsrdsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/aws/rds/v1alpha1"
 	awsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/aws/v1alpha1"
@@ -17,6 +18,7 @@ import (
 	gcpv1beta1 "github.com/trimtab-cloud/trimtab/apis/gcp/v1beta1"
 	namespacedawsdatabasev1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/database/v1beta1"
 	namespacedawsiamv1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/iam/v1beta1"
+	namespacedawskmsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/kms/v1alpha1"
 	namespacedawsramv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/ram/v1alpha1"
 	namespacedawsrdsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/rds/v1alpha1"
 	namespacedawsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/v1alpha1"
@@ -31,6 +33,7 @@ func groups() runtime.SchemeBuilder {
 	var b runtime.SchemeBuilder
 	b.Register(awsdatabasev1beta1.AddToScheme)
 	b.Register(awsiamv1beta1.AddToScheme)
+	b.Register(awskmsv1alpha1.AddToScheme)
 	b.Register(awsramv1alpha1.AddToScheme)
 	b.Register(awsrdsv1alpha1.AddToScheme)
 	b.Register(awsv1alpha1.AddToScheme)
@@ -41,6 +44,7 @@ func groups() runtime.SchemeBuilder {
 	b.Register(gcpv1beta1.AddToScheme)
 	b.Register(namespacedawsdatabasev1beta1.AddToScheme)
 	b.Register(namespacedawsiamv1beta1.AddToScheme)
+	b.Register(namespacedawskmsv1alpha1.AddToScheme)
 	b.Register(namespacedawsramv1alpha1.AddToScheme)
 	b.Register(namespacedawsrdsv1alpha1.AddToScheme)
 	b.Register(namespacedawsv1alpha1.AddToScheme)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -15,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/graph"
 	"github.com/trimtab-cloud/trimtab/internal/plan"
 )
@@ -111,6 +113,9 @@ func (r *run) removeBatch(ctx context.Context, batch []*task, now Stage) error {
 	for _, seen := range last {
 		if seen.Done() && seen.Report.FinalSnapshot != "" {
 			r.User.Result("%s left the final snapshot %s", seen.Key, OneLine(seen.Report.FinalSnapshot))
+		}
+		if notices := seen.Report.Notices; seen.Done() && len(notices) == 1 && strings.HasPrefix(notices[0], engine.StaysFor) {
+			r.User.Result("%s: %s", seen.Key, OneLine(notices[0]))
 		}
 	}
 	if err != nil {

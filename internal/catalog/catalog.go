@@ -16,6 +16,7 @@ var all = sync.OnceValue(func() []engine.Kind {
 		rdsKinds(),
 		ramKinds(),
 		iamKinds(),
+		kmsKinds(),
 		gcpKinds(),
 	))
 })

@@ -24,6 +24,9 @@ var genericPackages = []string{
 // homonyms are identifiers, as package.Name, that are spelt like a kind and mean something else.
 var homonyms = []string{"apply.User", "decide.Policy", "decide.User"}
 
+// everydayWords are kinds whose names, as identifiers, mean something else all over.
+var everydayWords = []string{"Alias", "Key"}
+
 func TestGenericPackagesNameNoProviderOrKind(t *testing.T) {
 	for _, dir := range genericPackages {
 		entries, err := os.ReadDir(filepath.Join("..", dir))
@@ -79,7 +82,7 @@ func specifics(t *testing.T, path string, source any) (findings []string) {
 		case *ast.KeyValueExpr:
 			declaredElsewhere[n.Key] = true
 		case *ast.Ident:
-			if !declaredElsewhere[n] && isSpecificName(n.Name) && !slices.Contains(homonyms, file.Name.Name+"."+n.Name) {
+			if !declaredElsewhere[n] && isSpecificName(n.Name) && !slices.Contains(everydayWords, n.Name) && !slices.Contains(homonyms, file.Name.Name+"."+n.Name) {
 				report(n, "has the identifier "+n.Name)
 			}
 		case *ast.BasicLit:

@@ -31,6 +31,8 @@ type Permit struct {
 	// Outages holds the keys of the outages that were accepted.
 	Outages      []string `json:"outages,omitempty"`
 	DestroysData bool     `json:"destroysData,omitempty"`
+	// Keeps says that the plan let the resource stay, for the backups that need it.
+	Keeps bool `json:"keeps,omitempty"`
 	// Rotate names the password that is to be replaced. Once the cloud has another, it means nothing.
 	Rotate string `json:"rotate,omitempty"`
 	// Unread says that the plan could not ask the cloud. Any write that needs no

@@ -77,7 +77,9 @@ func (p *pass[P, O]) compare(ctx context.Context) error {
 	case !p.ours():
 		return nil
 	case !p.deleting:
-		p.compareExisting()
+		if err := p.compareExisting(ctx); err != nil {
+			return err
+		}
 	}
 	if !p.deleting {
 		if err := p.examineSecrets(ctx); err != nil {
@@ -99,12 +101,20 @@ func (p *pass[P, O]) compare(ctx context.Context) error {
 	return nil
 }
 
-func (p *pass[P, O]) compareExisting() {
+func (p *pass[P, O]) compareExisting(ctx context.Context) error {
 	want, have := p.want, p.remote.Have
 	p.schema.SetRegion(&have, p.cloud.location.Region)
 	if p.def.Respell != nil {
 		have = p.def.Respell(want, have)
 		p.schema.CopyFields(&have, p.remote.Have, p.withdrawn()) // A queued value may mean the same, as a later version does.
+	}
+	if verifier, verifies := p.cloud.Client.(kind.Verifier[P, O]); verifies {
+		v, err := verifier.Verify(ctx, want, *p.remote)
+		if err != nil {
+			return p.classify(err)
+		}
+		p.schema.CopyFields(&have, p.remote.Have, v.Differ)
+		p.notices = append(p.notices, v.Notices...)
 	}
 	declared := kind.SplitFingerprints(annotation(p.mg, common.AnnotationDeclared))
 	if p.remote.Mark.Owner == p.owner {
@@ -117,6 +127,7 @@ func (p *pass[P, O]) compareExisting() {
 	p.comparison = p.schema.Compare(want, have, declared)
 	p.comparison.Changes = append(p.comparison.Changes, p.createOnlyEdits()...)
 	p.notices = append(p.notices, p.remote.Notices...)
+	return nil
 }
 
 func (p *pass[P, O]) withdrawn() []string {

@@ -55,11 +55,15 @@ type Findings struct {
 	MemberOf string
 	// Members are, in the preview of a group's deletion, the ids of those that have to go first.
 	Members []string
+	// Needed is, in the preview of a deletion, what cannot do without the resource.
+	Needed Needed
 
 	// FinalSnapshot is the snapshot that a deletion takes. DestroysData says
 	// that it takes none, though the resource holds data.
 	FinalSnapshot string
 	DestroysData  bool
+	// RetainsBackups says that it leaves the backups that the cloud has made.
+	RetainsBackups bool
 
 	// GeneratedPassword says that the password is of Trimtab's making.
 	GeneratedPassword bool
@@ -110,6 +114,7 @@ func (p *pass[P, O]) findings() Findings {
 		f.Changes = p.schema.Values(p.want, func(f schema.Field) bool { return f.Class.Compared() || f.Class == schema.CreateOnly })
 	}
 	f.FinalSnapshot, f.DestroysData = p.finalSnapshot(), p.destroysData()
+	f.Needed, f.RetainsBackups = p.needed, p.deletesData() && p.def.RetainsBackups != nil && p.def.RetainsBackups(p.want)
 	return f
 }
 

@@ -66,6 +66,10 @@ func (k *typed[P, O]) Holdings(mg common.Managed) (holdings []Holding) {
 			id = cmp.Or(mg.GetStatus().Trimtab.ResourceID, k.def.Name(want), id)
 			what = strconv.Quote(described.Replace(id))
 		}
+		if k.def.Qualify != nil {
+			id = cmp.Or(mg.GetStatus().Trimtab.ResourceID, k.def.Qualify(id, want))
+			what = strconv.Quote(described.Replace(id))
+		}
 		if id != "" {
 			holdings = append(holdings, Holding{HoldsResource, strings.ToLower(id), what})
 		}

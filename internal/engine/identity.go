@@ -12,6 +12,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/credential"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/schema"
@@ -52,6 +53,11 @@ func (p *pass[P, O]) connect(ctx context.Context) error {
 	p.id, p.named = p.nameOf(p.mg, p.want)
 	if p.def.Name != nil && len(p.unknown) > 0 && meta.GetExternalName(p.mg) == "" {
 		p.id = "" // It would be derived from a placeholder.
+	}
+	if p.def.Qualify != nil {
+		if p.externalName, p.id = p.id, p.def.Qualify(p.id, p.want); strings.Contains(p.id, binding.Unknown) {
+			p.id = ""
+		}
 	}
 	if err := checkSafeguards(p.mg); err != nil {
 		return kind.Invalid.Wrap(err)
@@ -103,7 +109,10 @@ func (p *pass[P, O]) stayWithResource(ctx context.Context) error {
 		return nil
 	case err != nil:
 		return p.classify(err)
-	case left.Phase == kind.Deleting || (p.marked && left.Mark.Marked() && left.Mark.Owner != p.owner):
+	case left.Phase == kind.Deleting || left.Phase == kind.Scheduled || (p.marked && left.Mark.Marked() && left.Mark.Owner != p.owner):
+		return nil
+	case p.def.Qualify != nil && strings.EqualFold(p.def.Qualify(p.externalName, left.Have), last):
+		p.id = last // It is the parent that was edited, and the comparison refuses that by name.
 		return nil
 	}
 	return kind.Invalid.Errorf("%s cannot change from %q to %q while the first exists: restore the annotation, "+
@@ -146,9 +155,9 @@ func (p *pass[P, O]) movedRegion() []schema.Change {
 
 // claim ties the object to its resource.
 func (p *pass[P, O]) claim() {
-	if p.id != "" && meta.GetExternalName(p.mg) != p.id {
-		meta.SetExternalName(p.mg, p.id)
-		annotate(p.mg, common.AnnotationDefaultedName, p.id)
+	if name := cmp.Or(p.externalName, p.id); name != "" && meta.GetExternalName(p.mg) != name {
+		meta.SetExternalName(p.mg, name)
+		annotate(p.mg, common.AnnotationDefaultedName, name)
 	}
 	if p.policy.OnlyObserves() {
 		return

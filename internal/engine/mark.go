@@ -15,7 +15,9 @@ func (p *pass[P, O]) wantedMark() kind.Mark {
 	if p.remote != nil && (p.deleting || !p.policy.Update) {
 		// Such an object may change one thing: it may record that its resource is to be kept.
 		m := p.remote.Mark
-		m.Orphan = m.Orphan || (!p.policy.Delete && m.Owner == p.owner)
+		if !p.policy.Delete && m.Owner == p.owner {
+			m.Orphan, m.Needed = true, m.Needed && p.policy.OnlyObserves()
+		}
 		return m
 	}
 	m := kind.Mark{Owner: p.owner, Set: p.mg.GetLabels()[common.LabelSet], Orphan: !p.policy.Delete, Declared: p.printsForMark()}
@@ -73,6 +75,9 @@ func (p *pass[P, O]) rewritesMark() bool {
 		return true
 	}
 	if _, settable := p.cloud.Client.(kind.Marker[P, O]); !settable || !p.ours() || !p.mark.Marked() || p.mark.Equal(p.remote.Mark) {
+		return false
+	}
+	if p.remote.Phase == kind.Scheduled {
 		return false
 	}
 	if len(p.comparison.Changes) > 0 {

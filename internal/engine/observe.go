@@ -45,11 +45,19 @@ func (p *pass[P, O]) observe(ctx context.Context) error {
 		p.contested = true
 	case err != nil:
 		return p.classify(err)
+	case p.deleting && remote.Phase == kind.Scheduled && !p.justUpdated():
+		// That is as far as a deletion goes.
 	default:
 		p.remote = &remote
 	}
 	p.read = true
 	return nil
+}
+
+// justUpdated reports whether a read may be from before the last update.
+func (p *pass[P, O]) justUpdated() bool {
+	w := p.report.Write
+	return w != nil && w.Action == string(decide.Update) && p.env.within(p.timing.Lag, w.At.Time)
 }
 
 // outlivedItsEnds reports whether a relation that is gone took its name from a

@@ -39,6 +39,8 @@ type pass[P, O any] struct {
 	pending error
 	cloud   link[P, O]
 	id      string
+	// externalName is set where id is that name, qualified.
+	externalName string
 	// named says that the user gave id.
 	named bool
 
@@ -63,6 +65,8 @@ type pass[P, O any] struct {
 	outages    []kind.Outage
 	// members are, in the preview of a group's deletion, those that it still has.
 	members []string
+	// needed is what stands in the way of deleting a resource that others need.
+	needed Needed
 	// releases says that a step causes an outage of its own, by starting what was queued.
 	releases bool
 	notices  []string

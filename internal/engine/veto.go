@@ -24,7 +24,10 @@ func (p *pass[P, O]) veto(ctx context.Context) error {
 	later := p.env.Preview && action == decide.Wait && p.ours() && p.remote.Phase != kind.Deleting
 	switch {
 	case p.deleting && p.policy.Delete && (action == decide.Delete || later):
-		return p.vetoDelete(ctx)
+		if err := p.vetoDelete(ctx); err != nil {
+			return err
+		}
+		return p.guard(ctx)
 	case p.secrets.problem != nil && action != decide.Blocked:
 		return p.secrets.problem
 	case p.secrets.unread != nil && action == decide.None:
@@ -39,7 +42,7 @@ func (p *pass[P, O]) veto(ctx context.Context) error {
 }
 
 func (p *pass[P, O]) vetoCreate(ctx context.Context) error {
-	if err := p.vetoReplacement(ctx); err != nil || p.def.CheckCreate == nil {
+	if err := cmp.Or(p.vetoReplacement(ctx), p.awaitNamed(ctx)); err != nil || p.def.CheckCreate == nil {
 		return err
 	}
 	return p.unlessUnknown(p.def.CheckCreate(p.want))
@@ -90,7 +93,7 @@ func (p *pass[P, O]) markForbidsDeletion() error {
 	switch {
 	case mark.Owner != p.owner || p.def.FixedMark:
 		return nil
-	case mark.Orphan && !p.report.MarkedToKeep:
+	case mark.Orphan && !mark.Needed && !p.report.MarkedToKeep:
 		return kind.Invalid.Errorf("the resource's mark says to keep it, which this object never chose: " +
 			"to delete it, apply the object again first; to keep it, give the object a policy that orphans")
 	case mark.Snapshot && p.destroysData() && !p.report.MarkedToSnapshot:

@@ -87,8 +87,8 @@ func tagsOf(i item) (tags map[string]string, tagged bool) {
 		list, _ := values[path].([]any)
 		for _, entry := range list {
 			tag, _ := entry.(map[string]any)
-			name, _ := tag["key"].(string)
-			tags[name], _ = tag["value"].(string)
+			name, _ := tag[rule.tagKey].(string)
+			tags[name], _ = tag[rule.tagValue].(string)
 		}
 	}
 	return tags, tagged

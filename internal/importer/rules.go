@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -19,6 +20,7 @@ import (
 //	always         printed even if it is false or empty, as a switch that opens access should be
 //	json           a JSON document, which is printed with indentation
 //	tags           the map, or the list of keys and values, that --tag matches
+//	tags=KEY,VALUE the same, for a list whose entries have other members than key and value
 //	name=PATTERN   names the object, with the field's value in place of *
 //
 // A field with neither default nor always is left out if it is zero or empty.
@@ -27,6 +29,7 @@ type rule struct {
 	required           bool
 	always, json, tags bool
 	defaultValue, name string
+	tagKey, tagValue   string
 }
 
 // parsedRules caches rulesOf, which has to parse the kind's CRD.
@@ -52,7 +55,7 @@ func rulesOf(k engine.Kind) map[string]rule {
 		case "json":
 			r.json = true
 		case "tags":
-			r.tags = true
+			r.tagKey, r.tagValue, r.tags = strings.Cut(cmp.Or(value, "key,value"), ",")
 		case "name":
 			r.name = value
 		default:

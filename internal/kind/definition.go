@@ -11,6 +11,10 @@ type Definition[P, O any] struct {
 	// that is a Finder gets its ids from the cloud instead.
 	Name func(want P) string
 
+	// Qualify is for a resource whose name is unique only within its parent. It returns the id that
+	// names both, or "" while the parent is not known. The external name stays as it was given.
+	Qualify func(name string, want P) string
+
 	// Validate refuses, before any cloud call, what the CRD's rules cannot: an
 	// illegal id above all. id is empty while the cloud has yet to choose it.
 	Validate func(id string, want P) error
@@ -64,6 +68,9 @@ type Definition[P, O any] struct {
 	// can be asked. have is nil for a create. An update has only the ties that it
 	// makes or widens: what exists goes on working, and can be narrowed or deleted.
 	Ties func(want P, have *Remote[P, O], delta Delta[P]) []Tie
+	// Awaits lists the resources that the spec names with no reference, and that the cloud would
+	// not wait for. The create waits while an object here has yet to make one.
+	Awaits func(want P) []Tie
 	// TakesTies is set for a kind that the Ties of any kind can lead to.
 	TakesTies bool
 	// Protects reports whether the spec asks the cloud to refuse a deletion.
@@ -84,6 +91,8 @@ type Definition[P, O any] struct {
 	// FinalSnapshot is set for a kind that holds data. It names the snapshot that
 	// Delete will take, or is empty if the data is destroyed.
 	FinalSnapshot func(want P, have Remote[P, O]) string
+	// RetainsBackups reports whether Delete leaves the backups that the cloud has made by itself.
+	RetainsBackups func(want P) bool
 	// Seed is set for a kind that holds data. It says what a new resource would start with.
 	Seed func(want P) Seed
 	// CheckMark refuses a mark for which the resource has no room.

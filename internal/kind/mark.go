@@ -47,6 +47,9 @@ const (
 	tagSending      = MarkPrefix + "sending-"
 )
 
+// whileNeeded is the value of tagOnDelete for Mark.Needed.
+const whileNeeded = "keep-while-needed"
+
 // snapshotEntry stands among the declared entries for Mark.Snapshot, which so
 // takes no tag from the user. No Fingerprint has an 8.
 const snapshotEntry = "8snapsh"
@@ -61,6 +64,8 @@ type Mark struct {
 	Consent Consent
 	// Orphan says that pruning must leave the resource alone.
 	Orphan bool
+	// Needed adds that nobody chose so: a deletion left the resource for the backups that need it.
+	Needed bool
 	// Snapshot says that a deletion has to keep the data in a final snapshot.
 	Snapshot bool
 	// PasswordID is a random name for the password that the cloud holds.
@@ -169,6 +174,9 @@ func (m Mark) Tags() map[string]string {
 	if m.Orphan {
 		tags[tagOnDelete] = "orphan"
 	}
+	if m.Needed {
+		tags[tagOnDelete] = whileNeeded
+	}
 	for _, s := range m.Sends {
 		tags[tagSending+s.ID] = s.tagValue()
 	}
@@ -191,6 +199,7 @@ func MarkFromTags(tags map[string]string) Mark {
 		Set:        tags[tagSet],
 		Consent:    Consent{Namespaces: tags[tagAllowed], Heir: tags[tagHeir]},
 		Orphan:     tags[tagOnDelete] != "",
+		Needed:     tags[tagOnDelete] == whileNeeded,
 		PasswordID: tags[tagPasswordID],
 	}
 	revision, past, _ := strings.Cut(tags[tagRevision], " ")

@@ -72,13 +72,18 @@ const (
 	Failed Phase = "Failed"
 	// Deleting is on its way out.
 	Deleting Phase = "Deleting"
+	// Scheduled does not serve, and will be deleted days from now. That ends a
+	// deletion, and an update calls it off. Until then its mark cannot be written.
+	Scheduled Phase = "Scheduled"
 )
 
 // Serves reports whether a resource in this phase is Ready.
 func (p Phase) Serves() bool { return p == Available || p == Busy }
 
 // TakesChanges reports whether the cloud accepts an update in this phase.
-func (p Phase) TakesChanges() bool { return p == Available || p == Settling || p == Degraded }
+func (p Phase) TakesChanges() bool {
+	return p == Available || p == Settling || p == Degraded || p == Scheduled
+}
 
 // Passing reports whether the phase ends by itself.
 func (p Phase) Passing() bool {

@@ -17,6 +17,8 @@ const (
 	nodeSize = 2
 	// maxDepth is far beyond any real chain of merges. It ends one that contains itself.
 	maxDepth = 64
+	// maxPath ends a free-form value that contains itself.
+	maxPath = 1024
 )
 
 // converter turns one YAML object into JSON values. The schema, not the
@@ -129,12 +131,31 @@ func (c *converter) member(e entry, s *structural.Structural, path string) any {
 		c.refuse(e.key, path, "a key may hold only letters, digits, '-', '_' and '.', and its colon needs a space after it: "+quoteValues)
 	case s.AdditionalProperties != nil && s.AdditionalProperties.Structural != nil:
 		return c.value(e.value, s.AdditionalProperties.Structural, c.below(path, name))
+	case s.XPreserveUnknownFields && !known:
+		return c.value(e.value, freeForm(e.value), join(path, name))
 	case !known:
 		c.refuseUnknown(e, s, path)
 	case member.Type != leftOut && !isNull(e.value):
 		return c.value(e.value, &member, join(path, name))
 	}
 	return nil
+}
+
+// freeForm is the schema of a value within a document that has none. A number stays
+// as typed there, so that an id keeps its leading zero.
+func freeForm(n *yaml.Node) *structural.Structural {
+	s := &structural.Structural{Extensions: structural.Extensions{XPreserveUnknownFields: true}}
+	switch {
+	case n.Kind == yaml.MappingNode:
+		s.Type = "object"
+	case n.Kind == yaml.SequenceNode:
+		s.Type = "array"
+	case n.ShortTag() == "!!bool":
+		s.Type = "boolean"
+	default:
+		s.Type = "string"
+	}
+	return s
 }
 
 const quoteValues = "quote any value that holds a comma, a bracket or a line break"
@@ -149,6 +170,8 @@ func (c *converter) value(n *yaml.Node, s *structural.Structural, path string) a
 		c.refuse(n, path, "a value that starts with ! is a YAML tag, and tags are not supported: quote it")
 	case isNull(n):
 		c.refuse(n, path, `an entry has no value: give one, "" for an empty one, or remove the entry; quote a value that starts with # or &, or holds a comma`)
+	case len(path) > maxPath && s.XPreserveUnknownFields:
+		c.refuse(n, "", "a document is nested too deeply, or contains itself")
 	case s.Type == "object" && n.Kind == yaml.MappingNode:
 		return c.members(c.entries(n, path, 0), s, path)
 	case s.Type == "array" && n.Kind == yaml.SequenceNode:
@@ -169,6 +192,9 @@ func (c *converter) items(n *yaml.Node, s *structural.Structural, path string) a
 	}
 	items := make(list, 0, len(n.Content))
 	for i := 0; i < len(n.Content) && !c.stopped(); i++ {
+		if s == nil || s.XPreserveUnknownFields {
+			s = freeForm(resolve(n.Content[i]))
+		}
 		if item := c.value(resolve(n.Content[i]), s, path+"["+strconv.Itoa(i)+"]"); item != nil {
 			items = append(items, value{line: n.Content[i].Line, content: item})
 		}

@@ -25,6 +25,9 @@ var smallest = map[string]string{
 	"Role":                    "assumeRolePolicyDocument: " + statement,
 	"User":                    "path: /",
 	"Policy":                  "name: reader, document: " + statement,
+	"Key":                     "region: us-east-1",
+	"Alias":                   "region: us-east-1, targetKeyIdRef: {name: a}",
+	"RolePolicy":              "roleName: app, document: {Statement: {Effect: Allow}}",
 	"AccessKey":               "userName: app",
 	"RolePolicyAttachment":    "roleName: app, policyArn: '" + readOnly + "'",
 	"UserPolicyAttachment":    "userNameRef: {name: app}, policyArnRef: {name: reader}",
@@ -66,9 +69,11 @@ func validate(objects ...object) (warnings manifest.Problems, err error) {
 
 func TestTwoObjectsForOneResourceAreRefusedForEveryKind(t *testing.T) {
 	t.Parallel()
-	const key = "AKIAIOSFODNN7EXAMPLE"
+	const key, kmsKey = "AKIAIOSFODNN7EXAMPLE", "1234abcd-12ab-34cd-56ef-1234567890ab"
 	twins := map[string][2]object{
 		"Policy":                {{}, {fields: "name: READER, path: /team/"}},
+		"Key":                   {{id: kmsKey}, {id: "arn:aws:kms:us-east-1:111122223333:key/" + kmsKey}},
+		"RolePolicy":            {{}, {id: "APP:a"}},
 		"AccessKey":             {{id: key}, {id: key}},
 		"RolePolicyAttachment":  {{}, {id: "from-provider-aws", fields: "roleName: APP"}},
 		"UserPolicyAttachment":  {},

@@ -67,6 +67,7 @@ func (p *planner) examineDeletions(ctx context.Context) error {
 		return nil
 	})
 	p.blockGroupsThatKeepMembers()
+	p.keepWhatIsNeeded()
 	return err
 }
 

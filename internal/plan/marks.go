@@ -123,7 +123,10 @@ func (p *planner) recorded(ctx context.Context) (resources map[resource]bool, ow
 				return nil, nil, err
 			}
 			for _, o := range objects {
-				resources[resourceOf(k, o.GetAnnotations()[common.AnnotationLocation], meta.GetExternalName(o))] = true
+				tied, _ := engine.TiedName(o.(common.Managed))
+				for _, id := range []string{meta.GetExternalName(o), tied} {
+					resources[resourceOf(k, o.GetAnnotations()[common.AnnotationLocation], id)] = true
+				}
 				owners[markedName(k, graph.KeyOf(o))] = true
 			}
 		}

@@ -37,6 +37,8 @@ type entry struct {
 	findings engine.Findings
 	// unread says that the step was planned without a comparison with the cloud.
 	unread bool
+	// keeps says that a deletion leaves the resource for the backups that need it.
+	keeps bool
 }
 
 // stage lays the files over the stored objects, as storing them would.

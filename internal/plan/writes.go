@@ -137,7 +137,7 @@ func (e *entry) mayStoreBlocked() bool {
 // permit holds what the controller may do for the step.
 func (e *entry) permit() decide.Permit {
 	s, f := e.step, e.findings
-	permit := decide.Permit{Action: decide.None, Deleting: e.leaves, Unread: e.unread, Rotate: f.Rotates}
+	permit := decide.Permit{Action: decide.None, Deleting: e.leaves, Unread: e.unread, Keeps: e.keeps, Rotate: f.Rotates}
 	if s.Action == Blocked {
 		return permit
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/buckets"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/google"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/iam"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/kms"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/ram"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/rds"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/secrets"
@@ -36,6 +37,7 @@ type Cloud struct {
 	*sim.World
 	IAM    *iam.Service
 	Google *google.Service
+	KMS    *kms.Service
 	RAM    *ram.Service
 	RDS    *rds.Service
 	// Secrets is Secrets Manager.
@@ -57,7 +59,9 @@ func New(o Options) (*Cloud, error) {
 	c.IAM = iam.New(w)
 	c.aws["iam"], c.aws["sts"] = c.IAM, &c.IAM.STS
 	c.Secrets = secrets.New(w)
-	c.RDS = rds.New(w, c.Secrets, c.IAM)
+	c.KMS = kms.New(w, c.IAM)
+	c.RDS = rds.New(w, c.Secrets, c.IAM, c.KMS)
+	c.aws["kms"], c.KMS.Assumed = c.KMS, c.RDS.AssumedKey
 	c.aws["rds"], c.aws["secretsmanager"] = c.RDS, c.Secrets
 	c.RAM = ram.New(w)
 	c.aws["ram"] = c.RAM

@@ -114,12 +114,13 @@ func (s *subject) plansEdit(fields string) {
 	for _, field := range s.kindOf(s.ref).Info().Fields {
 		// The cloud is free to move a field that the manifest leaves to it.
 		_, declared := s.forProvider(s.object)[field.Path]
-		if declared && !reflect.DeepEqual(before[field.Path], after[field.Path]) {
+		_, referred := s.forProvider(s.object)[field.Path+"Ref"]
+		if (declared || referred) && !reflect.DeepEqual(before[field.Path], after[field.Path]) {
 			changed = append(changed, field.Path)
 		}
 	}
 	slices.Sort(changed)
-	if planned := fieldsOf(step); !slices.Equal(planned, changed) || len(writes) == 0 || s.Cloud.Calls(s.CreateCall) != creates {
+	if planned := fieldsOf(step); !slices.Equal(planned, changed) || len(writes) == 0 || (s.Cloud.Calls(s.CreateCall) != creates) != s.UpdatesByCreate {
 		s.t.Fatalf("%s: planned a change of %v, and %v changed %v", fields, planned, writes, changed)
 	}
 	for _, c := range step.Changes {
@@ -154,9 +155,9 @@ func (s *subject) prunesByMark(needs planFiles) {
 	switch s.Kind {
 	case "ResourceShareAccepter", "Connection": // One cannot see the share's mark, and the other's network was made before the set.
 		s.PlanIsEmpty("with no mark", files, o)
-	case "AccessKey", "RolePolicyAttachment", "UserPolicyAttachment":
+	case "AccessKey", "RolePolicyAttachment", "UserPolicyAttachment", "RolePolicy", "Alias":
 		p := s.Plan(files, o)
-		if blocked := p.Where(func(step plan.Step) bool { return step.Action == plan.Blocked }); len(blocked) != 1 || blocked[0].ExternalName != meta.GetExternalName(s.Get(s.ref)) {
+		if blocked := p.Where(func(step plan.Step) bool { return step.Action == plan.Blocked }); len(blocked) != 1 || blocked[0].ExternalName != s.Get(s.ref).GetStatus().Trimtab.ExternalName {
 			s.t.Errorf("want only the prune of the resource with no mark of its own blocked:\n%s", p.Text(false))
 		}
 	case "Network":

@@ -24,6 +24,8 @@ func fixtures() []fixture {
 		googleFixtures(),
 
 		iamFixtures(),
+
+		kmsFixtures(),
 	)
 }
 
@@ -134,6 +136,9 @@ func TestConformanceBrokenCreateLeavesOneResource(t *testing.T) {
 			s.Delete(s.ref)
 			s.Gone(s.ref)
 			s.CheckCount(0)
+			if s.Purge != nil {
+				s.Purge(s.env)
+			}
 		}
 	})
 }

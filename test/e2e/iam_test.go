@@ -42,6 +42,10 @@ func allowing(action string) string {
 	return `document: '{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "` + action + `", "Resource": "arn:aws:s3:::a+b c/100%"}]}'`
 }
 
+func inline(action string) string {
+	return `document: {Version: "2012-10-17", Statement: [{Effect: Allow, Action: ["` + action + `", "s3:ListBucket"], Resource: "arn:aws:s3:::a+b c/100%"}]}`
+}
+
 func iamInventory(e *env) sandboxiam.Inventory {
 	inventory, err := e.Cloud.IAM.Inventory()
 	must(e.t, err)
@@ -72,6 +76,10 @@ func iamFixtures() []fixture {
 		Kind: "AccessKey", CreateCall: "CreateAccessKey", Fixed: "userName: other", Ownerless: true, Count: func(e *env) int { return len(iamInventory(e).Keys) },
 		Needs: user + iamObject("User", "other", ""), Manifest: iamObject("AccessKey", "key", "userName: app, accessKeyStatus: Inactive"),
 		Edits: []edit{{To: "accessKeyStatus: Active"}},
+	}, {
+		Kind: "RolePolicy", CreateCall: "PutRolePolicy", Fixed: "roleName: other", Count: func(e *env) int { return len(iamInventory(e).Inline) },
+		Needs: role, Manifest: iamObject("RolePolicy", "rights", "roleName: deploy, "+inline("s3:GetObject")),
+		Edits: []edit{{To: inline("s3:PutObject")}}, UpdatesByCreate: true,
 	}, {
 		Kind: "RolePolicyAttachment", CreateCall: "AttachRolePolicy", Fixed: "roleName: other", Count: attachments,
 		Needs: role + policy, Manifest: iamObject("RolePolicyAttachment", "rights", "roleName: deploy, policyArnRef: {name: read}"),

@@ -34,6 +34,8 @@ type fixture struct {
 	Manifest string
 	// CreateCall is the sandbox's name for the operation that makes it.
 	CreateCall string
+	// UpdatesByCreate says that an update is the same call.
+	UpdatesByCreate bool
 	// RefusedCreates is how many of those the awkward sandbox turns down at first.
 	RefusedCreates int
 	// Edits are made one after the other. Between them they touch every mutable field.
@@ -44,6 +46,8 @@ type fixture struct {
 	Ownerless bool
 	// Count asks the sandbox how many such resources exist.
 	Count func(*env) int
+	// Purge ends the days for which the cloud keeps a deleted resource, if it does.
+	Purge func(*env)
 }
 
 // edit changes spec.forProvider, in one line of YAML such as "port: 5433".
@@ -61,7 +65,7 @@ func (f fixture) edits(t *testing.T, path string) bool {
 	for _, e := range f.Edits {
 		var fields map[string]any
 		must(t, yaml.Unmarshal([]byte("{"+e.To+"}"), &fields))
-		if _, edited := fields[path]; edited {
+		if _, edited := fields[path]; edited || fields[path+"Ref"] != nil {
 			return true
 		}
 	}

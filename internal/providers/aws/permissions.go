@@ -75,11 +75,7 @@ func KMSKeys(at kind.Location, ids ...string) (all []kind.Resource) {
 		switch {
 		case id == "" || strings.HasPrefix(name, "alias/aws/"):
 		case strings.HasPrefix(name, "alias/"):
-			// A policy cannot name a key by the ARN of its alias.
-			all = append(all, kind.Resource{
-				Name: ARN(where, "kms", "key/"+kind.AnyText),
-				Only: kind.Condition{Operator: "ForAnyValue:StringEquals", Key: "kms:ResourceAliases", Value: name},
-			})
+			all = append(all, keyWithAlias(where, name))
 		default:
 			all = append(all, Resources(ARN(where, "kms", "key/"+strings.TrimPrefix(name, "key/")))...)
 		}

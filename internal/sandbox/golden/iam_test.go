@@ -1,6 +1,8 @@
 package golden
 
 import (
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/trimtab-cloud/trimtab/apis/aws/iam/v1beta1"
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws/iam"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
@@ -60,6 +62,14 @@ func accessKey(r *recorder) {
 	newUser(r).provision()
 	s := newResource(r, iam.AccessKey(), iam.NewAccessKeyClient(r.aws(sandbox.DefaultAccount)), "", v1beta1.AccessKeyParameters{UserName: "app"}).start()
 	s.edit("update", func(p *v1beta1.AccessKeyParameters) { p.Status = "Inactive" })
+	s.delete("delete")
+}
+
+func rolePolicy(r *recorder) {
+	newRole(r).provision()
+	s := newResource(r, iam.RolePolicy(), iam.NewRolePolicyClient(r.aws(sandbox.DefaultAccount)), "monitor:metrics",
+		v1beta1.RolePolicyParameters{RoleName: "monitor", Document: runtime.RawExtension{Raw: []byte(allow("logs:PutLogEvents"))}}).start()
+	s.edit("update", func(p *v1beta1.RolePolicyParameters) { p.Document.Raw = []byte(allow("logs:*")) })
 	s.delete("delete")
 }
 

@@ -81,10 +81,16 @@ func (s *Service) policiesOf(c sim.Call) [][]document {
 		return nil
 	case p == nil:
 		return [][]document{nil}
-	case p.Boundary == "":
-		return [][]document{s.managed(c, p.Attached...)}
 	}
-	return [][]document{s.managed(c, p.Attached...), s.managed(c, p.Boundary)}
+	own := s.managed(c, p.Attached...)
+	for _, inline := range p.Inline {
+		d, _ := parseDocument(inline.Document, false) // It was checked when it was stored.
+		own = append(own, d)
+	}
+	if p.Boundary == "" {
+		return [][]document{own}
+	}
+	return [][]document{own, s.managed(c, p.Boundary)}
 }
 
 func (s *Service) managed(c sim.Call, arns ...string) (documents []document) {

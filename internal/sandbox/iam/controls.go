@@ -17,6 +17,8 @@ type Inventory struct {
 	Roles, Users, Policies, Keys []string
 	// Attachments are a principal's ARN, a space and a policy's ARN.
 	Attachments []string
+	// Inline policies are a role's ARN, a space and the policy's name.
+	Inline []string
 }
 
 // Inventory returns what exists now.
@@ -27,6 +29,9 @@ func (s *Service) Inventory() (inv Inventory, err error) {
 				*arns = append(*arns, p.ARN)
 				for _, k := range p.Keys {
 					inv.Keys = append(inv.Keys, *k.AccessKeyId)
+				}
+				for _, inline := range p.Inline {
+					inv.Inline = append(inv.Inline, p.ARN+" "+inline.Name)
 				}
 				for _, arn := range p.Attached {
 					inv.Attachments = append(inv.Attachments, p.ARN+" "+arn)

@@ -61,8 +61,10 @@ func malformed(format string, args ...any) error {
 	return sim.Errorf(http.StatusBadRequest, "MalformedPolicyDocument", format, args...)
 }
 
-// parseDocument reads a trust policy, which has principals, or an identity policy, which has resources.
-func parseDocument(text string, trust bool) (document, error) {
+func (s statement) hasPrincipal() bool { return len(s.Principal)+len(s.NotPrincipal) > 0 }
+
+// decodeDocument reads a policy of any type.
+func decodeDocument(text string) (document, error) {
 	var d document
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.DisallowUnknownFields()
@@ -70,23 +72,29 @@ func parseDocument(text string, trust bool) (document, error) {
 		return d, malformed("Syntax errors in policy.")
 	}
 	for _, s := range d.Statements {
-		hasPrincipal, hasResource := len(s.Principal)+len(s.NotPrincipal) > 0, len(s.Resource)+len(s.NotResource) > 0
-		switch {
-		case s.Effect != "Allow" && s.Effect != "Deny", len(s.Action)+len(s.NotAction) == 0:
+		if (s.Effect != "Allow" && s.Effect != "Deny") || len(s.Action)+len(s.NotAction) == 0 {
 			return d, malformed("Each statement needs an Effect of Allow or Deny, and an Action.")
-		case hasPrincipal != trust, hasResource == trust:
+		}
+	}
+	return d, nil
+}
+
+// parseDocument reads a trust policy, which has principals, or an identity policy, which has resources.
+func parseDocument(text string, trust bool) (document, error) {
+	d, err := decodeDocument(text)
+	if err != nil {
+		return d, err
+	}
+	for _, s := range d.Statements {
+		if hasResource := len(s.Resource)+len(s.NotResource) > 0; s.hasPrincipal() != trust || hasResource == trust {
 			return d, malformed("A trust policy has a Principal and no Resource; any other policy has the opposite.")
 		}
 	}
 	return d, nil
 }
 
-// trustPolicy checks a role's trust policy and returns it as IAM rewrites it.
-func (s *Service) trustPolicy(c sim.Caller, text string) (string, error) {
-	d, err := parseDocument(text, true)
-	if err != nil {
-		return "", err
-	}
+// resolvePrincipals spells each account as its root. It returns the first role or user of the caller's account that is not known yet.
+func (s *Service) resolvePrincipals(c sim.Caller, d document) (unknown string) {
 	for _, st := range d.Statements {
 		for i, name := range st.Principal["AWS"] {
 			if accountPattern.MatchString(name) {
@@ -97,10 +105,22 @@ func (s *Service) trustPolicy(c sim.Caller, text string) (string, error) {
 					continue
 				}
 				if p := t.Get(c.Account, baseName(name)); p == nil || !s.world.Reached(p.Usable) {
-					return "", malformed("Invalid principal in policy: %q", name)
+					return name
 				}
 			}
 		}
+	}
+	return ""
+}
+
+// trustPolicy checks a role's trust policy and returns it as IAM rewrites it.
+func (s *Service) trustPolicy(c sim.Caller, text string) (string, error) {
+	d, err := parseDocument(text, true)
+	if err != nil {
+		return "", err
+	}
+	if name := s.resolvePrincipals(c, d); name != "" {
+		return "", malformed("Invalid principal in policy: %q", name)
 	}
 	if s.world.Awkward() {
 		d.respell()
@@ -133,7 +153,7 @@ func (d *document) respell() {
 	}
 }
 
-// shownPolicy is a managed policy's document as a read returns it.
+// shownPolicy is a managed or an inline policy's document as a read returns it.
 func (s *Service) shownPolicy(text string) *string {
 	if d, err := parseDocument(text, false); err == nil && s.world.Awkward() {
 		d.respell()

@@ -63,7 +63,7 @@ func (s statement) reaches(check sim.Check, variables bool) bool {
 	return true
 }
 
-// holds evaluates the string and ARN operators, on keys that have one value. Any other operator is false.
+// holds evaluates Bool and the string and ARN operators, on keys that have one value. Any other operator is false.
 func holds(operator string, values []json.RawMessage, got string, present, variables bool) bool {
 	operator, ifExists := strings.CutSuffix(operator, "IfExists")
 	operator, forAll := strings.CutPrefix(operator, "ForAllValues:")
@@ -74,6 +74,8 @@ func holds(operator string, values []json.RawMessage, got string, present, varia
 	}
 	var test func(pattern string) bool
 	switch strings.Replace(operator, "Not", "", 1) {
+	case "Bool":
+		return slices.ContainsFunc(values, func(raw json.RawMessage) bool { return strings.Trim(string(raw), `"`) == got })
 	case "StringEquals":
 		test = func(pattern string) bool { return match(tokens(pattern, false, variables), []rune(got)) }
 	case "StringLike":

@@ -31,6 +31,8 @@ type principal struct {
 	Description *string
 	MaxSession  int32
 	LastUsed    types.RoleLastUsed
+	// Inline are its inline policies, sorted by key.
+	Inline []inlinePolicy `json:",omitempty"`
 	// Named is when reads begin to show its ARN.
 	Named time.Time `json:",omitzero"`
 
@@ -104,6 +106,8 @@ func (s *Service) remove(t principals, r *sim.Request, name *string) error {
 		return err
 	case len(p.Attached) > 0, s.world.Awkward() && !s.world.Reached(p.Detached):
 		return conflict("DeleteConflict", "Cannot delete entity, must detach all policies first.")
+	case len(p.Inline) > 0:
+		return conflict("DeleteConflict", "Cannot delete entity, must delete policies first.")
 	case len(p.Keys) > 0:
 		return conflict("DeleteConflict", "Cannot delete entity, must delete access keys first.")
 	}

@@ -1,4 +1,4 @@
-// Package iam simulates AWS IAM and STS: roles, users, managed policies, access
+// Package iam simulates AWS IAM and STS: roles, users, managed and inline policies, access
 // keys and role sessions.
 package iam
 
@@ -57,6 +57,7 @@ func New(w *sim.World) *Service {
 	s.handleUsers()
 	s.handleKeys()
 	s.handlePolicies()
+	s.handleInlinePolicies()
 	s.handleSessions()
 	s.handleUnserved()
 	return s

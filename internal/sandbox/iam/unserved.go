@@ -10,12 +10,9 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
 
-// handleUnserved lists a role's inline policies and instance profiles, and a user's groups.
+// handleUnserved lists a role's instance profiles and a user's groups.
 // The sandbox cannot make any, but clients ask when they read or delete a principal.
 func (s *Service) handleUnserved() {
-	query.Handle(&s.API, func(r *sim.Request, in *sdk.ListRolePoliciesInput) (*sdk.ListRolePoliciesOutput, error) {
-		return &sdk.ListRolePoliciesOutput{PolicyNames: []string{}}, s.roles.checkListing(r, in.RoleName, in.Marker, in.MaxItems)
-	})
 	query.Handle(&s.API, func(r *sim.Request, in *sdk.ListInstanceProfilesForRoleInput) (*sdk.ListInstanceProfilesForRoleOutput, error) {
 		return &sdk.ListInstanceProfilesForRoleOutput{InstanceProfiles: []types.InstanceProfile{}}, s.roles.checkListing(r, in.RoleName, in.Marker, in.MaxItems)
 	})

@@ -167,6 +167,7 @@ func (s *Service) deleteAlone(r *sim.Request, m *instance, in *sdk.DeleteDBInsta
 			return nil, err
 		}
 	}
+	s.retainBackups(m.Owner, in.DeleteAutomatedBackups, m.DB.DbiResourceId, m.DB.BackupRetentionPeriod, retainedBackup{Name: m.id(), Key: m.DB.KmsKeyId})
 	m.Stale.lagBehind(s, s.showAlone(m))
 	m.Phase = s.enterLate(deleting)
 	s.putInstance(m)

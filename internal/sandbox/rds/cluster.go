@@ -398,6 +398,7 @@ func (s *Service) deleteCluster(r *sim.Request, in *sdk.DeleteDBClusterInput) (*
 			return nil, err
 		}
 	}
+	s.retainBackups(c.Owner, in.DeleteAutomatedBackups, c.DB.DbClusterResourceId, c.DB.BackupRetentionPeriod, retainedBackup{Name: c.id(), OfCluster: true, Key: c.DB.KmsKeyId})
 	c.Stale.lagBehind(s, s.showCluster(c))
 	s.moveAll(c, s.enterLate(deleting))
 	return &sdk.DeleteDBClusterOutput{DBCluster: s.showCluster(c)}, nil

@@ -3,6 +3,7 @@
 package rds
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"net/url"
@@ -27,6 +28,7 @@ type Service struct {
 	world   *sim.World
 	secrets *secrets.Service
 	roles   Roles
+	keys    Keys
 	events  *sim.Table[types.Event]
 	// held says, by the end of its ARN, until when a group counts as used by something that has gone.
 	held           *sim.Table[time.Time]
@@ -38,6 +40,7 @@ type Service struct {
 	instanceGroups parameterGroups
 	// instanceSnapshots are those of stand-alone instances.
 	instanceSnapshots resource[instanceSnapshot]
+	retained          *sim.Table[retainedBackup]
 	// tagged finds a resource's tags, by the type in its ARN.
 	tagged map[string]tagFinder
 
@@ -49,11 +52,12 @@ type Service struct {
 }
 
 // New adds RDS to a world. The master passwords that it manages go to store.
-func New(w *sim.World, store *secrets.Service, roles Roles) *Service {
+func New(w *sim.World, store *secrets.Service, roles Roles, keys Keys) *Service {
 	s := &Service{
 		world:     w,
 		secrets:   store,
 		roles:     roles,
+		keys:      keys,
 		held:      sim.NewTable[time.Time](w, "rds/held-groups"),
 		events:    sim.NewTable[types.Event](w, "rds/events"),
 		clusters:  sim.NewTable[cluster](w, "rds/clusters"),
@@ -71,6 +75,7 @@ func New(w *sim.World, store *secrets.Service, roles Roles) *Service {
 	s.handleInstances()
 	s.handleStandAlones()
 	s.handleSnapshots()
+	s.handleBackups()
 	s.handleSubnetGroups()
 	s.handleClusterParameterGroups()
 	s.handleParameterGroups()
@@ -116,7 +121,7 @@ func (s *Service) admit(r *sim.Request) error {
 			return slices.Contains(s.ignored, field)
 		})
 	}
-	return s.checkRoles(r)
+	return cmp.Or(s.checkRoles(r), s.checkKeys(r))
 }
 
 func refused(code, format string, args ...any) error {

@@ -68,7 +68,7 @@ func (c Caller) KeyChecks(key, via string, actions ...string) (checks []Check) {
 	case key == "" || strings.HasPrefix(name, "alias/aws/"):
 		return nil
 	case strings.HasPrefix(name, "alias/"):
-		// The sandbox has no KMS, so the key behind an alias gets a made-up id.
+		// KMS need not hold the alias, so its key gets a made-up id.
 		context["kms:resourcealiases"], name = name, fmt.Sprintf("%x", sha256.Sum256([]byte(name)))[:32]
 	}
 	for _, action := range actions {

@@ -1,12 +1,26 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // AssociatedRole is an IAM role that the database may use.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.roleARN) || has(self.roleARNRef) || has(self.roleARNSelector)",message="set roleARN, roleARNRef or roleARNSelector"
 type AssociatedRole struct {
 	// RoleARN is the role.
+	// +optional
 	// +kubebuilder:validation:MinLength=1
-	RoleARN string `json:"roleARN" field:"key"`
+	RoleARN string `json:"roleARN,omitempty" field:"key" ref:"Role.iam.aws.crossplane.io,from=status.atProvider.arn"`
+
+	// RoleARNRef names the Role that gives roleARN.
+	// +optional
+	RoleARNRef *xpv2.Reference `json:"roleARNRef,omitempty" field:"local"`
+
+	// RoleARNSelector selects that object by label.
+	// +optional
+	RoleARNSelector *xpv2.Selector `json:"roleARNSelector,omitempty" field:"local"`
 
 	// FeatureName is what it is used for, such as s3Import or Lambda. PostgreSQL needs it.
 	// +optional

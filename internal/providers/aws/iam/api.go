@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"net/url"
 	"regexp"
 	"strings"
 	"time"
@@ -131,4 +132,10 @@ func timeOf(t *time.Time) *metav1.Time {
 		return nil
 	}
 	return new(metav1.NewTime(*t).Rfc3339Copy())
+}
+
+// decodeDocument undoes the percent-encoding in which IAM returns a document.
+func decodeDocument(encoded *string) (string, error) {
+	text, err := url.PathUnescape(sdk.ToString(encoded))
+	return text, aws.Wrap(err, "decode the policy document")
 }

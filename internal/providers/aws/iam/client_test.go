@@ -196,3 +196,7 @@ func TestTwoRunsMakeOneKeyThoughReadsLag(t *testing.T) {
 		t.Errorf("got %v, and %d keys", err, cloud.Calls("CreateAccessKey"))
 	}
 }
+
+func policyOf(statements string) string {
+	return `{"Version": "2012-10-17", "Statement": ` + statements + `}`
+}

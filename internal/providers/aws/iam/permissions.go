@@ -33,7 +33,7 @@ func rolePermissions() kind.Permissions[roleSpec] {
 				For: kind.ToUpdate, Actions: []string{"iam:DeleteRolePermissionsBoundary"}, When: withBoundary + " empty",
 				On: kind.If(func(p roleSpec) bool { return isEmpty(p.PermissionsBoundary) }, role),
 			},
-			{For: kind.ToDelete, Actions: []string{"iam:DeleteRole", "iam:ListAttachedRolePolicies"}, On: role},
+			{For: kind.ToDelete, Actions: []string{"iam:DeleteRole", "iam:ListAttachedRolePolicies", "iam:ListRolePolicies"}, On: role},
 			{For: kind.ToWrite, Actions: []string{"iam:TagRole", "iam:UntagRole"}, On: role},
 		},
 	}
@@ -95,6 +95,19 @@ func keyPermissions() kind.Permissions[keySpec] {
 		},
 		// A create replaces a key whose secret was lost.
 		{For: kind.ToCreate | kind.ToDelete, Actions: []string{"iam:DeleteAccessKey", "iam:TagUser", "iam:UntagUser"}, On: user},
+	}}
+}
+
+func inlinePermissions() kind.Permissions[inlineSpec] {
+	role := func(s kind.Subject[inlineSpec]) []kind.Resource {
+		name, _ := splitInline(s.ID)
+		return aws.Principals(s.At, "role", cmp.Or(name, s.Want.RoleName, kind.AnyText))
+	}
+	return kind.Permissions[inlineSpec]{Rules: []kind.Rule[inlineSpec]{
+		{For: kind.ToPlan | kind.ToList, Actions: []string{"iam:GetRole", "iam:GetRolePolicy"}, On: role},
+		{For: kind.ToList, Actions: []string{"iam:ListRolePolicies", "iam:ListRoles"}, On: kind.Everything[inlineSpec]},
+		{For: kind.ToCreate | kind.ToUpdate, Actions: []string{"iam:PutRolePolicy"}, On: role},
+		{For: kind.ToDelete, Actions: []string{"iam:DeleteRolePolicy"}, On: role},
 	}}
 }
 

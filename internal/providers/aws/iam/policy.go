@@ -18,6 +18,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis/aws/iam/v1beta1"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws/document"
 )
 
 // maxVersions is IAM's limit for one policy.
@@ -38,7 +39,7 @@ func Policy() kind.Definition[policySpec, policyStatus] {
 			if id != "" && !policyARN.MatchString(id) {
 				return fmt.Errorf("the external name of a Policy is its ARN, not %q: give the ARN or remove the annotation", id)
 			}
-			return checkDocument("document", want.Document)
+			return document.Check("document", want.Document)
 		},
 		CheckNewID: func(id string, want policySpec) error {
 			if id != "" && !strings.EqualFold(path.Base(id), want.Name) {
@@ -48,7 +49,7 @@ func Policy() kind.Definition[policySpec, policyStatus] {
 		},
 		Alias: func(_ string, want policySpec) string { return strings.ToLower(want.Name) },
 		Respell: func(want, have policySpec) policySpec {
-			have.Document, have.Description = respellDocument(want.Document, have.Document), respellEmpty(want.Description, have.Description)
+			have.Document, have.Description = document.Respell(want.Document, have.Document), respellEmpty(want.Description, have.Description)
 			return have
 		},
 		CostlyList:  true,
@@ -115,7 +116,7 @@ func (c policyClient) arns(ctx context.Context) ([]string, error) {
 func (c policyClient) Create(ctx context.Context, r policyRequest) (kind.Result, error) {
 	want := r.Want
 	out, err := c.api.CreatePolicy(ctx, &iam.CreatePolicyInput{
-		PolicyName: &want.Name, PolicyDocument: sendable(want.Document), Description: want.Description, Path: want.Path,
+		PolicyName: &want.Name, PolicyDocument: document.Sendable(want.Document), Description: want.Description, Path: want.Path,
 		Tags: tagType.Marked(want.Tags, r.Mark),
 	})
 	if err != nil {
@@ -130,7 +131,7 @@ func (c policyClient) Update(ctx context.Context, _ policyRequest, have policyRe
 		if err := c.prune(ctx, have.ID, maxVersions-2); err != nil {
 			return kind.Result{}, err
 		}
-		in := &iam.CreatePolicyVersionInput{PolicyArn: &have.ID, PolicyDocument: sendable(delta.Set.Document), SetAsDefault: true}
+		in := &iam.CreatePolicyVersionInput{PolicyArn: &have.ID, PolicyDocument: document.Sendable(delta.Set.Document), SetAsDefault: true}
 		if _, err := c.api.CreatePolicyVersion(ctx, in); err != nil {
 			return kind.Result{}, aws.Wrap(err, "add a version to the policy")
 		}

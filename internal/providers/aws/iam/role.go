@@ -13,6 +13,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis/aws/iam/v1beta1"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws/document"
 )
 
 type (
@@ -27,7 +28,7 @@ func Role() kind.Definition[roleSpec, roleStatus] {
 	return kind.Definition[roleSpec, roleStatus]{
 		UngroupedMark: true,
 		Validate: func(id string, want roleSpec) error {
-			return cmp.Or(checkName("role", id), checkDocument("assumeRolePolicyDocument", want.AssumeRolePolicyDocument),
+			return cmp.Or(checkName("role", id), document.Check("assumeRolePolicyDocument", want.AssumeRolePolicyDocument),
 				checkBoundary(want.PermissionsBoundary), checkTags(want.Tags))
 		},
 		CheckCreate: func(want roleSpec) error {
@@ -37,7 +38,7 @@ func Role() kind.Definition[roleSpec, roleStatus] {
 			return nil
 		},
 		Respell: func(want, have roleSpec) roleSpec {
-			have.AssumeRolePolicyDocument = respellDocument(want.AssumeRolePolicyDocument, have.AssumeRolePolicyDocument)
+			have.AssumeRolePolicyDocument = document.Respell(want.AssumeRolePolicyDocument, have.AssumeRolePolicyDocument)
 			have.Description = respellEmpty(want.Description, have.Description)
 			have.PermissionsBoundary = respellEmpty(want.PermissionsBoundary, have.PermissionsBoundary)
 			return have
@@ -107,7 +108,7 @@ func (c roleClient) names(ctx context.Context) ([]string, error) {
 func (c roleClient) Create(ctx context.Context, r roleRequest) (kind.Result, error) {
 	want := r.Want
 	_, err := c.api.CreateRole(ctx, &iam.CreateRoleInput{
-		RoleName: &r.ID, AssumeRolePolicyDocument: sendable(want.AssumeRolePolicyDocument), Description: want.Description,
+		RoleName: &r.ID, AssumeRolePolicyDocument: document.Sendable(want.AssumeRolePolicyDocument), Description: want.Description,
 		MaxSessionDuration: want.MaxSessionDuration, Path: want.Path, PermissionsBoundary: nonEmpty(want.PermissionsBoundary),
 		Tags: tagType.Marked(want.Tags, r.Mark),
 	})
@@ -121,7 +122,7 @@ func (c roleClient) Update(ctx context.Context, r roleRequest, have roleRemote, 
 		return kind.Result{}, aws.Wrap(err, "set the permissions boundary")
 	}
 	if text := set.AssumeRolePolicyDocument; text != "" {
-		if _, err := c.api.UpdateAssumeRolePolicy(ctx, &iam.UpdateAssumeRolePolicyInput{RoleName: &r.ID, PolicyDocument: sendable(text)}); err != nil {
+		if _, err := c.api.UpdateAssumeRolePolicy(ctx, &iam.UpdateAssumeRolePolicyInput{RoleName: &r.ID, PolicyDocument: document.Sendable(text)}); err != nil {
 			return kind.Result{}, aws.Wrap(err, "update the trust policy")
 		}
 	}
@@ -170,8 +171,12 @@ func (c roleClient) tagger(name string) aws.Tagger {
 func (c roleClient) Delete(ctx context.Context, r roleRequest, _ roleRemote) (kind.Result, error) {
 	_, err := c.api.DeleteRole(ctx, &iam.DeleteRoleInput{RoleName: &r.ID})
 	if aws.HasCode(err, codeConflict) {
-		if arns, _ := c.attached(ctx, r.ID); len(arns) > 0 { // Failing that, IAM's own words will do.
+		// If these fail, IAM's own words will do.
+		if arns, _ := c.attached(ctx, r.ID); len(arns) > 0 {
 			return kind.Result{}, kind.Blocked.Errorf("the role still has policies attached: detach %s", strings.Join(arns, ", "))
+		}
+		if names, _ := c.inline(ctx, r.ID); len(names) > 0 {
+			return kind.Result{}, kind.Blocked.Errorf("the role still has inline policies: delete %s", strings.Join(names, ", "))
 		}
 	}
 	return kind.Result{}, missing(err, "delete role %q", r.ID)
@@ -186,6 +191,12 @@ func (c roleClient) attached(ctx context.Context, name string) ([]string, error)
 	arns, err := aws.Collect(ctx, iam.NewListAttachedRolePoliciesPaginator(c.api, &iam.ListAttachedRolePoliciesInput{RoleName: &name}),
 		func(p *iam.ListAttachedRolePoliciesOutput) []string { return policyARNs(p.AttachedPolicies) })
 	return arns, missing(err, "list the policies of role %q", name)
+}
+
+func (c roleClient) inline(ctx context.Context, name string) ([]string, error) {
+	names, err := aws.Collect(ctx, iam.NewListRolePoliciesPaginator(c.api, &iam.ListRolePoliciesInput{RoleName: &name}),
+		func(p *iam.ListRolePoliciesOutput) []string { return p.PolicyNames })
+	return names, missing(err, "list the inline policies of role %q", name)
 }
 
 func (c roleClient) attach(ctx context.Context, name, arn string) error {

@@ -29,6 +29,7 @@ func AddToScheme(s *runtime.Scheme) error {
 	s.AddKnownTypes(GroupVersion, &UserPolicyAttachment{}, &UserPolicyAttachmentList{})
 	s.AddKnownTypes(GroupVersion, &Policy{}, &PolicyList{})
 	s.AddKnownTypes(GroupVersion, &Role{}, &RoleList{})
+	s.AddKnownTypes(GroupVersion, &RolePolicy{}, &RolePolicyList{})
 	s.AddKnownTypes(GroupVersion, &User{}, &UserList{})
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil
@@ -505,6 +506,98 @@ func (m *Role) SameSpec(other common.Managed) bool {
 }
 
 func (l *RoleList) GetItems() []resource.Managed {
+	items := make([]resource.Managed, len(l.Items))
+	for i := range l.Items {
+		items[i] = &l.Items[i]
+	}
+	return items
+}
+
+// RolePolicySpec is the wanted state.
+// +kubebuilder:validation:XValidation:rule="!has(self.publishProviderConfigTo)",fieldPath=".publishProviderConfigTo",reason=FieldValueForbidden,message="publishProviderConfigTo does not apply to RolePolicy, which gives no credentials: remove it"
+type RolePolicySpec struct {
+	xpv2.ManagedResourceSpec `json:",inline"`
+	common.Publishing        `json:",inline"`
+
+	// ForProvider is what the cloud should hold. A field that is left out is not managed.
+	ForProvider source.RolePolicyParameters `json:"forProvider"`
+}
+
+// RolePolicyStatus is the observed state.
+type RolePolicyStatus struct {
+	common.Status `json:",inline"`
+
+	// AtProvider is what the cloud reports.
+	AtProvider source.RolePolicyObservation `json:"atProvider,omitzero"`
+}
+
+// RolePolicy describes an inline policy, which is part of one role. The external name is the policy's name, and defaults to the object's. It may also be the role's name, a colon and the policy's.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:path=rolepolicies,scope=Namespaced,categories=crossplane;managed;aws;trimtab
+// +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
+// +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
+// +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"
+// +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
+type RolePolicy struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   RolePolicySpec   `json:"spec"`
+	Status RolePolicyStatus `json:"status,omitzero"`
+}
+
+// RolePolicyList is a list of RolePolicy objects.
+// +kubebuilder:object:root=true
+type RolePolicyList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []RolePolicy `json:"items"`
+}
+
+var (
+	_ resource.ModernManaged                                                  = (*RolePolicy)(nil)
+	_ common.Typed[source.RolePolicyParameters, source.RolePolicyObservation] = (*RolePolicy)(nil)
+	_ resource.ManagedList                                                    = (*RolePolicyList)(nil)
+)
+
+func (m *RolePolicy) GetForProvider() *source.RolePolicyParameters { return &m.Spec.ForProvider }
+func (m *RolePolicy) GetAtProvider() *source.RolePolicyObservation { return &m.Status.AtProvider }
+func (m *RolePolicy) GetPublishing() *common.Publishing            { return &m.Spec.Publishing }
+func (m *RolePolicy) GetStatus() *common.Status                    { return &m.Status.Status }
+func (m *RolePolicy) Parameters() any                              { return &m.Spec.ForProvider }
+func (m *RolePolicy) CopyStatusFrom(other common.Managed)          { m.Status = other.(*RolePolicy).Status }
+func (m *RolePolicy) Assign(from common.Managed)                   { *m = *from.(*RolePolicy) }
+func (m *RolePolicy) GetCondition(t xpv2.ConditionType) xpv2.Condition {
+	return m.Status.GetCondition(t)
+}
+func (m *RolePolicy) SetConditions(c ...xpv2.Condition)   { m.Status.SetConditions(c...) }
+func (m *RolePolicy) GetLastHandledReconcileAt() string   { return m.Status.LastHandledReconcileAt }
+func (m *RolePolicy) SetLastHandledReconcileAt(at string) { m.Status.LastHandledReconcileAt = at }
+func (m *RolePolicy) GetManagementPolicies() xpv2.ManagementPolicies {
+	return m.Spec.ManagementPolicies
+}
+func (m *RolePolicy) SetManagementPolicies(p xpv2.ManagementPolicies) { m.Spec.ManagementPolicies = p }
+func (m *RolePolicy) GetProviderConfigReference() *xpv2.ProviderConfigReference {
+	return m.Spec.ProviderConfigReference
+}
+func (m *RolePolicy) SetProviderConfigReference(r *xpv2.ProviderConfigReference) {
+	m.Spec.ProviderConfigReference = r
+}
+func (m *RolePolicy) GetWriteConnectionSecretToReference() *xpv2.LocalSecretReference {
+	return m.Spec.WriteConnectionSecretToReference
+}
+func (m *RolePolicy) SetWriteConnectionSecretToReference(r *xpv2.LocalSecretReference) {
+	m.Spec.WriteConnectionSecretToReference = r
+}
+
+func (m *RolePolicy) SameSpec(other common.Managed) bool {
+	o, same := other.(*RolePolicy)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
+}
+
+func (l *RolePolicyList) GetItems() []resource.Managed {
 	items := make([]resource.Managed, len(l.Items))
 	for i := range l.Items {
 		items[i] = &l.Items[i]

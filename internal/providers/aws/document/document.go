@@ -1,4 +1,5 @@
-package iam
+// Package document reads the policy language that IAM and KMS share, and compares policies by meaning.
+package document
 
 import (
 	"bytes"
@@ -6,12 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
-
-	sdk "github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/trimtab-cloud/trimtab/internal/charset"
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
@@ -69,23 +67,23 @@ func decodeStrictly[T any](data []byte, into *T) error {
 	return decoder.Decode(into)
 }
 
-// sendable drops what IAM refuses around a document. A byte order mark gets here when
+// Sendable drops what IAM refuses around a document. A byte order mark gets here when
 // a template, such as Helm's .Files.Get, pastes a policy file into the manifest.
-func sendable(text string) *string { return new(strings.TrimSpace(charset.String(text))) }
+func Sendable(text string) *string { return new(strings.TrimSpace(charset.String(text))) }
 
-func parseDocument(text string) (d document, err error) {
-	data := []byte(*sendable(text))
+func parse(text string) (d document, err error) {
+	data := []byte(*Sendable(text))
 	if err := json.Unmarshal(data, new(json.RawMessage)); err != nil {
 		return d, err
 	}
 	return d, decodeStrictly(data, &d)
 }
 
-// checkDocument refuses what cannot be compared. The rest of the grammar is IAM's to judge.
-func checkDocument(field, text string) error {
-	d, err := parseDocument(text)
+// Check refuses what cannot be compared. The rest of the grammar is IAM's to judge.
+func Check(field, text string) error {
+	d, err := parse(text)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		line := 1 + strings.Count((*sendable(text))[:syntax.Offset], "\n")
+		line := 1 + strings.Count((*Sendable(text))[:syntax.Offset], "\n")
 		return fmt.Errorf("spec.forProvider.%s is not valid JSON, at its line %d: %w", field, line, err)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
@@ -97,16 +95,10 @@ func checkDocument(field, text string) error {
 	return aws.Wrap(err, "spec.forProvider.%s is not an IAM policy", field)
 }
 
-// decodeDocument undoes the percent-encoding in which IAM returns a document.
-func decodeDocument(encoded *string) (string, error) {
-	text, err := url.PathUnescape(sdk.ToString(encoded))
-	return text, aws.Wrap(err, "decode the policy document")
-}
-
-// respellDocument returns want if have means the same.
-func respellDocument(want, have string) string {
-	a, errA := parseDocument(want)
-	b, errB := parseDocument(have)
+// Respell returns want if have means the same.
+func Respell(want, have string) string {
+	a, errA := parse(want)
+	b, errB := parse(have)
 	if errA == nil && errB == nil && a.version() == b.version() && a.ID == b.ID && slices.Equal(a.meaning(), b.meaning()) {
 		return want
 	}

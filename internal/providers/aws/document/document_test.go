@@ -1,4 +1,4 @@
-package iam
+package document
 
 import (
 	"strings"
@@ -36,7 +36,7 @@ func TestDocumentsCompareByMeaning(t *testing.T) {
 		"a field we never saw": {`{"Action": "*"}`, `{"Action": "*", "Unless": "x"}`, false},
 	} {
 		want, have := policyOf(c.a), policyOf(c.b)
-		if same := respellDocument(want, have) == want; same != c.same {
+		if same := Respell(want, have) == want; same != c.same {
 			t.Errorf("%s: the same is %t, want %t", name, same, c.same)
 		}
 	}
@@ -45,7 +45,7 @@ func TestDocumentsCompareByMeaning(t *testing.T) {
 func TestAMissingVersionIsTheOlderOne(t *testing.T) {
 	const bare = `{"Statement": {"Action": "*"}}`
 	current := policyOf(`{"Action": "*"}`)
-	if respellDocument(bare, strings.Replace(current, "2012", "2008", 1)) != bare || respellDocument(bare, current) == bare {
+	if Respell(bare, strings.Replace(current, "2012", "2008", 1)) != bare || Respell(bare, current) == bare {
 		t.Error("a document without a Version must equal one of 2008-10-17, and no other")
 	}
 }
@@ -53,7 +53,7 @@ func TestAMissingVersionIsTheOlderOne(t *testing.T) {
 func TestDocumentAsAnEditorSavesItIsTheSame(t *testing.T) {
 	clean := policyOf(`{"Action": "*"}`)
 	saved := "\uFEFF\r\n" + strings.ReplaceAll(clean, ", ", ",\r\n") + "\r\n"
-	if err := checkDocument("document", saved); err != nil || respellDocument(saved, clean) != saved {
+	if err := Check("document", saved); err != nil || Respell(saved, clean) != saved {
 		t.Errorf("the saved form differs from the clean one; error: %v", err)
 	}
 }
@@ -67,7 +67,7 @@ func TestBadDocumentsAreExplained(t *testing.T) {
 		policyOf(`{"Actions": "*"}`):   `unknown field "Actions"`,
 		policyOf(`{"Principal": {"AWS": 123456789012}}`): "quote account ids",
 	} {
-		if err := checkDocument("document", text); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "spec.forProvider.document") {
+		if err := Check("document", text); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "spec.forProvider.document") {
 			t.Errorf("%s: got %v, want the field and %q", text, err, want)
 		}
 	}
