@@ -92,7 +92,7 @@ func (p *pass[P, O]) addresses(ctx context.Context) ([]address, error) {
 func (p *pass[P, O]) takeCensus(ctx context.Context, c *census) error {
 	home := p.cloud.location.Region
 	regions, gap := p.cloud.regions(ctx)
-	if gap = p.classify(gap); gap != nil {
+	if gap = p.classify(gap); gap != nil || !p.info.Regional {
 		regions = []string{home}
 	}
 	var mu sync.Mutex

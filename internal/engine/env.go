@@ -10,6 +10,7 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/credential"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/publish"
 )
@@ -140,12 +141,15 @@ type Memory struct {
 	watches int
 	// created is when the cloud accepted a create.
 	created time.Time
+	// attempt is a change of the password that takes several passes, and stage is where the present pass found it.
+	attempt staged
+	stage   credential.Step
 }
 
 // turnTo starts the counts afresh if the user has asked for something new.
 func (m *Memory) turnTo(mg common.Managed) {
 	if request := requestOf(mg); request != m.request {
-		*m = Memory{request: request}
+		*m = Memory{request: request, attempt: m.attempt}
 	}
 }
 

@@ -51,7 +51,7 @@ func (p *pass[P, O]) writeChanges() []string {
 	var prints []string
 	for _, c := range p.comparison.Changes {
 		if send := p.secrets.Send; c.Field.Secret && send != nil {
-			c.Want = send.ID
+			c.Want = send.ID + p.stagePrint()
 		}
 		prints = append(prints, kind.Fingerprint(c.Path, c.Have, c.Want))
 	}

@@ -57,6 +57,7 @@ func (p *pass[P, O]) examinePassword(ctx context.Context) (err error) {
 	if s.Send == nil {
 		return nil
 	}
+	p.memory.stage = p.nextStage()
 	field := schema.Field{Path: source.Path, Class: schema.Mutable, Secret: true}
 	p.comparison.Changes = append(p.comparison.Changes, schema.Change{Field: field, Path: field.Path, Have: kind.Redacted, Want: kind.Redacted})
 	if s.wish.Supplied != "" && (s.State == credential.Elsewhere || s.State == credential.Overtaken) {
@@ -124,8 +125,6 @@ func (p *pass[P, O]) planPassword(ctx context.Context, r credential.Record, shar
 	return plan, nil
 }
 
-func (p *pass[P, O]) sending(s kind.Send) bool { return p.running(s.Began) }
-
 // copiesOfPassword looks in the cache of the provider that came before, and in what the object has published.
 func (p *pass[P, O]) copiesOfPassword(ctx context.Context) (cached kind.Secret, published []kind.Secret, err error) {
 	if cache, has := takeover.PasswordCache(p.mg, p.info.Cluster.Kind, p.env.Namespace); has && p.remote.Mark.PasswordID == "" {
@@ -157,6 +156,9 @@ func (p *pass[P, O]) planFirstPassword() {
 
 // sendPassword makes an update that carries a password, in the steps of a credential.Attempt.
 func (p *pass[P, O]) sendPassword(ctx context.Context, marker kind.Marker[P, O]) (result kind.Result, failure error) {
+	if p.inStages() {
+		return p.sendInStages(ctx, marker)
+	}
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
 	a := credential.Begin(p.remote.Mark, *p.secrets.Send, kind.RandomID(), p.cloudTime(), p.sending)

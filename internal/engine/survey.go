@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"reflect"
@@ -106,6 +107,7 @@ func (k *typed[P, O]) Database(mg common.Managed) (kind.Database, bool) {
 func (k *typed[P, O]) toFound(like common.Managed, at kind.Location, remote kind.Remote[P, O]) Found {
 	mg := Copy(k.own(like))
 	*mg.GetForProvider(), *mg.GetAtProvider() = remote.Have, remote.Status
+	at.Region = cmp.Or(at.Region, k.schema.Region(remote.Have))
 	k.schema.SetRegion(mg.GetForProvider(), at.Region)
 	meta.SetExternalName(mg, remote.ID)
 	return Found{Object: mg, Mark: remote.Mark, Location: at, Phase: remote.Phase, Partial: remote.Covers != nil}

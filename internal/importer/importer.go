@@ -71,7 +71,15 @@ func (i item) String() string { return fmt.Sprintf("%s %q", i.kind.Info().Cluste
 // A key tells a resource or an object from those of every other kind, in any API group.
 type key struct{ kind, name string }
 
-func (i item) resourceKey() key { return key{i.kind.Info().MarkedAs, i.id()} }
+func (i item) resourceKey() key { return key{i.kind.Info().MarkedAs, i.place()} }
+
+// place tells apart the resources of one name that a list of all regions returns.
+func (i item) place() string {
+	if i.kind.Info().Regional || i.Location.Region == "" {
+		return i.id()
+	}
+	return i.Location.Region + "/" + i.id()
+}
 
 func (i item) objectKey() key { return key{i.kind.Info().MarkedAs, i.Object.GetName()} }
 
@@ -100,7 +108,7 @@ func Import(ctx context.Context, o Options) (Result, error) {
 		return Result{}, err
 	}
 	slices.SortFunc(items, func(a, b item) int {
-		return cmp.Or(cmp.Compare(a.String(), b.String()), cmp.Compare(a.kind.Info().MarkedAs, b.kind.Info().MarkedAs))
+		return cmp.Or(cmp.Compare(a.String(), b.String()), cmp.Compare(a.kind.Info().MarkedAs, b.kind.Info().MarkedAs), cmp.Compare(a.place(), b.place()))
 	})
 	items = slices.CompactFunc(items, func(a, b item) bool { return a.resourceKey() == b.resourceKey() })
 	name(items)

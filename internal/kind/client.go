@@ -40,7 +40,8 @@ type Client[P, O any] interface {
 
 // Marker is a Client whose resources have room for a mark of their own.
 type Marker[P, O any] interface {
-	// SetMark replaces the resource's mark, and changes nothing else.
+	// SetMark replaces the resource's mark, and changes nothing else. For a Follower
+	// with a password, it has to fail if the mark has been written since have was read.
 	SetMark(ctx context.Context, have Remote[P, O], m Mark) (Result, error)
 }
 

@@ -42,7 +42,9 @@ func (p *planner) searches(ctx context.Context) (searches []search) {
 		switch family := binding.FamilyOf(e.key.Group); {
 		case e.managed != nil:
 			configs.Insert(binding.ProviderConfigOf(family.Cloud, e.managed))
-			used.Insert(e.findings.Location.Region)
+			if e.kind.Info().Regional {
+				used.Insert(e.findings.Location.Region)
+			}
 		case e.key.Kind == binding.KindProviderConfig || e.key.Kind == binding.KindClusterProviderConfig:
 			configs.Insert(family.Key(e.key.Kind, e.key.Namespace, e.key.Name))
 		}
