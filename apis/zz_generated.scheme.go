@@ -6,6 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	awsdatabasev1beta1 "github.com/trimtab-cloud/trimtab/apis/aws/database/v1beta1"
+	awsec2v1alpha1 "github.com/trimtab-cloud/trimtab/apis/aws/ec2/v1alpha1"
+	awsec2v1beta1 "github.com/trimtab-cloud/trimtab/apis/aws/ec2/v1beta1"
 	awsiamv1beta1 "github.com/trimtab-cloud/trimtab/apis/aws/iam/v1beta1"
 	awskmsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/aws/kms/v1alpha1"
 	awsramv1alpha1 "github.com/trimtab-cloud/trimtab/apis/aws/ram/v1alpha1"
@@ -17,6 +19,8 @@ import (
 	gcpv1alpha1 "github.com/trimtab-cloud/trimtab/apis/gcp/v1alpha1"
 	gcpv1beta1 "github.com/trimtab-cloud/trimtab/apis/gcp/v1beta1"
 	namespacedawsdatabasev1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/database/v1beta1"
+	namespacedawsec2v1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/ec2/v1alpha1"
+	namespacedawsec2v1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/ec2/v1beta1"
 	namespacedawsiamv1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/iam/v1beta1"
 	namespacedawskmsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/kms/v1alpha1"
 	namespacedawsramv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/ram/v1alpha1"
@@ -32,6 +36,8 @@ import (
 func groups() runtime.SchemeBuilder {
 	var b runtime.SchemeBuilder
 	b.Register(awsdatabasev1beta1.AddToScheme)
+	b.Register(awsec2v1alpha1.AddToScheme)
+	b.Register(awsec2v1beta1.AddToScheme)
 	b.Register(awsiamv1beta1.AddToScheme)
 	b.Register(awskmsv1alpha1.AddToScheme)
 	b.Register(awsramv1alpha1.AddToScheme)
@@ -43,6 +49,8 @@ func groups() runtime.SchemeBuilder {
 	b.Register(gcpv1alpha1.AddToScheme)
 	b.Register(gcpv1beta1.AddToScheme)
 	b.Register(namespacedawsdatabasev1beta1.AddToScheme)
+	b.Register(namespacedawsec2v1alpha1.AddToScheme)
+	b.Register(namespacedawsec2v1beta1.AddToScheme)
 	b.Register(namespacedawsiamv1beta1.AddToScheme)
 	b.Register(namespacedawskmsv1alpha1.AddToScheme)
 	b.Register(namespacedawsramv1alpha1.AddToScheme)
