@@ -15,6 +15,7 @@ import (
 	awsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/aws/v1alpha1"
 	awsv1beta1 "github.com/trimtab-cloud/trimtab/apis/aws/v1beta1"
 	gcpcomputev1beta1 "github.com/trimtab-cloud/trimtab/apis/gcp/compute/v1beta1"
+	gcpdatabasev1beta1 "github.com/trimtab-cloud/trimtab/apis/gcp/database/v1beta1"
 	gcpservicenetworkingv1beta1 "github.com/trimtab-cloud/trimtab/apis/gcp/servicenetworking/v1beta1"
 	gcpv1alpha1 "github.com/trimtab-cloud/trimtab/apis/gcp/v1alpha1"
 	gcpv1beta1 "github.com/trimtab-cloud/trimtab/apis/gcp/v1beta1"
@@ -28,6 +29,7 @@ import (
 	namespacedawsv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/v1alpha1"
 	namespacedawsv1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/aws/v1beta1"
 	namespacedgcpcomputev1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/gcp/compute/v1beta1"
+	namespacedgcpdatabasev1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/gcp/database/v1beta1"
 	namespacedgcpservicenetworkingv1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/gcp/servicenetworking/v1beta1"
 	namespacedgcpv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/gcp/v1alpha1"
 	namespacedgcpv1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/gcp/v1beta1"
@@ -45,6 +47,7 @@ func groups() runtime.SchemeBuilder {
 	b.Register(awsv1alpha1.AddToScheme)
 	b.Register(awsv1beta1.AddToScheme)
 	b.Register(gcpcomputev1beta1.AddToScheme)
+	b.Register(gcpdatabasev1beta1.AddToScheme)
 	b.Register(gcpservicenetworkingv1beta1.AddToScheme)
 	b.Register(gcpv1alpha1.AddToScheme)
 	b.Register(gcpv1beta1.AddToScheme)
@@ -58,6 +61,7 @@ func groups() runtime.SchemeBuilder {
 	b.Register(namespacedawsv1alpha1.AddToScheme)
 	b.Register(namespacedawsv1beta1.AddToScheme)
 	b.Register(namespacedgcpcomputev1beta1.AddToScheme)
+	b.Register(namespacedgcpdatabasev1beta1.AddToScheme)
 	b.Register(namespacedgcpservicenetworkingv1beta1.AddToScheme)
 	b.Register(namespacedgcpv1alpha1.AddToScheme)
 	b.Register(namespacedgcpv1beta1.AddToScheme)

@@ -65,7 +65,7 @@ type Info struct {
 	MarkedAs string
 	// Permissions are all that some spec of the kind can need.
 	Permissions []kind.Permission
-	// Regional says that the spec has a region.
+	// Regional says that the spec has a region, and that each region has a list of its own.
 	Regional bool
 	// CloudNamed says that the cloud chooses the external name.
 	CloudNamed bool
@@ -114,7 +114,7 @@ func newTyped[P, O any](cloud Cloud, def kind.Definition[P, O], sample kind.Clie
 		k.info.MarkedAs = k.info.Cluster.Kind
 	}
 	for _, f := range k.info.Fields {
-		k.info.Regional = k.info.Regional || f.Class == schema.Region
+		k.info.Regional = k.info.Regional || (f.Class == schema.Region && !def.ListSpansRegions)
 	}
 	return k
 }

@@ -77,7 +77,7 @@ func (p *pass[P, O]) rewritesMark() bool {
 	if _, settable := p.cloud.Client.(kind.Marker[P, O]); !settable || !p.ours() || !p.mark.Marked() || p.mark.Equal(p.remote.Mark) {
 		return false
 	}
-	if p.remote.Phase == kind.Scheduled {
+	if p.remote.Phase == kind.Scheduled || p.remote.MarkWaits {
 		return false
 	}
 	if len(p.comparison.Changes) > 0 {

@@ -25,6 +25,8 @@ type Traits struct {
 	// Grants names the identity that the resource gives rights to, and ActsAs
 	// the one that a config published by the object signs in as.
 	Grants, ActsAs string
+	// Provides and ReliesOn are as in kind.Definition.
+	Provides, ReliesOn string
 	// Protects says that the spec asks the cloud to refuse a deletion.
 	Protects bool
 	// DestroysData says that a deletion would take data along, and keep no snapshot.
@@ -47,9 +49,22 @@ func (k *typed[P, O]) Traits(mg common.Managed) Traits {
 	if k.def.ActsAs != nil {
 		t.ActsAs = k.def.ActsAs(t.ID, want)
 	}
+	t.Provides, t.ReliesOn = k.implied(mg, k.def.Provides), k.implied(mg, k.def.ReliesOn)
 	t.Protects = k.def.Protects != nil && k.def.Protects(want)
 	t.DestroysData = k.def.FinalSnapshot != nil && !k.takesSnapshot(want)
 	return t
+}
+
+// implied also works before the references are resolved, for objects that refer to the same target.
+func (k *typed[P, O]) implied(mg common.Managed, name func(P, kind.Location) string) string {
+	if name == nil {
+		return ""
+	}
+	want := *k.own(mg).GetForProvider()
+	binding.StandIn(mg, k.info.Links, &want)
+	at := recordedLocation(mg)
+	at.Account = cmp.Or(at.Account, binding.ProviderConfigOf(string(k.info.Cloud), mg).String())
+	return name(want, at)
 }
 
 func (k *typed[P, O]) Declared(stored common.Managed) string {

@@ -26,8 +26,6 @@ type predecessor struct {
 	elsewhere bool
 }
 
-const cureRestore = "restore it with restoreFrom"
-
 // findPredecessor looks for any sign that the absent resource existed. A create
 // that nobody saw succeed is none, nor is a deletion through Trimtab.
 func (p *pass[P, O]) findPredecessor(ctx context.Context) error {
@@ -47,6 +45,7 @@ func (p *pass[P, O]) findPredecessor(ctx context.Context) error {
 		return err
 	}
 	found, inState := &p.predecessor, p.predecessorInState(record)
+	cureRestore := cmp.Or(p.def.HowToRestore, "restore it with restoreFrom")
 	switch {
 	case letGo && (inState == "" || record.UID == "" || inState == record.UID):
 		p.secrets.letGo()

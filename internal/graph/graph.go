@@ -23,7 +23,7 @@ func New(nodes []Node) *Graph {
 		}
 	}
 	for i, n := range nodes {
-		for _, key := range append([]Key{n.resource}, n.Publishes...) {
+		for _, key := range append([]Key{n.resource, n.provides}, n.Publishes...) {
 			g.providers[key] = i
 		}
 	}
@@ -61,7 +61,7 @@ func (g *Graph) Provider(u Use) (Node, bool) {
 // A selector counts for what the status says that it chose.
 func (g *Graph) Needs(n Node) (needs []Node) {
 	seen := map[Key]bool{n.Key: true}
-	for _, u := range n.Uses {
+	for _, u := range n.allUses() {
 		if need, found := g.Provider(u); found && !seen[need.Key] {
 			needs, seen[need.Key] = append(needs, need), true
 		}
@@ -90,7 +90,7 @@ type ordering struct {
 func (o *ordering) place(i int) int {
 	n := o.nodes[i]
 	return o.once(n.Key, func() (depth int) {
-		for _, u := range n.Uses {
+		for _, u := range n.allUses() {
 			if u.Via == Selector {
 				depth = max(depth, o.placeKind(u.Target))
 			} else if need, found := o.providers[u.Target]; found {

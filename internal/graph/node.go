@@ -37,6 +37,8 @@ type Node struct {
 	// resource is the alias by which others name the cloud resource. grants is
 	// the identity that it gives rights to, and actsAs the one that its config signs in as.
 	resource, grants, actsAs Key
+	// reliesOn is what the resource needs although its spec names no object for it, and provides is what it is to others.
+	provides, reliesOn Key
 }
 
 // Use is one object's need of another.
@@ -149,6 +151,12 @@ func (n *Node) addManaged(mg common.Managed) {
 	if traits.Grants != "" {
 		n.grants = alias(identities, place, traits.Grants)
 	}
+	if traits.Provides != "" {
+		n.provides = alias(identities, n.Key.Namespace, traits.Provides)
+	}
+	if traits.ReliesOn != "" {
+		n.reliesOn = alias(identities, n.Key.Namespace, traits.ReliesOn)
+	}
 	if traits.ActsAs != "" {
 		n.actsAs = alias(identities, place, traits.ActsAs)
 		if name := binding.PublishedName(mg); name != "" {
@@ -191,6 +199,14 @@ func (n Node) CanGoAfter(target Key) bool {
 	return len(uses) > 0 && !slices.ContainsFunc(uses, func(u Use) bool { return !u.Later })
 }
 
+// allUses adds the use that no field names.
+func (n Node) allUses() []Use {
+	if n.reliesOn == (Key{}) {
+		return n.Uses
+	}
+	return append(slices.Clone(n.Uses), Use{Via: Literal, Target: n.reliesOn})
+}
+
 // IndexKeys returns the keys under which an Index has to find the node.
 func (n Node) IndexKeys() []Key {
 	var keys []Key
@@ -199,8 +215,10 @@ func (n Node) IndexKeys() []Key {
 			keys = append(keys, u.Target)
 		}
 	}
-	if n.actsAs != (Key{}) {
-		keys = append(keys, n.actsAs)
+	for _, key := range []Key{n.actsAs, n.reliesOn} {
+		if key != (Key{}) {
+			keys = append(keys, key)
+		}
 	}
 	return keys
 }

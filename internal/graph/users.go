@@ -10,7 +10,7 @@ type Index func(Key) ([]Node, error)
 // lead through it or get their rights from it.
 func Users(n Node, index Index) ([]Node, error) {
 	w := walk{index: index, seen: map[Key]bool{n.Key: true}}
-	w.follow(append([]Key{n.Key, n.resource}, n.Publishes...), true)
+	w.follow(append([]Key{n.Key, n.resource, n.provides}, n.Publishes...), true)
 	if n.grants != (Key{}) {
 		for _, publisher := range w.find(n.grants) {
 			// Only the publisher's configs act with these rights. What merely refers to it does not.

@@ -82,7 +82,7 @@ func tagsOf(i item) (tags map[string]string, tagged bool) {
 			continue
 		}
 		tagged = true
-		labels, _, _ := unstructured.NestedStringMap(values, path)
+		labels, _, _ := unstructured.NestedStringMap(values, append([]string{path}, rule.tagsIn...)...)
 		maps.Copy(tags, labels)
 		list, _ := values[path].([]any)
 		for _, entry := range list {
@@ -134,7 +134,7 @@ func name(items []item) {
 	}
 	for _, i := range items {
 		if name := i.Object.GetName(); uses[i.objectKey()] > 1 {
-			i.Object.SetName(name + "-" + kind.Fingerprint(i.id()))
+			i.Object.SetName(name + "-" + kind.Fingerprint(i.place()))
 		}
 	}
 }

@@ -21,6 +21,7 @@ import (
 //	json           a JSON document, which is printed with indentation
 //	tags           the map, or the list of keys and values, that --tag matches
 //	tags=KEY,VALUE the same, for a list whose entries have other members than key and value
+//	tagsIn=MEMBER  the same, for a map that is a member of this struct
 //	name=PATTERN   names the object, with the field's value in place of *
 //
 // A field with neither default nor always is left out if it is zero or empty.
@@ -28,6 +29,7 @@ type rule struct {
 	// required comes from the CRD. Such a field is never left out.
 	required           bool
 	always, json, tags bool
+	tagsIn             []string
 	defaultValue, name string
 	tagKey, tagValue   string
 }
@@ -56,6 +58,8 @@ func rulesOf(k engine.Kind) map[string]rule {
 			r.json = true
 		case "tags":
 			r.tagKey, r.tagValue, r.tags = strings.Cut(cmp.Or(value, "key,value"), ",")
+		case "tagsIn":
+			r.tags, r.tagsIn = true, []string{value}
 		case "name":
 			r.name = value
 		default:

@@ -79,6 +79,9 @@ type Definition[P, O any] struct {
 	// for one that can publish a config which signs in as that identity. Both
 	// return a name that tells the identity from all others of its account.
 	Grants, ActsAs func(id string, want P) string
+	// Provides is set for a resource that others need although their specs do not name it, and
+	// ReliesOn for those others. Objects whose two names are equal are planned and deleted in order.
+	Provides, ReliesOn func(want P, at Location) string
 	// Database says which database the connection details lead to.
 	Database func(want P, status O) Database
 	// Deferred reports whether changes to deferrable fields wait for the
@@ -95,6 +98,8 @@ type Definition[P, O any] struct {
 	RetainsBackups func(want P) bool
 	// Seed is set for a kind that holds data. It says what a new resource would start with.
 	Seed func(want P) Seed
+	// HowToRestore tells the user how to get a vanished resource's data back, if the spec has no restoreFrom.
+	HowToRestore string
 	// CheckMark refuses a mark for which the resource has no room.
 	CheckMark func(want P, have Remote[P, O], m Mark) error
 
@@ -105,6 +110,9 @@ type Definition[P, O any] struct {
 	// CostlyList says that List makes calls for each row, so that it never
 	// stands in for direct reads.
 	CostlyList bool
+	// ListSpansRegions is for a kind with a region whose Client, given none, reads those
+	// of every region. An import and a prune then treat it as global.
+	ListSpansRegions bool
 
 	// FixedMark says that the mark is written on create and can never change.
 	FixedMark bool

@@ -20,6 +20,8 @@ type Remote[P, O any] struct {
 	Phase Phase
 	// Message explains a Phase other than Available.
 	Message string
+	// MarkWaits says that the mark cannot be written until an update has been made, as one that starts the resource.
+	MarkWaits bool
 	// Queued says that Have holds a pending value.
 	Queued bool
 	// Unfinished names a change that Have shows as made, and that the cloud is

@@ -13,7 +13,7 @@ func (c *Cloud) guard() {
 	} {
 		c.Guard(service, sim.Guard{Checks: checks, Refused: c.IAM.Refused})
 	}
-	for _, api := range []string{"compute", "servicenetworking", "cloudresourcemanager", "iamcredentials"} {
+	for _, api := range []string{"compute", "servicenetworking", "sqladmin", "cloudresourcemanager", "iamcredentials"} {
 		c.Guard(api, sim.Guard{Checks: c.Google.Checks, Refused: c.Google.Refused})
 	}
 	c.Enforce(c.Awkward())

@@ -160,7 +160,7 @@ func (s *subject) prunesByMark(needs planFiles) {
 		if blocked := p.Where(func(step plan.Step) bool { return step.Action == plan.Blocked }); len(blocked) != 1 || blocked[0].ExternalName != s.Get(s.ref).GetStatus().Trimtab.ExternalName {
 			s.t.Errorf("want only the prune of the resource with no mark of its own blocked:\n%s", p.Text(false))
 		}
-	case "Network":
+	case "Network", "Subnetwork":
 		id := meta.GetExternalName(s.Get(s.ref))
 		if p := s.Plan(files, o); !p.Empty() || len(p.Warnings) != 1 || !strings.Contains(p.Warnings[0], id) {
 			s.t.Errorf("want only a warning of %s:\n%s", id, p.Text(false))

@@ -80,7 +80,7 @@ func TestConformanceLife(t *testing.T) {
 		}
 
 		s.DeleteOutside()
-		if s.Kind == "DBCluster" {
+		if s.Kind == "DBCluster" || s.Kind == "CloudSQLInstance" {
 			s.Says(s.ref, common.OutlookStuck, "existed", common.AnnotationRecreate)
 			s.Annotate(s.ref, common.AnnotationRecreate, s.Get(s.ref).GetStatus().Trimtab.ResourceID)
 		}

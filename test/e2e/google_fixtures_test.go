@@ -41,6 +41,39 @@ spec:
 `
 }
 
+const googleSubnetwork = `
+---
+apiVersion: compute.gcp.crossplane.io/v1beta1
+kind: Subnetwork
+metadata: {name: apps}
+spec:
+  forProvider:
+    region: us-east1
+    networkRef: {name: main}
+    ipCidrRange: 10.0.0.0/24
+    enableFlowLogs: false
+    privateIpGoogleAccess: true
+    secondaryIpRanges: [{rangeName: pods, ipCidrRange: 10.4.0.0/14}]
+`
+
+const googleInstance = `
+---
+apiVersion: database.gcp.crossplane.io/v1beta1
+kind: CloudSQLInstance
+metadata: {name: orders}
+spec:
+  forProvider:
+    region: us-east1
+    databaseVersion: POSTGRES_16
+    allowMajorVersionUpgrade: true
+    settings:
+      tier: db-custom-2-7680
+      ipConfiguration: {privateNetworkRef: {name: main}}
+      databaseFlags: [{name: max_connections, value: "200"}]
+      userLabels: {team: shop}
+  writeConnectionSecretToRef: {namespace: default, name: orders}
+`
+
 // inGoogle returns what the sandbox's default project holds.
 func inGoogle(e *env) google.Inventory {
 	e.t.Helper()
@@ -68,5 +101,22 @@ func googleFixtures() []fixture {
 		Edits:          []edit{{To: "reservedPeeringRanges: [one, two]"}, {To: "reservedPeeringRanges: [two]"}},
 		Fixed:          "parent: services/other.example.com",
 		Count:          func(e *env) int { return len(inGoogle(e).Connections) },
+	}, {
+		Kind: "Subnetwork", Needs: googleNetwork, Manifest: googleSubnetwork, CreateCall: "subnetworks.insert",
+		Edits: []edit{
+			{To: "enableFlowLogs: true, privateIpGoogleAccess: false, secondaryIpRanges: [{rangeName: services, ipCidrRange: 10.8.0.0/20}]"},
+			{To: "ipCidrRange: 10.0.0.0/20", OneWay: true},
+		},
+		Fixed: "region: us-west1",
+		Count: func(e *env) int { return len(inGoogle(e).Subnetworks) },
+	}, {
+		Kind: "CloudSQLInstance", CreateCall: "instances.insert", Manifest: googleInstance,
+		Needs: googleNetwork + googleRange("one") + googleConnection("sql", "networkRef: {name: main}, reservedPeeringRangeRefs: [{name: one}]"),
+		Edits: []edit{
+			{To: "settings: {tier: db-custom-4-15360, databaseFlags: [{name: max_connections, value: '300'}], userLabels: {team: cart}}"},
+			{To: "databaseVersion: POSTGRES_17", OneWay: true},
+		},
+		Fixed: "region: us-west1",
+		Count: func(e *env) int { return len(inGoogle(e).Instances) },
 	}}
 }

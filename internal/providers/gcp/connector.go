@@ -44,12 +44,12 @@ type login struct {
 	err      error
 }
 
-func (c *connector) Connect(ctx context.Context, cfg kind.Config, _ string) (kind.Session, error) {
+func (c *connector) Connect(ctx context.Context, cfg kind.Config, region string) (kind.Session, error) {
 	session, err := c.session(ctx, cfg)
 	if err != nil {
 		return nil, err
 	}
-	return session, nil
+	return session.In(region), nil
 }
 
 // Check makes a call, since a session alone has shown Google nothing.

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -22,9 +23,12 @@ const maxMessage = 600
 
 // IsNotFound reports whether err is Compute Engine's own word that something
 // does not exist. A bare 404, as from a proxy, is not.
-func IsNotFound(err error) bool {
+func IsNotFound(err error) bool { return IsAbsent(err, "notFound", "NOT_FOUND") }
+
+// IsAbsent reports whether err is a 404 with one of a service's own reasons.
+func IsAbsent(err error, reasons ...string) bool {
 	e, ok := errors.AsType[*googleapi.Error](err)
-	return ok && e.Code == http.StatusNotFound && (reason(e) == "notFound" || reason(e) == "NOT_FOUND")
+	return ok && e.Code == http.StatusNotFound && slices.Contains(reasons, reason(e))
 }
 
 // Classify gives an error from a Google client the verdict and cure of its row in

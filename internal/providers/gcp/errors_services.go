@@ -29,7 +29,7 @@ const (
 // ErrorTables returns what Google's errors mean. The tables are tried in order,
 // because Service Networking passes on Compute Engine's errors.
 func ErrorTables() []kind.ErrorTable {
-	return []kind.ErrorTable{computeErrors(), serviceNetworkingErrors(), commonErrors()}
+	return []kind.ErrorTable{computeErrors(), serviceNetworkingErrors(), cloudSQLErrors(), commonErrors()}
 }
 
 // computeErrors spells a code in two ways where an answer and an operation can both have it.
@@ -78,6 +78,29 @@ func serviceNetworkingErrors() kind.ErrorTable {
 		{Codes: []string{"ABORTED", "aborted", "ALREADY_EXISTS"}, Class: kind.NotYet, Patience: Busy, Source: sourceRPC},
 		{Codes: []string{"PERMISSION_DENIED"}, Class: kind.Denied, Patience: deniedFor, Source: sourceRPC},
 		{Codes: []string{"INVALID_ARGUMENT", "OUT_OF_RANGE", "UNIMPLEMENTED"}, Class: kind.Invalid, Source: sourceRPC},
+	}}
+}
+
+func cloudSQLErrors() kind.ErrorTable {
+	return kind.ErrorTable{Service: "Cloud SQL", Rows: []kind.ErrorRow{
+		// The next read shows the new settings, or whose instance it is.
+		{Codes: []string{"staleData"}, Class: kind.NotYet, Patience: Busy, Source: "Reports to " + sourceTerraform},
+		{Codes: []string{"instanceAlreadyExists"}, Class: kind.NotYet, Patience: Busy, Source: sourceTerraform},
+		// An instance takes one operation at a time, and shares that turn with its replicas.
+		{Statuses: []int{http.StatusConflict}, Class: kind.NotYet, Patience: Busy, Source: sourceTerraform},
+		{Codes: []string{"instanceDoesNotExist"}, Class: kind.Blocked, Source: "Config Connector's recorded answers"},
+		{
+			Codes: []string{"invalid"}, Message: "instance is not running",
+			Class: kind.Blocked, Cure: "start it with activationPolicy: ALWAYS", Source: sourceTerraform,
+		},
+		{
+			Message: "NETWORK_NOT_PEERED",
+			Class:   kind.Blocked, Cure: "give the network a Connection to " + Services, Source: "Answers that users have published",
+		},
+		{
+			Codes: []string{"notAuthorized"}, Class: kind.Denied, Patience: deniedFor, Source: "Reports to google-api-go-client",
+			Cure: "Cloud SQL has also answered so for an instance that does not exist, which is not taken as proof",
+		},
 	}}
 }
 

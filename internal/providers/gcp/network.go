@@ -12,6 +12,9 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
+// Services is the peering service of Cloud SQL and Google's other managed services.
+const Services = "servicenetworking.googleapis.com"
+
 const namePattern = `[a-z](?:[-a-z0-9]{0,61}[a-z0-9])?`
 
 var (
@@ -129,6 +132,18 @@ func (s *Session) Connections(ctx context.Context, service, network string) ([]*
 
 // PeeringName is the name of the peering that a connection to service adds to the network.
 func PeeringName(service string) string { return strings.ReplaceAll(service, ".", "-") }
+
+// PrivateAccess names, for the graph, a network's connection to Services. It is empty for a link that is no network's.
+func PrivateAccess(link string, at kind.Location) string {
+	n, err := ParseNetwork(link)
+	if err != nil {
+		return ""
+	}
+	if n.Project == "" || n.byNumber() {
+		n.Project = at.Account
+	}
+	return n.String()
+}
 
 // NetworkTie is the tie of a resource that is added to the named network.
 func NetworkTie(name string) kind.Tie {

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -21,6 +22,7 @@ import (
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/option"
 	"google.golang.org/api/servicenetworking/v1"
+	"google.golang.org/api/sqladmin/v1"
 
 	"github.com/trimtab-cloud/trimtab/internal/budget"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
@@ -64,15 +66,28 @@ type Settings struct {
 
 // Session reaches one project with one identity. It is safe for concurrent use.
 type Session struct {
-	Project           string
+	*learnt
+
+	Project string
+	// Region is empty for a session that reaches the whole project.
+	Region            string
 	Compute           *compute.Service
 	ServiceNetworking *servicenetworking.APIService
+	SQL               *sqladmin.Service
 
 	projects *cloudresourcemanager.Service
-	number   atomic.Int64
 	key      string
+}
+
+// learnt is what a session remembers of Google's answers, in all its regions.
+type learnt struct {
+	cloudClock
+
+	number atomic.Int64
 	// accepted is when Google last accepted the credentials in a check.
 	accepted atomic.Pointer[time.Time]
+	// onlineFlags holds a []string for each database version.
+	onlineFlags sync.Map
 }
 
 // NewSession checks the settings and makes the clients. It calls nothing,
@@ -89,7 +104,7 @@ func NewSession(ctx context.Context, settings Settings) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{Project: cmp.Or(settings.Project, id.project)}
+	s := &Session{learnt: &learnt{}, Project: cmp.Or(settings.Project, id.project)}
 	if s.Project == "" {
 		return nil, kind.Blocked.Errorf("the Google credentials name no project: set projectID in a ProviderConfig")
 	}
@@ -104,20 +119,22 @@ func NewSession(ctx context.Context, settings Settings) (*Session, error) {
 		budget:   cmp.Or(settings.Budgets, budget.NewPool()).For(providerName, s.Location()),
 		readOnly: settings.ReadOnly,
 		gate:     settings.Gate,
+		clock:    &s.cloudClock,
 	}
 	return s, s.connect(ctx, httpClient(calls), root)
 }
 
 func (s *Session) connect(ctx context.Context, client *http.Client, root string) error {
-	var errs [3]error
+	var errs [4]error
 	s.Compute, errs[0] = compute.NewService(ctx, option.WithHTTPClient(client))
 	s.ServiceNetworking, errs[1] = servicenetworking.NewService(ctx, option.WithHTTPClient(client))
 	s.projects, errs[2] = cloudresourcemanager.NewService(ctx, option.WithHTTPClient(client))
+	s.SQL, errs[3] = sqladmin.NewService(ctx, option.WithHTTPClient(client))
 	if err := errors.Join(errs[:]...); err != nil {
 		return fmt.Errorf("make the Google clients: %w", err)
 	}
 	if root != "" {
-		s.Compute.BasePath, s.ServiceNetworking.BasePath, s.projects.BasePath = root+computePath, root, root
+		s.Compute.BasePath, s.ServiceNetworking.BasePath, s.projects.BasePath, s.SQL.BasePath = root+computePath, root, root, root
 	}
 	return nil
 }
@@ -134,17 +151,26 @@ func endpointRoot(endpoint string) (string, error) {
 	return strings.TrimSuffix(strings.TrimRight(endpoint, "/")+"/", computePath), nil
 }
 
-// Location is the session's project.
-func (s *Session) Location() kind.Location { return kind.Location{Account: s.Project} }
+// In returns the session for the resources of one region. It shares the project's budget of calls.
+func (s *Session) In(region string) *Session {
+	regional := *s
+	regional.Region = region
+	return &regional
+}
 
-// DefaultRegion is empty: every Google kind is global.
+// Location is the session's project, and its region if it has one.
+func (s *Session) Location() kind.Location {
+	return kind.Location{Account: s.Project, Region: s.Region}
+}
+
+// DefaultRegion is empty: a spec has to name its region.
 func (s *Session) DefaultRegion() string { return "" }
 
-// Regions lists none, since every Google kind is global.
+// Regions lists none, since one list covers the whole project for every Google kind.
 func (s *Session) Regions(context.Context) ([]string, error) { return nil, nil }
 
 // Key is the same for sessions that are sure to see the same resources.
-func (s *Session) Key() string { return s.key }
+func (s *Session) Key() string { return s.key + s.Region }
 
 // Check makes one read to see whether Google accepts the credentials. They
 // need not have the right to that read.
@@ -166,4 +192,23 @@ func (s *Session) ProjectNumber(ctx context.Context) (string, error) {
 		s.number.Store(project.ProjectNumber)
 	}
 	return strconv.FormatInt(s.number.Load(), 10), nil
+}
+
+// OnlineFlags looks up, once, the flags of a database version that Cloud SQL changes without a restart.
+func (s *Session) OnlineFlags(ctx context.Context, version string) ([]string, error) {
+	if names, known := s.onlineFlags.Load(version); known {
+		return names.([]string), nil
+	}
+	out, err := s.SQL.Flags.List().DatabaseVersion(version).Context(ctx).Do()
+	if err != nil {
+		return nil, fmt.Errorf("list the flags of %s: %w", version, err)
+	}
+	var names []string
+	for _, flag := range out.Items {
+		if !flag.RequiresRestart {
+			names = append(names, flag.Name)
+		}
+	}
+	s.onlineFlags.Store(version, names)
+	return names, nil
 }

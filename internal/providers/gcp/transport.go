@@ -2,10 +2,12 @@ package gcp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"time"
 
@@ -21,6 +23,12 @@ const (
 	callTimeout = 30 * time.Second
 	// maxErrorBody is far above any error of Google's.
 	maxErrorBody = 64 << 10
+)
+
+// These find a call's collection, its resource's name and its method.
+var (
+	computeCall = regexp.MustCompile(`/compute/v1/projects/[^/]+/(?:global|aggregated|regions/[^/]+)/(\w+)(/[^/]+)?(?:/(\w+))?$`)
+	sqlCall     = regexp.MustCompile(`/v1/(?:projects/[^/]+/(instances|operations|backups)|flags)(/[^/]+)?(?:/(\w+))?$`)
 )
 
 // httpClient follows no redirect, which would take the token elsewhere.
@@ -87,6 +95,7 @@ type meter struct {
 	budget   *budget.Budget
 	readOnly bool
 	gate     kind.Gate
+	clock    *cloudClock
 }
 
 func (m *meter) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -105,6 +114,7 @@ func (m *meter) RoundTrip(r *http.Request) (*http.Response, error) {
 	resp, err := m.next.RoundTrip(r)
 	outcome := budget.Failed
 	if err == nil {
+		m.clock.read(resp)
 		outcome = outcomeOf(resp)
 	}
 	m.budget.Record(service, operation, outcome)
@@ -128,15 +138,24 @@ func outcomeOf(resp *http.Response) budget.Outcome {
 // nameCall names a request for the metrics, with no resource's name in it.
 func nameCall(r *http.Request) (service, operation string) {
 	path := r.URL.Path
-	verb := map[string]string{http.MethodGet: "get", http.MethodPost: "insert", http.MethodPatch: "patch", http.MethodDelete: "delete"}[r.Method]
-	if _, rest, ok := strings.Cut(path, "/global/"); ok {
-		parts := strings.Split(rest, "/") // collection, name, method
-		if len(parts) > 2 {
-			verb = parts[2]
-		} else if len(parts) == 1 && r.Method == http.MethodGet {
-			verb = "list"
+	verb := map[string]string{
+		http.MethodGet: "get", http.MethodPost: "insert", http.MethodPut: "update", http.MethodPatch: "patch", http.MethodDelete: "delete",
+	}[r.Method]
+	service, m := "compute", computeCall.FindStringSubmatch(path)
+	if m == nil {
+		service, m = "sqladmin", sqlCall.FindStringSubmatch(path)
+	}
+	if m != nil {
+		switch collection, name, method := cmp.Or(m[1], "flags"), m[2], m[3]; {
+		case method == "users":
+			return service, method + "." + verb
+		case method != "":
+			return service, collection + "." + method
+		case name == "" && r.Method == http.MethodGet:
+			return service, collection + ".list"
+		default:
+			return service, collection + "." + verb
 		}
-		return "compute", parts[0] + "." + verb
 	}
 	switch {
 	case strings.Contains(path, "/v1/projects/"):

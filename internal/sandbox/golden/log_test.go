@@ -69,6 +69,8 @@ var stories = map[string]func(*recorder){
 	"Key.kms.aws.crossplane.io":                      key,
 	"Alias.kms.aws.crossplane.io":                    alias,
 	"Network.compute.gcp.crossplane.io":              network,
+	"Subnetwork.compute.gcp.crossplane.io":           subnetwork,
+	"CloudSQLInstance.database.gcp.crossplane.io":    sqlInstance,
 	"GlobalAddress.compute.gcp.crossplane.io":        address,
 	"Connection.servicenetworking.gcp.crossplane.io": connection,
 }
@@ -107,7 +109,7 @@ var masks = []struct{ pattern, with string }{
 	{`(\.Value=)\d{4}-\d\d-\d\dT[\d:]+Z\b`, "$1(time)"},
 	{`(access-key-[a-z2-7]{7}-)[a-z0-9]+`, "$1(attempt)"},
 	{`operations/[\w.()-]+`, "operations/(name)"},
-	{`("labelFingerprint": )"[^"]*"`, `$1"(fingerprint)"`},
+	{`("(?:labelF|f)ingerprint": )"[^"]*"`, `$1"(fingerprint)"`},
 }
 
 func mask(log string) string {

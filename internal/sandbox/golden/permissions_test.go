@@ -94,7 +94,7 @@ func (r *recorder) checkPermissions(heading string) {
 	}
 	documents := a.cloud.Documents("", needs)
 	for _, call := range calls {
-		if len(call.Checks) == 0 && call.Service != "sts" {
+		if len(call.Checks) == 0 && call.Service != "sts" && call.Operation != "flags.list" {
 			r.Errorf("%s: the sandbox checks nothing for %s", heading, call.Operation)
 		}
 		for _, check := range call.Checks {

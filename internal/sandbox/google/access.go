@@ -17,6 +17,12 @@ var methodPermissions = map[string]string{
 	"networks.insert":                     "compute.networks.create",
 	"networks.patch":                      "compute.networks.update",
 	"globalOperations.wait":               "compute.globalOperations.get",
+	"subnetworks.insert":                  "compute.subnetworks.create",
+	"subnetworks.patch":                   "compute.subnetworks.update",
+	"subnetworks.aggregatedList":          "compute.subnetworks.list",
+	"instances.insert":                    "cloudsql.instances.create",
+	"instances.patch":                     "cloudsql.instances.update",
+	"backups.listBackups":                 "cloudsql.backupRuns.list",
 	"connections.list":                    "servicenetworking.services.get",
 	"connections.create":                  "servicenetworking.services.addPeering",
 	"connections.patch":                   "servicenetworking.services.addPeering",
@@ -35,7 +41,7 @@ func (s *Service) Confine(email string, permissions ...string) error {
 func (s *Service) Checks(c sim.Call) (checks []sim.Check) {
 	permission, renamed := methodPermissions[c.Operation]
 	if !renamed {
-		permission = c.Service + "." + c.Operation
+		permission = strings.Replace(c.Service, "sqladmin", "cloudsql", 1) + "." + c.Operation
 	}
 	var in struct {
 		AddressType, Network, Subnetwork string
@@ -53,6 +59,14 @@ func (s *Service) Checks(c sim.Call) (checks []sim.Check) {
 			if needed {
 				also = append(also, permission)
 			}
+		}
+	case "subnetworks.insert":
+		also = []string{"compute.networks.updatePolicy"}
+	case "flags.list":
+		return nil // Anyone may.
+	case "operations.get":
+		if c.Service == "sqladmin" {
+			permission = "cloudsql.instances.get"
 		}
 	case "globalAddresses.delete":
 		project, _, _ := strings.Cut(strings.TrimPrefix(resource, "projects/"), "/")

@@ -31,6 +31,11 @@ var (
 	labelValue = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]*$`)
 )
 
+// legalLabel counts apart: a counted repeat in the patterns would compile to megabytes at each start.
+func legalLabel(key, value string) bool {
+	return max(utf8.RuneCountInString(key), utf8.RuneCountInString(value)) <= 63 && labelKey.MatchString(key) && labelValue.MatchString(value)
+}
+
 // Address is a global address, as on the wire. A type or version that the
 // insert left out stays empty.
 type Address struct {
@@ -154,10 +159,11 @@ func (a *Address) check() *problem {
 
 // allocate checks the address that a asks for, or chooses a free one.
 func (s *Service) allocate(scope string, a *Address) *problem {
-	others := s.addresses.All(scope)
+	others, subnetworks := s.addresses.All(scope), s.subnetworksOf(scope, a.Network)
 	free := func() bool {
 		span := a.span()
-		return !slices.ContainsFunc(others, func(o *Address) bool { return o.Network == a.Network && o.span().Overlaps(span) })
+		return !slices.ContainsFunc(others, func(o *Address) bool { return o.Network == a.Network && o.span().Overlaps(span) }) &&
+			!slices.ContainsFunc(subnetworks, func(n *Subnetwork) bool { return slices.ContainsFunc(n.spans(), span.Overlaps) })
 	}
 	if a.Address != "" {
 		span := a.span()
@@ -228,9 +234,7 @@ func (s *Service) setLabels(c call) sim.Response {
 		return (&problem{http.StatusPreconditionFailed, "conditionNotMet", "Labels fingerprint either invalid or resource labels have changed"}).compute()
 	}
 	for key, value := range in.Labels {
-		// A counted repeat in the patterns would compile to megabytes at each start.
-		long := max(utf8.RuneCountInString(key), utf8.RuneCountInString(value)) > 63
-		if long || !labelKey.MatchString(key) || !labelValue.MatchString(value) || len(in.Labels) > maxLabels {
+		if !legalLabel(key, value) || len(in.Labels) > maxLabels {
 			return invalid("labels", key, "At most 64 labels, each of up to 63 lower-case letters, digits, '_' and '-'.").compute()
 		}
 	}

@@ -28,6 +28,8 @@ type Connection struct {
 	Service string   `json:"service,omitempty"`
 	// Held says that a producer has instances behind it. It is never sent.
 	Held bool `json:"held,omitempty"`
+	// HeldUntil is when the last deleted instance lets go of it. It is never sent.
+	HeldUntil time.Time `json:"heldUntil,omitzero"`
 	// Listed is when the list begins to show it. It is never sent.
 	Listed time.Time `json:"listed,omitzero"`
 }
@@ -71,7 +73,7 @@ func (s *Service) listConnections(c call) sim.Response {
 	}
 	for _, found := range s.connectionsOf(c.scope(), n.Name) {
 		if (c.producer == "-" || found.Service == "services/"+c.producer) && s.world.Reached(found.Listed) {
-			found.Held, found.Listed, found.Ranges = false, time.Time{}, slices.Clone(found.Ranges)
+			found.Held, found.HeldUntil, found.Listed, found.Ranges = false, time.Time{}, time.Time{}, slices.Clone(found.Ranges)
 			slices.Reverse(found.Ranges) // No order is promised.
 			if s.world.Awkward() && found.Service == PeeringService {
 				out.Connections = append(out.Connections, Connection{Network: found.Network, Peering: legacyPeering, Ranges: found.Ranges, Service: found.Service})
@@ -135,7 +137,7 @@ func (s *Service) finishConnection(op *operation) *Failure {
 		return precondition("The network has no connection to %s.", want.Service)
 	}
 	if op.Method == "connections.deleteConnection" {
-		if have.Held {
+		if s.inUse(have) {
 			return precondition("Failed to delete connection; Producer services (e.g. CloudSQL, Cloud Memstore, etc.) are still using this connection.")
 		}
 		n.dropPeering(have.Peering)
@@ -162,7 +164,7 @@ func (s *Service) finishConnection(op *operation) *Failure {
 		if !op.Force && slices.ContainsFunc(before.Ranges, func(name string) bool { return !slices.Contains(want.Ranges, name) }) {
 			return precondition("Cannot remove allocated ranges without force. %s", existing)
 		}
-		want.Held = before.Held
+		want.Held, want.HeldUntil = before.Held, before.HeldUntil
 	}
 	if have == nil {
 		n.Peerings = append(slices.Clone(n.Peerings), Peering{

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 )
 
 // PeeringService is the producer behind Cloud SQL and Google's other managed services.
@@ -14,6 +15,10 @@ type Inventory struct {
 	Addresses   map[string]Address
 	Networks    map[string]Network
 	Connections map[string]Connection
+	// Subnetworks go by REGION/NAME, and Backups by their description.
+	Subnetworks map[string]Subnetwork
+	Instances   map[string]Instance
+	Backups     map[string]Backup
 }
 
 // control runs f on a project whose due operations have ended. It counts as no call.
@@ -26,8 +31,19 @@ func (s *Service) control(project string, f func(scope string) error) error {
 
 // Inventory returns what a project holds now.
 func (s *Service) Inventory(project string) (Inventory, error) {
-	inv := Inventory{map[string]Address{}, map[string]Network{}, map[string]Connection{}}
+	inv := Inventory{
+		map[string]Address{}, map[string]Network{}, map[string]Connection{}, map[string]Subnetwork{}, map[string]Instance{}, map[string]Backup{},
+	}
 	return inv, s.control(project, func(scope string) error {
+		for _, n := range s.subnetworks.All(scope) {
+			inv.Subnetworks[n.key()] = *n
+		}
+		for _, in := range s.instances.All(scope) {
+			inv.Instances[in.Name] = *in.clone()
+		}
+		for _, b := range s.backups.All(scope) {
+			inv.Backups[b.Description] = *b
+		}
 		for _, a := range s.addresses.All(scope) {
 			inv.Addresses[a.Name] = *a
 		}
@@ -61,6 +77,29 @@ func (s *Service) EditAddress(project, name string, edit func(*Address)) error {
 		s.addresses.Put(scope, name, &a)
 		return nil
 	})
+}
+
+// EditInstance changes a Cloud SQL instance behind its owner's back. With no edit, the instance vanishes.
+func (s *Service) EditInstance(project, name string, edit func(*Instance)) error {
+	return s.control(project, func(scope string) error {
+		in := s.instances.Get(scope, name)
+		switch {
+		case in == nil:
+			return fmt.Errorf("project %s has no instance %q", project, name)
+		case edit == nil:
+			in = nil
+		default:
+			edit(in)
+			in.Settings.Version++
+		}
+		s.instances.Put(scope, name, in)
+		return nil
+	})
+}
+
+// SetLinger takes the place of Linger for the instances that are deleted from now on.
+func (s *Service) SetLinger(d time.Duration) error {
+	return s.world.Do(func() { s.linger.Put(everywhere, "", &d) })
 }
 
 // SetDefaultTier sets the network tier of a project's external addresses that name none.

@@ -58,9 +58,10 @@ func refused(service string, r sim.Refusal) *problem {
 }
 
 func (p *problem) compute() sim.Response { return p.answer("compute") }
+func (p *problem) sql() sim.Response     { return p.answer("sqladmin") }
 func (p *problem) rpc() sim.Response     { return p.answer("servicenetworking") }
 
-// answer words the problem: Compute Engine gives a list of reasons, the newer APIs a status.
+// answer words the problem: Compute Engine and Cloud SQL give a list of reasons, the newer APIs a status.
 func (p *problem) answer(service string) sim.Response {
 	type item struct {
 		Domain  string `json:"domain"`
@@ -77,7 +78,7 @@ func (p *problem) answer(service string) sim.Response {
 	switch service {
 	case "oauth2":
 		return sim.JSON(p.status, map[string]string{"error": p.reason, "error_description": p.message})
-	case "compute":
+	case "compute", "sqladmin":
 		b.Errors = []item{{"global", p.reason, p.message}}
 	default:
 		if b.Status = p.rpcStatus(); p.reason == "badRequest" {

@@ -1,5 +1,5 @@
-// Package google simulates the parts of Compute Engine and Service Networking
-// that private service access needs, and the sign-in that precedes them.
+// Package google simulates Cloud SQL's instances, the parts of Compute Engine and
+// Service Networking that their private addresses need, and the sign-in that precedes them.
 //
 // Every project exists, and every caller may do everything in it unless Confine says otherwise.
 package google
@@ -12,11 +12,15 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
 
-const linkRoot = "https://www.googleapis.com/compute/v1/"
+const (
+	linkRoot    = "https://www.googleapis.com/compute/v1/"
+	largestPage = 500
+)
 
 var (
 	legalName   = regexp.MustCompile(`^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$`)
@@ -31,6 +35,9 @@ type Service struct {
 	// These are scoped by project number.
 	addresses   *sim.Table[Address]
 	networks    *sim.Table[Network]
+	subnetworks *sim.Table[Subnetwork] // by REGION/NAME
+	instances   *sim.Table[Instance]
+	backups     *sim.Table[Backup]
 	connections *sim.Table[Connection]
 	severed     *sim.Table[Connection] // those whose peering was removed by other means
 	agents      *sim.Table[struct{}]   // the projects that have a service agent
@@ -43,7 +50,8 @@ type Service struct {
 	failures   *sim.Table[plannedFailure]
 	tokens     *sim.Table[token]
 	accounts   *sim.Table[serviceAccount]
-	confined   *sim.Table[[]string] // a service account's permissions
+	linger     *sim.Table[time.Duration] // in place of Linger, under the empty id
+	confined   *sim.Table[[]string]      // a service account's permissions
 }
 
 const everywhere = ""
@@ -55,6 +63,10 @@ func New(w *sim.World) *Service {
 		routes:      http.NewServeMux(),
 		addresses:   sim.NewTable[Address](w, "google/addresses"),
 		networks:    sim.NewTable[Network](w, "google/networks"),
+		subnetworks: sim.NewTable[Subnetwork](w, "google/subnetworks"),
+		instances:   sim.NewTable[Instance](w, "google/instances"),
+		backups:     sim.NewTable[Backup](w, "google/backups"),
+		linger:      sim.NewTable[time.Duration](w, "google/linger"),
 		connections: sim.NewTable[Connection](w, "google/connections"),
 		requests:    sim.NewTable[string](w, "google/requests"),
 		tiers:       sim.NewTable[string](w, "google/tiers"),
@@ -68,6 +80,9 @@ func New(w *sim.World) *Service {
 		confined:    sim.NewTable[[]string](w, "google/confined"),
 	}
 	const global = " /compute/v1/projects/{project}/global/"
+	const regional = " /compute/v1/projects/{project}/regions/{region}/"
+	const subnetwork = regional + "subnetworks/{name}"
+	const sql = " /v1/projects/{project}/"
 	const connections = " /v1/services/{service}/connections"
 	for pattern, r := range map[string]route{
 		"GET" + global + "addresses":                           {"compute", "globalAddresses.list", s.listAddresses},
@@ -84,6 +99,26 @@ func New(w *sim.World) *Service {
 		"DELETE" + global + "networks/{name}":                  {"compute", "networks.delete", s.once(s.deleteNetwork)},
 		"GET" + global + "operations/{name}":                   {"compute", "globalOperations.get", s.getOperation},
 		"POST" + global + "operations/{name}/wait":             {"compute", "globalOperations.wait", s.getOperation},
+
+		"GET /compute/v1/projects/{project}/aggregated/subnetworks": {"compute", "subnetworks.aggregatedList", s.listAllSubnetworks},
+		"GET" + regional + "subnetworks":                            {"compute", "subnetworks.list", s.listSubnetworks},
+		"POST" + regional + "subnetworks":                           {"compute", "subnetworks.insert", s.once(s.insertSubnetwork)},
+		"GET" + subnetwork:                                          {"compute", "subnetworks.get", s.getSubnetwork},
+		"PATCH" + subnetwork:                                        {"compute", "subnetworks.patch", s.changeSubnetwork(patchSubnetwork)},
+		"POST" + subnetwork + "/expandIpCidrRange":                  {"compute", "subnetworks.expandIpCidrRange", s.changeSubnetwork(expandSubnetwork)},
+		"POST" + subnetwork + "/setPrivateIpGoogleAccess":           {"compute", "subnetworks.setPrivateIpGoogleAccess", s.changeSubnetwork(setPrivateAccess)},
+		"DELETE" + subnetwork:                                       {"compute", "subnetworks.delete", s.changeSubnetwork(leaveSubnetwork)},
+		"GET" + regional + "operations/{name}":                      {"compute", "regionOperations.get", s.getOperation},
+
+		"GET" + sql + "instances":              {"sqladmin", "instances.list", s.listInstances},
+		"POST" + sql + "instances":             {"sqladmin", "instances.insert", s.insertInstance},
+		"GET" + sql + "instances/{name}":       {"sqladmin", "instances.get", s.getInstance},
+		"PATCH" + sql + "instances/{name}":     {"sqladmin", "instances.patch", s.patchInstance},
+		"DELETE" + sql + "instances/{name}":    {"sqladmin", "instances.delete", s.deleteInstance},
+		"PUT" + sql + "instances/{name}/users": {"sqladmin", "users.update", s.updateUser},
+		"GET" + sql + "operations/{name}":      {"sqladmin", "operations.get", s.getSQLOperation},
+		"GET" + sql + "backups":                {"sqladmin", "backups.listBackups", s.listBackups},
+		"GET /v1/flags":                        {"sqladmin", "flags.list", listFlags},
 
 		"GET" + connections:               {"servicenetworking", "connections.list", s.listConnections},
 		"POST" + connections:              {"servicenetworking", "connections.create", s.createConnection},
@@ -118,13 +153,16 @@ func (r route) ServeHTTP(w http.ResponseWriter, _ *http.Request) { w.(*match).ro
 // call is a request, with the parts of its path.
 type call struct {
 	*sim.Request
-	project, name, producer string
+	project, region, name, producer string
 }
 
 func (c call) scope() string { return ProjectNumber(c.project) }
 
-// path is a global resource's URL, in part.
+// path is a resource's URL, in part.
 func (c call) path(collection, name string) string {
+	if c.region != "" {
+		return "projects/" + c.project + "/regions/" + c.region + "/" + collection + "/" + strings.TrimPrefix(name, c.region+"/")
+	}
 	return "projects/" + c.project + "/global/" + collection + "/" + name
 }
 
@@ -149,7 +187,7 @@ func (s *Service) Parse(r *http.Request, body []byte) sim.Exchange {
 			Operation: operation,
 			Write:     r.Method != http.MethodGet && !signIn && operation != "globalOperations.wait",
 			// Listing a network's connections is the only way to look one up.
-			List:   service == "compute" && strings.HasSuffix(operation, ".list"),
+			List:   (service == "compute" && strings.HasSuffix(strings.ToLower(operation), "list")) || operation == "instances.list",
 			Params: r.URL.Query(),
 			Body:   string(body),
 		},
@@ -158,7 +196,7 @@ func (s *Service) Parse(r *http.Request, body []byte) sim.Exchange {
 				return p.answer(service)
 			}
 			s.settle()
-			return m.route.run(call{req, r.PathValue("project"), r.PathValue("name"), r.PathValue("service")})
+			return m.route.run(call{req, r.PathValue("project"), r.PathValue("region"), r.PathValue("name"), r.PathValue("service")})
 		},
 		Refuse: func(refusal sim.Refusal) sim.Response { return refused(service, refusal).answer(service) },
 	}
@@ -191,16 +229,15 @@ func getProject(c call) sim.Response {
 	return sim.JSON(http.StatusOK, map[string]string{"projectId": c.project, "projectNumber": c.scope(), "lifecycleState": "ACTIVE"})
 }
 
-// page answers a list of Compute Engine's.
+// page answers a list of Compute Engine's or Cloud SQL's.
 func page[T any](c call, kind string, items []T, name func(T) string) sim.Response {
-	const most = 500
 	if c.Params.Get("filter") != "" {
 		return invalid("filter", c.Params.Get("filter"), "The sandbox does not simulate filters.").compute()
 	}
-	size := most
+	size := largestPage
 	if text := c.Params.Get("maxResults"); text != "" && text != "0" {
 		var err error
-		if size, err = strconv.Atoi(text); err != nil || size < 0 || size > most {
+		if size, err = strconv.Atoi(text); err != nil || size < 0 || size > largestPage {
 			return invalid("maxResults", text, "Must be between 0 and 500.").compute()
 		}
 	}

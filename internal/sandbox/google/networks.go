@@ -55,7 +55,11 @@ func (n *Network) check() *problem {
 func (n *Network) automatic() bool { return n.AutoCreateSubnetworks != nil && *n.AutoCreateSubnetworks }
 
 func (s *Service) listNetworks(c call) sim.Response {
-	return page(c, "compute#networkList", s.networks.All(c.scope()), func(n *Network) string { return n.Name })
+	all := s.networks.All(c.scope())
+	for i, n := range all {
+		all[i] = s.withSubnetworks(c.scope(), n)
+	}
+	return page(c, "compute#networkList", all, func(n *Network) string { return n.Name })
 }
 
 func (s *Service) getNetwork(c call) sim.Response {
@@ -63,7 +67,7 @@ func (s *Service) getNetwork(c call) sim.Response {
 	if n == nil {
 		return notFound(c.path("networks", c.name)).compute()
 	}
-	return sim.JSON(http.StatusOK, n)
+	return sim.JSON(http.StatusOK, s.withSubnetworks(c.scope(), n))
 }
 
 // insertNetwork makes a network that cannot be read until its operation has ended.
@@ -158,11 +162,18 @@ func (s *Service) deleteNetwork(c call) sim.Response {
 func (s *Service) finishNetwork(op *operation) *Failure {
 	n := op.Network
 	if op.Method == "networks.delete" {
+		var users []string
 		for _, a := range s.addresses.All(op.Scope) {
 			if a.Network == n.SelfLink {
-				return &Failure{"RESOURCE_IN_USE_BY_ANOTHER_RESOURCE", http.StatusBadRequest,
-					usedBy("network", strings.TrimPrefix(n.SelfLink, linkRoot), strings.TrimPrefix(a.SelfLink, linkRoot))}
+				users = append(users, a.SelfLink)
 			}
+		}
+		for _, sub := range s.subnetworksOf(op.Scope, n.SelfLink) {
+			users = append(users, sub.SelfLink)
+		}
+		if len(users) > 0 {
+			return &Failure{"RESOURCE_IN_USE_BY_ANOTHER_RESOURCE", http.StatusBadRequest,
+				usedBy("network", strings.TrimPrefix(n.SelfLink, linkRoot), strings.TrimPrefix(users[0], linkRoot))}
 		}
 		n = nil
 	}

@@ -46,6 +46,9 @@ type operation struct {
 	// What to write, depending on Method.
 	Labels     map[string]string `json:",omitempty"`
 	Network    *Network          `json:",omitempty"`
+	Subnetwork *Subnetwork       `json:",omitempty"`
+	Instance   *Instance         `json:",omitempty"`
+	Backup     *Backup           `json:",omitempty"`
 	Connection *Connection       `json:",omitempty"`
 	Force      bool              `json:",omitempty"`
 }
@@ -63,12 +66,16 @@ func (s *Service) start(c call, op operation) *operation {
 		}
 		s.failures.Put(everywhere, op.Method, planned)
 	}
-	s.operations.Put(everywhere, op.Name, &op)
-	s.running.Put(everywhere, op.Name, &struct{}{})
+	s.enqueue(&op)
 	if op.RequestID != "" {
 		s.requests.Put(op.Scope, op.Method+" "+op.RequestID, &op.Name)
 	}
 	return &op
+}
+
+func (s *Service) enqueue(op *operation) {
+	s.operations.Put(everywhere, op.Name, op)
+	s.running.Put(everywhere, op.Name, &struct{}{})
 }
 
 // once ignores a repeated request id, and answers with the first operation, even a failed one.
@@ -116,7 +123,11 @@ func (s *Service) settle() {
 		switch {
 		case op.Collection == "addresses":
 			s.finishAddress(op)
+		case op.Collection == "instances":
+			s.finishInstance(op)
 		case op.Failure != nil:
+		case op.Subnetwork != nil:
+			op.Failure = s.finishSubnetwork(op)
 		case op.Connection != nil:
 			op.Failure = s.finishConnection(op)
 		default:
@@ -130,7 +141,7 @@ func (s *Service) settle() {
 
 func (s *Service) getOperation(c call) sim.Response {
 	op := s.operation(c.name)
-	if op == nil || op.Scope != c.scope() || op.Connection != nil {
+	if op == nil || op.Scope != c.scope() || op.Connection != nil || op.Target != linkRoot+c.path(op.Collection, op.ID) {
 		return notFound(c.path("operations", c.name)).compute()
 	}
 	return s.computeOperation(op)

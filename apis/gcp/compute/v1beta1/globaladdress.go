@@ -66,11 +66,11 @@ type GlobalAddressParameters struct {
 	// +kubebuilder:validation:MaxLength=512
 	Subnetwork *string `json:"subnetwork,omitempty" field:"immutable" ref:"Subnetwork.compute.gcp.crossplane.io,from=status.atProvider.selfLink,short=projects/"`
 
-	// SubnetworkRef names another provider's Subnetwork to take subnetwork from.
+	// SubnetworkRef names a Subnetwork to take subnetwork from.
 	// +optional
 	SubnetworkRef *xpv2.Reference `json:"subnetworkRef,omitempty" field:"local"`
 
-	// SubnetworkSelector selects another provider's Subnetwork to take subnetwork from.
+	// SubnetworkSelector selects a Subnetwork to take subnetwork from.
 	// +optional
 	SubnetworkSelector *xpv2.Selector `json:"subnetworkSelector,omitempty" field:"local"`
 }

@@ -16,9 +16,6 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/providers/gcp"
 )
 
-// googleServices is the peering service of Cloud SQL and Google's other managed services.
-const googleServices = "servicenetworking.googleapis.com"
-
 type addressClient struct{ operations }
 
 // NewGlobalAddressClient reaches the global addresses of the session's project.
@@ -48,7 +45,7 @@ func (c addressClient) Get(ctx context.Context, id string, want addressSpec) (re
 }
 
 func (c addressClient) List(ctx context.Context) iter.Seq2[remoteAddress, error] {
-	return rows(ctx, "global addresses", c.Compute.GlobalAddresses.List(c.Project).Pages,
+	return gcp.Rows(ctx, "global addresses", c.Compute.GlobalAddresses.List(c.Project).Pages,
 		func(page *compute.AddressList) []*compute.Address { return page.Items }, addressRow)
 }
 
@@ -74,15 +71,15 @@ func observeAddress(a *compute.Address) remoteAddress {
 		UID:  strconv.FormatUint(a.Id, 10),
 		Mark: mark,
 		Have: addressSpec{
-			Address:      optional(a.Address),
+			Address:      gcp.Optional(a.Address),
 			AddressType:  new(cmp.Or(specified(a.AddressType), external)),
-			Description:  optional(description),
+			Description:  gcp.Optional(description),
 			IPVersion:    new(cmp.Or(specified(a.IpVersion), versionOf(ip))),
 			Labels:       labels,
-			Network:      optional(a.Network),
-			PrefixLength: optional(a.PrefixLength),
-			Purpose:      optional(a.Purpose),
-			Subnetwork:   optional(a.Subnetwork),
+			Network:      gcp.Optional(a.Network),
+			PrefixLength: gcp.Optional(a.PrefixLength),
+			Purpose:      gcp.Optional(a.Purpose),
+			Subnetwork:   gcp.Optional(a.Subnetwork),
 		},
 		Status: addressStatus{
 			Address:           a.Address,
@@ -210,7 +207,7 @@ func (c addressClient) checkUnconnected(ctx context.Context, have remoteAddress)
 		return fmt.Errorf("get network %q: %w", link.Name, err)
 	}
 	// Without this peering, the project may not even have Service Networking enabled.
-	if !slices.ContainsFunc(network.Peerings, func(p *compute.NetworkPeering) bool { return p.Name == gcp.PeeringName(googleServices) }) {
+	if !slices.ContainsFunc(network.Peerings, func(p *compute.NetworkPeering) bool { return p.Name == gcp.PeeringName(gcp.Services) }) {
 		return nil
 	}
 	connections, err := c.Connections(ctx, "-", link.Name)

@@ -2,12 +2,9 @@ package compute
 
 import (
 	"cmp"
-	"maps"
 	"net/netip"
 	"regexp"
-	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/trimtab-cloud/trimtab/apis/gcp/compute/v1beta1"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
@@ -34,14 +31,6 @@ const (
 
 // ForPeering is the purpose of a range that a private connection can use.
 const ForPeering = "VPC_PEERING"
-
-// longestLabel is checked apart: a counted repeat of these classes compiles to megabytes.
-const longestLabel = 63
-
-var (
-	labelKey   = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]*$`)
-	labelValue = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]*$`)
-)
 
 var subnetworkLink = regexp.MustCompile(`^(?:\S+/)?regions/[-a-z0-9]+/subnetworks/[-a-z0-9]+$`)
 
@@ -79,7 +68,7 @@ func specified(enum string) string {
 }
 
 func validateAddress(id string, want addressSpec) error {
-	if err := cmp.Or(checkID(id), validateLabels(want.Labels), validateRange(want)); err != nil {
+	if err := cmp.Or(checkID(id), gcp.CheckLabels("labels", want.Labels), validateRange(want)); err != nil {
 		return err
 	}
 	if link := value(want.Subnetwork); link != "" && !subnetworkLink.MatchString(link) {
@@ -88,21 +77,6 @@ func validateAddress(id string, want addressSpec) error {
 	if network := value(want.Network); network != "" {
 		_, err := gcp.ParseNetwork(network)
 		return err
-	}
-	return nil
-}
-
-func validateLabels(labels map[string]string) error {
-	others, _ := gcp.SplitLabels(labels, kind.Mark{})
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		if _, free := others[key]; !free {
-			return kind.Invalid.Errorf("labels: the key %q is reserved for the ownership mark: choose another", key)
-		}
-		long := max(utf8.RuneCountInString(key), utf8.RuneCountInString(labels[key])) > longestLabel
-		if long || !labelKey.MatchString(key) || !labelValue.MatchString(labels[key]) {
-			return kind.Invalid.Errorf("labels: %q=%q is not a Google label: use up to 63 lower-case letters, digits, '_' and '-', "+
-				"and start the key with a letter", key, labels[key])
-		}
 	}
 	return nil
 }
@@ -170,10 +144,10 @@ func addressWarnings(want addressSpec) []string {
 }
 
 func respellAddress(want, have addressSpec) addressSpec {
-	have.Network = keepEmpty(want.Network, gcp.RespellNetwork(want.Network, have.Network))
-	have.Description = keepEmpty(want.Description, have.Description)
-	have.PrefixLength = keepEmpty(want.PrefixLength, have.PrefixLength)
-	have.Subnetwork = keepEmpty(want.Subnetwork, have.Subnetwork)
+	have.Network = gcp.KeepEmpty(want.Network, gcp.RespellNetwork(want.Network, have.Network))
+	have.Description = gcp.KeepEmpty(want.Description, have.Description)
+	have.PrefixLength = gcp.KeepEmpty(want.PrefixLength, have.PrefixLength)
+	have.Subnetwork = gcp.KeepEmpty(want.Subnetwork, have.Subnetwork)
 	if link := value(want.Subnetwork); link != "" {
 		if _, path, full := strings.Cut(link, "/projects/"); full {
 			link = "projects/" + path

@@ -1,12 +1,10 @@
-// Package compute holds the Compute Engine kinds: GlobalAddress and Network.
+// Package compute holds the Compute Engine kinds: GlobalAddress, Network and Subnetwork.
 package compute
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"iter"
 	"net/http"
 	"strings"
 
@@ -16,12 +14,16 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/providers/gcp"
 )
 
-// operations follows global operations. Both kinds embed it.
+// operations follows the operations of the session's region, or else the global ones. Each kind embeds it.
 type operations struct{ *gcp.Session }
 
 // Follow implements kind.Follower.
 func (o operations) Follow(ctx context.Context, operation string) (bool, error) {
-	op, err := o.Compute.GlobalOperations.Get(o.Project, operation).Context(ctx).Do()
+	read := o.Compute.GlobalOperations.Get(o.Project, operation).Context(ctx).Do
+	if o.Region != "" {
+		read = o.Compute.RegionOperations.Get(o.Project, o.Region, operation).Context(ctx).Do
+	}
+	op, err := read()
 	if gcp.IsNotFound(err) {
 		return true, nil
 	}
@@ -67,46 +69,8 @@ func deleted(action string, op *compute.Operation, err error) (kind.Result, erro
 	return started(action, op, err)
 }
 
-// rows yields the items of every page, converted.
-func rows[Page, Item, Row any](ctx context.Context, what string,
-	pages func(context.Context, func(Page) error) error, items func(Page) []Item, convert func(Item) Row,
-) iter.Seq2[Row, error] {
-	return func(yield func(Row, error) bool) {
-		enough := errors.New("the caller has stopped")
-		err := pages(ctx, func(page Page) error {
-			for _, item := range items(page) {
-				if !yield(convert(item), nil) {
-					return enough
-				}
-			}
-			return nil
-		})
-		if err != nil && !errors.Is(err, enough) {
-			var none Row
-			yield(none, fmt.Errorf("list %s: %w", what, err))
-		}
-	}
-}
-
 func checkID(id string) error {
 	return gcp.CheckName("metadata.name or crossplane.io/external-name", id)
 }
 
 func value[T any](p *T) T { return *cmp.Or(p, new(T)) }
-
-// optional is nil for the zero value.
-func optional[T comparable](v T) *T {
-	var zero T
-	if v == zero {
-		return nil
-	}
-	return &v
-}
-
-// keepEmpty lets a spec that spells out the zero value match a cloud that leaves it out.
-func keepEmpty[T comparable](want, have *T) *T {
-	if have == nil && optional(value(want)) == nil {
-		return want
-	}
-	return have
-}

@@ -29,7 +29,7 @@ func Network() kind.Definition[networkSpec, networkStatus] {
 		UngroupedMark: true,
 		Validate:      func(id string, _ networkSpec) error { return checkID(id) },
 		Respell: func(want, have networkSpec) networkSpec {
-			have.Description = keepEmpty(want.Description, have.Description)
+			have.Description = gcp.KeepEmpty(want.Description, have.Description)
 			return have
 		},
 		CheckUpdate: func(_ networkSpec, _ remoteNetwork, delta kind.Delta[networkSpec]) error {
@@ -70,7 +70,7 @@ func (c networkClient) Get(ctx context.Context, id string, _ networkSpec) (remot
 }
 
 func (c networkClient) List(ctx context.Context) iter.Seq2[remoteNetwork, error] {
-	return rows(ctx, "networks", c.Compute.Networks.List(c.Project).Pages,
+	return gcp.Rows(ctx, "networks", c.Compute.Networks.List(c.Project).Pages,
 		func(page *compute.NetworkList) []*compute.Network { return page.Items }, observeNetwork)
 }
 
@@ -83,7 +83,7 @@ func observeNetwork(n *compute.Network) remoteNetwork {
 		Phase: kind.Available,
 		Have: networkSpec{
 			AutoCreateSubnetworks: &n.AutoCreateSubnetworks,
-			Description:           optional(description),
+			Description:           gcp.Optional(description),
 			MTU:                   new(cmp.Or(n.Mtu, defaultMTU)),
 			RoutingConfig:         &v1beta1.NetworkRoutingConfig{RoutingMode: cmp.Or(value(n.RoutingConfig).RoutingMode, "REGIONAL")},
 		},

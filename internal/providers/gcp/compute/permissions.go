@@ -53,3 +53,26 @@ func addressPermissions() kind.Permissions[addressSpec] {
 		{For: kind.ToWrite, Actions: []string{"compute.globalAddresses.setLabels"}, On: project},
 	}}
 }
+
+func subnetPermissions() kind.Permissions[subnetSpec] {
+	project := kind.Everything[subnetSpec]
+	return kind.Permissions[subnetSpec]{Rules: []kind.Rule[subnetSpec]{
+		{For: kind.ToPlan, Actions: []string{"compute.subnetworks.get", "compute.regionOperations.get", "compute.networks.get"}, On: project},
+		{For: kind.ToPlan | kind.ToList, Actions: []string{"compute.subnetworks.list"}, On: project},
+		{
+			For: kind.ToPlan, Actions: []string{"resourcemanager.projects.get"}, When: "With a `network` that names its project by number",
+			On: kind.If(func(p subnetSpec) bool { return gcp.NamesProjectByNumber(p.Network) }, project),
+		},
+		{For: kind.ToCreate, Actions: []string{"compute.subnetworks.create", "compute.networks.updatePolicy"}, On: project},
+		{For: kind.ToUpdate, Actions: []string{"compute.subnetworks.expandIpCidrRange"}, On: project},
+		{
+			For: kind.ToUpdate, Actions: []string{"compute.subnetworks.update"}, When: "With `secondaryIpRanges` or `enableFlowLogs`",
+			On: kind.If(func(p subnetSpec) bool { return p.SecondaryIPRanges != nil || p.EnableFlowLogs != nil }, project),
+		},
+		{
+			For: kind.ToUpdate, Actions: []string{"compute.subnetworks.setPrivateIpGoogleAccess"}, When: "With `privateIpGoogleAccess`",
+			On: kind.If(func(p subnetSpec) bool { return p.PrivateIPGoogleAccess != nil }, project),
+		},
+		{For: kind.ToDelete, Actions: []string{"compute.subnetworks.delete"}, On: project},
+	}}
+}

@@ -30,6 +30,7 @@ func Connection() kind.Definition[spec, status] {
 		CheckNewID:    checkNewID,
 		CheckCreate:   checkCreate,
 		Ties:          ties,
+		Provides:      provides,
 		Respell: func(want, have spec) spec {
 			have.Network = gcp.RespellNetwork(want.Network, have.Network)
 			return have
@@ -129,6 +130,14 @@ func ties(want spec, have *remote, _ kind.Delta[spec]) []kind.Tie {
 		return []kind.Tie{gcp.NetworkTie(endsOf(have.Have).network)}
 	}
 	return nil
+}
+
+// provides lets an instance with a private address, which names only the network, keep its connection.
+func provides(want spec, at kind.Location) string {
+	if want.Network == nil || endsOf(want).service != gcp.Services {
+		return ""
+	}
+	return gcp.PrivateAccess(*want.Network, at)
 }
 
 // dropped returns the connection's ranges that the spec does not list.

@@ -26,6 +26,7 @@ var GroupVersion = schema.GroupVersion{Group: "compute.gcp.m.crossplane.io", Ver
 func AddToScheme(s *runtime.Scheme) error {
 	s.AddKnownTypes(GroupVersion, &GlobalAddress{}, &GlobalAddressList{})
 	s.AddKnownTypes(GroupVersion, &Network{}, &NetworkList{})
+	s.AddKnownTypes(GroupVersion, &Subnetwork{}, &SubnetworkList{})
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil
 }
@@ -209,6 +210,100 @@ func (m *Network) SameSpec(other common.Managed) bool {
 }
 
 func (l *NetworkList) GetItems() []resource.Managed {
+	items := make([]resource.Managed, len(l.Items))
+	for i := range l.Items {
+		items[i] = &l.Items[i]
+	}
+	return items
+}
+
+// SubnetworkSpec is the wanted state.
+// +kubebuilder:validation:XValidation:rule="!has(self.publishProviderConfigTo)",fieldPath=".publishProviderConfigTo",reason=FieldValueForbidden,message="publishProviderConfigTo does not apply to Subnetwork, which gives no credentials: remove it"
+type SubnetworkSpec struct {
+	xpv2.ManagedResourceSpec `json:",inline"`
+	common.Publishing        `json:",inline"`
+
+	// ForProvider is what the cloud should hold. A field that is left out is not managed.
+	ForProvider source.SubnetworkParameters `json:"forProvider"`
+}
+
+// SubnetworkStatus is the observed state.
+type SubnetworkStatus struct {
+	common.Status `json:",inline"`
+
+	// AtProvider is what the cloud reports.
+	AtProvider source.SubnetworkObservation `json:"atProvider,omitzero"`
+}
+
+// Subnetwork describes a range of a VPC network in one region.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:path=subnetworks,scope=Namespaced,categories=crossplane;managed;gcp;trimtab
+// +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
+// +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
+// +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"
+// +kubebuilder:printcolumn:name="REGION",type="string",JSONPath=".spec.forProvider.region"
+// +kubebuilder:printcolumn:name="RANGE",type="string",JSONPath=".spec.forProvider.ipCidrRange"
+// +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
+type Subnetwork struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   SubnetworkSpec   `json:"spec"`
+	Status SubnetworkStatus `json:"status,omitzero"`
+}
+
+// SubnetworkList is a list of Subnetwork objects.
+// +kubebuilder:object:root=true
+type SubnetworkList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []Subnetwork `json:"items"`
+}
+
+var (
+	_ resource.ModernManaged                                                  = (*Subnetwork)(nil)
+	_ common.Typed[source.SubnetworkParameters, source.SubnetworkObservation] = (*Subnetwork)(nil)
+	_ resource.ManagedList                                                    = (*SubnetworkList)(nil)
+)
+
+func (m *Subnetwork) GetForProvider() *source.SubnetworkParameters { return &m.Spec.ForProvider }
+func (m *Subnetwork) GetAtProvider() *source.SubnetworkObservation { return &m.Status.AtProvider }
+func (m *Subnetwork) GetPublishing() *common.Publishing            { return &m.Spec.Publishing }
+func (m *Subnetwork) GetStatus() *common.Status                    { return &m.Status.Status }
+func (m *Subnetwork) Parameters() any                              { return &m.Spec.ForProvider }
+func (m *Subnetwork) CopyStatusFrom(other common.Managed)          { m.Status = other.(*Subnetwork).Status }
+func (m *Subnetwork) Assign(from common.Managed)                   { *m = *from.(*Subnetwork) }
+func (m *Subnetwork) GetCondition(t xpv2.ConditionType) xpv2.Condition {
+	return m.Status.GetCondition(t)
+}
+func (m *Subnetwork) SetConditions(c ...xpv2.Condition)   { m.Status.SetConditions(c...) }
+func (m *Subnetwork) GetLastHandledReconcileAt() string   { return m.Status.LastHandledReconcileAt }
+func (m *Subnetwork) SetLastHandledReconcileAt(at string) { m.Status.LastHandledReconcileAt = at }
+func (m *Subnetwork) GetManagementPolicies() xpv2.ManagementPolicies {
+	return m.Spec.ManagementPolicies
+}
+func (m *Subnetwork) SetManagementPolicies(p xpv2.ManagementPolicies) { m.Spec.ManagementPolicies = p }
+func (m *Subnetwork) GetProviderConfigReference() *xpv2.ProviderConfigReference {
+	return m.Spec.ProviderConfigReference
+}
+func (m *Subnetwork) SetProviderConfigReference(r *xpv2.ProviderConfigReference) {
+	m.Spec.ProviderConfigReference = r
+}
+func (m *Subnetwork) GetWriteConnectionSecretToReference() *xpv2.LocalSecretReference {
+	return m.Spec.WriteConnectionSecretToReference
+}
+func (m *Subnetwork) SetWriteConnectionSecretToReference(r *xpv2.LocalSecretReference) {
+	m.Spec.WriteConnectionSecretToReference = r
+}
+
+func (m *Subnetwork) SameSpec(other common.Managed) bool {
+	o, same := other.(*Subnetwork)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
+}
+
+func (l *SubnetworkList) GetItems() []resource.Managed {
 	items := make([]resource.Managed, len(l.Items))
 	for i := range l.Items {
 		items[i] = &l.Items[i]
