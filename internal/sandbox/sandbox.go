@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/buckets"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/ec2"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/google"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/iam"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/kms"
@@ -35,6 +36,7 @@ type Options = sim.Options
 // faults, and each service has the controls that are particular to it.
 type Cloud struct {
 	*sim.World
+	EC2    *ec2.Service
 	IAM    *iam.Service
 	Google *google.Service
 	KMS    *kms.Service
@@ -63,6 +65,8 @@ func New(o Options) (*Cloud, error) {
 	c.RDS = rds.New(w, c.Secrets, c.IAM, c.KMS)
 	c.aws["kms"], c.KMS.Assumed = c.KMS, c.RDS.AssumedKey
 	c.aws["rds"], c.aws["secretsmanager"] = c.RDS, c.Secrets
+	c.EC2 = ec2.New(w)
+	c.aws["ec2"], c.EC2.Tenants, c.RDS.Network = c.EC2, c.RDS.Interfaces, c.EC2
 	c.RAM = ram.New(w)
 	c.aws["ram"] = c.RAM
 	c.Google = google.New(w)

@@ -48,7 +48,9 @@ func (f Field) keyOf(item reflect.Value) (key, id string) {
 			written, spelt = append(written, text), append(spelt, f.spelling(member.spelling(text)))
 		}
 	}
-	return strings.Join(written, "/"), strings.Join(spelt, "\x00")
+	// Unset members at either end show nothing, since a key may be one of two alternatives.
+	key = strings.ReplaceAll(strings.Trim(strings.Join(written, "\x00"), "\x00"), "\x00", "/")
+	return key, strings.Join(spelt, "\x00")
 }
 
 // keyText returns a string as it is, and any other value as JSON. A nil pointer is empty.

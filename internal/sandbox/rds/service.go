@@ -24,6 +24,8 @@ import (
 // so nothing that a row points to is ever changed in place.
 type Service struct {
 	query.API
+	// Network has to be set before the first call.
+	Network Network
 
 	world   *sim.World
 	secrets *secrets.Service
@@ -121,7 +123,7 @@ func (s *Service) admit(r *sim.Request) error {
 			return slices.Contains(s.ignored, field)
 		})
 	}
-	return cmp.Or(s.checkRoles(r), s.checkKeys(r))
+	return cmp.Or(s.checkRoles(r), s.checkKeys(r), s.checkSecurityGroups(r))
 }
 
 func refused(code, format string, args ...any) error {

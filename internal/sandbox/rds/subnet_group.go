@@ -35,7 +35,7 @@ func (s *Service) handleSubnetGroups() {
 	})
 }
 
-// subnets stands in for EC2: every well-formed id exists, and a group's subnets take the zones in turn.
+// subnets takes every well-formed id, and gives the subnets the zones in turn. place corrects that for those that EC2 knows.
 func subnets(region string, ids []string) ([]types.Subnet, error) {
 	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
 	zones := fillZones(region, nil)
@@ -76,6 +76,9 @@ func (s *Service) createSubnetGroup(r *sim.Request, in *sdk.CreateDBSubnetGroupI
 		DBSubnetGroupName: &name, DBSubnetGroupArn: new(s.subnetGroups.arn(r.Caller, name)), DBSubnetGroupDescription: in.DBSubnetGroupDescription,
 		SubnetGroupStatus: new("Complete"), Subnets: list, SupportedNetworkTypes: []string{"IPV4"}, VpcId: new("vpc-" + digest(r.Scope())[:17]),
 	}}
+	if err := s.place(r.Scope(), &g.DB); err != nil {
+		return nil, err
+	}
 	g.Stale.lagBehind(s, nil)
 	s.subnetGroups.Put(r.Scope(), name, g)
 	return &sdk.CreateDBSubnetGroupOutput{DBSubnetGroup: &g.DB}, nil
@@ -87,8 +90,13 @@ func (s *Service) modifySubnetGroup(r *sim.Request, in *sdk.ModifyDBSubnetGroupI
 	if err := cmp.Or(findErr, err); err != nil {
 		return nil, err
 	}
+	changed := g.DB
+	changed.Subnets, changed.DBSubnetGroupDescription = list, cmp.Or(in.DBSubnetGroupDescription, g.DB.DBSubnetGroupDescription)
+	if err := s.place(r.Scope(), &changed); err != nil {
+		return nil, err
+	}
 	s.subnetGroups.keepForReads(g)
-	g.DB.Subnets, g.DB.DBSubnetGroupDescription = list, cmp.Or(in.DBSubnetGroupDescription, g.DB.DBSubnetGroupDescription)
+	g.DB = changed
 	s.subnetGroups.Put(r.Scope(), *g.DB.DBSubnetGroupName, g)
 	return &sdk.ModifyDBSubnetGroupOutput{DBSubnetGroup: &g.DB}, nil
 }
