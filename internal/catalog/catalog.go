@@ -17,6 +17,7 @@ var all = sync.OnceValue(func() []engine.Kind {
 		ramKinds(),
 		iamKinds(),
 		kmsKinds(),
+		ec2Kinds(),
 		gcpKinds(),
 	))
 })

@@ -80,7 +80,7 @@ func (p *pass[P, O]) rewritesMark() bool {
 	if p.remote.Phase == kind.Scheduled || p.remote.MarkWaits {
 		return false
 	}
-	if len(p.comparison.Changes) > 0 {
+	if len(p.comparison.Changes) > 0 || (p.def.MarkOnAdoption && !p.remote.Mark.Marked() && !p.held()) {
 		return true
 	}
 	have, needed := p.remote.Mark, p.mark

@@ -114,6 +114,10 @@ type Definition[P, O any] struct {
 	// of every region. An import and a prune then treat it as global.
 	ListSpansRegions bool
 
+	// MarkOnAdoption says that an adopted resource gets its mark at once, and not with
+	// its first change, because other objects leave it alone only for that mark.
+	MarkOnAdoption bool
+
 	// FixedMark says that the mark is written on create and can never change.
 	FixedMark bool
 

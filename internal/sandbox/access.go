@@ -9,7 +9,7 @@ import (
 func (c *Cloud) guard() {
 	for service, checks := range map[string]func(sim.Call) []sim.Check{
 		"iam": c.IAM.Checks, "sts": c.IAM.SessionChecks, "rds": c.RDS.Checks, "ram": ram.Checks, "secretsmanager": c.Secrets.Checks,
-		"kms": c.KMS.Checks,
+		"kms": c.KMS.Checks, "ec2": c.EC2.Checks,
 	} {
 		c.Guard(service, sim.Guard{Checks: checks, Refused: c.IAM.Refused})
 	}

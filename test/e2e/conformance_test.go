@@ -25,6 +25,8 @@ func fixtures() []fixture {
 
 		iamFixtures(),
 
+		networkFixtures(),
+
 		kmsFixtures(),
 	)
 }

@@ -68,6 +68,12 @@ var stories = map[string]func(*recorder){
 	"RolePolicy.iam.aws.crossplane.io":               rolePolicy,
 	"Key.kms.aws.crossplane.io":                      key,
 	"Alias.kms.aws.crossplane.io":                    alias,
+	"VPC.ec2.aws.crossplane.io":                      vpcStory,
+	"Subnet.ec2.aws.crossplane.io":                   subnetStory,
+	"InternetGateway.ec2.aws.crossplane.io":          gatewayStory,
+	"RouteTable.ec2.aws.crossplane.io":               routeTableStory,
+	"SecurityGroup.ec2.aws.crossplane.io":            groupStory,
+	"SecurityGroupRule.ec2.aws.crossplane.io":        groupRuleStory,
 	"Network.compute.gcp.crossplane.io":              network,
 	"Subnetwork.compute.gcp.crossplane.io":           subnetwork,
 	"CloudSQLInstance.database.gcp.crossplane.io":    sqlInstance,
@@ -116,7 +122,7 @@ func mask(log string) string {
 	for _, m := range masks {
 		log = regexp.MustCompile(m.pattern).ReplaceAllString(log, m.with)
 	}
-	return strings.TrimPrefix(log, "\n")
+	return strings.TrimPrefix(numberIDs(log), "\n")
 }
 
 // recorder is an instant cloud, and the log of one kind's requests to it.
