@@ -23,10 +23,7 @@ func countOf(resourceType string) func(*env) int {
 
 func networkFixtures() []fixture {
 	vpc := ec2Object("VPC", "main", `cidrBlock: 10.0.0.0/16, ipv6Pool: ipv6pool-ec2-1, ipv6CidrBlock: "2001:db8::/56"`)
-	group := func(name string) string {
-		return ec2Object("SecurityGroup", name, inMain+", description: a group, groupName: "+name)
-	}
-	return []fixture{{
+	return append([]fixture{{
 		Kind: "VPC", CreateCall: "CreateVpc", Count: countOf("vpc"),
 		Manifest: ec2Object("VPC", "main", "cidrBlock: 10.0.0.0/16, amazonProvidedIpv6CidrBlock: true, instanceTenancy: dedicated, "+
 			"enableDnsSupport: false, enableDnsHostNames: false, enableNetworkAddressUsageMetrics: false, "+rdsTagsBefore),
@@ -57,16 +54,29 @@ func networkFixtures() []fixture {
 			`, routes: [{destinationCidrBlock: 0.0.0.0/0, natGatewayId: nat-1}, {destinationIpv6CidrBlock: "::0/0", gatewayIdRef: {name: main}}]`}},
 		Fixed: "region: eu-west-1",
 	}, {
-		Kind: "SecurityGroup", CreateCall: "CreateSecurityGroup", Count: countOf("security-group"), Needs: vpc + group("app"),
+		Kind: "SecurityGroup", CreateCall: "CreateSecurityGroup", Count: countOf("security-group"), Needs: vpc,
 		Manifest: ec2Object("SecurityGroup", "db", inMain+", groupName: db, description: the database, egress: [], "+rdsTagsBefore+`, ingress: [
-  {ipProtocol: "6", fromPort: 5432, toPort: 5432, ipRanges: [{cidrIp: 10.0.1.7/24}, {cidrIp: 10.0.2.0/24, description: old}], userIdGroupPairs: [{groupIdRef: {name: app}}]}]`),
+  {ipProtocol: "6", fromPort: 5432, toPort: 5432, ipRanges: [{cidrIp: 10.0.1.7/24}, {cidrIp: 10.0.2.0/24, description: old}], userIdGroupPairs: [{groupIdRef: {name: db}}]}]`),
 		Edits: []edit{{To: `ingress: [{ipProtocol: TCP, fromPort: 5432, toPort: 5432, ipRanges: [{cidrIp: 10.0.2.0/24, description: new}], ipv6Ranges: [{cidrIPv6: "2001:DB8::/56"}]}], ` +
-			`egress: [{ipProtocol: "-1", fromPort: 0, toPort: 0, prefixListIds: [{prefixListId: pl-1}], userIdGroupPairs: [{groupIdRef: {name: app}}]}], ` + rdsTagsAfter}},
+			`egress: [{ipProtocol: "-1", fromPort: 0, toPort: 0, prefixListIds: [{prefixListId: pl-1}], userIdGroupPairs: [{groupIdRef: {name: db}}]}], ` + rdsTagsAfter}},
 		Fixed: "description: another",
-	}, {
-		Kind: "SecurityGroupRule", CreateCall: "AuthorizeSecurityGroupIngress", Count: countOf("security-group-rule"), Needs: vpc + group("db"),
-		Manifest: ec2Object("SecurityGroupRule", "apps", "securityGroupIdRef: {name: db}, type: ingress, protocol: tcp, fromPort: 0, toPort: 5432, cidrBlock: 10.0.1.0/24, description: old"),
-		Edits:    []edit{{To: "protocol: udp, fromPort: 53, toPort: 54, cidrBlock: 10.0.2.0/24, description: new"}},
+	}},
+		ruleFixture("", "fromPort: 0, cidrBlock: 10.0.1.0/24, description: old", "protocol: udp, fromPort: 53, toPort: 54, cidrBlock: 10.0.2.0/24, description: new"),
+		ruleFixture("IPv6", `fromPort: 5432, ipv6cidrBlock: "2001:DB8::/56"`, `ipv6cidrBlock: "2001:db8:1::/56"`),
+		ruleFixture("PrefixList", "fromPort: 5432, prefixListId: pl-1", "prefixListId: pl-2"),
+		ruleFixture("Group", "fromPort: 5432, sourceSecurityGroupIdRef: {name: db}", "sourceSecurityGroupId: null, sourceSecurityGroupIdRef: {name: app}", "app"))
+}
+
+// ruleFixture is for one sort of peer, since a rule cannot change to another.
+func ruleFixture(variant, fields, edited string, peers ...string) fixture {
+	f := fixture{
+		Kind: "SecurityGroupRule", Variant: variant, CreateCall: "AuthorizeSecurityGroupIngress", Count: countOf("security-group-rule"),
+		Manifest: ec2Object("SecurityGroupRule", "apps", "securityGroupIdRef: {name: db}, type: ingress, protocol: tcp, toPort: 5432, "+fields),
+		Edits:    []edit{{To: edited}},
 		Fixed:    "type: egress",
-	}}
+	}
+	for _, name := range append(peers, "db") {
+		f.Needs += ec2Object("SecurityGroup", name, "description: a group, groupName: "+name)
+	}
+	return f
 }
