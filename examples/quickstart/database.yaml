@@ -11,10 +11,8 @@ spec:
     databaseName: orders
     masterUsername: orders_admin
     autogeneratePassword: true
-    # share.yaml lets another account clone this cluster, which it could not do
-    # under the default key of RDS. For real data, drop this line and give a
-    # kmsKeyID whose policy lets that account use it.
-    storageEncrypted: false
+    kmsKeyIDRef:
+      name: orders
     backupRetentionPeriod: 7
     applyImmediately: true
     # Fit for a trial. Without it, deleting the cluster leaves a final snapshot.
@@ -25,3 +23,20 @@ spec:
   writeConnectionSecretToRef:
     namespace: default
     name: orders-database
+---
+# The account in share.yaml could not clone a cluster under RDS's default key.
+apiVersion: kms.aws.crossplane.io/v1alpha1
+kind: Key
+metadata:
+  name: orders
+spec:
+  forProvider:
+    region: us-east-1
+    # For real AWS, put in your own account and then the one that may clone.
+    policy: |
+      {"Version": "2012-10-17", "Statement": [
+        {"Effect": "Allow", "Principal": {"AWS": "arn:aws:iam::123456789012:root"}, "Action": "kms:*", "Resource": "*"},
+        {"Effect": "Allow", "Principal": {"AWS": "arn:aws:iam::444455556666:root"}, "Resource": "*",
+         "Action": ["kms:CreateGrant", "kms:DescribeKey", "kms:Decrypt", "kms:Encrypt", "kms:GenerateDataKey*", "kms:ReEncrypt*"],
+         "Condition": {"StringEquals": {"kms:ViaService": "rds.us-east-1.amazonaws.com"}}}
+      ]}

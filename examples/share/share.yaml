@@ -9,15 +9,30 @@ spec:
     engine: aurora-postgresql
     masterUsername: ledger_admin
     autogeneratePassword: true
-    # A new cluster is encrypted by default, with a key of RDS's that cannot be
-    # shared, so the other account could not clone it. For real data, drop this
-    # line and give a kmsKeyID whose policy lets that account use it.
-    storageEncrypted: false
+    kmsKeyIDRef:
+      name: ledger
     # Fit for a trial. Without it, deleting the cluster leaves a final snapshot.
     skipFinalSnapshot: true
   writeConnectionSecretToRef:
     namespace: default
     name: ledger-database
+---
+# Another account cannot clone a cluster under RDS's default key.
+apiVersion: kms.aws.crossplane.io/v1alpha1
+kind: Key
+metadata:
+  name: ledger
+spec:
+  forProvider:
+    region: us-east-1
+    # For real AWS, put in your own account and then the one that may clone.
+    policy: |
+      {"Version": "2012-10-17", "Statement": [
+        {"Effect": "Allow", "Principal": {"AWS": "arn:aws:iam::123456789012:root"}, "Action": "kms:*", "Resource": "*"},
+        {"Effect": "Allow", "Principal": {"AWS": "arn:aws:iam::444455556666:root"}, "Resource": "*",
+         "Action": ["kms:CreateGrant", "kms:DescribeKey", "kms:Decrypt", "kms:Encrypt", "kms:GenerateDataKey*", "kms:ReEncrypt*"],
+         "Condition": {"StringEquals": {"kms:ViaService": "rds.us-east-1.amazonaws.com"}}}
+      ]}
 ---
 apiVersion: ram.aws.crossplane.io/v1alpha1
 kind: ResourceShare

@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -13,10 +14,12 @@ func TestSharingAClusterUnderTheDefaultKeyDrawsAWarning(t *testing.T) {
 	const warning = "another account cannot clone"
 	a := newAccount(t)
 	for _, name := range []string{"quickstart", "share"} {
+		ownKey := regexp.MustCompile(`kmsKeyIDRef:\s+name: \w+`).FindString(example(t, name))
 		for encryption, warns := range map[string]bool{
-			"storageEncrypted: false": false, "kmsKeyID: alias/shared": false, "": true, "storageEncrypted: true": true, "kmsKeyID: alias/aws/rds": true,
+			ownKey: false, "storageEncrypted: false": false, "kmsKeyID: alias/shared": false,
+			"": true, "storageEncrypted: true": true, "kmsKeyID: alias/aws/rds": true,
 		} {
-			text := a.plan(t, strings.Replace(example(t, name), "storageEncrypted: false", encryption, 1)).Text(false)
+			text := a.plan(t, strings.Replace(example(t, name), ownKey, encryption, 1)).Text(false)
 			if strings.Contains(text, warning) != warns {
 				t.Errorf("%s with %q:\n%s", name, encryption, text)
 			}

@@ -24,7 +24,7 @@ func TestQuickstartFromApplyToDelete(t *testing.T) {
 	state := filepath.Join(t.TempDir(), strings.Repeat("très-profond-深い 100% #?/", 12), "état")
 	u := binary.NewUser(t, "TRIMTAB_STATE="+state)
 
-	first := u.OK("apply", "--sandbox", "-f", quickstart()).Prints("DBCluster/orders created", "3 resources Ready and Synced").Omits("\x1b", "level=")
+	first := u.OK("apply", "--sandbox", "-f", quickstart()).Prints("DBCluster/orders created", "4 resources Ready and Synced").Omits("\x1b", "level=")
 	password := details(t, u, "dbcluster", "orders")["password"]
 	if password == "" {
 		t.Fatal("the cluster has no password")
@@ -35,7 +35,7 @@ func TestQuickstartFromApplyToDelete(t *testing.T) {
 	u.Run("apply", "-f", quickstart()).Exits(1).Prints("holds a sandbox: add --sandbox")
 	u.Run("delete", "--sandbox", "-f", quickstart()).Exits(1).Prints("- DBCluster/orders  [DESTROYS DATA: no final snapshot]", "pass --yes")
 
-	u.OK("delete", "--sandbox", "-f", quickstart(), "--yes").Prints("3 objects deleted")
+	u.OK("delete", "--sandbox", "-f", quickstart(), "--yes").Prints("4 objects deleted")
 	if left := u.OK("get", "managed,secrets", "-A", "-o", "name").Stdout; left != "" {
 		t.Errorf("delete left:\n%s", left)
 	}

@@ -37,7 +37,7 @@ func TestExportRestoresWithNoCloudWrite(t *testing.T) {
 	cloud.ResetCalls()
 	u.Env = append(u.Env, "TRIMTAB_STATE=restored")
 	u.Start("up").Await("KUBECONFIG")
-	u.OK("apply", "-f", backup).Prints("10 resources Ready and Synced").Omits("unverified", "no copy")
+	u.OK("apply", "-f", backup).Prints("11 resources Ready and Synced").Omits("unverified", "no copy")
 	// The original files take over again, and nothing of the backup looks like theirs to prune.
 	u.OK(append([]string{"apply", "--set", "prod", "--prune"}, files...)...)
 	u.OK(append([]string{"plan", "--set", "prod", "--prune", "--detailed-exitcode"}, files...)...)

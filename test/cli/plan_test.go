@@ -36,17 +36,17 @@ func filesUnder(t *testing.T, dir string) map[string]string {
 func TestPlanWithNoStateInEachFormat(t *testing.T) {
 	t.Parallel()
 	u := binary.NewUser(t, "TRIMTAB_SANDBOX=true")
-	u.OK("validate", "-f", quickstart()).Prints("3 objects valid.")
+	u.OK("validate", "-f", quickstart()).Prints("4 objects valid.")
 	u.Run("plan", "-f", quickstart(), "--detailed-exitcode").Exits(2).Omits("\x1b", "(none)").
-		Prints("+ DBCluster/orders\n    region: \"us-east-1\"\n", "resourceARNs: [(known after apply)]", "Plan: 3 to create, 0 to update, 0 to delete.")
-	u.OK("plan", "-f", quickstart(), "-o", "markdown").Prints("### Plan: 3 to create", "```diff\n+ DBCluster/orders\n")
+		Prints("+ DBCluster/orders\n    region: \"us-east-1\"\n", "resourceARNs: [(known after apply)]", "Plan: 4 to create, 0 to update, 0 to delete.")
+	u.OK("plan", "-f", quickstart(), "-o", "markdown").Prints("### Plan: 4 to create", "```diff\n+ DBCluster/orders\n")
 
 	var p struct {
 		FormatVersion int
 		Summary       map[string]int
 	}
 	must(t, json.Unmarshal([]byte(u.OK("plan", "-f", quickstart(), "-o", "json").Stdout), &p))
-	if p.FormatVersion != 1 || p.Summary["create"] != 3 {
+	if p.FormatVersion != 1 || p.Summary["create"] != 4 {
 		t.Errorf("got %+v", p)
 	}
 	if left, _ := os.ReadDir(u.Dir); len(left) > 0 {

@@ -72,7 +72,7 @@ spec: {type: SecretsManager, defaultScope: shop, secretsManager: {region: us-eas
 
 	cloud.ResetCalls()
 	job(append([]string{"plan", "--detailed-exitcode"}, all...)...).Prints("No changes", "another state set the password")
-	job(append([]string{"apply"}, all...)...).Prints("3 resources Ready and Synced", "DBCluster/orders: another state set the password")
+	job(append([]string{"apply"}, all...)...).Prints("4 resources Ready and Synced", "DBCluster/orders: another state set the password")
 	if cloud.Writes() > 0 {
 		t.Errorf("fresh jobs made %d writes: %v", cloud.Writes(), cloud.Stats().Operations)
 	}
@@ -80,7 +80,8 @@ spec: {type: SecretsManager, defaultScope: shop, secretsManager: {region: us-eas
 		t.Error("the password in the store was not found again")
 	}
 
-	job("apply", "--yes", "-f", stored).Prints("- ResourceShare/orders-for-analytics", "DBCluster/orders left the final snapshot", "2 objects deleted")
+	job("apply", "--yes", "-f", stored).Prints("- ResourceShare/orders-for-analytics", "DBCluster/orders left the final snapshot",
+		"Key/orders", "it stays in the cloud, since it is needed by the final snapshot", "3 objects deleted")
 	checkClusters(t, cloud, "stored")
 	if shares, err := cloud.RAM.Shares(); err != nil || len(shares) > 0 {
 		t.Errorf("left the shares %v: %v", shares, err)

@@ -8,7 +8,7 @@ import (
 
 func TestApplyNotesNoInvitationThatItAccepted(t *testing.T) {
 	t.Parallel()
-	binary.NewUser(t).OK("apply", "--sandbox", "-f", binary.Root("examples/share")).Prints("3 resources Ready").Omits("yet to accept")
+	binary.NewUser(t).OK("apply", "--sandbox", "-f", binary.Root("examples/share")).Prints("4 resources Ready").Omits("yet to accept")
 }
 
 func TestEachMalformedListOfAShareIsRefusedAtItsLine(t *testing.T) {

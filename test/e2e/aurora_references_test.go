@@ -32,22 +32,20 @@ func TestAuroraReferencesReachAnotherProvidersKinds(t *testing.T) {
 	const group = "DBSubnetGroup/private"
 	e := newEnv(t, withKinds("DBCluster", "DBSubnetGroup"), withPrivatePlane)
 	e.Apply(rdsObject("DBSubnetGroup", "private", "description: x, subnetIdRefs: [{name: a}, {name: b}]") +
-		rdsObject("DBCluster", "grouped", postgresFields+", vpcSecurityGroupIDSelector: {matchLabels: {app: shop}}") +
-		rdsObject("DBCluster", "keyed", postgresFields+", storageEncrypted: true, kmsKeyIDRef: {name: db}"))
+		rdsObject("DBCluster", "grouped", postgresFields+", vpcSecurityGroupIDSelector: {matchLabels: {app: shop}}"))
 	e.Says(group, common.OutlookWaiting, "Subnet", "not installed", "give the id in subnetIds")
 	e.Says("DBCluster/grouped", common.OutlookWaiting, "SecurityGroup", "give the id in vpcSecurityGroupIDs")
-	e.Says("DBCluster/keyed", common.OutlookWaiting, "Key", "give the id in kmsKeyID")
 
-	e.Apply(foreignKind("ec2", "Subnet") + foreignKind("ec2", "SecurityGroup") + foreignKind("kms", "Key"))
+	e.Apply(foreignKind("ec2", "Subnet") + foreignKind("ec2", "SecurityGroup"))
 	objects := foreignObject("ec2", "Subnet", "a", "subnet-a") + foreignObject("ec2", "Subnet", "b", "subnet-b") +
-		foreignObject("ec2", "SecurityGroup", "db", "sg-db") + foreignObject("kms", "Key", "db", "abcd-1234")
+		foreignObject("ec2", "SecurityGroup", "db", "sg-db")
 	e.Eventually("the kinds to be served", func() bool { return e.TryApply(objects) == nil })
-	e.Settled(group, "DBCluster/grouped", "DBCluster/keyed")
+	e.Settled(group, "DBCluster/grouped")
 
 	groups, err := e.rdsAPI().DescribeDBSubnetGroups(e.ctx, nil)
 	must(t, err)
-	subnet, firewall, key := groups.DBSubnetGroups[0].Subnets[1], e.dbCluster("grouped").VpcSecurityGroups[0], e.dbCluster("keyed").KmsKeyId
-	if *subnet.SubnetIdentifier != "subnet-b" || *firewall.VpcSecurityGroupId != "sg-db" || !strings.HasSuffix(*key, ":key/abcd-1234") {
-		t.Errorf("the cloud was given %s, %s and %s", *subnet.SubnetIdentifier, *firewall.VpcSecurityGroupId, *key)
+	subnet, firewall := groups.DBSubnetGroups[0].Subnets[1], e.dbCluster("grouped").VpcSecurityGroups[0]
+	if *subnet.SubnetIdentifier != "subnet-b" || *firewall.VpcSecurityGroupId != "sg-db" {
+		t.Errorf("the cloud was given %s and %s", *subnet.SubnetIdentifier, *firewall.VpcSecurityGroupId)
 	}
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // madeUp are the values that the examples hold.
-var madeUp = Inputs{Region: "us-east-1", Project: "trimtab-live", OtherAccount: "444455556666", OtherRole: "OrganizationAccountAccessRole"}
+var madeUp = Inputs{Region: "us-east-1", OwnAccount: "123456789012", Project: "trimtab-live", OtherAccount: "444455556666", OtherRole: "OrganizationAccountAccessRole"}
 
 // ownName finds where an ARN in a policy document names one of the example's own clusters.
 var ownName = regexp.MustCompile(`:cluster(-snapshot)?:([a-z])`)
@@ -113,6 +113,8 @@ func (e example) makes() (lines []string) {
 			lines = append(lines, fmt.Sprintf("  secrets in Secrets Manager under %s%s/", e.prefix, at(o, "spec")["defaultScope"]))
 		case o["kind"] == "DBCluster" && spec["skipFinalSnapshot"] != true:
 			lines = append(lines, "  DBCluster "+name+", and its final snapshot")
+		case o["kind"] == "Key" && spec["lookup"] == nil:
+			lines = append(lines, "  Key "+name+", which KMS keeps as pending deletion for up to 30 days")
 		case spec != nil:
 			lines = append(lines, fmt.Sprintf("  %s %s", o["kind"], name))
 		}
@@ -122,7 +124,8 @@ func (e example) makes() (lines []string) {
 
 // render returns the manifests with names of their own and the given inputs, before or after the edit.
 func (e example) render(in Inputs, edited bool) ([]byte, error) {
-	text := strings.NewReplacer(madeUp.Region, in.Region, madeUp.OtherAccount, in.OtherAccount, madeUp.OtherRole, in.OtherRole).Replace(string(e.text))
+	text := strings.NewReplacer(madeUp.Region, in.Region, madeUp.OwnAccount, in.OwnAccount,
+		madeUp.OtherAccount, in.OtherAccount, madeUp.OtherRole, in.OtherRole).Replace(string(e.text))
 	objects, err := decode([]byte(ownName.ReplaceAllString(text, ":cluster$1:"+e.prefix+"$2")))
 	if err != nil {
 		return nil, err
@@ -176,6 +179,8 @@ func edit(kind string, spec object) {
 		spec["promotionTier"] = 2
 	case "DBSubnetGroup":
 		spec["description"] = "Edited by the live test"
+	case "Key":
+		spec["tags"] = []object{{"tagKey": "edited", "tagValue": "yes"}}
 	case "Network":
 		spec["routingConfig"] = object{"routingMode": "GLOBAL"}
 	case "GlobalAddress":

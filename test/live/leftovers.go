@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/kms"
 	"github.com/aws/aws-sdk-go-v2/service/rds"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/smithy-go"
@@ -24,13 +25,13 @@ const (
 	longestRetry = 15 * time.Second
 )
 
-// leftovers are what a deletion keeps on purpose: final snapshots, and the secrets with their passwords.
+// leftovers are what a deletion keeps on purpose: final snapshots, their keys, and the secrets with their passwords.
 // They are taken from the calls that made them, since lists lag and hold other people's too.
 type leftovers struct {
 	prefix string
 
 	mu                 sync.Mutex
-	snapshots, secrets []string
+	snapshots, keys, secrets []string
 }
 
 func (l *leftovers) note(call sim.Call) {
@@ -45,6 +46,16 @@ func (l *leftovers) note(call sim.Call) {
 	}
 }
 
+// noteKey reads the answer, since KMS names a key. The relay carries the calls of one run only.
+func (l *leftovers) noteKey(call sim.Call, answer sim.Response) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var made struct{ KeyMetadata struct{ Arn string } }
+	if call.Operation == "CreateKey" && json.Unmarshal(answer.Body, &made) == nil && made.KeyMetadata.Arn != "" {
+		l.keys = append(l.keys, made.KeyMetadata.Arn)
+	}
+}
+
 func (l *leftovers) sweep(ctx context.Context, config aws.Config) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -54,6 +65,12 @@ func (l *leftovers) sweep(ctx context.Context, config aws.Config) error {
 	for _, name := range l.snapshots {
 		if err := deleteSnapshot(ctx, rds.NewFromConfig(config), name); err != nil {
 			errs = append(errs, fmt.Errorf("delete the snapshot %s: %w", name, err))
+		}
+	}
+	for _, key := range l.keys {
+		// The state of a key that the deletion has scheduled is invalid for this.
+		if _, err := kms.NewFromConfig(config).ScheduleKeyDeletion(ctx, &kms.ScheduleKeyDeletionInput{KeyId: &key}); err != nil && codeOf(err) != "KMSInvalidStateException" {
+			errs = append(errs, fmt.Errorf("schedule the deletion of the key %s: %w", key, err))
 		}
 	}
 	for _, name := range l.secrets {

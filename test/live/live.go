@@ -45,6 +45,8 @@ type Account struct {
 // Inputs replace the examples' made-up values.
 type Inputs struct {
 	Region string
+	// OwnAccount is the id of the account, which Run asks STS for.
+	OwnAccount string
 	// Project is the Google project.
 	Project string
 	// OtherAccount receives shares, and OtherRole is the name of the role to assume there.
@@ -121,6 +123,7 @@ func consent(ctx context.Context, o Options, examples []example, out *printer) (
 	if err != nil {
 		return nil, fmt.Errorf("find the AWS account: %w", err)
 	}
+	o.Real.OwnAccount = aws.ToString(caller.Account)
 	out.say("As %s in %s, with the other account %s and the Google project %s, this makes and then deletes:\n\n%s\n",
 		aws.ToString(caller.Arn), o.Real.Region, cmp.Or(o.Real.OtherAccount, "(none)"), cmp.Or(o.Real.Project, "(none)"), strings.Join(lines, "\n"))
 	out.say("The databases are billed while they exist. RDS's service-linked role stays, if this makes it.")

@@ -93,6 +93,7 @@ func (r *relay) forward(in *http.Request) (answer sim.Response, err error) {
 	}
 	answer = sim.Response{Status: response.StatusCode, Header: response.Header, Body: body}
 	r.learnKeys(body)
+	r.leftovers.noteKey(call, answer)
 	r.given.add(call, answer)
 	return answer, nil
 }
@@ -135,7 +136,7 @@ func hostOf(service, region string) (host, signingRegion string, err error) {
 		return service + ".googleapis.com", "", nil
 	case "iam":
 		return "iam.amazonaws.com", "us-east-1", nil
-	case "sts", "rds", "ram", "secretsmanager":
+	case "sts", "rds", "ram", "secretsmanager", "kms":
 		if region != "" && strings.Trim(region, "abcdefghijklmnopqrstuvwxyz0123456789-") == "" {
 			return service + "." + region + ".amazonaws.com", region, nil
 		}
