@@ -21,6 +21,9 @@ var (
 	_ kind.Seeker[keySpec, keyStatus] = keyClient{}
 )
 
+// listsAfterLoss is how often the keys are listed after a create with no answer, where one stale list would mean a twin.
+const listsAfterLoss = 3
+
 // taggedKey is a key as a search sees it.
 type taggedKey struct {
 	meta *types.KeyMetadata
@@ -29,16 +32,22 @@ type taggedKey struct {
 
 // search returns the account's own keys whose tags fit, the oldest first. KMS cannot
 // filter, so it makes a call for each key of the region, and another for each that fits.
-func (c keyClient) search(ctx context.Context, fits func(tags map[string]string) bool) (found []taggedKey, _ error) {
-	rows, err := aws.Collect(ctx, kms.NewListKeysPaginator(c.api, &kms.ListKeysInput{Limit: new(int32(1000))}),
-		func(page *kms.ListKeysOutput) []types.KeyListEntry { return page.Keys })
-	if err != nil {
-		return nil, aws.Wrap(err, "list keys")
+func (c keyClient) search(ctx context.Context, lists int, fits func(tags map[string]string) bool) (found []taggedKey, err error) {
+	var ids []string
+	for range lists {
+		for row, err := range aws.Rows(ctx, kms.NewListKeysPaginator(c.api, &kms.ListKeysInput{Limit: new(int32(1000))}),
+			func(page *kms.ListKeysOutput) []types.KeyListEntry { return page.Keys }) {
+			if err != nil {
+				return nil, aws.Wrap(err, "list keys")
+			}
+			ids = append(ids, sdk.ToString(row.KeyId))
+		}
 	}
-	for _, row := range rows {
+	slices.Sort(ids)
+	for _, id := range slices.Compact(ids) {
 		var key taggedKey
-		if key.tags, err = c.tags(ctx, sdk.ToString(row.KeyId)); err == nil && fits(key.tags) {
-			key.meta, err = c.describe(ctx, sdk.ToString(row.KeyId))
+		if key.tags, err = c.tags(ctx, id); err == nil && fits(key.tags) {
+			key.meta, err = c.describe(ctx, id)
 		}
 		switch {
 		case errors.Is(err, kind.ErrNotFound), shutOut(err):
@@ -58,7 +67,7 @@ func (c keyClient) search(ctx context.Context, fits func(tags map[string]string)
 // List leaves out the keys that AWS manages, and those that are scheduled for deletion.
 func (c keyClient) List(ctx context.Context) iter.Seq2[keyRemote, error] {
 	return func(yield func(keyRemote, error) bool) {
-		keys, err := c.search(ctx, func(map[string]string) bool { return true })
+		keys, err := c.search(ctx, 1, func(map[string]string) bool { return true })
 		if err != nil {
 			yield(keyRemote{}, err)
 			return
@@ -80,8 +89,11 @@ func (c keyClient) List(ctx context.Context) iter.Seq2[keyRemote, error] {
 // Find goes by the mark. Failing a key in use, it takes the latest one that is scheduled
 // for deletion, unless the spec describes another type of key.
 func (c keyClient) Find(ctx context.Context, r keyRequest) (keyRemote, error) {
-	unanswered := !r.CreateStarted.IsZero()
-	keys, err := c.search(ctx, func(tags map[string]string) bool {
+	unanswered, lists := !r.CreateStarted.IsZero(), 1
+	if unanswered {
+		lists = listsAfterLoss
+	}
+	keys, err := c.search(ctx, lists, func(tags map[string]string) bool {
 		return (r.Mark.Marked() && kind.MarkFromTags(tags).Owner == r.Mark.Owner) || (unanswered && len(tags) == 0)
 	})
 	if err != nil {
@@ -128,7 +140,7 @@ func (c keyClient) Seek(ctx context.Context, want keySpec) (found []keyRemote, e
 	}
 	var keys []taggedKey
 	if name := want.Lookup.Name; name == "" {
-		keys, err = c.search(ctx, fits)
+		keys, err = c.search(ctx, 1, fits)
 	} else {
 		keys, err = c.withAlias(ctx, aws.AliasPrefix+strings.TrimPrefix(name, aws.AliasPrefix))
 	}
