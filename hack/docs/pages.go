@@ -103,6 +103,9 @@ func managedPage(info engine.Info) page {
 	for i, r := range p.Spec {
 		if n := slices.IndexFunc(info.Fields, func(f schema.Field) bool { return f.Path == r.Path }); n >= 0 {
 			p.Spec[i].Class = class(info.Fields[n])
+			if info.MemberFields != nil && info.MemberFields[n].Class != info.Fields[n].Class {
+				p.Spec[i].Class += "; in a member: " + string(info.MemberFields[n].Class)
+			}
 		}
 	}
 	return p

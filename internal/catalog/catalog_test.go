@@ -161,7 +161,8 @@ func TestImportTellsKindsOfOneNameApart(t *testing.T) {
 
 func TestImportFollowsTheTagsOfAKind(t *testing.T) {
 	for _, c := range []struct{ kind, id, have, want, name string }{
-		{"dbinstance", "one", "{promotionTier: 1, autoMinorVersionUpgrade: true, dbParameterGroupName: default.x, storageType: io1}", "{}", "one"},
+		{"dbinstance", "one", "{engine: aurora, promotionTier: 1, autoMinorVersionUpgrade: true, dbParameterGroupName: default.x, storageType: io1}", "{engine: aurora}", "one"},
+		{"dbinstance", "one", "{engine: mysql, optionGroupName: 'default:mysql-8-0', storageType: io1}", "{engine: mysql, storageType: io1}", "one"},
 		{"dbinstance", "one", "{promotionTier: 0, autoMinorVersionUpgrade: false}", "{promotionTier: 0, autoMinorVersionUpgrade: false}", "one"},
 		{"network", "projects/p/global/networks/main", "{mtu: 1460, autoCreateSubnetworks: false}", "{autoCreateSubnetworks: false}", "main"},
 		{"policy", "arn:aws:iam::111122223333:policy/x", `{name: Read_All, path: /, document: '{"a":1}'}`, `{name: Read_All, document: "{\n  \"a\": 1\n}\n"}`, "read-all"},

@@ -17,5 +17,6 @@ func rdsKinds() []engine.Kind {
 		engine.NewKind(aws.Provider{}, rds.InstanceParameterGroup(), rds.NewInstanceParameterGroupClient, &rdsapi.DBParameterGroup{}, &nsrdsapi.DBParameterGroup{}),
 		engine.NewKind(aws.Provider{}, rds.Cluster(), rds.NewClusterClient, &rdsapi.DBCluster{}, &nsrdsapi.DBCluster{}),
 		engine.NewKind(aws.Provider{}, rds.Instance(), rds.NewInstanceClient, &rdsapi.DBInstance{}, &nsrdsapi.DBInstance{}),
+		engine.NewKind(aws.Provider{}, rds.RDSInstance(), rds.NewRDSInstanceClient, &databaseapi.RDSInstance{}, &nsdatabaseapi.RDSInstance{}),
 	}
 }

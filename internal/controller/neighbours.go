@@ -71,7 +71,10 @@ type neighbours struct {
 }
 
 func (n neighbours) Claimants(ctx context.Context, k engine.Info, claim string) ([]common.Managed, error) {
-	return find[common.Managed](ctx, n.client, sameKind(k), claim)
+	siblings := catalog.Siblings(k)
+	return find[common.Managed](ctx, n.client, func(gvk schema.GroupVersionKind) bool {
+		return slices.ContainsFunc(siblings, func(other engine.Kind) bool { return sameKind(other.Info())(gvk) })
+	}, claim)
 }
 
 func (n neighbours) Publishers(ctx context.Context, claim string) ([]common.Managed, error) {

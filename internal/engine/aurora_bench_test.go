@@ -96,7 +96,7 @@ func (e *estate) must(err error) {
 // add declares an object, whose fields are those of a YAML flow mapping.
 func (e *estate) add(kindName, name, fields string) *tenant {
 	e.Helper()
-	group := map[string]string{"DBSubnetGroup": "database", "Role": "iam", "RolePolicy": "iam", "Key": "kms", "Alias": "kms"}[kindName]
+	group := map[string]string{"DBSubnetGroup": "database", "RDSInstance": "database", "Role": "iam", "RolePolicy": "iam", "Key": "kms", "Alias": "kms"}[kindName]
 	if group == "" {
 		group = "rds"
 	}

@@ -56,6 +56,7 @@ func (h Holding) Clash(other string) error {
 }
 
 func (k *typed[P, O]) Holdings(mg common.Managed) (holdings []Holding) {
+	k = k.of(mg)
 	want := *k.own(mg).GetForProvider()
 	described := binding.StandIn(mg, k.info.Links, &want)
 	if policy := PolicyOf(mg); !policy.OnlyObserves() {

@@ -29,7 +29,7 @@ func keptName(kindName string, at kind.Location, id string) string {
 	return "trimtab." + strings.ToLower(kindName) + "." + strings.Trim(readable, "-")
 }
 
-func (p *pass[P, O]) keptName() string { return keptName(p.info.MarkedAs, p.cloud.location, p.id) }
+func (p *pass[P, O]) keptName() string { return keptName(p.keptAs(), p.cloud.location, p.id) }
 
 func (p *pass[P, O]) load(ctx context.Context, name string, mark *kind.Mark) (*publish.Kept, error) {
 	return p.env.Publisher.Load(ctx, p.mg, p.owner, name, mark, p.cloudTime())
@@ -107,7 +107,7 @@ func (k *typed[P, O]) fileForSnapshot(ctx context.Context, env *Env, mg common.M
 		return nil
 	}
 	at := recordedLocation(mg)
-	kept, err := env.Publisher.Load(ctx, mg, k.owner(env, mg), keptName("snapshot", at, r.Snapshot), nil, env.now())
+	kept, err := env.Publisher.Load(ctx, mg, k.owner(env, mg), keptName(k.snapshotsKeptAs(), at, r.Snapshot), nil, env.now())
 	if err != nil {
 		return err
 	}
@@ -147,7 +147,7 @@ func (k *typed[P, O]) letGo(ctx context.Context, env *Env, mg common.Managed, st
 	if err := env.Publisher.Unpublish(ctx, mg, k.owner(env, mg), stays); err != nil || !claimed || k.def.Password == nil {
 		return err
 	}
-	kept, err := env.Publisher.Load(ctx, mg, k.owner(env, mg), keptName(k.info.MarkedAs, recordedLocation(mg), meta.GetExternalName(mg)), &kind.Mark{}, now)
+	kept, err := env.Publisher.Load(ctx, mg, k.owner(env, mg), keptName(k.keptAs(), recordedLocation(mg), meta.GetExternalName(mg)), &kind.Mark{}, now)
 	if err != nil {
 		if stays || publish.Unusable(err) {
 			return nil // The record stays as it is: letting go must not depend on its store.
@@ -211,7 +211,7 @@ func (k *typed[P, O]) eraseIssued(ctx context.Context, env *Env, mg common.Manag
 }
 
 func (k *typed[P, O]) eraseKeyRecord(ctx context.Context, env *Env, mg common.Managed, at kind.Location, id string) error {
-	kept, err := env.Publisher.Load(ctx, mg, k.owner(env, mg), keptName(k.info.MarkedAs, at, id), nil, env.now())
+	kept, err := env.Publisher.Load(ctx, mg, k.owner(env, mg), keptName(k.keptAs(), at, id), nil, env.now())
 	if err != nil {
 		return err
 	}

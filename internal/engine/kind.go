@@ -6,6 +6,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -38,6 +39,8 @@ type Kind interface {
 	// MakesSecret reports whether Trimtab would hold the only copy of a password or key.
 	MakesSecret(mg common.Managed) bool
 
+	// FieldsOf returns the fields with the classes that they have for one object.
+	FieldsOf(mg common.Managed) []schema.Field
 	// Traits returns what the object's spec says of it.
 	Traits(mg common.Managed) Traits
 	// Holdings returns the names that no other object can have too.
@@ -61,7 +64,11 @@ type Info struct {
 	Cluster, Namespaced kschema.GroupVersionKind
 	Fields              []schema.Field
 	Links               []binding.Link
-	// MarkedAs is the kind's name in marks and in the names of kept records.
+	// MemberFields are Fields as they are for a resource that serves in another, if the kind has such.
+	MemberFields []schema.Field
+	// Resource is the same for the kinds that stand for the same resources, and is the cluster-scoped name of one of them.
+	Resource kschema.GroupKind
+	// MarkedAs is the kind's name in marks.
 	MarkedAs string
 	// Permissions are all that some spec of the kind can need.
 	Permissions []kind.Permission
@@ -85,12 +92,12 @@ func (i Info) GVK(namespaced bool) kschema.GroupVersionKind {
 
 // typed implements Kind.
 type typed[P, O any] struct {
-	info                Info
-	def                 kind.Definition[P, O]
-	schema              schema.Schema[P]
-	cluster, namespaced common.Typed[P, O]
-	connect             func(ctx context.Context, env *Env, mg common.Managed, region string) (link[P, O], error)
-	classify            func(error) error
+	info                 Info
+	def                  kind.Definition[P, O]
+	schema, memberSchema schema.Schema[P]
+	cluster, namespaced  common.Typed[P, O]
+	connect              func(ctx context.Context, env *Env, mg common.Managed, region string) (link[P, O], error)
+	classify             func(error) error
 	// targets holds every kind, by its cluster-scoped name.
 	targets map[kschema.GroupKind]tieTarget
 	// cloudNamed says that the cloud chooses ids; marked, that a resource has a mark
@@ -109,6 +116,10 @@ func newTyped[P, O any](cloud Cloud, def kind.Definition[P, O], sample kind.Clie
 		Cloud: cloud, Cluster: gvkOf(cluster), Namespaced: gvkOf(namespaced),
 		Fields: k.schema.Fields, Links: binding.Links(reflect.TypeFor[P]()), Permissions: def.Permissions.Summary(),
 		CloudNamed: k.cloudNamed, Marked: k.marked, FixedMark: def.FixedMark,
+	}
+	k.info.Resource = cmp.Or(def.SameAs, k.info.Cluster.GroupKind())
+	if def.AsMember != nil {
+		k.admitMembers()
 	}
 	if k.info.MarkedAs = k.info.Cluster.GroupKind().String(); def.UngroupedMark {
 		k.info.MarkedAs = k.info.Cluster.Kind

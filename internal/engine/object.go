@@ -64,7 +64,7 @@ func Paused(mg common.Managed) bool { return meta.IsPaused(mg) || Policies(mg).I
 
 func (k *typed[P, O]) owner(env *Env, mg common.Managed) kind.Owner {
 	installation := cmp.Or(annotation(mg, common.AnnotationInstallation), env.Installation)
-	return kind.NewOwner(installation, k.info.MarkedAs, mg.GetNamespace(), mg.GetName())
+	return kind.NewOwner(installation, k.markedAs(mg), mg.GetNamespace(), mg.GetName())
 }
 
 func annotation(mg common.Managed, key string) string { return mg.GetAnnotations()[key] }

@@ -34,6 +34,7 @@ type Traits struct {
 }
 
 func (k *typed[P, O]) Traits(mg common.Managed) Traits {
+	k = k.of(mg)
 	want := *k.own(mg).GetForProvider()
 	binding.Recall(mg, k.info.Links, &want)
 	t := Traits{Region: k.schema.Region(want), HasSecret: k.issues}
@@ -68,6 +69,7 @@ func (k *typed[P, O]) implied(mg common.Managed, name func(P, kind.Location) str
 }
 
 func (k *typed[P, O]) Declared(stored common.Managed) string {
+	k = k.of(stored)
 	recorded := annotation(stored, common.AnnotationDeclared)
 	prints := kind.SplitFingerprints(recorded)
 	if Claim(stored) == "" || slices.ContainsFunc(prints, schema.IsFieldPrint) {
@@ -85,6 +87,7 @@ func (k *typed[P, O]) Declared(stored common.Managed) string {
 }
 
 func (k *typed[P, O]) Check(mg common.Managed) (warnings []string, err error) {
+	k = k.of(mg)
 	want := *k.own(mg).GetForProvider()
 	if k.def.Warnings != nil {
 		warnings = k.def.Warnings(want)
@@ -94,6 +97,7 @@ func (k *typed[P, O]) Check(mg common.Managed) (warnings []string, err error) {
 }
 
 func (k *typed[P, O]) CheckCreate(mg common.Managed) error {
+	k = k.of(mg)
 	want := *k.own(mg).GetForProvider()
 	refers := binding.Assume(k.info.Links, &want)
 	if id, _ := k.nameOf(mg, want); k.def.CheckNewID != nil {
@@ -120,7 +124,7 @@ func (k *typed[P, O]) validate(mg common.Managed, id string, want P) error {
 	if err := k.schema.Check(entries); err != nil {
 		return err
 	}
-	if err := cmp.Or(checkSafeguards(mg), k.checkAnnotations(mg), k.checkLookup(mg, want)); err != nil {
+	if err := cmp.Or(checkSafeguards(mg), k.checkAnnotations(mg), k.checkPublishedConfig(mg), k.checkLookup(mg, want)); err != nil {
 		return err
 	}
 	if err := binding.CheckConfigReferences(mg); err != nil {

@@ -117,7 +117,7 @@ func (k *typed[P, O]) look(ctx context.Context, env *Env, mg common.Managed, m *
 func (k *typed[P, O]) newPass(env *Env, mg common.Managed, m *Memory) *pass[P, O] {
 	t := k.own(mg)
 	return &pass[P, O]{
-		typed: k, env: env, timing: env.Timing.OrDefault(), memory: m, mg: t, report: &mg.GetStatus().Trimtab,
+		typed: k.of(mg), env: env, timing: env.Timing.OrDefault(), memory: m, mg: t, report: &mg.GetStatus().Trimtab,
 		policy: PolicyOf(mg), owner: k.owner(env, mg), deleting: meta.WasDeleted(mg), inherited: takeover.Inherited(mg), quiet: Quiet(mg),
 		seen: mg.GetStatus().Trimtab.ResourceID != "", want: *t.GetForProvider(),
 	}

@@ -31,6 +31,7 @@ func (k *typed[P, O]) subject(mg common.Managed, account string, want P) kind.Su
 }
 
 func (k *typed[P, O]) Needs(mg common.Managed, account string, values func(binding.Link, binding.Mention) []string) []kind.Need {
+	k = k.of(mg)
 	want := *k.own(mg).GetForProvider()
 	binding.Foresee(mg, k.info.Links, &want, values)
 	policy, purposes := PolicyOf(mg), kind.ToPlan
@@ -43,6 +44,7 @@ func (k *typed[P, O]) Needs(mg common.Managed, account string, values func(bindi
 }
 
 func (k *typed[P, O]) PruneNeeds(mg common.Managed, account string) []kind.Need {
+	k = k.of(mg)
 	if k.def.FinalSnapshot == nil || !PolicyOf(mg).Delete {
 		return nil
 	}
@@ -63,14 +65,15 @@ func (k *typed[P, O]) Address(mg common.Managed, account string, link binding.Li
 }
 
 func (k *typed[P, O]) RecordNames(mg common.Managed) []string {
+	k = k.of(mg)
 	s := k.subject(mg, kind.AnyText, *k.own(mg).GetForProvider())
 	if !k.issues && k.def.Password == nil {
 		return nil
 	}
-	names := []string{keptNameLike(k.info.MarkedAs, s.ID)}
+	names := []string{keptNameLike(k.keptAs(), s.ID)}
 	if snapshots := k.def.Permissions.Snapshots; snapshots != nil {
 		for _, snapshot := range snapshots(s) {
-			names = append(names, keptNameLike("snapshot", snapshot))
+			names = append(names, keptNameLike(k.snapshotsKeptAs(), snapshot))
 		}
 	}
 	return names

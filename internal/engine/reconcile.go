@@ -47,6 +47,7 @@ type Outcome struct {
 // publishes, and makes at most one change. It never waits for the cloud. An
 // error means that the object has changed meanwhile, and that nothing was done.
 func (k *typed[P, O]) Reconcile(ctx context.Context, env *Env, mg common.Managed, m *Memory, store Store) (Outcome, error) {
+	k = k.of(mg)
 	m.turnTo(mg)
 	k.notePermit(mg)
 	// The status that this pass writes covers the only trace of it.

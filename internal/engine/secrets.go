@@ -53,6 +53,7 @@ func (s secrets) generated() bool { return s.wish.Generate && s.wish.Supplied ==
 func (s secrets) due() bool { return s.kept != nil && (s.Save || s.kept.Misplaced) }
 
 func (k *typed[P, O]) MakesSecret(mg common.Managed) bool {
+	k = k.of(mg)
 	return k.issues || (k.def.Password != nil && k.def.Password(*k.own(mg).GetForProvider()).Generate)
 }
 

@@ -33,6 +33,7 @@ func Introduce(kinds []Kind) []Kind {
 // tieTarget is a kind at the far end of a tie, with its types hidden.
 type tieTarget interface {
 	Info() Info
+	New(namespaced bool) common.Managed
 	meet(targets map[kschema.GroupKind]tieTarget)
 	// find reads the resource with the asker's credentials.
 	find(ctx context.Context, env *Env, asker common.Managed, t kind.Tie) (tied, error)
@@ -202,8 +203,8 @@ func (k *typed[P, O]) ownersOf(ctx context.Context, env *Env, r tied) (owners []
 // markedOwner prefers the owner's object, if that is here, to what it last wrote
 // into the mark: one apply may both give a permission and use it.
 func (k *typed[P, O]) markedOwner(ctx context.Context, env *Env, m kind.Mark) (decide.Party, error) {
-	_, namespace, name := m.Split()
-	mg := k.New(namespace != "")
+	kindName, namespace, name := m.Split()
+	mg := k.sibling(func(i Info) bool { return i.MarkedAs == kindName }).New(namespace != "")
 	switch err := env.Reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, mg); {
 	case apierrors.IsNotFound(err), apierrors.IsForbidden(err), apimeta.IsNoMatchError(err):
 	case err != nil:

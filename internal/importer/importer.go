@@ -107,6 +107,7 @@ func Import(ctx context.Context, o Options) (Result, error) {
 	if err := im.checkFound(); err != nil {
 		return Result{}, err
 	}
+	items = oneKindEach(items)
 	slices.SortFunc(items, func(a, b item) int {
 		return cmp.Or(cmp.Compare(a.String(), b.String()), cmp.Compare(a.kind.Info().MarkedAs, b.kind.Info().MarkedAs), cmp.Compare(a.place(), b.place()))
 	})
@@ -126,6 +127,18 @@ func Import(ctx context.Context, o Options) (Result, error) {
 	return im.Result, nil
 }
 
+// oneKindEach keeps, of a resource that several kinds stand for, the kind that its mark names, or else the first.
+func oneKindEach(items []item) []item {
+	resource := func(i item) key { return key{i.kind.Info().Resource.String(), i.id()} }
+	chosen := map[key]item{}
+	for _, i := range items {
+		if first, seen := chosen[resource(i)]; !seen || catalog.MarkedBySibling(first.kind, i.Mark) {
+			chosen[resource(i)] = i
+		}
+	}
+	return slices.DeleteFunc(items, func(i item) bool { return chosen[resource(i)].kind != i.kind })
+}
+
 func (im *importer) howToTake(i item) string {
 	advice := fmt.Sprintf("%s belongs to %s: to take it over, annotate its manifest with %s=true", i, i.Mark.Owner, common.AnnotationTakeOwnership)
 	if _, theirs, _ := i.Mark.Split(); im.InNamespace != "" && im.InNamespace != theirs && im.InNamespace != i.Mark.Consent.Heir {
@@ -134,8 +147,11 @@ func (im *importer) howToTake(i item) string {
 	return advice
 }
 
-// ownedByAnother ignores the mark of another kind, which a resource without one of its own has from its parent.
+// ownedByAnother ignores the mark of an unrelated kind, which a resource without one of its own has from its parent.
 func (im *importer) ownedByAnother(i item) bool {
+	if catalog.MarkedBySibling(i.kind, i.Mark) {
+		return true
+	}
 	kindName, _, _ := i.Mark.Split()
 	return kindName == i.kind.Info().MarkedAs && i.Mark.Owner != kind.NewOwner(im.Installation, kindName, im.InNamespace, i.Object.GetName())
 }

@@ -60,7 +60,7 @@ func parametersOf(mg common.Managed) map[string]any {
 func Parameters(k engine.Kind, mg common.Managed) map[string]any {
 	values := parametersOf(mg)
 	rules := rulesOf(k)
-	for _, f := range k.Info().Fields {
+	for _, f := range k.FieldsOf(mg) {
 		rule := rules[f.Path]
 		if !rule.required && (f.Class == schema.Inherited || rule.isDefault(values[f.Path])) {
 			delete(values, f.Path)
@@ -151,8 +151,9 @@ func newTargets(items []item) targets {
 
 // link replaces the values that name other imported resources with references.
 func (t targets) link(i item) {
+	fields := i.kind.FieldsOf(i.Object)
 	for _, link := range i.kind.Info().Links {
-		if slices.ContainsFunc(i.kind.Info().Fields, func(f schema.Field) bool { return f.Path == link.Path && f.Class == schema.Inherited }) {
+		if slices.ContainsFunc(fields, func(f schema.Field) bool { return f.Path == link.Path && f.Class == schema.Inherited }) {
 			continue
 		}
 		source := link.Target.String() + " " + link.From

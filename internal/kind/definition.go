@@ -1,6 +1,10 @@
 package kind
 
-import "github.com/trimtab-cloud/trimtab/apis/common"
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/trimtab-cloud/trimtab/apis/common"
+)
 
 // Definition is what the engine knows of a kind without calling the cloud.
 // Every function is optional and pure. The rest is declared on the fields of
@@ -14,6 +18,16 @@ type Definition[P, O any] struct {
 	// Qualify is for a resource whose name is unique only within its parent. It returns the id that
 	// names both, or "" while the parent is not known. The external name stays as it was given.
 	Qualify func(name string, want P) string
+
+	// SameAs names, in its cluster-scoped group, another kind that stands for the same
+	// resources. An object of each, for one resource, is then two objects for one resource.
+	SameAs schema.GroupKind
+
+	// IsMember is set for a kind whose resources stand alone or serve in another, which
+	// then holds the data and the password. For such a spec, AsMember takes the place of
+	// this Definition, and the fields' member tags that of their field tags.
+	IsMember func(want P) bool
+	AsMember *Definition[P, O]
 
 	// Validate refuses, before any cloud call, what the CRD's rules cannot: an
 	// illegal id above all. id is empty while the cloud has yet to choose it.
@@ -96,6 +110,8 @@ type Definition[P, O any] struct {
 	FinalSnapshot func(want P, have Remote[P, O]) string
 	// RetainsBackups reports whether Delete leaves the backups that the cloud has made by itself.
 	RetainsBackups func(want P) bool
+	// SnapshotKind names the records of its snapshots' passwords, where another kind's snapshots can have the same names.
+	SnapshotKind string
 	// Seed is set for a kind that holds data. It says what a new resource would start with.
 	Seed func(want P) Seed
 	// HowToRestore tells the user how to get a vanished resource's data back, if the spec has no restoreFrom.

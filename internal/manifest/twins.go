@@ -19,7 +19,7 @@ type holdings struct {
 }
 
 func holdingsOf(k engine.Kind, mg common.Managed) holdings {
-	return holdings{k.Holdings(mg), k.Info().Cluster.GroupKind(), binding.ProviderConfigOf(string(k.Info().Cloud), mg), k.Traits(mg).Region}
+	return holdings{k.Holdings(mg), k.Info().Resource, binding.ProviderConfigOf(string(k.Info().Cloud), mg), k.Traits(mg).Region}
 }
 
 // findTwins refuses two objects with one holding. Offline, only the same config is

@@ -19,6 +19,7 @@ const (
 var smallest = map[string]string{
 	"DBCluster":               "region: us-east-1, engine: aurora-postgresql, masterUsername: app, autogeneratePassword: true",
 	"DBInstance":              "region: us-east-1, engine: aurora-postgresql, dbInstanceClass: db.r6g.large, dbClusterIdentifier: orders",
+	"RDSInstance":             "region: us-east-1, engine: mysql, dbInstanceClass: db.m6g.large, masterUsername: app, allocatedStorage: 20",
 	"DBSubnetGroup":           "region: us-east-1, description: a, subnetIdSelector: {matchLabels: {a: b}}",
 	"DBClusterParameterGroup": "region: us-east-1, description: a, dbParameterGroupFamily: aurora-postgresql16",
 	"DBParameterGroup":        "region: us-east-1, description: a, dbParameterGroupFamily: aurora-postgresql16",

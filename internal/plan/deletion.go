@@ -85,7 +85,7 @@ func (p *planner) blockGroupsThatKeepMembers() {
 			return going[member{strings.ToLower(e.step.ExternalName), strings.ToLower(id)}]
 		})
 		if e.step.Action == Delete && len(staying) > 0 {
-			e.step.block(fmt.Sprintf("it has members that this command does not delete: %s; delete those first, or with it", strings.Join(staying, ", ")))
+			e.step.block(fmt.Sprintf("it has replicas or members that this command does not delete: %s; delete those first, or with it", strings.Join(staying, ", ")))
 		}
 	}
 }

@@ -19,7 +19,7 @@ type resource struct {
 }
 
 func resourceOf(k engine.Kind, location, id string) resource {
-	return resource{k.Info().Cluster.GroupKind(), location, strings.ToLower(id)}
+	return resource{k.Info().Resource, location, strings.ToLower(id)}
 }
 
 func (e *entry) resource() resource { return resourceOf(e.kind, e.step.Location, e.step.ExternalName) }

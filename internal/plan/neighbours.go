@@ -42,9 +42,15 @@ func (n *neighbours) pending(o client.Object) bool {
 }
 
 // Claimants goes by the claims of the objects as they were before the plan.
-func (n *neighbours) Claimants(ctx context.Context, k engine.Info, claim string) ([]common.Managed, error) {
-	claimants, err := n.holders(ctx, k, claim)
-	return slices.DeleteFunc(claimants, func(mg common.Managed) bool { return mg.GetResourceVersion() == "" }), err
+func (n *neighbours) Claimants(ctx context.Context, k engine.Info, claim string) (claimants []common.Managed, err error) {
+	for _, sibling := range catalog.Siblings(k) {
+		found, err := n.holders(ctx, sibling.Info(), claim)
+		if err != nil {
+			return nil, err
+		}
+		claimants = append(claimants, found...)
+	}
+	return slices.DeleteFunc(claimants, func(mg common.Managed) bool { return mg.GetResourceVersion() == "" }), nil
 }
 
 func (n *neighbours) Publishers(ctx context.Context, claim string) (publishers []common.Managed, err error) {
@@ -86,7 +92,7 @@ func (n *neighbours) Leaving(_ context.Context, k engine.Info) ([]common.Managed
 }
 
 func (n *neighbours) Joining(k engine.Info, at kind.Location, group string) bool {
-	_, joins := n.created.Load(resource{k.Cluster.GroupKind(), at.String(), strings.ToLower(group)})
+	_, joins := n.created.Load(resource{k.Resource, at.String(), strings.ToLower(group)})
 	return joins
 }
 

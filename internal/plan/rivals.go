@@ -26,7 +26,7 @@ func (p *planner) blockRivals() {
 		for _, h := range e.kind.Holdings(e.managed) {
 			at := resource{id: h.Key}
 			if h.Type != engine.HoldsTarget {
-				at.kind, at.location = e.kind.Info().Cluster.GroupKind(), e.place()
+				at.kind, at.location = e.kind.Info().Resource, e.place()
 			}
 			if groups[at] = append(groups[at], rival{e, h}); len(groups[at]) == 2 {
 				contested = append(contested, at)

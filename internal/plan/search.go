@@ -158,7 +158,7 @@ func (p *planner) survey(ctx context.Context, s search) (members []engine.Found,
 		if err != nil {
 			return members, err
 		}
-		if found.Mark.Installation == p.Installation && found.Mark.Set == p.Set && !found.Mark.Orphan {
+		if found.Mark.Installation == p.Installation && found.Mark.Set == p.Set && !found.Mark.Orphan && !catalog.MarkedBySibling(s.kind, found.Mark) {
 			members = append(members, found)
 		}
 	}

@@ -9,6 +9,9 @@
 // them, and one that holds only options adds to them. Whatever lies within a
 // secret field is secret.
 //
+// A top-level field's tag `member:"..."` replaces its field tag for a resource that
+// serves in another one.
+//
 // The members tagged `field:"key"` together name an entry of a keyed or exact
 // list, and such a list's fold applies to its keys only. An entry is written
 // whole, so it cannot hold another keyed or exact list.
@@ -92,6 +95,8 @@ type Field struct {
 	print string
 	// key marks a member that names its entry.
 	key bool
+	// ofMember is set on the parent of the top-level fields, to have their member tags read.
+	ofMember bool
 	// inEntry marks whatever lies within a list or a map.
 	inEntry bool
 	// members are the fields of a nested struct.
@@ -121,7 +126,11 @@ func parseMembers(t reflect.Type, parent Field) ([]Field, error) {
 }
 
 func parseField(sf reflect.StructField, parent Field) (Field, error) {
-	f, err := parseTag(sf.Tag.Get("field"), parent)
+	tag, replaced := sf.Tag.Lookup("member")
+	if !replaced || !parent.ofMember {
+		tag = sf.Tag.Get("field")
+	}
+	f, err := parseTag(tag, parent)
 	if err != nil {
 		return f, err
 	}

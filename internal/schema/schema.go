@@ -10,8 +10,13 @@ import (
 type Schema[P any] struct{ Fields []Field }
 
 // For reads P's field tags. A wrong tag is a programming error, so it panics.
-func For[P any]() Schema[P] {
-	fields, err := Fields(reflect.TypeFor[P]())
+func For[P any]() Schema[P] { return mustParse[P](Field{}) }
+
+// ForMember is For with the member tags in place of the field tags, where there are any.
+func ForMember[P any]() Schema[P] { return mustParse[P](Field{ofMember: true}) }
+
+func mustParse[P any](root Field) Schema[P] {
+	fields, err := parseMembers(reflect.TypeFor[P](), root)
 	if err != nil {
 		panic(err)
 	}

@@ -25,6 +25,9 @@ func rdsObject(kind, name, fields string) string {
 	switch kind {
 	case "DBSubnetGroup":
 		apiVersion = "database.aws.crossplane.io/v1beta1"
+	case "RDSInstance":
+		apiVersion = "database.aws.crossplane.io/v1beta1"
+		fallthrough
 	case "DBCluster":
 		publish = ", writeConnectionSecretToRef: {namespace: default, name: " + name + "}"
 	}
@@ -37,7 +40,7 @@ func (e *env) rdsAPI() *rds.Client {
 }
 
 func auroraFixtures() []fixture {
-	return append(clusterFixtures(), memberFixture(), subnetGroupFixture(),
+	return append(append(clusterFixtures(), standAloneFixtures()...), memberFixture(), subnetGroupFixture(),
 		parameterGroupFixture("DBClusterParameterGroup", func(e *env) int { return e.Cloud.RDS.ClusterParameterGroups() }),
 		parameterGroupFixture("DBParameterGroup", func(e *env) int { return e.Cloud.RDS.ParameterGroups() }))
 }

@@ -48,7 +48,7 @@ func TestAuroraSchemaRefusesIllegalSpecs(t *testing.T) {
 		pointInTime("sourceDBClusterIdentifier: a"):                                                                  "either restoreTime",
 		pointInTime("useLatestRestorableTime: true"):                                                                 "one of sourceDBClusterIdentifier",
 		pointInTime(`sourceDBClusterIdentifier: a, restoreTime: "2026-01-31T12:00:00Z"`):                             "",
-		rdsObject("DBInstance", "alone", "engine: postgres, dbInstanceClass: db.t3.micro"):                           "stand-alone DBInstance is not supported",
+		rdsObject("DBInstance", "alone", "engine: aurora-mysql, dbInstanceClass: db.t3.medium"):                      "name that in dbClusterIdentifier",
 		rdsObject("DBInstance", "alone", "engine: mysql, dbInstanceClass: db.t3.micro, dbClusterIdentifier: orders"): "makes a stand-alone instance",
 		rdsObject("DBInstance", "member", memberOfOrders+", maxAllocatedStorage: 100"):                               "maxAllocatedStorage is for stand-alone",
 		rdsObject("DBInstance", "member", memberOfOrders+", autogeneratePassword: true"):                             "set it on the DBCluster",

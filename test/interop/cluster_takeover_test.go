@@ -31,10 +31,10 @@ func (e inCluster) takeOver() {
 	secrets, generation := e.inheritedSecrets(database), database.GetGeneration()
 	e.cloud.ResetCalls()
 
-	alone := e.inherit(rdsVersion, "DBInstance", "alone", "alone", "forProvider: {region: us-east-1, engine: postgres, dbInstanceClass: db.t3.micro}")
+	alone := e.inherit(rdsVersion, "DBInstance", "alone", "alone", "forProvider: {region: us-east-1, engine: custom-oracle-ee, dbInstanceClass: db.t3.micro}")
 	preview := e.trimtab("plan").Exits(1).Omits(inheritedPassword, "overrides its reference")
 	// An object whose Secret gains keys is an update.
-	preview.Prints("0 to create, 4 to update, 0 to delete, 12 to adopt, 3 blocked", "DBInstance/alone", "stand-alone", "SecurityGroup/old", "ResourceShare/stale", former)
+	preview.Prints("0 to create, 4 to update, 0 to delete, 12 to adopt, 3 blocked", "DBInstance/alone", "custom-oracle-ee", "SecurityGroup/old", "ResourceShare/stale", former)
 	e.Patch(t, alone, `{"metadata":{"finalizers":null}}`)
 	e.Delete(t, alone)
 

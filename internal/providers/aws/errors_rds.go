@@ -9,6 +9,8 @@ import (
 const (
 	// rdsOperation is how long a cluster or an instance may be busy with one change.
 	rdsOperation = 2 * time.Hour
+	// rdsStorageRest is how long RDS may refuse a change of storage after the last one.
+	rdsStorageRest = 24 * time.Hour
 	// rdsGroupBusy is how long a group may still count as changing, or as used by something that has gone.
 	rdsGroupBusy = 3 * time.Minute
 	// rdsSwitch is how long a refusal may outlast a cause that reads no longer show.
@@ -26,8 +28,12 @@ func rdsErrors() kind.ErrorTable {
 		},
 		{
 			// A deletion is sent only after a read found the protection off.
-			Codes: []string{"InvalidParameterCombination"}, Operations: []string{"DeleteDBCluster"}, Message: "disable deletion protection",
+			Codes: []string{"InvalidParameterCombination"}, Operations: []string{"DeleteDBCluster", "DeleteDBInstance"}, Message: "disable deletion protection",
 			Class: kind.NotYet, Patience: rdsSwitch, Source: sourceTerraform,
+		},
+		{
+			Codes: []string{"InvalidParameterCombination"}, Operations: []string{"ModifyDBInstance"}, Message: "can't currently modify the storage",
+			Class: kind.NotYet, Patience: rdsStorageRest, Source: "Unconfirmed",
 		},
 		{
 			Codes: []string{"InvalidDBClusterStateFault"}, Operations: []string{"DeleteDBInstance"}, Message: "Cannot delete the last instance",
@@ -67,7 +73,7 @@ func rdsErrors() kind.ErrorTable {
 			Codes: []string{"DBClusterNotFoundFault", "DBInstanceNotFound", "DBSubnetGroupNotFoundFault", "DBParameterGroupNotFound",
 				"DBClusterParameterGroupNotFound", "DBClusterSnapshotNotFoundFault", "DBSnapshotNotFound", "GlobalClusterNotFoundFault",
 				"OptionGroupNotFoundFault", "DBClusterRoleNotFound", "DomainNotFoundFault", "CertificateNotFound", "ResourceNotFoundFault",
-				"DBClusterAutomatedBackupNotFoundFault", "DBSecurityGroupNotFound", "BackupPolicyNotFoundFault"},
+				"DBClusterAutomatedBackupNotFoundFault", "DBSecurityGroupNotFound", "BackupPolicyNotFoundFault", "DBInstanceAutomatedBackupNotFound"},
 			Class: kind.Blocked, Source: sourceSDK,
 		},
 		{
@@ -89,7 +95,8 @@ func rdsErrors() kind.ErrorTable {
 		{
 			Codes: []string{"DBSubnetGroupDoesNotCoverEnoughAZs", "InvalidSubnet", "InvalidRestoreFault", "StorageTypeNotSupported",
 				"StorageTypeNotAvailableFault", "NetworkTypeNotSupported", "DBUpgradeDependencyFailure", "InvalidDBSubnetGroupFault",
-				"ProvisionedIopsNotAvailableInAZFault", "VpcEncryptionControlViolationException"},
+				"ProvisionedIopsNotAvailableInAZFault", "VpcEncryptionControlViolationException", "PointInTimeRestoreNotEnabled",
+				"DBSubnetGroupNotAllowedFault"},
 			Class: kind.Invalid, Source: sourceSDK,
 		},
 	}}

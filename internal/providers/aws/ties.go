@@ -24,6 +24,9 @@ var (
 	ToUser       = Target{schema.GroupKind{Group: "iam.aws.crossplane.io", Kind: "User"}, "iam", "user/"}
 )
 
+// Kind is the kind in its cluster-scoped group.
+func (t Target) Kind() schema.GroupKind { return t.kind }
+
 // Tie returns the tie to the resource with a name or an ARN. Its ID is empty for the ARN of anything else.
 func (t Target) Tie(field string, r kind.Relation, nameOrARN string) kind.Tie {
 	tie := kind.Tie{Field: field, Relation: r, Kind: t.kind}

@@ -56,7 +56,8 @@ var stories = map[string]func(*recorder){
 	"DBClusterParameterGroup.rds.aws.crossplane.io":  clusterParameterGroup,
 	"DBParameterGroup.rds.aws.crossplane.io":         parameterGroup,
 	"DBCluster.rds.aws.crossplane.io":                cluster,
-	"DBInstance.rds.aws.crossplane.io":               instance,
+	"DBInstance.rds.aws.crossplane.io":               instances,
+	"RDSInstance.database.aws.crossplane.io":         rdsInstance,
 	"ResourceShare.ram.aws.crossplane.io":            share,
 	"ResourceShareAccepter.ram.aws.crossplane.io":    accepter,
 	"Role.iam.aws.crossplane.io":                     role,
@@ -198,6 +199,7 @@ type resource[P, O any] struct {
 	client   kind.Client[P, O]
 	request  kind.Request[P]
 	declared []string
+	fields   schema.Schema[P]
 }
 
 // newResource takes "" for the id of a resource that its spec or the cloud names.
@@ -206,7 +208,11 @@ func newResource[P, O any](r *recorder, def kind.Definition[P, O], client kind.C
 	if def.Name != nil {
 		id = def.Name(want)
 	}
-	return (&resource[P, O]{recorder: r, def: def, client: client, request: kind.Request[P]{ID: id, Want: want, Mark: mark}}).declare()
+	fields := schema.For[P]()
+	if def.IsMember != nil && def.IsMember(want) {
+		fields = schema.ForMember[P]()
+	}
+	return (&resource[P, O]{recorder: r, fields: fields, def: def.For(want), client: client, request: kind.Request[P]{ID: id, Want: want, Mark: mark}}).declare()
 }
 
 // next returns the request for a write. A password goes with one write only.
@@ -240,7 +246,7 @@ func (s *resource[P, O]) provision() *resource[P, O] {
 	if issuer, issues := s.client.(kind.Issuer[P]); issues {
 		s.ok(issuer.Confirm(s.Context(), s.next()))
 	}
-	s.declared = schema.For[P]().Declared(request.Want)
+	s.declared = s.fields.Declared(request.Want)
 	return s
 }
 
@@ -255,7 +261,7 @@ func (s *resource[P, O]) create(heading string) { s.record(heading, func() { s.p
 // edit changes the spec, and logs each pass of the update that follows.
 func (s *resource[P, O]) edit(heading string, change func(*P)) {
 	change(&s.request.Want)
-	fields := schema.For[P]()
+	fields := s.fields
 	for pass := 1; ; pass++ {
 		have := s.get()
 		respelt := have.Have

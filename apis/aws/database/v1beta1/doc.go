@@ -1,4 +1,4 @@
-// Package v1beta1 holds DBSubnetGroup.
+// Package v1beta1 holds DBSubnetGroup and RDSInstance.
 //
 // +groupName=database.aws.crossplane.io
 // +kubebuilder:object:generate=true

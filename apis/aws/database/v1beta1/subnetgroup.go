@@ -6,7 +6,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis/common"
 )
 
-// DBSubnetGroupParameters describe the subnets in which a cluster's members may run.
+// DBSubnetGroupParameters describe the subnets in which database instances may run.
 //
 // +trimtab:kind:plural=dbsubnetgroups
 // +trimtab:optionalParameters

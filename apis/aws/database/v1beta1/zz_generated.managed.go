@@ -19,9 +19,106 @@ var GroupVersion = schema.GroupVersion{Group: "database.aws.crossplane.io", Vers
 
 // AddToScheme registers these kinds.
 func AddToScheme(s *runtime.Scheme) error {
+	s.AddKnownTypes(GroupVersion, &RDSInstance{}, &RDSInstanceList{})
 	s.AddKnownTypes(GroupVersion, &DBSubnetGroup{}, &DBSubnetGroupList{})
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil
+}
+
+// RDSInstanceSpec is the wanted state.
+// +kubebuilder:validation:XValidation:rule="!has(self.publishProviderConfigTo) || has(self.writeConnectionSecretToRef)",fieldPath=".publishProviderConfigTo",message="publishProviderConfigTo needs writeConnectionSecretToRef, since the config reads that Secret"
+type RDSInstanceSpec struct {
+	xpv2.ClusterManagedResourceSpec `json:",inline"`
+	common.Publishing               `json:",inline"`
+
+	// ForProvider is what the cloud should hold. A field that is left out is not managed.
+	ForProvider RDSInstanceParameters `json:"forProvider"`
+}
+
+// RDSInstanceStatus is the observed state.
+type RDSInstanceStatus struct {
+	common.Status `json:",inline"`
+
+	// AtProvider is what the cloud reports.
+	AtProvider RDSInstanceObservation `json:"atProvider,omitzero"`
+}
+
+// RDSInstance describes a stand-alone PostgreSQL, MySQL or MariaDB instance. It is a stand-alone DBInstance under provider-aws's older field names.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:path=rdsinstances,scope=Cluster,categories=crossplane;managed;aws;trimtab
+// +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
+// +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
+// +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"
+// +kubebuilder:printcolumn:name="STATUS",type="string",JSONPath=".status.atProvider.dbInstanceStatus"
+// +kubebuilder:printcolumn:name="VERSION",type="string",JSONPath=".status.atProvider.engineVersion"
+// +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
+type RDSInstance struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   RDSInstanceSpec   `json:"spec"`
+	Status RDSInstanceStatus `json:"status,omitzero"`
+}
+
+// RDSInstanceList is a list of RDSInstance objects.
+// +kubebuilder:object:root=true
+type RDSInstanceList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []RDSInstance `json:"items"`
+}
+
+var (
+	_ resource.LegacyManaged                                      = (*RDSInstance)(nil)
+	_ common.Typed[RDSInstanceParameters, RDSInstanceObservation] = (*RDSInstance)(nil)
+	_ resource.ManagedList                                        = (*RDSInstanceList)(nil)
+)
+
+func (m *RDSInstance) GetForProvider() *RDSInstanceParameters { return &m.Spec.ForProvider }
+func (m *RDSInstance) GetAtProvider() *RDSInstanceObservation { return &m.Status.AtProvider }
+func (m *RDSInstance) GetPublishing() *common.Publishing      { return &m.Spec.Publishing }
+func (m *RDSInstance) GetStatus() *common.Status              { return &m.Status.Status }
+func (m *RDSInstance) Parameters() any                        { return &m.Spec.ForProvider }
+func (m *RDSInstance) CopyStatusFrom(other common.Managed)    { m.Status = other.(*RDSInstance).Status }
+func (m *RDSInstance) Assign(from common.Managed)             { *m = *from.(*RDSInstance) }
+func (m *RDSInstance) GetCondition(t xpv2.ConditionType) xpv2.Condition {
+	return m.Status.GetCondition(t)
+}
+func (m *RDSInstance) SetConditions(c ...xpv2.Condition)   { m.Status.SetConditions(c...) }
+func (m *RDSInstance) GetLastHandledReconcileAt() string   { return m.Status.LastHandledReconcileAt }
+func (m *RDSInstance) SetLastHandledReconcileAt(at string) { m.Status.LastHandledReconcileAt = at }
+func (m *RDSInstance) GetManagementPolicies() xpv2.ManagementPolicies {
+	return m.Spec.ManagementPolicies
+}
+func (m *RDSInstance) SetManagementPolicies(p xpv2.ManagementPolicies) { m.Spec.ManagementPolicies = p }
+func (m *RDSInstance) GetProviderConfigReference() *xpv2.Reference {
+	return m.Spec.ProviderConfigReference
+}
+func (m *RDSInstance) SetProviderConfigReference(r *xpv2.Reference) {
+	m.Spec.ProviderConfigReference = r
+}
+func (m *RDSInstance) GetWriteConnectionSecretToReference() *xpv2.SecretReference {
+	return m.Spec.WriteConnectionSecretToReference
+}
+func (m *RDSInstance) SetWriteConnectionSecretToReference(r *xpv2.SecretReference) {
+	m.Spec.WriteConnectionSecretToReference = r
+}
+func (m *RDSInstance) GetDeletionPolicy() xpv2.DeletionPolicy  { return m.Spec.DeletionPolicy }
+func (m *RDSInstance) SetDeletionPolicy(p xpv2.DeletionPolicy) { m.Spec.DeletionPolicy = p }
+
+func (m *RDSInstance) SameSpec(other common.Managed) bool {
+	o, same := other.(*RDSInstance)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
+}
+
+func (l *RDSInstanceList) GetItems() []resource.Managed {
+	items := make([]resource.Managed, len(l.Items))
+	for i := range l.Items {
+		items[i] = &l.Items[i]
+	}
+	return items
 }
 
 // DBSubnetGroupSpec is the wanted state.
@@ -42,7 +139,7 @@ type DBSubnetGroupStatus struct {
 	AtProvider DBSubnetGroupObservation `json:"atProvider,omitzero"`
 }
 
-// DBSubnetGroup describes the subnets in which a cluster's members may run.
+// DBSubnetGroup describes the subnets in which database instances may run.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=dbsubnetgroups,scope=Cluster,categories=crossplane;managed;aws;trimtab

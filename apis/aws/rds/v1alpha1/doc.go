@@ -1,4 +1,4 @@
-// Package v1alpha1 holds the Aurora kinds: clusters, their members and their
+// Package v1alpha1 holds the RDS kinds: clusters, instances and their
 // parameter groups.
 //
 // +groupName=rds.aws.crossplane.io

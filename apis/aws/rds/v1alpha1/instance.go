@@ -6,19 +6,30 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis/common"
 )
 
-// DBInstanceParameters describe a member of an Aurora cluster. The first member
-// to be made is the writer, and the others are readers.
+// DBInstanceParameters describe a stand-alone PostgreSQL, MySQL or MariaDB
+// instance, or a member of an Aurora cluster. A member can only repeat the settings
+// that belong to its cluster. The first one to be made is the writer.
 //
 // +trimtab:kind:plural=dbinstances
 // +trimtab:column:name=STATUS,path=.status.atProvider.dbInstanceStatus
 // +trimtab:column:name=CLASS,path=.spec.forProvider.dbInstanceClass
-// +kubebuilder:validation:XValidation:rule="has(self.dbClusterIdentifier) || has(self.dbClusterIdentifierRef) || has(self.dbClusterIdentifierSelector)",message="a stand-alone DBInstance is not supported: name its Aurora cluster in dbClusterIdentifier, dbClusterIdentifierRef or dbClusterIdentifierSelector"
+// +trimtab:publishesConfig
+// +kubebuilder:validation:XValidation:rule="!self.engine.lowerAscii().startsWith('aurora') || (has(self.dbClusterIdentifier) || has(self.dbClusterIdentifierRef) || has(self.dbClusterIdentifierSelector))",message="an Aurora instance is a member of a cluster: name that in dbClusterIdentifier, dbClusterIdentifierRef or dbClusterIdentifierSelector"
+// +kubebuilder:validation:XValidation:rule="self.engine.lowerAscii().startsWith('aurora') || !(has(self.dbClusterIdentifier) || has(self.dbClusterIdentifierRef) || has(self.dbClusterIdentifierSelector))",message="this engine makes a stand-alone instance, which is in no cluster: remove dbClusterIdentifier, or use aurora-postgresql or aurora-mysql"
+// +kubebuilder:validation:XValidation:rule="!self.engine.lowerAscii().startsWith('aurora') || !self.?autogeneratePassword.orValue(false)",message="autogeneratePassword belongs to the cluster: set it on the DBCluster"
+// +kubebuilder:validation:XValidation:rule="!self.engine.lowerAscii().startsWith('aurora') || !self.?manageMasterUserPassword.orValue(false)",message="manageMasterUserPassword belongs to the cluster: set it on the DBCluster"
+// +kubebuilder:validation:XValidation:rule="!self.engine.lowerAscii().startsWith('aurora') || !has(self.masterUserPasswordSecretRef)",message="masterUserPasswordSecretRef belongs to the cluster: set it on the DBCluster"
+// +kubebuilder:validation:XValidation:rule="!self.engine.lowerAscii().startsWith('aurora') || !has(self.masterUserSecretKMSKeyID)",message="masterUserSecretKMSKeyID belongs to the cluster: set it on the DBCluster"
+// +kubebuilder:validation:XValidation:rule="!self.engine.lowerAscii().startsWith('aurora') || !has(self.finalDBSnapshotIdentifier)",message="finalDBSnapshotIdentifier belongs to the cluster: set it on the DBCluster"
+// +kubebuilder:validation:XValidation:rule="!self.engine.lowerAscii().startsWith('aurora') || !has(self.restoreFrom)",message="restoreFrom belongs to the cluster: set it on the DBCluster"
+// +kubebuilder:validation:XValidation:rule="!self.engine.lowerAscii().startsWith('aurora') || !has(self.maxAllocatedStorage)",message="maxAllocatedStorage is for stand-alone instances, and this is a member of an Aurora cluster: remove it"
+// +kubebuilder:validation:XValidation:rule="!self.engine.lowerAscii().startsWith('aurora') || !(has(self.sourceDBInstanceID) || has(self.sourceDBInstanceIDRef) || has(self.sourceDBInstanceIDSelector))",message="sourceDBInstanceID is for stand-alone instances, and this is a member of an Aurora cluster: remove it"
 type DBInstanceParameters struct {
-	// Region holds the cluster.
+	// Region holds the instance.
 	// +kubebuilder:validation:MinLength=1
 	Region string `json:"region" field:"region"`
 
-	// DBClusterIdentifier names the cluster.
+	// DBClusterIdentifier names the cluster of a member. Without one, the instance stands alone.
 	// +optional
 	// +kubebuilder:validation:MinLength=1
 	DBClusterIdentifier *string `json:"dbClusterIdentifier,omitempty" field:"immutable,fold" ref:"DBCluster.rds.aws.crossplane.io"`
@@ -31,10 +42,9 @@ type DBInstanceParameters struct {
 	// +optional
 	DBClusterIdentifierSelector *xpv2.Selector `json:"dbClusterIdentifierSelector,omitempty" field:"local"`
 
-	// Engine is the cluster's engine.
+	// Engine is postgres, mysql or mariadb, or for a member its cluster's engine.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63
-	// +kubebuilder:validation:XValidation:rule="self.lowerAscii().startsWith('aurora')",message="this engine makes a stand-alone instance, which is not supported: a DBInstance is a member of an Aurora cluster, so use aurora-postgresql or aurora-mysql"
 	Engine string `json:"engine" field:"immutable,fold"`
 
 	// DBInstanceClass is the size, such as db.r6g.large, or db.serverless.
@@ -46,16 +56,17 @@ type DBInstanceParameters struct {
 	// +optional
 	ApplyImmediately *bool `json:"applyImmediately,omitempty" field:"writeOnly"`
 
-	// AvailabilityZone holds the instance. RDS chooses one by default.
+	// AvailabilityZone holds the instance. RDS chooses one by default, and always with multiAZ.
 	// +optional
 	// +kubebuilder:validation:MinLength=1
 	AvailabilityZone *string `json:"availabilityZone,omitempty" field:"immutable"`
 
-	// PromotionTier orders readers for a failover, lowest first; 1 by default.
+	// PromotionTier orders a cluster's readers for a failover, lowest first; 1 by default. A
+	// stand-alone instance has none.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=15
-	PromotionTier *int32 `json:"promotionTier,omitempty" field:"mutable" import:"default=1"`
+	PromotionTier *int32 `json:"promotionTier,omitempty" field:"local" member:"mutable" import:"default=1"`
 
 	// PubliclyAccessible gives the instance a public address. A new instance has none
 	// without it, and removing it closes the instance again.
@@ -81,8 +92,8 @@ type DBInstanceParameters struct {
 	// +kubebuilder:validation:MinLength=1
 	CACertificateIdentifier *string `json:"caCertificateIdentifier,omitempty" field:"mutable,deferrable,outage"`
 
-	// AutoMinorVersionUpgrade lets RDS upgrade the cluster. One member with false stops that
-	// for all.
+	// AutoMinorVersionUpgrade lets RDS upgrade the instance in its maintenance window. One member
+	// with false stops that for its whole cluster.
 	// +optional
 	AutoMinorVersionUpgrade *bool `json:"autoMinorVersionUpgrade,omitempty" field:"mutable" import:"default=true"`
 
@@ -129,9 +140,9 @@ type DBInstanceParameters struct {
 	// +kubebuilder:validation:MaxItems=50
 	Tags []common.Tag `json:"tags,omitzero" field:"mutable,keyed" import:"tags"`
 
-	// DBSubnetGroupName can only repeat the cluster's value.
+	// DBSubnetGroupName names the subnet group, and so the VPC.
 	// +optional
-	DBSubnetGroupName *string `json:"dbSubnetGroupName,omitempty" field:"inherited,fold" ref:"DBSubnetGroup.database.aws.crossplane.io"`
+	DBSubnetGroupName *string `json:"dbSubnetGroupName,omitempty" field:"immutable,fold" member:"inherited,fold" ref:"DBSubnetGroup.database.aws.crossplane.io"`
 
 	// DBSubnetGroupNameRef names the DBSubnetGroup that gives dbSubnetGroupName.
 	// +optional
@@ -141,9 +152,9 @@ type DBInstanceParameters struct {
 	// +optional
 	DBSubnetGroupNameSelector *xpv2.Selector `json:"dbSubnetGroupNameSelector,omitempty" field:"local"`
 
-	// VPCSecurityGroupIDs can only repeat the cluster's value.
+	// VPCSecurityGroupIDs are the security groups; by default, the VPC's default group.
 	// +optional
-	VPCSecurityGroupIDs []string `json:"vpcSecurityGroupIDs,omitzero" field:"inherited,set" ref:"SecurityGroup.ec2.aws.crossplane.io"`
+	VPCSecurityGroupIDs []string `json:"vpcSecurityGroupIDs,omitzero" field:"mutable,set" member:"inherited,set" ref:"SecurityGroup.ec2.aws.crossplane.io"`
 
 	// VPCSecurityGroupIDRefs names the SecurityGroup objects that give vpcSecurityGroupIDs.
 	// +optional
@@ -153,9 +164,9 @@ type DBInstanceParameters struct {
 	// +optional
 	VPCSecurityGroupIDSelector *xpv2.Selector `json:"vpcSecurityGroupIDSelector,omitempty" field:"local"`
 
-	// KMSKeyID can only repeat the cluster's value.
+	// KMSKeyID is the id, alias or ARN of the key that encrypts the storage.
 	// +optional
-	KMSKeyID *string `json:"kmsKeyID,omitempty" field:"inherited" ref:"Key.kms.aws.crossplane.io"`
+	KMSKeyID *string `json:"kmsKeyID,omitempty" field:"immutable" member:"inherited" ref:"Key.kms.aws.crossplane.io"`
 
 	// KMSKeyIDRef names the Key that gives kmsKeyID.
 	// +optional
@@ -165,9 +176,9 @@ type DBInstanceParameters struct {
 	// +optional
 	KMSKeyIDSelector *xpv2.Selector `json:"kmsKeyIDSelector,omitempty" field:"local"`
 
-	// DomainIAMRoleName can only repeat the cluster's value.
+	// DomainIAMRoleName names the role with which RDS calls the directory in domain.
 	// +optional
-	DomainIAMRoleName *string `json:"domainIAMRoleName,omitempty" field:"inherited" ref:"Role.iam.aws.crossplane.io"`
+	DomainIAMRoleName *string `json:"domainIAMRoleName,omitempty" field:"mutable" member:"inherited" ref:"Role.iam.aws.crossplane.io"`
 
 	// DomainIAMRoleNameRef names the Role that gives domainIAMRoleName.
 	// +optional
@@ -177,241 +188,181 @@ type DBInstanceParameters struct {
 	// +optional
 	DomainIAMRoleNameSelector *xpv2.Selector `json:"domainIAMRoleNameSelector,omitempty" field:"local"`
 
-	// BackupRetentionPeriod can only repeat the cluster's value.
+	// BackupRetentionPeriod is how many days automated backups are kept: 1 by default, 35 at most,
+	// and 0 for none. A change from or to 0 is an outage.
 	// +optional
-	BackupRetentionPeriod *int32 `json:"backupRetentionPeriod,omitempty" field:"inherited"`
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=35
+	BackupRetentionPeriod *int32 `json:"backupRetentionPeriod,omitempty" field:"mutable,deferrable" member:"inherited"`
 
-	// CharacterSetName can only repeat the cluster's value.
+	// CharacterSetName can only repeat what RDS reports of an Oracle instance.
 	// +optional
-	CharacterSetName *string `json:"characterSetName,omitempty" field:"inherited"`
+	CharacterSetName *string `json:"characterSetName,omitempty" field:"immutable" member:"inherited"`
 
-	// CopyTagsToSnapshot can only repeat what Aurora reports: snapshots follow the cluster's
-	// setting.
+	// CopyTagsToSnapshot puts the instance's tags on its snapshots, and with them its owner's
+	// mark. It is true on a new stand-alone instance unless you set it.
 	// +optional
-	CopyTagsToSnapshot *bool `json:"copyTagsToSnapshot,omitempty" field:"inherited"`
+	CopyTagsToSnapshot *bool `json:"copyTagsToSnapshot,omitempty" field:"mutable" member:"inherited"`
 
-	// DBName can only repeat the cluster's value.
+	// DBName names a database to make in a new instance.
 	// +optional
-	DBName *string `json:"dbName,omitempty" field:"inherited"`
+	DBName *string `json:"dbName,omitempty" field:"immutable" member:"inherited"`
 
-	// Domain can only repeat the cluster's value.
+	// Domain is the id of an Active Directory for Kerberos logins, or "none" to leave it.
 	// +optional
-	Domain *string `json:"domain,omitempty" field:"inherited"`
+	Domain *string `json:"domain,omitempty" field:"mutable" member:"inherited"`
 
-	// EnableCloudwatchLogsExports can only repeat the cluster's value.
+	// EnableCloudwatchLogsExports are the logs to send to CloudWatch, such as postgresql or
+	// slowquery.
 	// +optional
-	EnableCloudwatchLogsExports []string `json:"enableCloudwatchLogsExports,omitzero" field:"inherited,set"`
+	EnableCloudwatchLogsExports []string `json:"enableCloudwatchLogsExports,omitzero" field:"mutable,set" member:"inherited,set"`
 
-	// EnableIAMDatabaseAuthentication can only repeat the cluster's value.
+	// EnableIAMDatabaseAuthentication lets IAM principals log in.
 	// +optional
-	EnableIAMDatabaseAuthentication *bool `json:"enableIAMDatabaseAuthentication,omitempty" field:"inherited"`
+	EnableIAMDatabaseAuthentication *bool `json:"enableIAMDatabaseAuthentication,omitempty" field:"mutable,deferrable" member:"inherited"`
 
-	// EngineVersion can only repeat the cluster's value.
+	// EngineVersion is the lowest version to run, or a prefix such as "16". A later release of the
+	// same major version counts as a match, so nothing is ever downgraded.
 	// +optional
-	EngineVersion *string `json:"engineVersion,omitempty" field:"inherited"`
+	EngineVersion *string `json:"engineVersion,omitempty" field:"mutable,deferrable,outage" member:"inherited"`
 
-	// MasterUsername can only repeat the cluster's value.
+	// MasterUsername names the master user. A restored instance or a replica has its source's.
 	// +optional
-	MasterUsername *string `json:"masterUsername,omitempty" field:"inherited"`
+	MasterUsername *string `json:"masterUsername,omitempty" field:"immutable" member:"inherited"`
 
-	// NetworkType can only repeat the cluster's value.
+	// NetworkType is IPV4, the default, or DUAL.
 	// +optional
-	NetworkType *string `json:"networkType,omitempty" field:"inherited"`
+	NetworkType *string `json:"networkType,omitempty" field:"mutable,outage" member:"inherited" import:"default=IPV4"`
 
-	// Port can only repeat the cluster's value.
+	// Port is 5432 for PostgreSQL and 3306 for MySQL and MariaDB by default. A change restarts the
+	// instance at once.
 	// +optional
-	Port *int32 `json:"port,omitempty" field:"inherited"`
+	Port *int32 `json:"port,omitempty" field:"mutable,outage" member:"inherited"`
 
-	// PreferredBackupWindow can only repeat the cluster's value.
+	// PreferredBackupWindow is the daily time for backups, such as 02:00-03:00 (UTC). It must not
+	// overlap the maintenance window.
 	// +optional
-	PreferredBackupWindow *BackupWindow `json:"preferredBackupWindow,omitempty" field:"inherited"`
+	PreferredBackupWindow *BackupWindow `json:"preferredBackupWindow,omitempty" field:"mutable" member:"inherited"`
 
-	// StorageEncrypted can only repeat the cluster's value.
+	// StorageEncrypted encrypts the storage. It is true on a new instance unless you set it, and a
+	// restore or a replica follows its source.
 	// +optional
-	StorageEncrypted *bool `json:"storageEncrypted,omitempty" field:"inherited"`
+	StorageEncrypted *bool `json:"storageEncrypted,omitempty" field:"immutable" member:"inherited"`
 
-	// StorageType can only repeat the cluster's value.
+	// StorageType is gp3, gp2, io1, io2 or standard. A change from or to standard is an outage.
 	// +optional
-	StorageType *string `json:"storageType,omitempty" field:"inherited"`
+	StorageType *string `json:"storageType,omitempty" field:"mutable,deferrable" member:"inherited"`
 
-	// AllocatedStorage can only repeat what Aurora reports.
+	// AllocatedStorage is the least storage to have, in GiB. Storage never shrinks, so a larger
+	// disk counts as a match. RDS rounds a growth up to a tenth.
 	// +optional
-	AllocatedStorage *int32 `json:"allocatedStorage,omitempty" field:"inherited"`
+	AllocatedStorage *int32 `json:"allocatedStorage,omitempty" field:"mutable,deferrable" member:"inherited"`
 
-	// BackupTarget can only repeat what Aurora reports.
+	// BackupTarget can only be region: Outposts are not supported.
 	// +optional
-	BackupTarget *string `json:"backupTarget,omitempty" field:"inherited"`
+	BackupTarget *string `json:"backupTarget,omitempty" field:"immutable" member:"inherited" import:"default=region"`
 
-	// DedicatedLogVolume can only repeat what Aurora reports.
+	// DedicatedLogVolume moves the transaction log to a volume of its own. It needs io1 or io2.
 	// +optional
-	DedicatedLogVolume *bool `json:"dedicatedLogVolume,omitempty" field:"inherited"`
+	DedicatedLogVolume *bool `json:"dedicatedLogVolume,omitempty" field:"mutable,deferrable,outage" member:"inherited"`
 
-	// DeletionProtection can only repeat what Aurora reports.
+	// DeletionProtection blocks the deletion of a stand-alone instance until it is set to false.
 	// +optional
-	DeletionProtection *bool `json:"deletionProtection,omitempty" field:"inherited"`
+	DeletionProtection *bool `json:"deletionProtection,omitempty" field:"mutable" member:"inherited"`
 
-	// EnableCustomerOwnedIP can only repeat what Aurora reports.
+	// EnableCustomerOwnedIP can only be false: Outposts are not supported.
 	// +optional
-	EnableCustomerOwnedIP *bool `json:"enableCustomerOwnedIP,omitempty" field:"inherited"`
+	EnableCustomerOwnedIP *bool `json:"enableCustomerOwnedIP,omitempty" field:"immutable" member:"inherited"`
 
-	// IOPS can only repeat what Aurora reports.
+	// IOPS is the I/O rate of io1 and io2, and of gp3 from 400 GiB.
 	// +optional
-	IOPS *int32 `json:"iops,omitempty" field:"inherited"`
+	IOPS *int32 `json:"iops,omitempty" field:"mutable,deferrable" member:"inherited"`
 
-	// LicenseModel can only repeat what Aurora reports.
+	// LicenseModel can only repeat the engine's: postgresql-license or general-public-license.
 	// +optional
-	LicenseModel *string `json:"licenseModel,omitempty" field:"inherited"`
+	LicenseModel *string `json:"licenseModel,omitempty" field:"immutable" member:"inherited"`
 
-	// MultiAZ can only repeat what Aurora reports.
+	// MultiAZ keeps a standby in another zone.
 	// +optional
-	MultiAZ *bool `json:"multiAZ,omitempty" field:"inherited"`
+	MultiAZ *bool `json:"multiAZ,omitempty" field:"mutable,deferrable" member:"inherited"`
 
-	// MultiTenant can only repeat what Aurora reports.
+	// MultiTenant can only repeat what RDS reports of an Oracle instance.
 	// +optional
-	MultiTenant *bool `json:"multiTenant,omitempty" field:"inherited"`
+	MultiTenant *bool `json:"multiTenant,omitempty" field:"immutable" member:"inherited"`
 
-	// OptionGroupName can only repeat what Aurora reports.
+	// OptionGroupName names an existing option group.
 	// +optional
-	OptionGroupName *string `json:"optionGroupName,omitempty" field:"inherited"`
+	OptionGroupName *string `json:"optionGroupName,omitempty" field:"mutable,deferrable,fold" member:"inherited" import:"default=default:*"`
 
-	// StorageThroughput can only repeat what Aurora reports.
+	// StorageThroughput is the MiB per second of gp3 from 400 GiB.
 	// +optional
-	StorageThroughput *int32 `json:"storageThroughput,omitempty" field:"inherited"`
+	StorageThroughput *int32 `json:"storageThroughput,omitempty" field:"mutable,deferrable" member:"inherited"`
 
-	// AllowMajorVersionUpgrade draws a warning if true: the cluster's setting decides.
+	// AllowMajorVersionUpgrade lets a stand-alone instance's engineVersion move to a later major
+	// version.
 	// +optional
-	AllowMajorVersionUpgrade *bool `json:"allowMajorVersionUpgrade,omitempty" field:"local"`
+	AllowMajorVersionUpgrade *bool `json:"allowMajorVersionUpgrade,omitempty" field:"writeOnly" member:"local"`
 
-	// SkipFinalSnapshot draws a warning if false: a member holds no data to snapshot.
+	// SkipFinalSnapshot destroys a stand-alone instance's data with it. It wins over
+	// finalDBSnapshotIdentifier.
 	// +optional
 	SkipFinalSnapshot *bool `json:"skipFinalSnapshot,omitempty" field:"local"`
 
-	// DeleteAutomatedBackups draws a warning: the backups are the cluster's.
+	// DeleteAutomatedBackups removes a stand-alone instance's automated backups with it; true by
+	// default.
 	// +optional
-	DeleteAutomatedBackups *bool `json:"deleteAutomatedBackups,omitempty" field:"local"`
+	DeleteAutomatedBackups *bool `json:"deleteAutomatedBackups,omitempty" field:"writeOnly" member:"local"`
 
-	// AutogeneratePassword can only be false: the password is the cluster's.
+	// AutogeneratePassword generates a stand-alone instance's password, unless
+	// masterUserPasswordSecretRef holds one.
 	// +optional
-	// +kubebuilder:validation:XValidation:rule="!self",message="autogeneratePassword belongs to the cluster: set it on the DBCluster"
 	AutogeneratePassword *bool `json:"autogeneratePassword,omitempty" field:"local"`
 
-	// ManageMasterUserPassword can only be false: the password is the cluster's.
+	// ManageMasterUserPassword has RDS keep and rotate a stand-alone instance's password in
+	// Secrets Manager. The connection details then hold the secret's ARN and no password.
 	// +optional
-	// +kubebuilder:validation:XValidation:rule="!self",message="manageMasterUserPassword belongs to the cluster: set it on the DBCluster"
-	ManageMasterUserPassword *bool `json:"manageMasterUserPassword,omitempty" field:"local"`
+	ManageMasterUserPassword *bool `json:"manageMasterUserPassword,omitempty" field:"mutable" member:"local"`
 
-	// MasterUserPasswordSecretRef is refused: it belongs to the cluster.
+	// MasterUserPasswordSecretRef holds a stand-alone instance's password. Editing the Secret
+	// changes the password.
 	// +optional
-	// +kubebuilder:validation:XValidation:rule="false",message="masterUserPasswordSecretRef belongs to the cluster: set it on the DBCluster"
-	MasterUserPasswordSecretRef *common.SecretKeySelector `json:"masterUserPasswordSecretRef,omitempty" field:"refused"`
+	MasterUserPasswordSecretRef *common.SecretKeySelector `json:"masterUserPasswordSecretRef,omitempty" field:"local" member:"refused"`
 
-	// MasterUserSecretKMSKeyID is refused: it belongs to the cluster.
+	// MasterUserSecretKMSKeyID encrypts the secret that RDS keeps. It is fixed while RDS manages
+	// the password.
 	// +optional
-	// +kubebuilder:validation:XValidation:rule="false",message="masterUserSecretKMSKeyID belongs to the cluster: set it on the DBCluster"
-	MasterUserSecretKMSKeyID *string `json:"masterUserSecretKMSKeyID,omitempty" field:"refused"`
+	// +kubebuilder:validation:MinLength=1
+	MasterUserSecretKMSKeyID *string `json:"masterUserSecretKMSKeyID,omitempty" field:"mutable" member:"refused"`
 
-	// FinalDBSnapshotIdentifier is refused: it belongs to the cluster.
+	// FinalDBSnapshotIdentifier names the snapshot that the deletion of a stand-alone instance
+	// leaves. By default the name is unique to this instance.
 	// +optional
-	// +kubebuilder:validation:XValidation:rule="false",message="finalDBSnapshotIdentifier belongs to the cluster: set it on the DBCluster"
-	FinalDBSnapshotIdentifier *string `json:"finalDBSnapshotIdentifier,omitempty" field:"refused"`
+	// +kubebuilder:validation:MaxLength=255
+	FinalDBSnapshotIdentifier *string `json:"finalDBSnapshotIdentifier,omitempty" field:"local" member:"refused"`
 
-	// RestoreFrom is refused: it belongs to the cluster.
+	// RestoreFrom fills a new stand-alone instance with existing data.
 	// +optional
-	// +kubebuilder:validation:XValidation:rule="false",message="restoreFrom belongs to the cluster: set it on the DBCluster"
-	RestoreFrom *InstanceRestoreFrom `json:"restoreFrom,omitempty" field:"refused"`
+	RestoreFrom *InstanceRestoreFrom `json:"restoreFrom,omitempty" field:"createOnly" member:"refused"`
 
-	// CustomIAMInstanceProfile is refused: it is for stand-alone instances.
+	// MaxAllocatedStorage is how far a stand-alone instance's storage may grow by itself, in GiB;
+	// 0 for not at all.
 	// +optional
-	// +kubebuilder:validation:XValidation:rule="false",message="customIAMInstanceProfile is for stand-alone instances, and a DBInstance is a member of an Aurora cluster: remove it"
-	CustomIAMInstanceProfile *string `json:"customIAMInstanceProfile,omitempty" field:"refused"`
+	// +kubebuilder:validation:Minimum=0
+	MaxAllocatedStorage *int32 `json:"maxAllocatedStorage,omitempty" field:"mutable" member:"refused"`
 
-	// DBSecurityGroups is refused: it is for stand-alone instances.
+	// SourceDBInstanceID makes a read replica of the stand-alone instance with this name or, in
+	// another region, this ARN.
 	// +optional
-	// +kubebuilder:validation:XValidation:rule="false",message="dbSecurityGroups is for stand-alone instances, and a DBInstance is a member of an Aurora cluster: remove it"
-	DBSecurityGroups []string `json:"dbSecurityGroups,omitzero" field:"refused"`
+	// +kubebuilder:validation:MinLength=1
+	SourceDBInstanceID *string `json:"sourceDBInstanceID,omitempty" field:"immutable,fold" member:"refused" ref:"DBInstance.rds.aws.crossplane.io"`
 
-	// DBSystemID is refused: it is for stand-alone instances.
+	// SourceDBInstanceIDRef names the DBInstance that gives sourceDBInstanceID.
 	// +optional
-	// +kubebuilder:validation:XValidation:rule="false",message="dbSystemID is for stand-alone instances, and a DBInstance is a member of an Aurora cluster: remove it"
-	DBSystemID *string `json:"dbSystemID,omitempty" field:"refused"`
+	SourceDBInstanceIDRef *xpv2.Reference `json:"sourceDBInstanceIDRef,omitempty" field:"local" member:"refused"`
 
-	// DomainAuthSecretARN is refused: it is for stand-alone instances.
+	// SourceDBInstanceIDSelector selects that object by label.
 	// +optional
-	// +kubebuilder:validation:XValidation:rule="false",message="domainAuthSecretARN is for stand-alone instances, and a DBInstance is a member of an Aurora cluster: remove it"
-	DomainAuthSecretARN *string `json:"domainAuthSecretARN,omitempty" field:"refused"`
+	SourceDBInstanceIDSelector *xpv2.Selector `json:"sourceDBInstanceIDSelector,omitempty" field:"local" member:"refused"`
 
-	// DomainDNSIPs is refused: it is for stand-alone instances.
-	// +optional
-	// +kubebuilder:validation:XValidation:rule="false",message="domainDNSIPs is for stand-alone instances, and a DBInstance is a member of an Aurora cluster: remove it"
-	DomainDNSIPs []string `json:"domainDNSIPs,omitzero" field:"refused"`
-
-	// DomainFqdn is refused: it is for stand-alone instances.
-	// +optional
-	// +kubebuilder:validation:XValidation:rule="false",message="domainFqdn is for stand-alone instances, and a DBInstance is a member of an Aurora cluster: remove it"
-	DomainFqdn *string `json:"domainFqdn,omitempty" field:"refused"`
-
-	// DomainOu is refused: it is for stand-alone instances.
-	// +optional
-	// +kubebuilder:validation:XValidation:rule="false",message="domainOu is for stand-alone instances, and a DBInstance is a member of an Aurora cluster: remove it"
-	DomainOu *string `json:"domainOu,omitempty" field:"refused"`
-
-	// MaxAllocatedStorage is refused: it is for stand-alone instances.
-	// +optional
-	// +kubebuilder:validation:XValidation:rule="false",message="maxAllocatedStorage is for stand-alone instances, and a DBInstance is a member of an Aurora cluster: remove it"
-	MaxAllocatedStorage *int32 `json:"maxAllocatedStorage,omitempty" field:"refused"`
-
-	// NcharCharacterSetName is refused: it is for stand-alone instances.
-	// +optional
-	// +kubebuilder:validation:XValidation:rule="false",message="ncharCharacterSetName is for stand-alone instances, and a DBInstance is a member of an Aurora cluster: remove it"
-	NcharCharacterSetName *string `json:"ncharCharacterSetName,omitempty" field:"refused"`
-
-	// ProcessorFeatures is refused: it is for stand-alone instances.
-	// +optional
-	// +kubebuilder:validation:XValidation:rule="false",message="processorFeatures is for stand-alone instances, and a DBInstance is a member of an Aurora cluster: remove it"
-	ProcessorFeatures []ProcessorFeature `json:"processorFeatures,omitzero" field:"refused"`
-
-	// SourceDBClusterID is refused: it is for stand-alone instances.
-	// +optional
-	// +kubebuilder:validation:XValidation:rule="false",message="sourceDBClusterID is for stand-alone instances, and a DBInstance is a member of an Aurora cluster: remove it"
-	SourceDBClusterID *string `json:"sourceDBClusterID,omitempty" field:"refused"`
-
-	// SourceDBClusterIDRef is refused, like sourceDBClusterID.
-	// +optional
-	// +kubebuilder:validation:XValidation:rule="false",message="sourceDBClusterID is for stand-alone instances, and a DBInstance is a member of an Aurora cluster: remove it"
-	SourceDBClusterIDRef *xpv2.Reference `json:"sourceDBClusterIDRef,omitempty" field:"refused"`
-
-	// SourceDBClusterIDSelector is refused, like sourceDBClusterID.
-	// +optional
-	// +kubebuilder:validation:XValidation:rule="false",message="sourceDBClusterID is for stand-alone instances, and a DBInstance is a member of an Aurora cluster: remove it"
-	SourceDBClusterIDSelector *xpv2.Selector `json:"sourceDBClusterIDSelector,omitempty" field:"refused"`
-
-	// SourceDBInstanceID is refused: it is for stand-alone instances.
-	// +optional
-	// +kubebuilder:validation:XValidation:rule="false",message="sourceDBInstanceID is for stand-alone instances, and a DBInstance is a member of an Aurora cluster: remove it"
-	SourceDBInstanceID *string `json:"sourceDBInstanceID,omitempty" field:"refused"`
-
-	// SourceDBInstanceIDRef is refused, like sourceDBInstanceID.
-	// +optional
-	// +kubebuilder:validation:XValidation:rule="false",message="sourceDBInstanceID is for stand-alone instances, and a DBInstance is a member of an Aurora cluster: remove it"
-	SourceDBInstanceIDRef *xpv2.Reference `json:"sourceDBInstanceIDRef,omitempty" field:"refused"`
-
-	// SourceDBInstanceIDSelector is refused, like sourceDBInstanceID.
-	// +optional
-	// +kubebuilder:validation:XValidation:rule="false",message="sourceDBInstanceID is for stand-alone instances, and a DBInstance is a member of an Aurora cluster: remove it"
-	SourceDBInstanceIDSelector *xpv2.Selector `json:"sourceDBInstanceIDSelector,omitempty" field:"refused"`
-
-	// TDECredentialARN is refused: it is for stand-alone instances.
-	// +optional
-	// +kubebuilder:validation:XValidation:rule="false",message="tdeCredentialARN is for stand-alone instances, and a DBInstance is a member of an Aurora cluster: remove it"
-	TDECredentialARN *string `json:"tdeCredentialARN,omitempty" field:"refused"`
-
-	// TDECredentialPassword is refused: it is for stand-alone instances.
-	// +optional
-	// +kubebuilder:validation:XValidation:rule="false",message="tdeCredentialPassword is for stand-alone instances, and a DBInstance is a member of an Aurora cluster: remove it"
-	TDECredentialPassword *string `json:"tdeCredentialPassword,omitempty" field:"refused,secret"`
-
-	// Timezone is refused: it is for stand-alone instances.
-	// +optional
-	// +kubebuilder:validation:XValidation:rule="false",message="timezone is for stand-alone instances, and a DBInstance is a member of an Aurora cluster: remove it"
-	Timezone *string `json:"timezone,omitempty" field:"refused"`
+	RefusedInstanceFields `json:",inline"`
 }

@@ -22,6 +22,12 @@ type DBInstanceObservation struct {
 	DBInstanceClass string `json:"dbInstanceClass,omitempty"`
 	// EngineVersion is the version that runs now.
 	EngineVersion string `json:"engineVersion,omitempty"`
+	// AllocatedStorage is the present size in GiB.
+	AllocatedStorage *int32 `json:"allocatedStorage,omitempty"`
+	// StorageType is the present type of storage.
+	StorageType string `json:"storageType,omitempty"`
+	// BackupRetentionPeriod is how many days automated backups are kept now.
+	BackupRetentionPeriod *int32 `json:"backupRetentionPeriod,omitempty"`
 	// PendingModifiedValues are changes that RDS has accepted and not yet made.
 	PendingModifiedValues *InstancePendingValues `json:"pendingModifiedValues,omitempty"`
 	// PercentProgress is how far a long operation has come.

@@ -120,7 +120,7 @@ func (l *DBClusterList) GetItems() []resource.Managed {
 }
 
 // DBInstanceSpec is the wanted state.
-// +kubebuilder:validation:XValidation:rule="!has(self.publishProviderConfigTo)",fieldPath=".publishProviderConfigTo",reason=FieldValueForbidden,message="publishProviderConfigTo does not apply to DBInstance, which gives no credentials: remove it"
+// +kubebuilder:validation:XValidation:rule="!has(self.publishProviderConfigTo) || has(self.writeConnectionSecretToRef)",fieldPath=".publishProviderConfigTo",message="publishProviderConfigTo needs writeConnectionSecretToRef, since the config reads that Secret"
 type DBInstanceSpec struct {
 	xpv2.ClusterManagedResourceSpec `json:",inline"`
 	common.Publishing               `json:",inline"`
@@ -137,7 +137,7 @@ type DBInstanceStatus struct {
 	AtProvider DBInstanceObservation `json:"atProvider,omitzero"`
 }
 
-// DBInstance describes a member of an Aurora cluster. The first member to be made is the writer, and the others are readers.
+// DBInstance describes a stand-alone PostgreSQL, MySQL or MariaDB instance, or a member of an Aurora cluster. A member can only repeat the settings that belong to its cluster. The first one to be made is the writer.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=dbinstances,scope=Cluster,categories=crossplane;managed;aws;trimtab

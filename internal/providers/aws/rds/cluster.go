@@ -2,7 +2,6 @@ package rds
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/trimtab-cloud/trimtab/apis/aws/rds/v1alpha1"
@@ -182,17 +181,7 @@ func clusterPassword(want clusterSpec) kind.PasswordSource {
 	if isReplica(want) {
 		return kind.PasswordSource{}
 	}
-	return kind.PasswordSource{
-		Path:        passwordPath,
-		Field:       "masterUserPasswordSecretRef",
-		Secret:      want.MasterUserPasswordSecretRef,
-		Generate:    value(want.AutogeneratePassword),
-		AfterCreate: restoresUsers(want),
-		Needed: func(paths []string) bool {
-			return switchedOff(want.ManageMasterUserPassword) && slices.Contains(paths, "manageMasterUserPassword")
-		},
-		Check: func(password kind.Secret) error { return kind.Invalid.Wrap(checkPassword(want.Engine, password)) },
-	}
+	return passwordSource(want.Engine, want.MasterUserPasswordSecretRef, want.AutogeneratePassword, want.ManageMasterUserPassword, restoresUsers(want))
 }
 
 // implyOwnPassword sets manageMasterUserPassword to false where the spec supplies the
@@ -217,7 +206,7 @@ func respellCluster(want, have clusterSpec) clusterSpec {
 	if switchedOff(want.MonitoringInterval) {
 		have.MonitoringRoleARN = want.MonitoringRoleARN
 	}
-	if have.Domain == nil && value(want.Domain) == "none" {
+	if have.Domain == nil && value(want.Domain) == noDomain {
 		have.Domain, have.DomainIAMRoleName = want.Domain, want.DomainIAMRoleName
 	}
 	assume(&have.EngineMode, want.EngineMode, "provisioned")
@@ -287,21 +276,13 @@ func checkClusterUpdate(want clusterSpec, have cluster, delta kind.Delta[cluster
 	case set.EngineMode != nil && (value(have.Have.EngineMode) != "serverless" || *set.EngineMode != "provisioned"):
 		return kind.Invalid.Errorf("engineMode cannot change from %q to %q: restore the old value or create a new cluster", value(have.Have.EngineMode), *set.EngineMode)
 	case set.MasterUserSecretKMSKeyID != nil && have.PasswordByCloud:
-		return kind.Invalid.Errorf("masterUserSecretKMSKeyID cannot change from %q to %q while RDS manages the password: restore the old value",
-			value(have.Have.MasterUserSecretKMSKeyID), *set.MasterUserSecretKMSKeyID)
+		return errSecretKeyFixed(value(have.Have.MasterUserSecretKMSKeyID), *set.MasterUserSecretKMSKeyID)
 	case switchedOff(set.ManageMasterUserPassword) && !clusterPassword(want).Managed():
-		return kind.Invalid.Errorf("manageMasterUserPassword: false needs a password to replace RDS's: set masterUserPasswordSecretRef or autogeneratePassword")
+		return errNoOwnPassword
 	case set.EngineVersion == nil:
 		return nil
 	}
-	from, to := have.Status.EngineVersion, *set.EngineVersion
-	switch step := majorStep(have, from, to); {
-	case step < 0:
-		return kind.Invalid.Errorf("engineVersion cannot go back from %q to %q: set it to %q, or restore an older snapshot as a new cluster", from, to, from)
-	case step > 0 && !value(want.AllowMajorVersionUpgrade):
-		return kind.Invalid.Errorf("engineVersion %q to %q is a major upgrade, which cannot be undone: set allowMajorVersionUpgrade: true to make it", from, to)
-	}
-	return nil
+	return checkVersionChange(have.Have.Engine, have.Status.EngineVersion, *set.EngineVersion, value(want.AllowMajorVersionUpgrade), "cluster")
 }
 
 func majorStep(c cluster, from, to string) int {
@@ -311,19 +292,16 @@ func majorStep(c cluster, from, to string) int {
 func checkClusterDelete(_ clusterSpec, have cluster) error {
 	switch {
 	case value(have.Have.DeletionProtection):
-		return kind.Invalid.Errorf("the cluster has deletion protection, which a deletion never lifts: set deletionProtection: false and apply that first, or set deletionPolicy: Orphan to keep it")
+		return errProtected("cluster")
 	case have.Status.Status == "stopped":
 		return kind.Invalid.Errorf("RDS does not delete a stopped cluster: start it, or set deletionPolicy: Orphan to keep it")
 	}
 	return nil
 }
 
-// finalSnapshot's default name is the same on every try, and differs for the next cluster of this name.
 func finalSnapshot(want clusterSpec, have cluster) string {
 	if value(want.SkipFinalSnapshot) {
 		return ""
 	}
-	suffix := "-final-" + kind.Fingerprint(have.UID, have.Status.ClusterCreateTime)
-	unique := strings.TrimSuffix(have.ID[:min(len(have.ID), maxIdentifier-len(suffix))], "-") + suffix
-	return strings.ToLower(cmp.Or(value(want.FinalDBSnapshotIdentifier), unique))
+	return snapshotName(want.FinalDBSnapshotIdentifier, have.ID, have.UID, have.Status.ClusterCreateTime)
 }

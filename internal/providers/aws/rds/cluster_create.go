@@ -52,7 +52,7 @@ func createClusterInput(r kind.Request[clusterSpec]) (*sdk.CreateDBClusterInput,
 	if restoresUsers(r.Want) {
 		in.DatabaseName = nil
 	}
-	if value(in.Domain) == "none" {
+	if value(in.Domain) == noDomain {
 		in.Domain, in.DomainIAMRoleName = nil, nil
 	}
 	return in, nil
@@ -85,7 +85,7 @@ func sendable(p clusterSpec) clusterSpec {
 }
 
 // restore makes a restore call with those of the create call's fields that it has.
-func restore[In, Out any](ctx context.Context, call func(context.Context, *In, ...func(*sdk.Options)) (*Out, error), create *sdk.CreateDBClusterInput, source In) error {
+func restore[Create, In, Out any](ctx context.Context, call func(context.Context, *In, ...func(*sdk.Options)) (*Out, error), create *Create, source In) error {
 	if err := transfer(create, &source); err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func (c clusterClient) Delete(ctx context.Context, r kind.Request[clusterSpec], 
 	_, err = c.api.DeleteDBCluster(ctx, in)
 	switch global := value(have.Have.GlobalClusterIdentifier); {
 	case aws.HasCode(err, "DBClusterSnapshotAlreadyExistsFault"):
-		err = kind.Invalid.Errorf("the snapshot %q exists already: change finalDBSnapshotIdentifier, or remove it to get a unique name", snapshot)
+		err = errSnapshotExists(snapshot)
 	case have.Phase == kind.Failed && snapshot != "" && aws.HasCode(err, clusterBusy):
 		err = kind.Invalid.Errorf("%s; if RDS can take no final snapshot of it, set skipFinalSnapshot: true: %w", have.Message, err)
 	case have.Phase == kind.Stopped && aws.HasCode(err, clusterBusy):

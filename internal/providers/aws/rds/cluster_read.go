@@ -230,7 +230,7 @@ func clusterNotices(c cluster) []string {
 		}
 	}
 	if value(c.Status.MasterUserSecret).SecretStatus == "impaired" {
-		notices = append(notices, "RDS cannot rotate the password that it manages: check access to the secret and its KMS key")
+		notices = append(notices, noticeImpairedSecret)
 	}
 	return notices
 }

@@ -37,6 +37,10 @@ func failedUpgrade() failure {
 	return failure{types.SourceTypeDbCluster, []string{"cannot be upgraded", "unable to upgrade", "unable to perform a major version upgrade", "unable to patch"}}
 }
 
+func failedInstanceUpgrade() failure {
+	return failure{types.SourceTypeDbInstance, append(failedUpgrade().phrases, "upgrade failed")}
+}
+
 func failedResize() failure {
 	return failure{types.SourceTypeDbInstance, []string{"insufficient instance capacity", "unable to modify database instance class", "unable to modify the db instance class"}}
 }
@@ -69,8 +73,14 @@ func (c clusterClient) WhyDropped(ctx context.Context, l kind.Lapse[clusterSpec,
 	return c.lastFailure(ctx, failedUpgrade(), l.Have.ID, l.AgeOr(queuedFor))
 }
 
-// WhyDropped implements kind.Investigator for a change of class.
+// WhyDropped implements kind.Investigator for a change of class, and a stand-alone instance's upgrade.
 func (c instanceClient) WhyDropped(ctx context.Context, l kind.Lapse[instanceSpec, instanceStatus]) string {
+	if version, pending := l.Delta.Set.EngineVersion, value(l.Before.PendingModifiedValues).EngineVersion; version != nil &&
+		(l.Overdue || l.Before.DBInstanceStatus == statusUpgrading || pending != "" && hasVersionPrefix(pending, *version)) {
+		if why := c.lastFailure(ctx, failedInstanceUpgrade(), l.Have.ID, l.AgeOr(queuedFor)); why != "" {
+			return why
+		}
+	}
 	to := l.Delta.Set.DBInstanceClass
 	if to == "" || (!l.Overdue && value(l.Before.PendingModifiedValues).DBInstanceClass != to) {
 		return ""

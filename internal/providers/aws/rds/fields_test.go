@@ -175,7 +175,7 @@ func TestEveryInstanceInputFieldIsAccountedFor(t *testing.T) {
 		"the cluster's":             "CharacterSetName DBName EnableCloudwatchLogsExports KmsKeyId MasterUsername Port StorageEncrypted",
 		"for stand-alone instances": "BackupTarget CustomIamInstanceProfile DBSystemId NcharCharacterSetName Timezone",
 	})
-	account(t, must(modifyInstanceInput(r, mutable(r.Want))), never, reasons{
+	account(t, must(modifyInstanceInput(r, r.Want)), never, reasons{
 		"the cluster's": "AllowMajorVersionUpgrade CloudwatchLogsExportConfiguration DBPortNumber DisableDomain Engine RotateMasterUserPassword",
 		"for stand-alone instances": `AutomationMode AwsBackupRecoveryPointArn ReplicaMode ResumeFullAutomationModeMinutes
 			UseDefaultProcessorFeatures`,
@@ -185,9 +185,8 @@ func TestEveryInstanceInputFieldIsAccountedFor(t *testing.T) {
 }
 
 // A compared field that is never read would differ for ever.
-func checkRead[P any](t *testing.T, have P) {
+func checkRead[P any](t *testing.T, fields schema.Schema[P], have P) {
 	t.Helper()
-	fields := schema.For[P]()
 	read := fields.Values(have, func(schema.Field) bool { return true })
 	for _, f := range fields.Fields {
 		got := slices.ContainsFunc(read, func(c schema.Change) bool { return c.Path == f.Path })
@@ -199,11 +198,11 @@ func checkRead[P any](t *testing.T, have P) {
 
 func TestEveryComparedAndStatusFieldIsRead(t *testing.T) {
 	c := must(readCluster(filled[types.DBCluster]()))
-	checkRead(t, c.Have)
+	checkRead(t, clusterSchema, c.Have)
 	account(t, c.Status)
 
 	i := must(readInstance(filled[types.DBInstance]()))
-	checkRead(t, i.Have)
+	checkRead(t, memberSchema, i.Have)
 	account(t, i.Status, reasons{"in provider-aws's schema, but not in the API": "StandAloneStatus.DatabaseRole"})
 }
 

@@ -17,34 +17,49 @@ type (
 	instance       = kind.Remote[instanceSpec, instanceStatus]
 )
 
-var instanceSchema = schema.For[instanceSpec]()
+var memberSchema = schema.ForMember[instanceSpec]()
 
 // Instance defines DBInstance.
 func Instance() kind.Definition[instanceSpec, instanceStatus] {
+	def := standAlone()
+	def.UngroupedMark, def.IsMember, def.AsMember = true, isMember, new(clusterMember())
+	return def
+}
+
+func isMember(want instanceSpec) bool {
+	return isAurora(want.Engine) || want.DBClusterIdentifier != nil || want.DBClusterIdentifierRef != nil || want.DBClusterIdentifierSelector != nil
+}
+
+// clusterMember defines an instance whose data and password are its cluster's.
+func clusterMember() kind.Definition[instanceSpec, instanceStatus] {
 	return kind.Definition[instanceSpec, instanceStatus]{
-		UngroupedMark: true,
-		Validate:      validateInstance,
-		Warnings:      instanceWarnings,
-		Respell:       respellInstance,
-		Defaults:      instanceDefaults,
-		Steps:         instanceSteps,
-		Withdrawn:     instanceWithdrawn,
-		Ties:          instanceTies,
-		TakesTies:     true,
-		Database:      instanceDatabase,
-		CheckCreate:   checkInstanceCreate,
-		CheckUpdate:   func(_ instanceSpec, have instance, _ kind.Delta[instanceSpec]) error { return checkMember(have) },
-		CheckDelete:   func(_ instanceSpec, have instance) error { return checkMember(have) },
-		MemberOf:      func(want instanceSpec) string { return value(want.DBClusterIdentifier) },
-		Deferred:      func(want instanceSpec) bool { return !value(want.ApplyImmediately) },
-		Permissions:   instancePermissions(),
+		Validate:    validateInstance,
+		Warnings:    instanceWarnings,
+		Respell:     respellInstance,
+		Defaults:    instanceDefaults,
+		Steps:       instanceSteps,
+		Withdrawn:   instanceWithdrawn,
+		Ties:        instanceTies,
+		TakesTies:   true,
+		Database:    instanceDatabase,
+		CheckCreate: checkInstanceCreate,
+		CheckUpdate: func(_ instanceSpec, have instance, _ kind.Delta[instanceSpec]) error { return checkMember(have) },
+		CheckDelete: func(_ instanceSpec, have instance) error { return checkMember(have) },
+		MemberOf:    func(want instanceSpec) string { return value(want.DBClusterIdentifier) },
+		Deferred:    func(want instanceSpec) bool { return !value(want.ApplyImmediately) },
+		Permissions: memberPermissions(),
 	}
 }
 
 func validateInstance(id string, want instanceSpec) error {
 	if !isAurora(want.Engine) {
-		return kind.Invalid.Errorf("engine %q makes a stand-alone instance, which is not supported: a DBInstance is a member of an Aurora cluster", want.Engine)
+		return kind.Invalid.Errorf("engine %q makes a stand-alone instance, which is in no cluster: a member needs aurora-postgresql or aurora-mysql, and a Multi-AZ cluster's instances are part of its DBCluster", want.Engine)
 	}
+	return checkInstanceIDs(id, want)
+}
+
+// checkInstanceIDs refuses what can name no resource.
+func checkInstanceIDs(id string, want instanceSpec) error {
 	return cmp.Or(
 		checkIdentifier(instanceNoun, id, maxIdentifier),
 		checkKey("kmsKeyID", want.KMSKeyID),
@@ -57,7 +72,7 @@ func validateInstance(id string, want instanceSpec) error {
 	)
 }
 
-// instanceDefaults keeps a new member private. RDS's own default is public in a default subnet group.
+// instanceDefaults keeps a new instance private. RDS's own default is public in a default subnet group.
 func instanceDefaults(want instanceSpec) instanceSpec {
 	want.PubliclyAccessible = orZero(want.PubliclyAccessible)
 	return want
@@ -78,7 +93,7 @@ func checkInstanceCreate(want instanceSpec) error {
 // which Delete would destroy without a snapshot.
 func checkMember(have instance) error {
 	if have.Have.DBClusterIdentifier == nil {
-		return kind.Invalid.Errorf("%q is a stand-alone instance, which is not supported: set deletionPolicy: Orphan and delete this object", have.ID)
+		return kind.Invalid.Errorf("%q is a stand-alone instance, and this object describes a member of a cluster: give it a policy that orphans, and delete it", have.ID)
 	}
 	return nil
 }
@@ -120,7 +135,7 @@ func respellInstance(want, have instanceSpec) instanceSpec {
 	return have
 }
 
-// fillInstanceDefaults sets what RDS may leave out for a member.
+// fillInstanceDefaults sets what RDS may leave out.
 func fillInstanceDefaults(have *instanceSpec) {
 	for _, flag := range []**bool{
 		&have.CopyTagsToSnapshot, &have.DedicatedLogVolume, &have.DeletionProtection, &have.EnableCustomerOwnedIP,
@@ -132,8 +147,6 @@ func fillInstanceDefaults(have *instanceSpec) {
 	for _, number := range []**int32{&have.IOPS, &have.MonitoringInterval, &have.StorageThroughput} {
 		*number = orZero(*number)
 	}
-	have.AllocatedStorage = cmp.Or(have.AllocatedStorage, new(int32(1)))
 	have.BackupTarget = cmp.Or(have.BackupTarget, new("region"))
 	have.NetworkType = cmp.Or(have.NetworkType, new("IPV4"))
-	have.StorageType = cmp.Or(have.StorageType, new("aurora"))
 }

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+	"strings"
 
 	sdk "github.com/aws/aws-sdk-go-v2/service/rds"
 	"github.com/aws/aws-sdk-go-v2/service/rds/types"
@@ -23,20 +24,28 @@ type (
 	instanceClient struct {
 		service
 		instanceReader
+		aliases *aws.KeyAliases
 	}
 )
 
-// NewInstanceClient reaches the cluster members of a session's account and region.
+// NewInstanceClient reaches the instances of a session's account and region.
 func NewInstanceClient(s *aws.Session) kind.Client[instanceSpec, instanceStatus] {
+	return newInstanceClient(s)
+}
+
+func newInstanceClient(s *aws.Session) instanceClient {
 	api := newService(s)
 	return instanceClient{api, instanceReader{
 		Noun: instanceNoun,
 		Describe: func(ctx context.Context, id *string) iter.Seq2[types.DBInstance, error] {
 			return api.instances(ctx, &sdk.DescribeDBInstancesInput{DBInstanceIdentifier: id})
 		},
-		Listed: func(row types.DBInstance) bool { return isAurora(value(row.Engine)) },
-		Read:   func(_ context.Context, row types.DBInstance) (instance, error) { return readInstance(row) },
-	}}
+		// The other clusters are Neptune's, DocumentDB's, and Multi-AZ ones, whose instances RDS manages.
+		Listed: func(row types.DBInstance) bool {
+			return value(row.DBClusterIdentifier) == "" || isAurora(value(row.Engine))
+		},
+		Read: func(_ context.Context, row types.DBInstance) (instance, error) { return readInstance(row) },
+	}, s.KeyAliases()}
 }
 
 func (s service) instances(ctx context.Context, in *sdk.DescribeDBInstancesInput) iter.Seq2[types.DBInstance, error] {
@@ -60,27 +69,38 @@ func readInstance(row types.DBInstance) (instance, error) {
 		return i, err
 	}
 	fillInstanceDefaults(&i.Have)
-	i.Have = instanceSchema.Only(i.Have, func(f schema.Field) bool { return f.Class.Compared() })
 	i.Have.Tags, i.Mark = tagType.Split(row.TagList)
 	i.Phase, i.Message = phaseOf("instance", i.Status.DBInstanceStatus)
-	i.Queued = pending.DBInstanceClass != "" || pending.CACertificateIdentifier != ""
-	if pending.DBInstanceClass != "" && i.Phase == kind.Busy {
-		i.Notices = []string{fmt.Sprintf("a change of dbInstanceClass to %s interrupts this instance", pending.DBInstanceClass)}
+	if at := value(i.Status.Endpoint); at.Address != "" && value(at.Port) != 0 {
+		i.Details = map[string]string{"endpoint": at.Address, "port": strconv.Itoa(int(*at.Port)), "username": value(i.Have.MasterUsername)}
 	}
+	if i.Status.DBClusterIdentifier == "" {
+		readAlone(&i, row)
+	} else {
+		readMember(&i)
+	}
+	if pending.DBInstanceClass != "" && i.Phase == kind.Busy {
+		i.Notices = append(i.Notices, fmt.Sprintf("a change of dbInstanceClass to %s interrupts this instance", pending.DBInstanceClass))
+	}
+	if slices.ContainsFunc(i.Status.DBParameterGroups, func(g v1alpha1.InstanceParameterGroup) bool { return g.ParameterApplyStatus == pendingReboot }) {
+		i.Notices = append(i.Notices, "parameters wait for a reboot of this instance")
+	}
+	awaitEndpoint(&i)
+	return i, nil
+}
+
+// readMember completes the reading of a cluster's member.
+func readMember(i *instance) {
+	i.Have.AllocatedStorage, i.Have.StorageType = cmp.Or(i.Have.AllocatedStorage, new(int32(1))), cmp.Or(i.Have.StorageType, new("aurora"))
+	i.Have = memberSchema.Only(i.Have, func(f schema.Field) bool { return f.Class.Compared() })
+	pending := value(i.Status.PendingModifiedValues)
+	i.Queued = pending.DBInstanceClass != "" || pending.CACertificateIdentifier != ""
 	if i.Phase == kind.Available {
 		i.Notices = queued(i.Have.PreferredMaintenanceWindow, map[string]bool{
 			"dbInstanceClass (an outage)":         pending.DBInstanceClass != "",
 			"caCertificateIdentifier (an outage)": pending.CACertificateIdentifier != "",
 		})
 	}
-	if slices.ContainsFunc(i.Status.DBParameterGroups, func(g v1alpha1.InstanceParameterGroup) bool { return g.ParameterApplyStatus == pendingReboot }) {
-		i.Notices = append(i.Notices, "parameters wait for a reboot of this instance")
-	}
-	if at := value(i.Status.Endpoint); at.Address != "" && value(at.Port) != 0 {
-		i.Details = map[string]string{"endpoint": at.Address, "port": strconv.Itoa(int(*at.Port)), "username": value(i.Have.MasterUsername)}
-	}
-	awaitEndpoint(&i)
-	return i, nil
 }
 
 // tidyInstanceStatus makes the status the same on every read.
@@ -90,6 +110,7 @@ func tidyInstanceStatus(s *instanceStatus) {
 	}
 	s.PendingModifiedValues = nonEmpty(s.PendingModifiedValues)
 	slices.Sort(s.EnabledCloudwatchLogsExports)
+	slices.Sort(s.ReadReplicaDBInstanceIdentifiers)
 	sortBy(value(s.DBSubnetGroup).Subnets, func(n v1alpha1.Subnet) string { return n.SubnetIdentifier })
 	sortBy(s.VPCSecurityGroups, func(g v1alpha1.SecurityGroupMembership) string { return g.VPCSecurityGroupID })
 	sortBy(s.TagList, func(t common.ObservedTag) string { return t.Key })
@@ -110,6 +131,8 @@ func readInstanceRenamed(have *instanceSpec, s instanceStatus, row types.DBInsta
 		have.DBParameterGroupName = group.DBParameterGroupName
 	}
 	for _, group := range row.OptionGroupMemberships {
-		have.OptionGroupName = group.OptionGroupName
+		if !strings.Contains(value(group.Status), "remov") {
+			have.OptionGroupName = group.OptionGroupName
+		}
 	}
 }

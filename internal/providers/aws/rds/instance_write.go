@@ -14,6 +14,11 @@ import (
 
 // memberSettings returns the fields that a member sets for itself.
 func memberSettings(p instanceSpec) instanceSpec {
+	return memberSchema.Only(withoutUnused(p), func(f schema.Field) bool { return f.Class == schema.Mutable || f.Class == schema.Immutable })
+}
+
+// withoutUnused drops the settings of what is switched off, and spells the window as RDS does.
+func withoutUnused(p instanceSpec) instanceSpec {
 	p.PreferredMaintenanceWindow = spellWindow(p.PreferredMaintenanceWindow)
 	if switchedOff(p.EnablePerformanceInsights) {
 		p.PerformanceInsightsKMSKeyID, p.PerformanceInsightsRetentionPeriod = nil, nil
@@ -21,7 +26,7 @@ func memberSettings(p instanceSpec) instanceSpec {
 	if switchedOff(p.MonitoringInterval) {
 		p.MonitoringRoleARN = nil
 	}
-	return instanceSchema.Only(p, func(f schema.Field) bool { return f.Class == schema.Mutable || f.Class == schema.Immutable })
+	return p
 }
 
 func createInstanceInput(r kind.Request[instanceSpec]) (*sdk.CreateDBInstanceInput, error) {
@@ -32,6 +37,9 @@ func createInstanceInput(r kind.Request[instanceSpec]) (*sdk.CreateDBInstanceInp
 }
 
 func (c instanceClient) Create(ctx context.Context, r kind.Request[instanceSpec]) (kind.Result, error) {
+	if !isMember(r.Want) {
+		return c.createAlone(ctx, r)
+	}
 	in, err := createInstanceInput(r)
 	if err != nil {
 		return kind.Result{}, err
@@ -60,15 +68,19 @@ func (c instanceClient) explainClusterState(ctx context.Context, refusal error, 
 	return kind.Blocked.Errorf("waiting for the %s %q: %s", clusterNoun, id, parent.Message)
 }
 
-// modifyInstanceInput returns nil if nothing is for ModifyDBInstance to change.
-func modifyInstanceInput(r kind.Request[instanceSpec], set instanceSpec) (*sdk.ModifyDBInstanceInput, error) {
-	// RDS takes these only in pairs.
+// addInstanceCompanions adds the unchanged fields that RDS takes only together with a changed one.
+func addInstanceCompanions(set *instanceSpec, want instanceSpec) {
 	if set.MonitoringInterval != nil || set.MonitoringRoleARN != nil {
-		set.MonitoringInterval, set.MonitoringRoleARN = r.Want.MonitoringInterval, r.Want.MonitoringRoleARN
+		set.MonitoringInterval, set.MonitoringRoleARN = want.MonitoringInterval, want.MonitoringRoleARN
 	}
 	if set.PerformanceInsightsKMSKeyID != nil || set.PerformanceInsightsRetentionPeriod != nil {
-		set.EnablePerformanceInsights = r.Want.EnablePerformanceInsights
+		set.EnablePerformanceInsights = want.EnablePerformanceInsights
 	}
+}
+
+// modifyInstanceInput returns nil if nothing is for ModifyDBInstance to change in a member.
+func modifyInstanceInput(r kind.Request[instanceSpec], set instanceSpec) (*sdk.ModifyDBInstanceInput, error) {
+	addInstanceCompanions(&set, r.Want)
 	in := &sdk.ModifyDBInstanceInput{}
 	if err := transfer(memberSettings(set), in); err != nil {
 		return nil, err
@@ -87,6 +99,9 @@ func instanceSteps(want instanceSpec, have instance, delta kind.Delta[instanceSp
 }
 
 func (c instanceClient) Update(ctx context.Context, r kind.Request[instanceSpec], have instance, delta kind.Delta[instanceSpec]) (kind.Result, error) {
+	if have.Status.DBClusterIdentifier == "" {
+		return c.aloneCalls(r, have, delta).send(ctx, instanceNoun, r.ID)
+	}
 	// The other changes do not wait with the group: an upgrade may need the new class first.
 	postponed := c.whyGroupWaits(ctx, have, delta.Set.DBParameterGroupName)
 	if postponed != nil {
@@ -105,7 +120,7 @@ func (c instanceClient) calls(r kind.Request[instanceSpec], have instance, delta
 		u.postponed = err
 		return u
 	}
-	modify := aws.NewCall(modifySummary(instanceSchema, delta.Set, false), func(ctx context.Context) error {
+	modify := aws.NewCall(modifySummary(memberSchema, delta.Set, false), func(ctx context.Context) error {
 		_, err := c.api.ModifyDBInstance(ctx, in)
 		switch {
 		case aws.HasCode(err, parameterGroupNotFound):
@@ -115,13 +130,8 @@ func (c instanceClient) calls(r kind.Request[instanceSpec], have instance, delta
 		}
 		return err
 	})
-	if queued := value(have.Status.PendingModifiedValues); value(in.ApplyImmediately) {
-		if queued.DBInstanceClass != "" && in.DBInstanceClass == nil {
-			modify.Outages = append(modify.Outages, released("dbInstanceClass", "change of class", queued.DBInstanceClass))
-		}
-		if queued.CACertificateIdentifier != "" && in.CACertificateIdentifier == nil {
-			modify.Outages = append(modify.Outages, released("caCertificateIdentifier", "change of certificate authority", queued.CACertificateIdentifier))
-		}
+	if value(in.ApplyImmediately) {
+		modify.Outages = releasedBy(in, have)
 	}
 	u.changes = []aws.Call{modify}
 	return u
@@ -152,6 +162,9 @@ func (c instanceClient) SetMark(ctx context.Context, have instance, m kind.Mark)
 }
 
 func (c instanceClient) Delete(ctx context.Context, r kind.Request[instanceSpec], have instance) (kind.Result, error) {
+	if have.Status.DBClusterIdentifier == "" {
+		return c.deleteAlone(ctx, r, have)
+	}
 	if r.Promote {
 		return c.promote(ctx, have.Status.DBClusterIdentifier)
 	}

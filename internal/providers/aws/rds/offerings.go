@@ -60,7 +60,7 @@ func (o offerings) versions(ctx context.Context, in sdk.DescribeDBEngineVersions
 	})
 }
 
-// engines names the engines that a cluster can have.
+// engines names the engines that a cluster or an instance can have.
 func (o offerings) engines(ctx context.Context) ([]string, error) {
 	defaults, err := o.versions(ctx, sdk.DescribeDBEngineVersionsInput{DefaultOnly: new(true)})
 	var engines []string
@@ -116,7 +116,7 @@ func (o offerings) checkNotRetired(ctx context.Context, release types.DBEngineVe
 	if err != nil {
 		return err
 	}
-	return refuse("engineVersion %q has been retired, and RDS makes no new cluster of it: give only a major version, or one of %s", version, nearVersions(engine, version, listed))
+	return refuse("engineVersion %q has been retired, and RDS makes no new database of it: give only a major version, or one of %s", version, nearVersions(engine, version, listed))
 }
 
 // hasVersionPrefix reports whether version starts with the whole parts of prefix.

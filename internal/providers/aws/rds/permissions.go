@@ -69,6 +69,7 @@ func subnetGroupPermissions() kind.Permissions[subnetGroupSpec] {
 		{For: kind.ToUpdate, Actions: []string{"rds:ModifyDBSubnetGroup"}, On: group},
 		{For: kind.ToDelete, Actions: []string{"rds:DeleteDBSubnetGroup"}, On: group},
 		{For: kind.ToDelete, Actions: []string{"rds:DescribeDBClusters"}, On: every[subnetGroupSpec](typeCluster)},
+		{For: kind.ToDelete, Actions: []string{"rds:DescribeDBInstances"}, On: every[subnetGroupSpec](typeInstance)},
 	}, commonRules[subnetGroupSpec](typeSubnetGroup)...)}
 }
 
@@ -89,12 +90,12 @@ func groupPermissions[P groupParameters](noun aws.Noun) kind.Permissions[P] {
 	}, commonRules[P](resourceType)...)}
 }
 
-func instancePermissions() kind.Permissions[instanceSpec] {
+func memberPermissions() kind.Permissions[instanceSpec] {
 	type subject = kind.Subject[instanceSpec]
 	self := own[instanceSpec](typeInstance)
 	return kind.Permissions[instanceSpec]{Rules: append([]kind.Rule[instanceSpec]{
 		{For: kind.ToPlan | kind.ToList, Actions: []string{"rds:DescribeDBInstances"}, On: every[instanceSpec](typeInstance)},
-		{For: kind.ToPlan, Actions: []string{"rds:DescribeDBClusters"}, On: every[instanceSpec](typeCluster)},
+		{For: kind.ToPlan, Actions: []string{"rds:DescribeDBClusters"}, When: "For a member of a cluster", On: every[instanceSpec](typeCluster)},
 		{For: kind.ToPlan, Actions: []string{"rds:DescribeDBEngineVersions", "rds:DescribeEvents", "rds:DescribeOrderableDBInstanceOptions"}, On: kind.Everything[instanceSpec]},
 		{
 			For: kind.ToPlan, Actions: []string{"rds:DescribeDBParameterGroups"}, When: "With `dbParameterGroupName`",

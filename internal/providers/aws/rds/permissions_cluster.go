@@ -24,15 +24,8 @@ func clusterPermissions() kind.Permissions[clusterSpec] {
 
 func ownCluster(s clusterSubject) []kind.Resource { return named(s.At, typeCluster, s.ID) }
 
-// finalSnapshots holds the default name even where the spec gives another or skips the snapshot: an earlier spec may not have.
 func finalSnapshots(s clusterSubject) []string {
-	const infix = "-final-"
-	name := finalSnapshot(clusterSpec{}, cluster{ID: s.ID})
-	names := []string{name[:strings.LastIndex(name, infix)+len(infix)] + kind.AnyText}
-	if given := value(s.Want.FinalDBSnapshotIdentifier); given != "" {
-		names = append(names, given)
-	}
-	return names
+	return snapshotNames(s.ID, s.Want.FinalDBSnapshotIdentifier)
 }
 
 func sourceSnapshot(s clusterSubject) []kind.Resource {
@@ -173,9 +166,7 @@ func clusterDependencies() []clusterRule {
 	instances := kind.If(func(p clusterSpec) bool { return !isAurora(p.Engine) }, func(s clusterSubject) []kind.Resource {
 		return named(s.At, typeInstance, s.ID+"-instance-"+kind.AnyText)
 	})
-	managed := func(p clusterSpec) bool { return value(p.ManageMasterUserPassword) }
-	anyKey := func(s clusterSubject) string { return aws.ARN(s.At, "kms", "key/"+kind.AnyText) }
-	return []clusterRule{
+	return append([]clusterRule{
 		{For: kind.ToCreate, Actions: []string{"rds:CreateDBInstance"}, When: multiAZ, On: instances},
 		{For: kind.ToUpdate, Actions: []string{"rds:ModifyDBInstance"}, When: multiAZ, On: instances},
 		{For: kind.ToDelete, Actions: []string{"rds:DeleteDBInstance"}, When: multiAZ, On: instances},
@@ -191,33 +182,6 @@ func clusterDependencies() []clusterRule {
 				return aws.KMSKeys(s.At, value(s.Want.KMSKeyID), value(s.Want.PerformanceInsightsKMSKeyID))
 			},
 		},
-		{
-			For: kind.ToCreate, Actions: []string{"kms:CreateGrant", "kms:DescribeKey"}, When: "For a restore or a replica, on the key of its source, through RDS only",
-			On: kind.If(func(p clusterSpec) bool { return restoresUsers(p) || isReplica(p) }, func(s clusterSubject) []kind.Resource {
-				throughRDS := kind.Condition{Operator: "StringLike", Key: "kms:ViaService", Value: "rds." + kind.AnyText}
-				return []kind.Resource{{Name: aws.ARN(kind.Location{Account: kind.AnyText, Region: s.At.Region}, "kms", "key/"+kind.AnyText), Only: throughRDS}}
-			}),
-		},
-		{
-			For: sending, Actions: []string{"secretsmanager:CreateSecret", "secretsmanager:TagResource"}, When: "With `manageMasterUserPassword`",
-			On: kind.If(managed, func(s clusterSubject) []kind.Resource {
-				return aws.Resources(aws.ARN(s.At, "secretsmanager", "secret:rds!cluster-"+kind.AnyText))
-			}),
-		},
-		{
-			For: sending, Actions: []string{"kms:DescribeKey"}, When: "With `manageMasterUserPassword`",
-			On: kind.If(managed, func(s clusterSubject) []kind.Resource {
-				if key := aws.KMSKeys(s.At, value(s.Want.MasterUserSecretKMSKeyID)); key != nil {
-					return key
-				}
-				return aws.Resources(anyKey(s))
-			}),
-		},
-		{
-			For: sending, Actions: []string{"kms:CreateGrant", "kms:Decrypt", "kms:GenerateDataKey"}, When: "With `masterUserSecretKMSKeyID`",
-			On: func(s clusterSubject) []kind.Resource {
-				return aws.KMSKeys(s.At, value(s.Want.MasterUserSecretKMSKeyID))
-			},
-		},
-	}
+		sourceKeyRule(func(p clusterSpec) bool { return restoresUsers(p) || isReplica(p) }),
+	}, managedPasswordRules(typeCluster, func(p clusterSpec) (*bool, *string) { return p.ManageMasterUserPassword, p.MasterUserSecretKMSKeyID })...)
 }

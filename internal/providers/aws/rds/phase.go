@@ -9,6 +9,7 @@ import (
 const (
 	statusDeleting    = "deleting"
 	statusUpgrading   = "upgrading"
+	statusOptimizing  = "storage-optimization"
 	statusNewPassword = "resetting-master-credentials"
 	pendingReboot     = "pending-reboot"
 )
@@ -20,7 +21,7 @@ func phaseOf(noun, status string) (kind.Phase, string) {
 	switch status {
 	case "available":
 		return kind.Available, ""
-	case "storage-optimization":
+	case statusOptimizing:
 		// It can last a day, and RDS refuses only storage changes meanwhile.
 		return kind.Available, ""
 	case "backing-up", "modifying", "renaming", statusNewPassword:
@@ -34,7 +35,7 @@ func phaseOf(noun, status string) (kind.Phase, string) {
 	case "stopped":
 		return kind.Stopped, is + ", and is left alone until someone starts it"
 	case "inaccessible-encryption-credentials-recoverable":
-		return kind.Stopped, has + ": make its KMS key usable, then start the cluster"
+		return kind.Stopped, has + ": make its KMS key usable, then start the database"
 	case "incompatible-parameters":
 		return kind.Degraded, has + ": correct its parameter group"
 	case "storage-full", "incompatible-option-group":

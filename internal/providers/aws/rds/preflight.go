@@ -154,6 +154,9 @@ func (o offerings) checkDefaultMemberGroups(ctx context.Context, clusterID, fami
 
 // Preflight implements kind.Preflighter.
 func (c instanceClient) Preflight(ctx context.Context, w kind.Proposal[instanceSpec, instanceStatus]) ([]string, error) {
+	if !isMember(w.Want) {
+		return c.preflightAlone(ctx, w)
+	}
 	p, want, sent := newPreflight(c.service, w), w.Want, w.Want
 	var have instance
 	if w.Have == nil {
@@ -246,7 +249,7 @@ func (p *preflight) group(ctx context.Context, path string, g namedGroup, engine
 			return err
 		}
 		version := versions[len(versions)-1]
-		return refuse("%s: the group %q is of the family %s, and the cluster will run %s: name a group of the family %s", path, g.name, family, version, familyOf(engine, version))
+		return refuse("%s: the group %q is of the family %s, and the database will run %s: name a group of the family %s", path, g.name, family, version, familyOf(engine, version))
 	})
 }
 

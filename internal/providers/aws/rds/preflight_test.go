@@ -77,7 +77,7 @@ func TestAPlanRefusesANewClusterThatRDSWouldRefuse(t *testing.T) {
 		"default":        {clusterSpec{Engine: "Aurora-PostgreSQL", DBClusterParameterGroupName: new("live-16")}, ""},
 		"prefix":         {clusterSpec{Engine: postgres, EngineVersion: new("15"), DBClusterParameterGroupName: new("Live-15")}, ""},
 		"mysql":          {clusterSpec{Engine: mysql, EngineVersion: new("8.0.mysql_aurora.3.05.2")}, ""},
-		"engine":         {clusterSpec{Engine: "aurora-postgres"}, "use one of aurora-mysql, aurora-postgresql, mysql, postgres"},
+		"engine":         {clusterSpec{Engine: "aurora-postgres"}, "use one of aurora-mysql, aurora-postgresql, mariadb, mysql, postgres"},
 		"minor":          {clusterSpec{Engine: postgres, EngineVersion: new("15.99")}, "15.14, 15.15"},
 		"major":          {clusterSpec{Engine: postgres, EngineVersion: new("1")}, "use one of 11, 12, 13, 14, 15, 16, 17"},
 		"family":         {clusterSpec{Engine: postgres, EngineVersion: new("16.4"), DBClusterParameterGroupName: new("live-15")}, "name a group of the family aurora-postgresql16"},
@@ -165,12 +165,12 @@ func TestAPlanRefusesAMemberThatRDSWouldRefuse(t *testing.T) {
 		want, peers := newMember(), &kind.Peers{}
 		want.DBInstanceClass, want.DBParameterGroupName = c.class, nonEmpty(&c.group)
 		kind.AddPeer(peers, "db", clusterSpec{EngineVersion: nonEmpty(&c.planned)})
-		delta := instanceSchema.Compare(want, have.Have, nil).Delta
+		delta := memberSchema.Compare(want, have.Have, nil).Delta
 		d.verdict(name+", new", c.refusal)(d.instances.Preflight(t.Context(), instanceProposal{Want: want, Peers: peers}))
 		d.verdict(name+", changed", c.refusal)(d.instances.Preflight(t.Context(), instanceProposal{Want: want, Have: &have, Delta: delta, Peers: peers}))
 	}
 	d.verdict("engine", "use one of aurora-mysql")(d.instances.Preflight(t.Context(), instanceProposal{Want: instanceSpec{Engine: "aurora-postgres"}}))
-	d.declaresItsCalls(Instance().Permissions.Summary())
+	d.declaresItsCalls(clusterMember().Permissions.Summary())
 }
 
 func TestAPlanRefusesAGroupOfNoFamily(t *testing.T) {
@@ -243,7 +243,7 @@ func TestValuesThatCanNameNothingAreRefusedOffline(t *testing.T) {
 	checkError(t, "groups", Cluster().Validate("db", clusterSpec{VPCSecurityGroupIDs: []string{"sg-1", "$(GROUP)"}}), "vpcSecurityGroupIDs holds $(GROUP)")
 	checkError(t, "snapshot", Cluster().Validate("db", clusterSpec{RestoreFrom: fromSnapshot("orders-${DAY}")}), "restoreFrom holds ${DAY}")
 	checkError(t, "subnets", SubnetGroup().Validate("db", subnetGroupSpec{SubnetIDs: []string{"${A}"}}), "subnetIds holds ${A}")
-	checkError(t, "role", Instance().Validate("a", instanceSpec{Engine: "aurora-mysql", MonitoringRoleARN: new("arn:aws:iam::${ACCOUNT}:role/a")}), "${ACCOUNT}")
+	checkError(t, "role", clusterMember().Validate("a", instanceSpec{Engine: "aurora-mysql", MonitoringRoleARN: new("arn:aws:iam::${ACCOUNT}:role/a")}), "${ACCOUNT}")
 
 	want := newCluster()
 	want.KMSKeyID, want.DBSubnetGroupName, want.MonitoringRoleARN, want.MonitoringInterval = new(placeholder), new(placeholder), new(placeholder), new(int32(15))

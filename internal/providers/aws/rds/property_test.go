@@ -121,6 +121,9 @@ func randomSubnetGroup(r *rand.Rand) subnetGroupSpec {
 func checkConverges[P, O any](t *testing.T, cloud *sandbox.Cloud, name string, def kind.Definition[P, O], client kind.Client[P, O], random func(*rand.Rand) P) {
 	const seeds, mostUpdates = 20, 6
 	fields := schema.For[P]()
+	if name == "member" {
+		fields = schema.ForMember[P]()
+	}
 	cloud.ResetCalls()
 	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint(name, "/seed ", seed), func(t *testing.T) {
@@ -179,7 +182,7 @@ func TestRandomSpecsConverge(t *testing.T) {
 	must(NewClusterClient(s).Create(t.Context(), kind.Request[clusterSpec]{
 		ID: "parent", Password: "password", Want: clusterSpec{Engine: "aurora-postgresql", MasterUsername: new("app")},
 	}))
-	checkConverges(t, cloud, "member", Instance(), NewInstanceClient(s), randomInstance)
+	checkConverges(t, cloud, "member", clusterMember(), NewInstanceClient(s), randomInstance)
 	checkConverges(t, cloud, "subnets", SubnetGroup(), NewSubnetGroupClient(s), randomSubnetGroup)
 	checkConverges(t, cloud, "cluster-group", ClusterParameterGroup(), NewClusterParameterGroupClient(s), randomGroup)
 	checkConverges(t, cloud, "member-group", InstanceParameterGroup(), NewInstanceParameterGroupClient(s),

@@ -1,4 +1,4 @@
-// Package rds translates the Aurora kinds to the RDS API.
+// Package rds translates the RDS and Aurora kinds to the RDS API.
 //
 // Our types name their fields as the API does, so most of the mapping is one
 // call to transfer. The code spells out only what RDS renames, omits or sets

@@ -1,6 +1,11 @@
 package rds
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+
+	"github.com/trimtab-cloud/trimtab/apis/aws/rds/v1alpha1"
+)
 
 // agree makes *have read as want, if both are set and same says that they mean the same.
 func agree[T any](have **T, want *T, same func(want, have T) bool) {
@@ -31,6 +36,37 @@ func spellWindow[W ~string](w *W) *W {
 		}
 	}
 	return new(W(strings.Join(ends, "-")))
+}
+
+// windowsOverlap reports whether two well-formed windows share a minute. The daily one recurs on every day of the weekly one.
+func windowsOverlap(backup v1alpha1.BackupWindow, maintenance v1alpha1.MaintenanceWindow) bool {
+	const day, week = 24 * 60, 7 * 24 * 60
+	if backup == "" || maintenance == "" {
+		return false
+	}
+	span := func(window string, period int) (start, length int) {
+		from, to, _ := strings.Cut(strings.ToLower(window), "-")
+		return minuteOf(from), (minuteOf(to) - minuteOf(from) + period) % period
+	}
+	backupStart, backupLength := span(string(backup), day)
+	start, length := span(string(maintenance), week)
+	gap := (start - backupStart + day) % day
+	return gap < backupLength || day-gap < length
+}
+
+// minuteOf counts the minutes to hh:mm or ddd:hh:mm.
+func minuteOf(moment string) (minutes int) {
+	parts := strings.Split(moment, ":")
+	for i, part := range parts {
+		n, err := strconv.Atoi(part)
+		if err != nil {
+			n = max(strings.Index("sunmontuewedthufrisat", part), 0) / 3 * 24
+		}
+		if minutes += n; i == len(parts)-2 {
+			minutes *= 60
+		}
+	}
+	return minutes
 }
 
 // sameKey matches a KMS key's id or alias with the ARN that RDS reports. Only KMS

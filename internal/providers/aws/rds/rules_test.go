@@ -96,7 +96,7 @@ func TestAClusterThatStillServesStaysReady(t *testing.T) {
 
 func TestAStandAloneInstanceIsNeverDeleted(t *testing.T) {
 	have := must(readInstance(types.DBInstance{DBInstanceIdentifier: new("legacy"), Engine: new("postgres")}))
-	checkError(t, "delete", Instance().CheckDelete(instanceSpec{}, have), "stand-alone")
+	checkError(t, "delete", clusterMember().CheckDelete(instanceSpec{}, have), "stand-alone")
 }
 
 func TestFinalSnapshotNamesDifferBetweenIncarnations(t *testing.T) {

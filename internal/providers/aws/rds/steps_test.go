@@ -66,8 +66,8 @@ func (d database) editCluster(set clusterSpec, password kind.Secret) []kind.Step
 
 func (d database) editMember(set instanceSpec) []kind.Step {
 	const id = "a"
-	have, delta := d.member(id), kind.Delta[instanceSpec]{Set: mutable(set)}
-	steps := Instance().Steps(set, have, delta, false)
+	have, delta := d.member(id), kind.Delta[instanceSpec]{Set: memberSettings(set)}
+	steps := clusterMember().Steps(set, have, delta, false)
 	must(d.instances.Update(d.Context(), kind.Request[instanceSpec]{ID: id, Want: set}, have, delta))
 	return steps
 }
@@ -219,16 +219,16 @@ func TestNewDatabasesAreEncryptedAndPrivate(t *testing.T) {
 		checkError(t, name, Cluster().CheckCreate(want), "")
 	}
 	equal(t, "a Multi-AZ cluster", Cluster().Defaults(clusterSpec{Engine: "postgres"}).PubliclyAccessible, new(false))
-	equal(t, "a member", Instance().Defaults(newMember()).PubliclyAccessible, new(false))
-	equal(t, "a public member", Instance().Defaults(instanceSpec{PubliclyAccessible: new(true)}).PubliclyAccessible, new(true))
+	equal(t, "a member", clusterMember().Defaults(newMember()).PubliclyAccessible, new(false))
+	equal(t, "a public member", clusterMember().Defaults(instanceSpec{PubliclyAccessible: new(true)}).PubliclyAccessible, new(true))
 }
 
 func TestTheDatabaseComesFromTheSpec(t *testing.T) {
 	got := []kind.Database{
 		Cluster().Database(clusterSpec{Engine: "Aurora-PostgreSQL", DatabaseName: new("orders")}, clusterStatus{}),
 		Cluster().Database(clusterSpec{Engine: "aurora-mysql"}, clusterStatus{}),
-		Instance().Database(instanceSpec{Engine: "aurora-postgresql", DBName: new("orders")}, instanceStatus{}),
-		Instance().Database(instanceSpec{}, instanceStatus{}),
+		clusterMember().Database(instanceSpec{Engine: "aurora-postgresql", DBName: new("orders")}, instanceStatus{}),
+		clusterMember().Database(instanceSpec{}, instanceStatus{}),
 	}
 	want := []kind.Database{{Protocol: "postgresql", Name: "orders"}, {Protocol: "mysql"}, {Protocol: "postgresql", Name: "orders"}, {}}
 	if !slices.Equal(got, want) {

@@ -117,5 +117,9 @@ func (c subnetGroupClient) Delete(ctx context.Context, r kind.Request[subnetGrou
 	if aws.HasCode(err, "InvalidDBSubnetGroupStateFault") {
 		err = c.usedByClusters(ctx, err, func(row types.DBCluster) bool { return value(row.DBSubnetGroup) == have.ID })
 	}
+	if aws.HasCode(err, "InvalidDBSubnetGroupStateFault") {
+		uses := func(row types.DBInstance) bool { return value(value(row.DBSubnetGroup).DBSubnetGroupName) == have.ID }
+		err = usedBy(err, instanceNoun, c.instances(ctx, &sdk.DescribeDBInstancesInput{}), uses, func(row types.DBInstance) *string { return row.DBInstanceIdentifier })
+	}
 	return c.Noun.Deleted(r.ID, err)
 }

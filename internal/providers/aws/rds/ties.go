@@ -96,12 +96,7 @@ func (s service) clusterSnapshot(ctx context.Context, id string) (types.DBCluste
 	if _, rest, isARN := strings.Cut(name, ":cluster-snapshot:"); isARN {
 		name, in.IncludeShared, in.IncludePublic = rest, new(true), new(true)
 	}
-	switch {
-	case strings.HasPrefix(name, "rds:"):
-		in.SnapshotType = new("automated")
-	case strings.HasPrefix(name, "awsbackup:"):
-		in.SnapshotType = new("awsbackup")
-	case strings.Contains(name, ":snapshot:"):
+	if in.SnapshotType = snapshotType(name); strings.Contains(name, ":snapshot:") {
 		return types.DBClusterSnapshot{}, kind.ErrNotFound
 	}
 	noun := aws.Noun{Name: "DB cluster snapshot", NotFound: []string{"DBClusterSnapshotNotFoundFault"}}

@@ -67,7 +67,7 @@ func protocol(engine string) string {
 	switch {
 	case isPostgres(engine):
 		return "postgresql"
-	case isAurora(engine), strings.EqualFold(engine, "mysql"):
+	case isAurora(engine), strings.EqualFold(engine, "mysql"), strings.EqualFold(engine, "mariadb"):
 		return "mysql"
 	}
 	return ""

@@ -31,7 +31,6 @@ func AddToScheme(s *runtime.Scheme) error {
 
 // CloudSQLInstanceSpec is the wanted state.
 // +kubebuilder:validation:XValidation:rule="!has(self.publishProviderConfigTo) || has(self.writeConnectionSecretToRef)",fieldPath=".publishProviderConfigTo",message="publishProviderConfigTo needs writeConnectionSecretToRef, since the config reads that Secret"
-// +kubebuilder:validation:XValidation:rule="!has(self.publishProviderConfigTo) || !has(self.publishProviderConfigTo.sslMode)",fieldPath=".publishProviderConfigTo.sslMode",reason=FieldValueForbidden,message="sslMode applies only to a database's config: remove it"
 type CloudSQLInstanceSpec struct {
 	xpv2.ManagedResourceSpec `json:",inline"`
 	common.Publishing        `json:",inline"`
