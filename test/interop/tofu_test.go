@@ -63,6 +63,9 @@ func TestOpenTofuCreatesAndDestroysEachAWSType(t *testing.T) {
 	if left := u.OK("import", "aws", "--all").Stdout; !slices.Equal(kindsIn(left), []string{"DBCluster"}) {
 		t.Errorf("want only the cluster that the test made, got:\n%s", left)
 	}
+	if left, err := cloud.EC2.Inventory(); err != nil || len(left) > 0 {
+		t.Errorf("EC2 still holds %v: %v", left, err)
+	}
 	if secrets, err := cloud.Secrets.Values("us-east-1"); err != nil || len(secrets) > 0 {
 		t.Errorf("%d secrets are left: %v", len(secrets), err)
 	}

@@ -17,6 +17,7 @@ provider "aws" {
   skip_metadata_api_check = true
   max_retries             = 1
   endpoints {
+    ec2            = var.endpoint
     iam            = var.endpoint
     ram            = var.endpoint
     rds            = var.endpoint
@@ -184,4 +185,70 @@ resource "aws_secretsmanager_secret" "token" {
 resource "aws_secretsmanager_secret_version" "token" {
   secret_id     = aws_secretsmanager_secret.token.id
   secret_string = "first"
+}
+
+# EC2
+
+resource "aws_vpc" "main" {
+  cidr_block           = "10.0.0.0/16"
+  enable_dns_hostnames = true
+  tags                 = local.tags
+}
+
+resource "aws_subnet" "public" {
+  vpc_id                  = aws_vpc.main.id
+  cidr_block              = "10.0.1.0/24"
+  availability_zone       = "us-east-1b"
+  map_public_ip_on_launch = true
+  tags                    = local.tags
+}
+
+resource "aws_internet_gateway" "main" {
+  vpc_id = aws_vpc.main.id
+  tags   = local.tags
+}
+
+resource "aws_route_table" "public" {
+  vpc_id = aws_vpc.main.id
+  route {
+    cidr_block = "0.0.0.0/0"
+    gateway_id = aws_internet_gateway.main.id
+  }
+  tags = local.tags
+}
+
+resource "aws_route_table_association" "public" {
+  route_table_id = aws_route_table.public.id
+  subnet_id      = aws_subnet.public.id
+}
+
+resource "aws_security_group" "db" {
+  name        = "db"
+  description = "The database"
+  vpc_id      = aws_vpc.main.id
+  ingress {
+    protocol         = "tcp"
+    from_port        = 5432
+    to_port          = 5432
+    cidr_blocks      = ["10.0.1.0/24", "10.0.2.0/24"]
+    ipv6_cidr_blocks = ["2001:db8::/56"]
+    description      = "Applications"
+  }
+  ingress {
+    protocol  = "-1"
+    from_port = 0
+    to_port   = 0
+    self      = true
+  }
+  tags = local.tags
+}
+
+resource "aws_vpc_security_group_egress_rule" "db" {
+  security_group_id            = aws_security_group.db.id
+  referenced_security_group_id = aws_vpc.main.default_security_group_id
+  ip_protocol                  = "udp"
+  from_port                    = 53
+  to_port                      = 53
+  description                  = "Names"
+  tags                         = local.tags
 }
