@@ -36,23 +36,30 @@ func format1Path(below ...string) string {
 func unpackFormat1(t *testing.T, state string) format1 {
 	t.Helper()
 	f := format1{User: binary.NewUser(t, "TRIMTAB_SANDBOX=true", "TRIMTAB_STATE="+state), t: t}
-	packed, err := os.ReadFile(format1Path("stored.tar.gz"))
+	unpack(t, f.User, format1Path("stored.tar.gz"))
+	return f
+}
+
+// unpack puts an archive's files on a user's disk.
+func unpack(t *testing.T, u *binary.User, path string) {
+	t.Helper()
+	packed, err := os.ReadFile(path)
 	must(t, err)
 	unzipped, err := gzip.NewReader(bytes.NewReader(packed))
 	must(t, err)
 	for archive := tar.NewReader(unzipped); ; {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
-			return f
+			return
 		}
 		must(t, err)
 		if header.Typeflag == tar.TypeDir {
-			must(t, os.MkdirAll(filepath.Join(f.Dir, header.Name), 0o700))
+			must(t, os.MkdirAll(filepath.Join(u.Dir, header.Name), 0o700))
 			continue
 		}
 		content, err := io.ReadAll(archive)
 		must(t, err)
-		f.Write(header.Name, string(content))
+		u.Write(header.Name, string(content))
 	}
 }
 
