@@ -30,9 +30,9 @@ type stateFlags struct {
 	lease  time.Duration
 }
 
-func (f *stateFlags) add(flags *pflag.FlagSet) {
+func (f *stateFlags) addStateFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&f.stateAt, "state", ".trimtab", "`place` of the state: a directory, s3://BUCKET/PREFIX or gs://BUCKET/PREFIX")
-	f.keyFlags.add(flags, "state", "the state")
+	f.add(flags, "state", "the state")
 	flags.DurationVar(&f.lease, "state-lease", bucket.DefaultLease, "how long others wait for this command if it falls silent in a bucket")
 	flags.StringVar(&f.author, "author", "", "`name` for a bucket's lease and history (default: user and host)")
 }

@@ -114,7 +114,7 @@ Every flag can also come from a variable: --state is TRIMTAB_STATE, and so on.`,
 	})
 
 	flags := root.PersistentFlags()
-	a.stateFlags.add(flags)
+	a.addStateFlags(flags)
 	flags.BoolVar(&a.sandbox, "sandbox", false, "send every cloud call to a simulated cloud in the state directory")
 	flags.StringVar(&a.kubeconfig, "kubeconfig", "", "use the cluster in this `file` instead of the embedded control plane")
 	flags.StringVar(&a.kubeContext, "context", "", "use the cluster of this kubeconfig `context` instead of the embedded control plane")

@@ -36,7 +36,7 @@ func TestFrozenHolderIsReplacedAndCanThenWriteNothing(t *testing.T) {
 	inBoth(t, func(s *site) {
 		frozen := s.start(brief(s.bucket())).set("kept", "1").confirm()
 		failed := make(chan struct{})
-		frozen.Bucket.Failed = func() { close(failed) }
+		frozen.Failed = func() { close(failed) }
 		thaw := frozen.freeze()
 		s.start(s.bucket()).set("next", "2").end()
 		before, err := s.store.Objects("acme")
@@ -45,7 +45,7 @@ func TestFrozenHolderIsReplacedAndCanThenWriteNothing(t *testing.T) {
 		frozen.set("late", "3")
 		thaw()
 		<-failed
-		for _, err := range []error{frozen.Confirm(s.Context()), frozen.writer.Close(), frozen.Bucket.Err()} {
+		for _, err := range []error{frozen.Confirm(s.Context()), frozen.writer.Close(), frozen.Err()} {
 			if !errors.Is(err, ErrLeaseLost) {
 				s.Errorf("got %v", err)
 			}
