@@ -32,7 +32,7 @@ func (f *keyFlags) add(flags *pflag.FlagSet, prefix, subject string) {
 }
 
 func (f *keyFlags) settings(passphraseVariable string) (seal.Settings, error) {
-	s := seal.Settings{Passphrase: os.Getenv(passphraseVariable), Identities: f.identity, Recipients: f.recipients, KMSKey: f.kmsKey}
+	s := seal.Settings{Passphrase: os.Getenv(passphraseVariable), Identities: charset.String(f.identity), Recipients: f.recipients, KMSKey: f.kmsKey}
 	if f.identity == "" || strings.Contains(strings.ToUpper(f.identity), "AGE-SECRET-KEY-") {
 		return s, nil
 	}

@@ -49,6 +49,7 @@ func (a *app) state(ctx context.Context) (_ state.Place, err error) {
 			return nil, err
 		}
 		a.bucket.Hopeful, a.bucket.Failed = true, a.abort
+		a.bucket.Making = func() { a.say("Making a new state in %s.", a.bucket) }
 	}
 	a.bucket.Installation = a.installation // A saved plan can name it late.
 	return a.bucket, nil
@@ -75,7 +76,9 @@ func (a *app) directory() state.Directory {
 	if a.sandbox {
 		mode = state.Sandbox
 	}
-	return state.Directory{Path: a.stateAt, Mode: mode, Installation: a.installation, Keys: a.keys}
+	return state.Directory{Path: a.stateAt, Mode: mode, Installation: a.installation, Keys: a.keys, Encrypted: func() {
+		a.say("A key was given, so %s is now encrypted, and needs that key. `trimtab state rekey --unencrypted` undoes this.", a.stateAt)
+	}}
 }
 
 func cacheOf(address blob.Address) state.Directory {

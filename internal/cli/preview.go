@@ -53,6 +53,9 @@ func (a *app) withPreview(ctx context.Context, do func(basis) error) error {
 	if opened || !errors.Is(err, state.ErrNoState) {
 		return err
 	}
+	if a.inBucket() {
+		a.say("Note: there is no state in %s yet. An apply would make one.", a.bucket)
+	}
 	return a.withClouds(ctx, basis{Options: preview.Options{Installation: a.installation}}, do)
 }
 

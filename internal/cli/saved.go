@@ -13,6 +13,7 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/internal/charset"
 	"github.com/trimtab-cloud/trimtab/internal/plan"
+	"github.com/trimtab-cloud/trimtab/internal/state/blob"
 	"github.com/trimtab-cloud/trimtab/internal/state/seal"
 )
 
@@ -22,7 +23,8 @@ func (a *app) target() string {
 	case a.inCluster():
 		return "a cluster"
 	case a.inBucket():
-		return "a bucket"
+		address, _ := blob.ParseAddress(a.stateAt) // A malformed one is refused when the state is opened.
+		return "the state in " + address.String()
 	case a.sandbox:
 		return "a state directory with --sandbox"
 	}

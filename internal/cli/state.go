@@ -70,6 +70,13 @@ func (a *app) move(ctx context.Context, destination string) error {
 	if err != nil {
 		return err
 	}
+	if dir, is := from.(state.Directory); is {
+		// The new place names the old one, which must hold from any working directory.
+		if dir.Path, err = filepath.Abs(dir.Path); err != nil {
+			return err
+		}
+		from = dir
+	}
 	to, err := a.destination(ctx, destination)
 	if err != nil {
 		return err
@@ -77,7 +84,7 @@ func (a *app) move(ctx context.Context, destination string) error {
 	if samePlace(from, to) {
 		return fmt.Errorf("the state is already in %s", to)
 	}
-	if err := state.Move(ctx, from, to, a.sayWaiting); err != nil {
+	if err := state.Move(ctx, from, to, a.keys, a.sayWaiting); err != nil {
 		return err
 	}
 	a.result("Moved the state from %s to %s. From now on, use --state %[2]s", from, to)
@@ -105,11 +112,13 @@ func samePlace(a, b state.Place) bool {
 func (a *app) rekeyCommand() *cobra.Command {
 	var timeout time.Duration
 	var fresh keyFlags
+	var unencrypted bool
 	cmd := &cobra.Command{
 		Use:   "rekey",
 		Short: "Change the state's key",
 		Long: `Encrypt the state with another key, in one step. Give today's key as for any
-command, and the new one with ` + newPassphraseVariable + ` or the --new flags.
+command, and the new one with ` + newPassphraseVariable + ` or the --new flags. They
+replace all of today's keys, so name each that is to stay.
 
 The old key then opens the state no more. Backups and saved plans keep the key that
 they were made with, and whoever had it may know your passwords: rotate those too.`,
@@ -118,7 +127,7 @@ they were made with, and whoever had it may know your passwords: rotate those to
   trimtab state rekey --new-kms-key alias/trimtab`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			keys, err := a.newKeys(fresh)
+			keys, err := a.newKeys(fresh, unencrypted)
 			if err != nil {
 				return err
 			}
@@ -126,11 +135,13 @@ they were made with, and whoever had it may know your passwords: rotate those to
 		},
 	}
 	fresh.add(cmd.Flags(), "new", "the state from now on")
+	cmd.Flags().BoolVar(&unencrypted, "unencrypted", false, "leave a state directory with no key at all")
 	addTimeoutFlag(cmd, &timeout)
 	return cmd
 }
 
-func (a *app) newKeys(flags keyFlags) (*seal.Keys, error) {
+// newKeys returns nil only for unencrypted.
+func (a *app) newKeys(flags keyFlags, unencrypted bool) (*seal.Keys, error) {
 	if len(flags.recipients) > 0 {
 		flags.identity = cmp.Or(flags.identity, a.identity) // It shows that the user is not shut out.
 	}
@@ -142,7 +153,10 @@ func (a *app) newKeys(flags keyFlags) (*seal.Keys, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the new keys: %w", err)
 	}
-	if keys == nil {
+	if unencrypted && (keys != nil || a.inBucket()) {
+		return nil, errors.New("--unencrypted is for a state directory, and goes with no new key")
+	}
+	if keys == nil && !unencrypted {
 		return nil, errors.New("give the new key with " + newPassphraseVariable + ", --new-recipient, --new-identity or --new-kms-key")
 	}
 	return keys, nil
@@ -153,9 +167,29 @@ func (a *app) rekey(ctx context.Context, keys *seal.Keys) error {
 	if err != nil {
 		return err
 	}
-	err = state.WithWriter(ctx, place, a.sayWaiting, func(w state.Writer, _ state.Info, _ state.Contents) error { return w.Rekey(ctx, keys) })
-	if err == nil {
+	sent, done := false, false
+	err = state.WithWriter(ctx, place, a.sayWaiting, func(w state.Writer, _ state.Info, c state.Contents) error {
+		if err := c.CheckNotMoved(place); err != nil {
+			return err
+		}
+		err := w.Rekey(ctx, keys)
+		sent, done = a.bucket != nil && a.bucket.Err() != nil, err == nil
+		return err
+	})
+	switch {
+	case done && keys == nil:
+		a.result("%s is no longer encrypted. A command that is given a key encrypts it again.", place)
+	case done:
 		a.result("%s now opens with the new key, and not with the old one.", place)
+	case sent:
+		return fmt.Errorf("keep both keys, since either may be the one that opens %s now: %w", place, err)
+	case errors.Is(err, seal.ErrShutOut):
+		return fmt.Errorf("%w, with --new-identity", err)
+	default:
+		return err
 	}
-	return err
+	if err != nil {
+		a.say("Warning: the command could not give up its lock, so the next one may have to wait.")
+	}
+	return nil
 }

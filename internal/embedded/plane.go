@@ -173,7 +173,8 @@ func (p *Plane) read(ctx context.Context) (err error) {
 	if p.Info, contents, err = load(ctx); err != nil {
 		return err
 	}
-	if err := contents.CheckNotMoved(o.State); err != nil {
+	// If the old place is lost before a move has been finished, the copy is all that is left.
+	if err := contents.CheckNotMoved(o.State); err != nil && (o.Purpose != Salvage || errors.Is(err, state.ErrMoved)) {
 		return err
 	}
 	p.store = state.NewStore(contents, nil)

@@ -31,6 +31,8 @@ type Directory struct {
 	Installation string
 	// Keys, if set, open an encrypted directory. Taking the lock encrypts any other with them.
 	Keys *seal.Keys
+	// Encrypted, if set, is called once that has been done to a directory which held objects.
+	Encrypted func()
 	// NoSync gives up durability across a power cut, for tests.
 	NoSync bool
 }

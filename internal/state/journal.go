@@ -181,9 +181,11 @@ func (j *journal) Rekey(ctx context.Context, keys *seal.Keys) error {
 	if err != nil {
 		return err
 	}
-	key, err := keys.NewKey(ctx, nil)
-	if err != nil {
-		return err
+	var key *seal.Key
+	if keys != nil {
+		if key, err = keys.NewKey(ctx, nil); err != nil {
+			return err
+		}
 	}
 	j.key, j.dir.Keys = key, keys
 	return j.Replace(ctx, c)

@@ -45,11 +45,14 @@ func (l *directoryLock) encrypt(ctx context.Context) error {
 	if _, c, err := l.dir.loadSealed(); err != nil || c.wrappedKey() != nil {
 		return err
 	}
-	w, _, _, err := l.Open(ctx)
+	w, _, c, err := l.Open(ctx)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(w.Rekey(ctx, l.dir.Keys), w.Close())
+	if err = cmp.Or(w.Rekey(ctx, l.dir.Keys), w.Close()); err == nil && len(c.Objects) > 0 && l.dir.Encrypted != nil {
+		l.dir.Encrypted()
+	}
+	return err
 }
 
 func (d Directory) tryLock() (*directoryLock, error) {

@@ -45,7 +45,7 @@ type Writer interface {
 	Rename(installation string) error
 	// Replace makes c the whole contents, in one durable step.
 	Replace(ctx context.Context, c Contents) error
-	// Rekey leaves the state to be opened by other keys, in one durable step.
+	// Rekey leaves the state to be opened by other keys, in one durable step. Only a directory can have none.
 	Rekey(ctx context.Context, keys *seal.Keys) error
 	// Close makes all that was appended durable.
 	Close() error

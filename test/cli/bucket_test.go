@@ -225,7 +225,7 @@ func TestSilentHolderBlocksNobodyAndLosesNothing(t *testing.T) {
 func TestHistoryAndSavedPlansOfABucket(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t, "s3")
-	tm.machine("laptop", cluster("orders", "backupRetentionPeriod: 7")).OK("apply", "-f", "db.yaml")
+	tm.machine("laptop", cluster("orders", "backupRetentionPeriod: 7")).OK("apply", "-f", "db.yaml").Prints("Making a new state")
 	password := tm.cloud.RDS.Password("orders")
 
 	edited := cluster("orders", "backupRetentionPeriod: 9")
@@ -235,6 +235,8 @@ func TestHistoryAndSavedPlansOfABucket(t *testing.T) {
 	expectHidden(t, map[string][]byte{"the saved plan": saved}, "orders")
 	middle := len(saved) / 2
 	applier.Run("apply", "--plan", applier.Write("plan", string(saved[:middle])+string(saved[middle+1:]))).Exits(1).Prints("is not as Trimtab wrote it")
+	applier.Run("apply", "--plan", applier.Write("plan", string(saved)), "--state", tm.url+"-eu").Exits(1).Prints("was made for the state in " + tm.url)
+	planner.Run("plan", "-f", "db.yaml", "--state", tm.url+"-eu").Prints("there is no state in")
 	tm.storage.ResetCalls()
 	applier.OK("apply", "--plan", applier.Write("plan", string(saved)))
 	if n := tm.storage.Stats().Total; n > 15 {
@@ -266,7 +268,8 @@ func TestStateMovesAndChangesItsKey(t *testing.T) {
 	tm.cloud.ResetCalls()
 
 	plain.Run("state", "move", tm.url).Exits(1).Prints("needs a key")
-	u.OK("state", "move", tm.url, "--state", ".trimtab")
+	u.OK("state", "move", tm.url, "--state", ".trimtab").Prints(".trimtab is now encrypted")
+	u.Run("state", "rekey", "--new-identity", newIdentity(t).String(), "--state", ".trimtab").Exits(1).Prints("has moved")
 	expectHidden(t, onDisk(t, u.Dir), password)
 	u.Run("apply", "-f", "db.yaml", "--state", ".trimtab").Exits(1).Prints("has moved: use --state " + tm.url)
 	u.Run("state", "move", tm.url+"/").Exits(1).Prints("already in")
@@ -274,7 +277,7 @@ func TestStateMovesAndChangesItsKey(t *testing.T) {
 	u.Run("state", "move", "other").Exits(1).Prints("already holds a state")
 
 	stranger := newIdentity(t).Recipient().String()
-	u.Run("state", "rekey", "--new-recipient", stranger).Exits(1).Prints("could not open the state again")
+	u.Run("state", "rekey", "--new-recipient", stranger).Exits(1).Prints("could not open the state again", "--new-identity")
 	u.With("TRIMTAB_NEW_PASSPHRASE=correct horse").OK("state", "rekey")
 	u.Run("get").Exits(1).Prints("is encrypted with a passphrase (set TRIMTAB_STATE_PASSPHRASE)")
 	u = u.With("TRIMTAB_STATE_IDENTITY=", "TRIMTAB_STATE_PASSPHRASE=correct horse\n")
@@ -282,6 +285,8 @@ func TestStateMovesAndChangesItsKey(t *testing.T) {
 
 	u.OK("state", "move", "home")
 	u.Run("plan", "-f", "db.yaml").Exits(1).Prints("has moved")
+	u.OK("state", "rekey", "--unencrypted", "--state", "home")
+	u = u.With("TRIMTAB_STATE_PASSPHRASE=")
 	u.OK("apply", "-f", "db.yaml", "--state", "home")
 	if got := details(t, u, "dbcluster", "orders", "--state", "home")["password"]; got != password || tm.cloud.Writes() > 0 {
 		t.Errorf("got the password %q, after %d cloud writes", got, tm.cloud.Writes())

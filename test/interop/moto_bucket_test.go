@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"filippo.io/age"
 	"github.com/aws/aws-sdk-go-v2/service/kms"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
@@ -67,6 +68,13 @@ func TestStateInMotosS3UnderAKMSKey(t *testing.T) {
 
 	absent := strings.Replace(*key.KeyMetadata.Arn, *key.KeyMetadata.KeyId, "00000000-0000-0000-0000-000000000000", 1)
 	second.Run("state", "rekey", "--new-kms-key", absent).Exits(1).Prints("kms:Encrypt", "NotFoundException")
+
+	// What someone with an age key exports, a job with only the KMS key can open.
+	identity, err := age.GenerateX25519Identity()
+	must(err)
+	second.OK("state", "rekey", "--new-kms-key", *key.KeyMetadata.Arn, "--new-identity", identity.String())
+	laptop := second.With("TRIMTAB_STATE_KMS_KEY=", "TRIMTAB_STATE_IDENTITY=\uFEFF"+identity.String())
+	first.OK("validate", "-f", first.Write("backup.yaml", laptop.OK("export").Stdout))
 	second.With("TRIMTAB_NEW_PASSPHRASE=correct horse").OK("state", "rekey")
 	first.Run("get").Exits(1).Prints("is encrypted with a passphrase")
 }

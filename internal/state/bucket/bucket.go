@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -41,6 +42,8 @@ type Options struct {
 	Hopeful bool
 	// Serving makes each Append wait for the bucket, since other programs are told that their writes are stored.
 	Serving bool
+	// Making, if set, is called before a new state is made.
+	Making func()
 	// Failed is called once, if the lease is lost or the bucket refuses a write. See Err.
 	Failed func()
 }
@@ -134,7 +137,7 @@ func (b *Bucket) readHead(ctx context.Context) (head, error) {
 // expectUsed returns state.ErrNoState unless there is a history, which only a state has.
 func (b *Bucket) expectUsed(ctx context.Context) error {
 	var used bool
-	err := b.insist(ctx, "list", versionsFolder, func(ctx context.Context) (err error) {
+	err := b.insist(ctx, "list", versionsFolder, 0, func(ctx context.Context) (err error) {
 		used, err = b.Files.HasUnder(ctx, versionsFolder)
 		return err
 	})
@@ -148,7 +151,7 @@ var errMissing = errors.New("is missing")
 
 func (b *Bucket) damaged(name string, fault error) error {
 	cure := "put that file back from the bucket's own versions or from a copy"
-	if name != headFile {
+	if strings.HasPrefix(name, partsFolder) {
 		cure += "; with neither, `trimtab export --salvage` saves what is left"
 	}
 	return fmt.Errorf("the state in %s is %w (%s %w): %s", b, state.ErrDamaged, name, fault, cure)

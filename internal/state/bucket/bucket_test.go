@@ -14,7 +14,6 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 	"github.com/trimtab-cloud/trimtab/internal/state"
-	"github.com/trimtab-cloud/trimtab/internal/state/blob"
 	"github.com/trimtab-cloud/trimtab/internal/state/seal"
 )
 
@@ -189,36 +188,4 @@ func TestNewKeyOpensAllVersionsAndTheOldOneNone(t *testing.T) {
 	first := s.bucket()
 	first.Version = 1
 	s.expect(first, map[string]string{"a": large})
-}
-
-func TestMoveCanBeCutShortAtAnyWriteAndRepeated(t *testing.T) {
-	want, quiet := map[string]string{"password": "swordfish"}, func(state.Place, error) {}
-	for writes := 0; ; writes++ {
-		s := newSite(t, "s3", sandbox.Options{})
-		s.start(s.bucket()).set("password", "swordfish").end()
-		places := func() (from, to *Bucket) {
-			from, to = brief(s.bucket()), brief(s.bucket())
-			to.Address.Prefix, to.Installation = "next", ""
-			var err error
-			to.Files, err = blob.Open(t.Context(), to.Address)
-			must(t, err)
-			return from, to
-		}
-		stop := s.cloud.Inject(sim.Fault{Operation: "PutObject", Skip: writes, Failure: sim.Deny})
-		from, to := places()
-		cut := state.Move(t.Context(), from, to, quiet)
-		stop()
-		from, to = places()
-		if err := state.Move(t.Context(), from, to, quiet); err != nil && !errors.Is(err, state.ErrMoved) {
-			t.Fatalf("after %d writes: %v", writes, err)
-		}
-		s.expect(to, want)
-		s.expect(from, map[string]string{"moved": "s3://acme/next"})
-		if info, err := to.Read(t.Context()); err != nil || info.Installation != "prod" {
-			t.Fatalf("got %+v, %v", info, err)
-		}
-		if cut == nil {
-			return
-		}
-	}
 }

@@ -103,6 +103,9 @@ func (l *lock) acquire(ctx context.Context) (err error) {
 		if err := b.checkConditions(ctx); err != nil {
 			return err
 		}
+		if b.Making != nil {
+			b.Making()
+		}
 	}
 	h.Lease = &lease{Run: strings.ToLower(rand.Text()), Author: b.Author, Command: b.Command, Since: time.Now().UTC(), Length: b.Lease}
 	sent := time.Now()
@@ -111,7 +114,7 @@ func (l *lock) acquire(ctx context.Context) (err error) {
 	} else if err != nil {
 		return err
 	}
-	l.writer = startWriter(context.WithoutCancel(ctx), b, h, sent)
+	l.writer = startWriter(ctx, b, h, sent)
 	return nil
 }
 

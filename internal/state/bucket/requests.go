@@ -19,16 +19,17 @@ const (
 	leastTries = 4
 	// The head is small, and is worth another try before the lease runs out.
 	headTimeout, partTimeout = 15 * time.Second, 10 * time.Minute
+	// slowestUpload, in bytes a second, tells a large write from one that has stalled.
+	slowestUpload            = 32 << 10
 	firstPause, longestPause = 50 * time.Millisecond, time.Second
 )
 
 // insist repeats a request while its failure may pass.
-func (b *Bucket) insist(ctx context.Context, action, name string, request func(context.Context) error) error {
+func (b *Bucket) insist(ctx context.Context, action, name string, size int, request func(context.Context) error) error {
 	patience, timeout := readPatience, headTimeout
 	if action == "write" {
-		patience = writePatience
-	}
-	if strings.HasPrefix(name, partsFolder) {
+		patience, timeout = writePatience, headTimeout+time.Duration(size/slowestUpload)*time.Second
+	} else if strings.HasPrefix(name, partsFolder) {
 		timeout = partTimeout
 	}
 	began := time.Now()
@@ -64,7 +65,7 @@ func pause(ctx context.Context, d time.Duration) error {
 }
 
 func (b *Bucket) get(ctx context.Context, name string) (data []byte, tag blob.Tag, err error) {
-	err = b.insist(ctx, "read", name, func(ctx context.Context) (err error) {
+	err = b.insist(ctx, "read", name, 0, func(ctx context.Context) (err error) {
 		data, tag, err = b.Files.Get(ctx, name)
 		return err
 	})
@@ -72,7 +73,7 @@ func (b *Bucket) get(ctx context.Context, name string) (data []byte, tag blob.Ta
 }
 
 func (b *Bucket) put(ctx context.Context, name string, data []byte, when blob.Condition) (tag blob.Tag, err error) {
-	err = b.insist(ctx, "write", name, func(ctx context.Context) (err error) {
+	err = b.insist(ctx, "write", name, len(data), func(ctx context.Context) (err error) {
 		tag, err = b.Files.Put(ctx, name, data, when)
 		return err
 	})

@@ -17,6 +17,8 @@ import (
 const (
 	// A holder renews its lease after a third of it, and acts on it for half. The rest is for calls in flight.
 	renewAfter, trustFor = 3, 2
+	// lastWriteGrace is what a write gets once the command has been told to stop.
+	lastWriteGrace = 10 * time.Second
 	// secrets are written without delay: an issued key exists nowhere else.
 	secrets = "/registry/secrets/"
 )
@@ -28,8 +30,8 @@ var ErrLeaseLost = errors.New("has lost its lease")
 // to depend on them, so that many share one request. Whatever a crash loses, nothing has acted on.
 type writer struct {
 	b *Bucket
-	// ctx outlives the command's, so that an interrupted command still saves its work.
-	ctx context.Context
+	// command ends when the command is told to stop. ctx outlives it, so that its work is still saved.
+	command, ctx context.Context
 
 	// turn is held while the bucket is being written, and guards files.
 	turn  sync.Mutex
@@ -51,7 +53,7 @@ type writer struct {
 
 func startWriter(ctx context.Context, b *Bucket, h head, sent time.Time) *writer {
 	w := &writer{
-		b: b, ctx: ctx, renewed: sent,
+		b: b, command: ctx, ctx: context.WithoutCancel(ctx), renewed: sent,
 		progress: make(chan struct{}), wake: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	w.files = files{b: b, run: *h.Lease, stored: h, next: h, written: time.Now(), renewed: w.noteRenewal}
@@ -113,7 +115,7 @@ func (w *writer) rouse() {
 }
 
 // save writes what is pending, after edit if there is one. The first failure is final.
-func (w *writer) save(closing bool, edit func(*files) error) error {
+func (w *writer) save(closing bool, edit func(context.Context, *files) error) error {
 	w.turn.Lock()
 	defer w.turn.Unlock()
 	if w.b.throttled.Load() {
@@ -130,11 +132,17 @@ func (w *writer) save(closing bool, edit func(*files) error) error {
 	if err != nil {
 		return err
 	}
+	ctx, cancel := context.WithCancel(w.ctx)
+	defer cancel()
+	defer context.AfterFunc(w.command, func() { time.AfterFunc(lastWriteGrace, cancel) })()
 	if w.files.add(batch); edit != nil {
-		err = edit(&w.files)
+		err = edit(ctx, &w.files)
 	}
 	if err == nil {
-		err = w.files.write(w.ctx, closing)
+		err = w.files.write(ctx, closing)
+	}
+	if errors.Is(err, context.Canceled) {
+		err = fmt.Errorf("the command was stopped, and %s did not take its last write in time", w.b)
 	}
 	if err == nil {
 		w.note(func() { w.stored = upTo })
@@ -193,10 +201,13 @@ func (w *writer) Rename(installation string) error {
 }
 
 func (w *writer) Replace(_ context.Context, c state.Contents) error {
-	return w.save(false, func(f *files) error { return f.replace(w.ctx, c) })
+	return w.save(false, func(ctx context.Context, f *files) error { return f.replace(ctx, c) })
 }
 
 func (w *writer) Rekey(ctx context.Context, keys *seal.Keys) error {
+	if keys == nil {
+		return errors.New("a state in a bucket is always encrypted")
+	}
 	w.turn.Lock()
 	earlier := w.files.next.key
 	w.turn.Unlock()
@@ -204,7 +215,7 @@ func (w *writer) Rekey(ctx context.Context, keys *seal.Keys) error {
 	if err != nil {
 		return err
 	}
-	return w.save(false, func(f *files) error {
+	return w.save(false, func(_ context.Context, f *files) error {
 		f.next.key, f.changed = key, true
 		return nil
 	})

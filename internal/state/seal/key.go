@@ -19,10 +19,15 @@ import (
 // ErrAltered means that sealed bytes are not as they were written.
 var ErrAltered = errors.New("is not as Trimtab wrote it")
 
+// ErrShutOut refuses a key that its maker could not open.
+var ErrShutOut = errors.New("you could not open the state again: give the age identity of one of its recipients too")
+
 // Key is a state's own key. A nil *Key belongs to a state that is not encrypted.
 type Key struct {
 	ring    ring
 	wrapped []byte
+	// kmsARN is the KMS key that opens it, if one does.
+	kmsARN  string
 	ciphers []cipher.AEAD
 }
 
@@ -31,7 +36,6 @@ type ring struct {
 	// Keys are AES-256 keys. The first seals, and the others open what was sealed before a change of key.
 	Keys       [][]byte `json:"keys"`
 	Recipients []string `json:"recipients,omitempty"`
-	KMS        bool     `json:"kms,omitempty"`
 }
 
 func newKey(r ring, wrapped []byte) (*Key, error) {
@@ -52,10 +56,7 @@ func newKey(r ring, wrapped []byte) (*Key, error) {
 
 // NewKey makes a Key that these keys open. It also opens what an earlier one, which may be nil, has sealed.
 func (k *Keys) NewKey(ctx context.Context, earlier *Key) (*Key, error) {
-	if opened := k.lastOpened(); opened != nil && opened.ring.KMS && k.kmsKey == "" {
-		return nil, errors.New("the state is also encrypted with a KMS key: pass --state-kms-key too")
-	}
-	r := ring{Keys: [][]byte{make([]byte, 32)}, Recipients: k.audience(), KMS: k.kmsKey != ""}
+	r := ring{Keys: [][]byte{make([]byte, 32)}, Recipients: k.audience()}
 	if rand.Read(r.Keys[0]); earlier != nil {
 		r.Keys = append(r.Keys, earlier.ring.Keys...)
 	}
@@ -72,7 +73,7 @@ func (k *Keys) NewKey(ctx context.Context, earlier *Key) (*Key, error) {
 		if key, err := k.Unwrap(ctx, wrapped.Bytes()); !errors.Is(err, ErrWrongKey) {
 			return key, err
 		}
-		return nil, errors.New("you could not open the state again: give the age identity of one of its recipients too")
+		return nil, ErrShutOut
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -104,7 +105,8 @@ func (k *Keys) Unwrap(ctx context.Context, wrapped []byte) (*Key, error) {
 			return k.opened, nil
 		}
 	}
-	plain, err := age.Decrypt(bytes.NewReader(wrapped), k.openers(ctx)...)
+	var seen kmsWitness
+	plain, err := age.Decrypt(bytes.NewReader(wrapped), append([]age.Identity{&seen}, k.openers(ctx)...)...)
 	if err != nil {
 		return nil, explain(err)
 	}
@@ -116,10 +118,12 @@ func (k *Keys) Unwrap(ctx context.Context, wrapped []byte) (*Key, error) {
 	switch {
 	case len(k.recipients) > 0 && !slices.Equal(k.recipients, r.Recipients):
 		return nil, fmt.Errorf("is encrypted to other recipients than those of --state-recipient, namely [%s]: %s", strings.Join(r.Recipients, " "), cure)
-	case k.kmsKey != "" && !r.KMS:
+	case k.kmsKey != "" && seen.arn == "":
 		return nil, errors.New("is not encrypted with --state-kms-key: " + cure)
 	}
-	k.opened, err = newKey(r, bytes.Clone(wrapped))
+	if k.opened, err = newKey(r, bytes.Clone(wrapped)); err == nil {
+		k.opened.kmsARN = seen.arn
+	}
 	return k.opened, err
 }
 

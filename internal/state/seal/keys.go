@@ -109,13 +109,21 @@ func (k *Keys) audience() []string {
 	return slices.Compact(own)
 }
 
+// AsOpened returns keys that go on encrypting as the state that was last opened is, whatever k opens next.
+func (k *Keys) AsOpened() *Keys {
+	if k == nil {
+		return nil
+	}
+	return &Keys{passphrase: k.passphrase, identities: k.identities, recipients: k.recipients, kmsKey: k.kmsKey, opened: k.lastOpened()}
+}
+
 func (k *Keys) lastOpened() *Key {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	return k.opened
 }
 
-// lockers are what encrypts to an audience, and to the passphrase or the KMS key.
+// lockers are what encrypts to an audience, and to the passphrase or the KMS key: that of the state, if one was opened.
 func (k *Keys) lockers(ctx context.Context, audience []string) (all []age.Recipient, err error) {
 	if k.passphrase != "" {
 		r, err := age.NewScryptRecipient(k.passphrase)
@@ -128,8 +136,12 @@ func (k *Keys) lockers(ctx context.Context, audience []string) (all []age.Recipi
 		}
 		all = append(all, r)
 	}
-	if k.kmsKey != "" {
-		all = append(all, kmsKey{ctx, k.kmsKey})
+	id := k.kmsKey
+	if opened := k.lastOpened(); opened != nil {
+		id = opened.kmsARN
+	}
+	if id != "" {
+		all = append(all, kmsKey{ctx, id})
 	}
 	return all, nil
 }

@@ -86,3 +86,15 @@ func (k kmsKey) Unwrap(stanzas []*age.Stanza) ([]byte, error) {
 	}
 	return nil, age.ErrIncorrectIdentity
 }
+
+// kmsWitness is an age.Identity that opens nothing, and notes the KMS key that would. age authenticates the stanzas of a file that it opens.
+type kmsWitness struct{ arn string }
+
+func (w *kmsWitness) Unwrap(stanzas []*age.Stanza) ([]byte, error) {
+	for _, s := range stanzas {
+		if s.Type == kmsStanza && len(s.Args) == 1 {
+			w.arn = s.Args[0]
+		}
+	}
+	return nil, age.ErrIncorrectIdentity
+}
