@@ -20,10 +20,11 @@ const newPassphraseVariable = "TRIMTAB_NEW_PASSPHRASE"
 
 func (a *app) stateCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "state",
-		Short: "Read a state's history, move it, or change its key",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Use:     "state",
+		Short:   "Read a state's history, move it, or change its key",
+		Example: `  trimtab state log --state s3://acme-state/prod`,
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(a.logCommand(), a.showCommand(), a.moveCommand(), a.rekeyCommand())
 	return cmd
