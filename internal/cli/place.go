@@ -30,9 +30,9 @@ type stateFlags struct {
 	lease  time.Duration
 }
 
-func (f *stateFlags) add(flags *pflag.FlagSet) {
+func (f *stateFlags) addStateFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&f.stateAt, "state", ".trimtab", "`place` of the state: a directory, s3://BUCKET/PREFIX or gs://BUCKET/PREFIX")
-	f.keyFlags.add(flags, "state", "the state")
+	f.add(flags, "state", "the state")
 	flags.DurationVar(&f.lease, "state-lease", bucket.DefaultLease, "how long others wait for this command if it falls silent in a bucket")
 	flags.StringVar(&f.author, "author", "", "`name` for a bucket's lease and history (default: user and host)")
 }
@@ -49,6 +49,7 @@ func (a *app) state(ctx context.Context) (_ state.Place, err error) {
 			return nil, err
 		}
 		a.bucket.Hopeful, a.bucket.Failed = true, a.abort
+		a.bucket.Making = func() { a.say("Making a new state in %s.", a.bucket) }
 	}
 	a.bucket.Installation = a.installation // A saved plan can name it late.
 	return a.bucket, nil
@@ -75,7 +76,9 @@ func (a *app) directory() state.Directory {
 	if a.sandbox {
 		mode = state.Sandbox
 	}
-	return state.Directory{Path: a.stateAt, Mode: mode, Installation: a.installation, Keys: a.keys}
+	return state.Directory{Path: a.stateAt, Mode: mode, Installation: a.installation, Keys: a.keys, Encrypted: func() {
+		a.say("A key was given, so %s is now encrypted, and needs that key. `trimtab state rekey --unencrypted` undoes this.", a.stateAt)
+	}}
 }
 
 func cacheOf(address blob.Address) state.Directory {
