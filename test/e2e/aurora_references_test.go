@@ -5,47 +5,64 @@ import (
 	"strings"
 	"testing"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
 	"github.com/trimtab-cloud/trimtab/apis/common"
 )
 
-// foreignKind is the CRD of a kind that another provider serves.
-func foreignKind(service, kind string) string {
-	return fmt.Sprintf(`---
+// natGateways is the CRD of a kind that only another provider serves.
+const natGateways = `---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
-metadata: {name: %[1]ss.%[2]s.aws.crossplane.io}
+metadata: {name: natgateways.ec2.aws.crossplane.io}
 spec:
-  group: %[2]s.aws.crossplane.io
+  group: ec2.aws.crossplane.io
   scope: Cluster
-  names: {kind: %[3]s, plural: %[1]ss}
+  names: {kind: NATGateway, plural: natgateways}
   versions:
     - {name: v1beta1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}
-`, strings.ToLower(kind), service, kind)
-}
+`
 
-func foreignObject(service, kind, name, id string) string {
-	return fmt.Sprintf("---\napiVersion: %s.aws.crossplane.io/v1beta1\nkind: %s\n"+
-		"metadata: {name: %s, labels: {app: shop}, annotations: {crossplane.io/external-name: %s}}\n", service, kind, name, id)
+// servedByAnother stores an object as the controller of another provider leaves it.
+func (e *env) servedByAnother(apiVersion, kind, name, id string) {
+	ref := e.Apply(fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s, labels: {app: shop}, annotations: {crossplane.io/external-name: %s}},"+
+		" spec: {forProvider: {region: us-east-1}}}", apiVersion, kind, name, id))[0]
+	mg := e.Get(ref)
+	mg.SetConditions(xpv2.Available())
+	must(e.t, e.client.Status().Update(e.ctx, mg))
 }
 
 func TestAuroraReferencesReachAnotherProvidersKinds(t *testing.T) {
-	const group = "DBSubnetGroup/private"
+	const group, network = "DBSubnetGroup/private", "ec2.aws.crossplane.io/v1beta1"
 	e := newEnv(t, withKinds("DBCluster", "DBSubnetGroup"), withPrivatePlane)
 	e.Apply(rdsObject("DBSubnetGroup", "private", "description: x, subnetIdRefs: [{name: a}, {name: b}]") +
-		rdsObject("DBCluster", "grouped", postgresFields+", vpcSecurityGroupIDSelector: {matchLabels: {app: shop}}"))
-	e.Says(group, common.OutlookWaiting, "Subnet", "not installed", "give the id in subnetIds")
-	e.Says("DBCluster/grouped", common.OutlookWaiting, "SecurityGroup", "give the id in vpcSecurityGroupIDs")
+		rdsObject("DBCluster", "db", postgresFields+", kmsKeyIDRef: {name: db}, vpcSecurityGroupIDSelector: {matchLabels: {app: shop}}"))
+	e.Says(group, common.OutlookWaiting, "Subnet/a", "does not exist")
 
-	e.Apply(foreignKind("ec2", "Subnet") + foreignKind("ec2", "SecurityGroup"))
-	objects := foreignObject("ec2", "Subnet", "a", "subnet-a") + foreignObject("ec2", "Subnet", "b", "subnet-b") +
-		foreignObject("ec2", "SecurityGroup", "db", "sg-db")
-	e.Eventually("the kinds to be served", func() bool { return e.TryApply(objects) == nil })
-	e.Settled(group, "DBCluster/grouped")
+	e.servedByAnother(network, "Subnet", "a", "subnet-a")
+	e.servedByAnother(network, "Subnet", "b", "subnet-b")
+	e.servedByAnother(network, "SecurityGroup", "db", "sg-db")
+	e.servedByAnother("kms.aws.crossplane.io/v1alpha1", "Key", "db", "abcd-1234")
+	e.Settled(group, "DBCluster/db")
 
 	groups, err := e.rdsAPI().DescribeDBSubnetGroups(e.ctx, nil)
 	must(t, err)
-	subnet, firewall := groups.DBSubnetGroups[0].Subnets[1], e.dbCluster("grouped").VpcSecurityGroups[0]
-	if *subnet.SubnetIdentifier != "subnet-b" || *firewall.VpcSecurityGroupId != "sg-db" {
-		t.Errorf("the cloud was given %s and %s", *subnet.SubnetIdentifier, *firewall.VpcSecurityGroupId)
+	subnet, firewall, key := groups.DBSubnetGroups[0].Subnets[1], e.dbCluster("db").VpcSecurityGroups[0], e.dbCluster("db").KmsKeyId
+	if *subnet.SubnetIdentifier != "subnet-b" || *firewall.VpcSecurityGroupId != "sg-db" || !strings.HasSuffix(*key, ":key/abcd-1234") {
+		t.Errorf("the cloud was given %s, %s and %s", *subnet.SubnetIdentifier, *firewall.VpcSecurityGroupId, *key)
 	}
+}
+
+func TestAReferenceToAKindThatTrimtabLacksWaitsForItsCRD(t *testing.T) {
+	e := newEnv(t, withKinds("RouteTable"), withPrivatePlane)
+	table := e.Apply(`{apiVersion: ec2.aws.crossplane.io/v1beta1, kind: RouteTable, metadata: {name: out}, spec: {forProvider: {region: us-east-1,
+  vpcId: vpc-0123456789abcdef0, routes: [{destinationCidrBlock: 0.0.0.0/0, natGatewayIdRef: {name: out}}]}}}`)[0]
+	e.Says(table, common.OutlookWaiting, "NATGateway", "not installed", "give the id in routes[out].natGatewayId")
+	e.Apply(natGateways)
+	const id = "nat-0123456789abcdef0"
+	gateway := "{apiVersion: ec2.aws.crossplane.io/v1beta1, kind: NATGateway, metadata: {name: out, annotations: {crossplane.io/external-name: " + id + "}}}"
+	e.Eventually("the kind to be served", func() bool { return e.TryApply(gateway) == nil })
+	e.Eventually("the gateway's id", func() bool {
+		return e.Get(table).GetStatus().Trimtab.Resolved["routes[out].natGatewayId"].Value == id
+	}, table)
 }

@@ -114,6 +114,9 @@ func (c crossplane) removeOldPackage(owner cluster.Object) {
 // compose acts as Crossplane does for a Composition, with no rights but those of its aggregated role.
 func (c crossplane) compose() {
 	for _, crd := range crds.All() {
+		if onRequest(crd) {
+			continue
+		}
 		for _, verb := range []string{"list", "watch", "create", "patch", "delete"} {
 			c.awaitRight("crossplane", verb, crd.Spec.Group, crd.Spec.Names.Plural, true)
 		}

@@ -17,10 +17,12 @@ import (
 	rdstypes "github.com/aws/aws-sdk-go-v2/service/rds/types"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/crds"
+	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/google"
 	"github.com/trimtab-cloud/trimtab/test/internal/cluster"
 )
@@ -36,21 +38,38 @@ const (
 	computeVersion = "compute.gcp.crossplane.io/v1beta1"
 )
 
-// unservedCRD is one of the old provider's other kinds. It takes its owner.
+// unservedCRD has two of the old provider's other kinds: one that Trimtab serves only if asked, and one that it never does. It takes their owner.
 const unservedCRD = `
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
-metadata: {name: securitygroups.ec2.aws.crossplane.io, %s}
+metadata: {name: securitygroups.ec2.aws.crossplane.io, %[1]s}
 spec:
   group: ec2.aws.crossplane.io
   scope: Cluster
   names: {kind: SecurityGroup, plural: securitygroups}
+  versions: [{name: v1beta1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: buckets.s3.aws.crossplane.io, %[1]s}
+spec:
+  group: s3.aws.crossplane.io
+  scope: Cluster
+  names: {kind: Bucket, plural: buckets}
   versions: [{name: v1beta1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+---
+{apiVersion: s3.aws.crossplane.io/v1beta1, kind: Bucket, metadata: {name: old}}
 ---
 apiVersion: ec2.aws.crossplane.io/v1beta1
 kind: SecurityGroup
 metadata: {name: old, annotations: {crossplane.io/external-name: ` + inheritedGroup + `}}
+status: {conditions: [{type: Ready, status: "True", reason: Available, lastTransitionTime: "2026-01-01T00:00:00Z"}]}
 `
+
+// onRequest reports whether the chart installs a CRD only with allLegacyKinds.
+func onRequest(crd *extv1.CustomResourceDefinition) bool {
+	return crd.Spec.Scope == extv1.ClusterScoped && catalog.OthersServe(schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}, nil)
+}
 
 // inheritCRDs installs the cluster-scoped CRDs without Trimtab's rules, as another
 // manager. It returns their owner, which stands for the package's revision, and a
@@ -58,7 +77,7 @@ metadata: {name: old, annotations: {crossplane.io/external-name: ` + inheritedGr
 func (e inCluster) inheritCRDs() (revision, unserved cluster.Object) {
 	revision = e.apply("apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: old-revision}")[0]
 	for _, crd := range crds.All() {
-		if !strings.HasSuffix(crd.Name, ".m.crossplane.io") {
+		if !strings.HasSuffix(crd.Name, ".m.crossplane.io") && !onRequest(crd) {
 			crd = crd.DeepCopy()
 			crd.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(revision, revision.GroupVersionKind())}
 			dropRules(crd.Spec.Versions[0].Schema.OpenAPIV3Schema)
@@ -70,11 +89,11 @@ func (e inCluster) inheritCRDs() (revision, unserved cluster.Object) {
 	return revision, e.apply(unservedCRD, controlledBy(revision))[0]
 }
 
-func dropRules(schema *extv1.JSONSchemaProps) {
-	schema.XValidations = nil
-	for name, property := range schema.Properties {
+func dropRules(props *extv1.JSONSchemaProps) {
+	props.XValidations = nil
+	for name, property := range props.Properties {
 		dropRules(&property)
-		schema.Properties[name] = property
+		props.Properties[name] = property
 	}
 }
 

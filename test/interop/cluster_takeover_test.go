@@ -34,7 +34,7 @@ func (e inCluster) takeOver() {
 	alone := e.inherit(rdsVersion, "DBInstance", "alone", "alone", "forProvider: {region: us-east-1, engine: custom-oracle-ee, dbInstanceClass: db.t3.micro}")
 	preview := e.trimtab("plan").Exits(1).Omits(inheritedPassword, "overrides its reference")
 	// An object whose Secret gains keys is an update.
-	preview.Prints("0 to create, 4 to update, 0 to delete, 12 to adopt, 3 blocked", "DBInstance/alone", "custom-oracle-ee", "SecurityGroup/old", "ResourceShare/stale", former)
+	preview.Prints("0 to create, 4 to update, 0 to delete, 12 to adopt, 4 blocked", "Bucket/old", "DBInstance/alone", "custom-oracle-ee", "SecurityGroup/old", "ResourceShare/stale", former)
 	e.Patch(t, alone, `{"metadata":{"finalizers":null}}`)
 	e.Delete(t, alone)
 
@@ -42,7 +42,8 @@ func (e inCluster) takeOver() {
 	e.pod("trimtab")
 	e.AwaitSettled(t, equal...)
 	e.AwaitRefusal(t, stale, former)
-	e.trimtab("get").Exits(0).Prints("stale")
+	e.trimtab("get").Exits(0).Prints("stale").Omits("securitygroup")
+	e.trimtab("delete", "securitygroup.ec2.aws.crossplane.io", "old", "--yes").Exits(1).Prints("another provider serves SecurityGroup/old")
 
 	e.runFromGuide(`kubectl get crd .*\n.*ownerReferences.*`).Exits(0)
 	crossplane.removeOldPackage(revision)

@@ -174,6 +174,9 @@ func (e inCluster) artefacts() {
 	e.Helm(t, "template", e.Chart(), "--set", "legacyKinds=true", "--show-only", "templates/rbac.yaml", "--show-only", "templates/rbac-crossplane.yaml").Exits(0).Omits("*")
 	e.Helm(t, "template", e.Chart(), "--set", "kinds={ResourceShare},monitoring.alerts=true").Exits(0).
 		Prints("name: resourceshares.ram.aws.m.crossplane.io", "alert: ").Omits("name: dbclusters.", "providerconfigs.gcp.", "name: resourceshares.ram.aws.crossplane.io")
+	const vpcs = "name: vpcs.ec2.aws.crossplane.io"
+	e.Helm(t, "template", e.Chart(), "--set", "legacyKinds=true").Exits(0).Prints("name: vpcs.ec2.aws.m.crossplane.io").Omits(vpcs)
+	e.Helm(t, "template", e.Chart(), "--set", "legacyKinds=true,kinds={VPC}").Exits(0).Prints(vpcs)
 	cluster.Run(t, "env", "-C", e.Artefact("."), "sha256sum", "--check", "checksums.txt")
 
 	image, root := e.Image()
@@ -235,7 +238,7 @@ func (e inCluster) safeStart() {
 
 func (e inCluster) examples() {
 	t := e.t
-	e.Install(t, "trimtab", "legacyKinds=true")
+	e.Install(t, "trimtab", "legacyKinds=true,allLegacyKinds=true")
 	e.pod("trimtab", "VAULT_TOKEN="+stores.VaultRootToken)
 	configs := e.apply(legacyConfigs, e.cloudURL)
 	dir := t.TempDir()

@@ -3,52 +3,30 @@
 package interop
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
-	"encoding/xml"
-	"net/http"
 	"os"
 	"strings"
 	"testing"
-	"time"
 
-	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/kms"
 	"github.com/aws/aws-sdk-go-v2/service/rds"
 
 	"github.com/trimtab-cloud/trimtab/test/internal/binary"
 	"github.com/trimtab-cloud/trimtab/test/internal/moto"
 )
 
-// defaultSubnets returns the subnets of moto's default VPC. One call does not warrant EC2's large SDK.
-func defaultSubnets(t *testing.T, server *moto.Server) []string {
+// defaultSubnets returns the subnets of moto's default VPC.
+func defaultSubnets(t *testing.T, server *moto.Server) (ids []string) {
 	t.Helper()
-	const form = "Action=DescribeSubnets&Version=2016-11-15"
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, *server.Config.BaseEndpoint, strings.NewReader(form))
+	out, err := ec2.NewFromConfig(server.Config).DescribeSubnets(t.Context(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	keys, err := server.Config.Credentials.Retrieve(t.Context())
-	if err == nil {
-		sum := sha256.Sum256([]byte(form))
-		err = v4.NewSigner().SignHTTP(t.Context(), keys, request, hex.EncodeToString(sum[:]), "ec2", server.Config.Region, time.Now())
+	for _, subnet := range out.Subnets {
+		ids = append(ids, *subnet.SubnetId)
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	var answer struct {
-		IDs []string `xml:"subnetSet>item>subnetId"`
-	}
-	if err := xml.NewDecoder(response.Body).Decode(&answer); err != nil || len(answer.IDs) < 2 {
-		t.Fatalf("moto has the subnets %v (%v), want two", answer.IDs, err)
-	}
-	return answer.IDs
+	return ids
 }
 
 func auroraExample(t *testing.T, subnets []string) string {
@@ -103,5 +81,28 @@ func TestAuroraExampleOnMoto(t *testing.T) {
 	}
 	if clusters, err := api.DescribeDBClusters(t.Context(), nil); err != nil || len(clusters.DBClusters) > 0 {
 		t.Errorf("delete left %+v (%v)", clusters, err)
+	}
+}
+
+func TestProductionExampleOnMoto(t *testing.T) {
+	t.Parallel()
+	server := moto.Start(t)
+	u, example := binary.NewUser(t, binary.AWSEnv(server.URL)...), binary.Root("examples", "production")
+	u.OK("apply", "-f", example)
+	u.OK("plan", "-f", example, "--detailed-exitcode")
+	u.OK("delete", "-f", example, "--yes").Prints("left the final snapshot orders-final-")
+
+	if vpcs, err := ec2.NewFromConfig(server.Config).DescribeVpcs(t.Context(), nil); err != nil || len(vpcs.Vpcs) != 1 || !*vpcs.Vpcs[0].IsDefault {
+		t.Errorf("moto holds %+v (%v), want its default VPC alone", vpcs, err)
+	}
+	keys := kms.NewFromConfig(server.Config)
+	listed, err := keys.ListKeys(t.Context(), nil)
+	if err != nil || len(listed.Keys) == 0 {
+		t.Fatalf("moto holds the keys %+v (%v)", listed, err)
+	}
+	for _, key := range listed.Keys {
+		if out, err := keys.DescribeKey(t.Context(), &kms.DescribeKeyInput{KeyId: key.KeyId}); err != nil || !out.KeyMetadata.Enabled {
+			t.Errorf("the snapshot's key is %+v (%v)", out, err)
+		}
 	}
 }
