@@ -9,6 +9,7 @@ import (
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
@@ -393,5 +394,49 @@ func TestSubnetworksOfOneNameLiveInTheirOwnRegions(t *testing.T) {
 	p.settle()
 	if _, stays := p.held().Subnetworks["us-west1/apps"]; !stays || len(p.held().Subnetworks) != 1 {
 		t.Fatalf("left %v", p.held().Subnetworks)
+	}
+}
+
+func TestInstanceAsProviderGCPLeftItIsTakenOverWithNoWrite(t *testing.T) {
+	p := newProject(t)
+	p.instance("settings: {availabilityType: REGIONAL, backupConfiguration: {enabled: true, pointInTimeRecoveryEnabled: true}}")
+	p.meddle(func(in *google.Instance) {
+		in.Password, in.Settings.Labels = "theirs", map[string]*string{"crossplane-name": new("db")}
+	})
+	q := p.otherState()
+	// It copied much of what Google reported into the spec.
+	db := q.add("CloudSQLInstance", "db", sqlPostgres, `gceZone: us-east1-b, instanceType: CLOUD_SQL_INSTANCE, failoverReplica: {name: ""}, replicaNames: [gone],
+		settings: {activationPolicy: ALWAYS, availabilityType: REGIONAL, pricingPlan: PER_USE, replicationType: SYNCHRONOUS, dataDiskType: PD_SSD, dataDiskSizeGb: 10,
+		storageAutoResize: true, userLabels: {crossplane-name: db}, locationPreference: {zone: us-east1-b}, ipConfiguration: {ipv4Enabled: true}, maintenanceWindow: {day: 0},
+		backupConfiguration: {enabled: true, startTime: "12:00", replicationLogArchivingEnabled: true, backupRetentionSettings: {retainedBackups: 7, retentionUnit: COUNT}}}`)
+	db.SetFinalizers([]string{"finalizer.managedresource.crossplane.io"})
+	db.SetAnnotations(map[string]string{"crossplane.io/external-name": "db"})
+	q.must(q.secrets().Create(t.Context(), &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db", OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(db, db.kind.Info().Cluster)}},
+		Type:       "connection.crossplane.io/v1alpha1", Data: map[string][]byte{"password": []byte("theirs")},
+	}))
+	q.settle()
+	q.wrote(nil)
+	q.expectPassword()
+	if notices := strings.Join(db.GetStatus().Trimtab.Notices, "\n"); !strings.Contains(notices, "replicaNames has no effect") {
+		t.Errorf("the notices are %q", notices)
+	}
+	q.revise(db, "1")
+	if q.settleSafely(db, func(int) {}); q.db().Password == "theirs" {
+		t.Error("nothing was rotated")
+	}
+}
+
+func TestInstancesAreReadByOneList(t *testing.T) {
+	p := newProject(t)
+	p.env.NoBatch = false
+	for _, name := range []string{"a", "b", "c", "d", "e"} {
+		p.add("CloudSQLInstance", name, sqlPostgres, `settings: {databaseFlags: [{name: work_mem, value: "64"}]}`)
+	}
+	p.settle()
+	p.later(time.Minute)
+	p.cloud.ResetCalls()
+	if p.later(time.Minute); p.cloud.Stats().Total != 1 {
+		t.Fatalf("a poll made the calls %v", p.cloud.Stats().Operations)
 	}
 }

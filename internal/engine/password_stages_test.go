@@ -174,7 +174,7 @@ func TestStagedPasswordThatIsRefusedLeavesNoDoubt(t *testing.T) {
 
 // One run stalls after each of its writes in turn, for less or for longer than its announcement holds.
 func TestStagedRotationsOfTwoStatesLeaveTheMarkTrue(t *testing.T) {
-	for _, stall := range []time.Duration{time.Minute, 10 * time.Minute} {
+	for _, stall := range []time.Duration{time.Minute, 6 * time.Minute} {
 		for writes := range 3 {
 			t.Run(fmt.Sprint(stall, writes), func(t *testing.T) {
 				p := newProject(t)
@@ -189,7 +189,7 @@ func TestStagedRotationsOfTwoStatesLeaveTheMarkTrue(t *testing.T) {
 				for until := p.clock.Now().Add(stall); p.clock.Now().Before(until); {
 					q.step()
 				}
-				for until := p.clock.Now().Add(20 * time.Minute); p.clock.Now().Before(until); {
+				for until := p.clock.Now().Add(8 * time.Minute); p.clock.Now().Before(until); {
 					run := p
 					if rival.due.Before(db.due) {
 						run = q

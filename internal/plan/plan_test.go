@@ -121,7 +121,7 @@ func TestThousandClustersAreReadInPages(t *testing.T) {
 func TestExamplesAsPeopleSaveThemGiveTheSamePlan(t *testing.T) {
 	t.Parallel()
 	a := newAccount(t)
-	for _, name := range []string{"quickstart", "aurora", "share", "private-service-access"} {
+	for _, name := range []string{"quickstart", "aurora", "share", "private-service-access", "cloud-sql"} {
 		clean := example(t, name)
 		want := a.plan(t, clean)
 		if want.Summary[plan.Create] != len(want.Steps) {

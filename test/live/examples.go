@@ -115,6 +115,8 @@ func (e example) makes() (lines []string) {
 			lines = append(lines, "  DBCluster "+name+", and its final snapshot")
 		case o["kind"] == "Key" && spec["lookup"] == nil:
 			lines = append(lines, "  Key "+name+", which KMS keeps as pending deletion for up to 30 days")
+		case o["kind"] == "CloudSQLInstance":
+			lines = append(lines, "  CloudSQLInstance "+name+", and its final backup, which Google keeps for a day")
 		case spec != nil:
 			lines = append(lines, fmt.Sprintf("  %s %s", o["kind"], name))
 		}
@@ -141,6 +143,9 @@ func (e example) render(in Inputs, edited bool) ([]byte, error) {
 		spec := at(o, "spec", "forProvider")
 		if spec["subnetIds"] != nil && in.Subnets != nil {
 			spec["subnetIds"] = in.Subnets
+		}
+		if o["kind"] == "CloudSQLInstance" {
+			spec["finalBackupRetentionDays"] = 1 // Nothing sweeps it.
 		}
 		if edited {
 			edit(fmt.Sprint(o["kind"]), spec)
@@ -183,6 +188,8 @@ func edit(kind string, spec object) {
 		spec["tags"] = []object{{"tagKey": "edited", "tagValue": "yes"}}
 	case "Network":
 		spec["routingConfig"] = object{"routingMode": "GLOBAL"}
+	case "CloudSQLInstance":
+		at(spec, "settings")["userLabels"] = object{"edited": "yes"}
 	case "GlobalAddress":
 		spec["labels"] = object{"edited": "yes"}
 	}

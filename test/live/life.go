@@ -31,6 +31,8 @@ type life struct {
 	out     *printer
 	// prepare, if set, runs before each command.
 	prepare func(ctx context.Context, command string) error
+	// outwait, if set, lets the time pass for which Google holds a connection after its last instance has gone.
+	outwait func() error
 	// disposable says that the cloud ends with the run, so that nothing can be left in it.
 	disposable bool
 	// sweeper is who removes what a deletion leaves. By default that is account.
@@ -92,9 +94,16 @@ func (l *life) live(ctx context.Context) (applied bool, err error) {
 	return true, l.step(ctx, "edit", 0, "apply", "--no-outage")
 }
 
-// cleanUp tries a failed deletion once more. first is the first try's failure, since one command has to be enough.
+// cleanUp tries a failed deletion once more. first is the first try's failure, since
+// one command has to be enough, unless it names a connection that Google has yet to let go of.
 func (l *life) cleanUp(ctx context.Context) (first, err error) {
 	if first = l.step(ctx, "delete", 0, "delete", "--yes"); first != nil {
+		if text := first.Error(); strings.Contains(text, "Connection/"+l.prefix) && strings.Contains(text, "still using this connection") {
+			l.out.say("%s in %s: Google still holds the connection", l.name, l.place)
+			if first = nil; l.outwait != nil {
+				first = l.outwait()
+			}
+		}
 		if err := l.step(ctx, "delete again", 0, "delete", "--yes"); err != nil {
 			return nil, err
 		}

@@ -75,6 +75,7 @@ func TestEveryExampleLivesAndGoesHoldingOnlyThePrintedPermissions(t *testing.T) 
 	for _, name := range o.Only {
 		prints(t, &out, name+" in the sandbox: passed")
 	}
+	prints(t, &out, "cloud-sql in the sandbox: Google still holds the connection")
 }
 
 func TestAnInterruptedRunInAnAccountCleansUpAndReportsWhatDiffered(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/google"
 )
 
 const (
@@ -51,7 +52,7 @@ func rehearse(ctx context.Context, trimtab string, e example, out *printer) (*an
 	if err := r.signUp(ctx, home); err != nil {
 		return nil, err
 	}
-	r.prepare = r.confine
+	r.prepare, r.outwait = r.confine, r.skipLinger
 	given, err := r.run(ctx)
 	return given, errors.Join(err, r.refusals())
 }
@@ -113,6 +114,16 @@ func (r *rehearsal) confine(ctx context.Context, command string) error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// skipLinger first checks that the deletion went as far as it could.
+func (r *rehearsal) skipLinger() error {
+	held, err := r.cloud.Google.Inventory(madeUp.Project)
+	if err == nil && (len(held.Instances) > 0 || len(held.Backups) == 0) {
+		err = fmt.Errorf("%d instances and %d final backups are behind the connection, want only a backup", len(held.Instances), len(held.Backups))
+	}
+	r.cloud.Advance(google.Linger)
+	return err
 }
 
 // refusals names each denied call, even one that the command got by without.

@@ -132,7 +132,7 @@ func (r *relay) outbound(in *http.Request, call sim.Call, body []byte) (*http.Re
 // hostOf returns a real service's host, and the region to sign for. It knows only AWS's commercial partition.
 func hostOf(service, region string) (host, signingRegion string, err error) {
 	switch service {
-	case "compute", "servicenetworking", "cloudresourcemanager":
+	case "compute", "servicenetworking", "sqladmin", "cloudresourcemanager":
 		return service + ".googleapis.com", "", nil
 	case "iam":
 		return "iam.amazonaws.com", "us-east-1", nil

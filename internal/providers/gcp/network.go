@@ -49,6 +49,9 @@ func ParseNetwork(link string) (Network, error) {
 
 func (n Network) String() string { return "projects/" + n.Project + "/global/networks/" + n.Name }
 
+// SelfLink is the URL that Compute Engine gives the network.
+func (n Network) SelfLink() string { return "https://www.googleapis.com/" + computePath + n.String() }
+
 func (n Network) byNumber() bool {
 	return n.Project != "" && strings.Trim(n.Project, "0123456789") == ""
 }

@@ -137,7 +137,6 @@ func observeSettings(s *sqladmin.Settings, replica bool) settings {
 		ReplicationType:             gcp.Optional(s.ReplicationType),
 		CrashSafeReplicationEnabled: gcp.Optional(s.CrashSafeReplicationEnabled),
 		IPConfiguration: &v1beta1.IPConfiguration{
-			PrivateNetwork:   gcp.Optional(strings.TrimPrefix(ip.PrivateNetwork, "/")),
 			AllocatedIPRange: gcp.Optional(ip.AllocatedIpRange),
 			IPv4Enabled:      &ip.Ipv4Enabled,
 			RequireSSL:       gcp.Optional(ip.RequireSsl),
@@ -149,6 +148,9 @@ func observeSettings(s *sqladmin.Settings, replica bool) settings {
 			PointInTimeRecoveryEnabled: gcp.Optional(backups.PointInTimeRecoveryEnabled),
 			BinaryLogEnabled:           gcp.Optional(backups.BinaryLogEnabled),
 		},
+	}
+	if network, err := gcp.ParseNetwork(ip.PrivateNetwork); err == nil {
+		have.IPConfiguration.PrivateNetwork = new(network.SelfLink()) // An import finds the Network by it.
 	}
 	if ip.SslMode != "SSL_MODE_UNSPECIFIED" {
 		have.IPConfiguration.SSLMode = gcp.Optional(ip.SslMode)
