@@ -119,6 +119,12 @@ func (tr *trial) inventory() ([]string, error) {
 	for name := range google.Networks {
 		names = append(names, name)
 	}
+	for _, subnetwork := range google.Subnetworks {
+		names = append(names, subnetwork.Name)
+	}
+	for name := range google.Instances {
+		names = append(names, name)
+	}
 	for range google.Connections {
 		names = append(names, tr.name+"-connection")
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -135,6 +136,11 @@ func (tr *trial) addAccessKey() {
 }
 
 func (tr *trial) addPrivateAccess() {
+	connection := tr.addConnection()
+	tr.may(func() { tr.remove(connection) })
+}
+
+func (tr *trial) addConnection() *object {
 	team := "a"
 	tr.add("compute.gcp", "v1beta1", "Network", "network", "autoCreateSubnetworks: false")
 	o := tr.add("compute.gcp", "v1beta1", "GlobalAddress", "range",
@@ -146,8 +152,38 @@ func (tr *trial) addPrivateAccess() {
 		address := held.Addresses[o.GetName()]
 		return errors.Join(err, differs("the label", address.Labels["team"], team), differs("the published address", tr.published(o, "address"), address.Address))
 	}
-	tr.may(func() { tr.remove(connection) }, func() {
+	tr.may(func() {
 		team = fmt.Sprint(tr.dice.Uint32())
 		tr.patch(o.Unstructured, `{"spec": {"forProvider": {"labels": {"team": %q}}}}`, team)
+	})
+	return connection
+}
+
+func (tr *trial) addCloudSQL() {
+	if err := tr.cloud.Google.SetLinger(time.Second); err != nil {
+		tr.Fatal(err)
+	}
+	tr.addConnection()
+	tr.add("compute.gcp", "v1beta1", "Subnetwork", "subnetwork", "region: us-east1, ipCidrRange: 172.16.0.0/24, networkRef: {name: @-network}")
+	team := "a"
+	o := tr.add("database.gcp", "v1beta1", "CloudSQLInstance", "sql-generated", "region: us-east1, databaseVersion: POSTGRES_17, skipFinalBackup: true, "+
+		"settings: {tier: db-custom-1-3840, userLabels: {team: a}, ipConfiguration: {privateNetworkRef: {name: @-network}}}")
+	o.agrees = func() error {
+		held, err := tr.cloud.Google.Inventory(project)
+		db := held.Instances[o.GetName()]
+		if db.Password == "" {
+			return errors.New("there is no instance, or it has no password")
+		}
+		return errors.Join(err, differs("the published password", tr.published(o, "password"), db.Password),
+			differs("the label", *cmp.Or(db.Settings.Labels["team"], new("")), team))
+	}
+	rotate := func() {
+		tr.patch(o.Unstructured, `{"metadata": {"annotations": {"trimtab.io/password-revision": "%d"}}}`, tr.dice.Uint32())
+	}
+	// Most of the meddling is to be with this password, whose change takes several passes.
+	tr.meddlings = append(slices.Repeat([]func(){rotate}, len(tr.meddlings)), tr.meddlings...)
+	tr.may(func() { tr.delete(tr.secret(o.GetName())) }, func() { tr.remove(o) }, func() {
+		team = fmt.Sprint(tr.dice.Uint32())
+		tr.patch(o.Unstructured, `{"spec": {"forProvider": {"settings": {"userLabels": {"team": %q}}}}}`, team)
 	})
 }

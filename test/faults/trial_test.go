@@ -63,7 +63,8 @@ func newTrial(t *testing.T, p *plane, seed int) *trial {
 func (tr *trial) run() {
 	tr.create(rig.Object(`{apiVersion: v1, kind: Namespace, metadata: {name: %s}}`, tr.name))
 	tr.addDatabases()
-	[]func(){tr.addMember, tr.addShare, tr.addAccessKey, tr.addPrivateAccess}[tr.seed%4]()
+	variants := []func(){tr.addPrivateAccess, tr.addShare, tr.addAccessKey, tr.addCloudSQL, tr.addMember}
+	variants[tr.seed%len(variants)]()
 
 	span := 12 * len(tr.objects)
 	tr.rise(2, span)
@@ -91,7 +92,7 @@ func (tr *trial) run() {
 
 // outage is rare, because it is slow and strikes every trial that is running.
 func (tr *trial) outage() {
-	signal, strikes := map[int]syscall.Signal{2: syscall.SIGKILL, 3: fillDisk, 12: syscall.SIGTERM}[tr.seed%25]
+	signal, strikes := map[int]syscall.Signal{2: syscall.SIGKILL, 3: fillDisk, 12: syscall.SIGTERM}[tr.seed%23]
 	if !strikes {
 		return
 	}
