@@ -201,3 +201,46 @@ func TestInlinePoliciesOfOneNameKeepToTheirRoles(t *testing.T) {
 		t.Errorf("IAM holds %+v: %v", inventory, err)
 	}
 }
+
+func TestQuietPollsDoNotFollowAnAliasAgain(t *testing.T) {
+	e := newEstate(t)
+	_, id := e.key("db", "")
+	e.add("Alias", "db", "targetKeyId: "+id)
+	e.settle()
+	e.later(time.Hour)
+	e.objects = nil // Their own polls would count.
+	e.cloud.ResetCalls()
+
+	var clusters []*tenant
+	for _, name := range []string{"a", "b", "c"} {
+		clusters = append(clusters, e.add("DBCluster", name, keyedCluster+"autogeneratePassword: true, kmsKeyID: alias/db"))
+	}
+	e.settle()
+	e.add("DBInstance", "writer", memberFields+"a, enablePerformanceInsights: true, performanceInsightsKMSKeyID: alias/db")
+	e.settle()
+	for range 3 {
+		e.later(time.Minute)
+	}
+	if calls, notices := e.cloud.Calls("DescribeKey"), clusters[0].GetStatus().Trimtab.Notices; calls != 1 || notices != nil {
+		t.Errorf("the alias was followed %d times, with the notices %q", calls, notices)
+	}
+}
+
+func TestNewClusterWaitsForTheAliasThatItNames(t *testing.T) {
+	e := newEstate(t)
+	_, id := e.key("db", "")
+	alias := e.add("Alias", "db", "targetKeyId: "+id)
+	state, _ := e.env.Reader.(undeletable)
+	e.must(state.Create(t.Context(), alias.Managed))
+	alias.due = alias.due.Add(time.Minute)
+	db := e.add("DBCluster", "orders", keyedCluster+"autogeneratePassword: true, kmsKeyID: alias/db")
+	e.step()
+	e.expect(db, common.OutlookWaiting, "kmsKeyID", "Alias/db")
+
+	e.rest()
+	e.must(state.Update(t.Context(), alias.Managed))
+	e.settle()
+	if made, _ := e.cloud.RDS.Cluster("orders"); !strings.HasSuffix(*made.KmsKeyId, id) {
+		t.Errorf("the cluster has the key %s, want %s", *made.KmsKeyId, id)
+	}
+}

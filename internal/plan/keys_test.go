@@ -91,8 +91,9 @@ func TestPlanSaysBeforehandWhatBecomesOfAKey(t *testing.T) {
 	k.addCluster()
 	k.shows(deleting, keyObject(""), "[blocked]", `needed by the DB cluster "orders", which this command does not delete`)
 	for fields, text := range map[string]string{
-		"skipFinalSnapshot: true":         "2 to delete",
-		"finalDBSnapshotIdentifier: last": `it stays in the cloud, since it is needed by the final snapshot "last"`,
+		"skipFinalSnapshot: true, deleteAutomatedBackups: false": `needed by the automated backups of the DB cluster "orders"`,
+		"skipFinalSnapshot: true":                                "2 to delete",
+		"finalDBSnapshotIdentifier: last":                        `it stays in the cloud, since it is needed by the final snapshot "last"`,
 	} {
 		k.shows(deleting, keyObject("")+cluster("orders", "", "kmsKeyIDRef: {name: db}, "+fields), text)
 	}
@@ -142,4 +143,36 @@ func TestPruneByMarksLeavesAKeyThatWasKeptForItsBackups(t *testing.T) {
 	k.shows(pruning, other, "0 to delete")
 	// No backup is left, and this time the deletion is asked for.
 	k.shows(deleting, keyObject(""), "- Key/db", "1 to delete")
+}
+
+func TestAliasIsCheckedAgainstTheClustersKey(t *testing.T) {
+	k := newKeyed(t)
+	k.addCluster()
+	other, err := k.kms.CreateKey(t.Context(), nil)
+	must(t, err)
+	for name, key := range map[string]*string{"alias/right": &k.id, "alias/wrong": other.KeyMetadata.KeyId} {
+		_, err := k.kms.CreateAlias(t.Context(), &kms.CreateAliasInput{AliasName: &name, TargetKeyId: key})
+		must(t, err)
+	}
+	under := func(key string) string { return cluster("orders", "", "kmsKeyID: "+key) }
+	k.shows(applying, under(k.id), "No changes")
+	k.shows(applying, under("alias/right"), "No changes")
+	k.shows(applying, under(*other.KeyMetadata.KeyId), "[blocked]", "kmsKeyID")
+	k.shows(applying, under("alias/wrong"), "[blocked]", "alias/wrong names the key "+*other.KeyMetadata.Arn)
+	k.shows(applying, under("alias/none"), "[blocked]", "alias/none does not exist")
+
+	k.Inject(sim.Fault{Operation: "DescribeKey", Failure: sim.Deny})
+	k.shows(applying, under("alias/wrong"), "No changes", "kmsKeyID is not checked", "allow kms:DescribeKey")
+}
+
+func TestAssociatedRolesAreNamedByReferenceOrSelector(t *testing.T) {
+	k := newKeyed(t)
+	role := func(name string) string {
+		return fmt.Sprintf("---\n{apiVersion: iam.aws.crossplane.io/v1beta1, kind: Role, metadata: {name: %s, labels: {for: %[1]s}}, "+
+			`spec: {forProvider: {assumeRolePolicyDocument: '{"Statement": [{"Effect": "Allow"}]}'}}}`+"\n", name)
+	}
+	db := cluster("orders", "", "autogeneratePassword: true, associatedRoles: ["+
+		"{roleARNRef: {name: reads}, featureName: s3Import}, {roleARNSelector: {matchLabels: {for: writes}}, featureName: s3Export}]")
+	k.shows(applying, db+role("reads")+role("writes"), "3 to create", "(known after apply)", "s3Import", "s3Export")
+	k.shows(applying, db+role("writes"), "[blocked]", "Role/reads")
 }

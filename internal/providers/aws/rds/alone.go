@@ -34,7 +34,7 @@ func standAlone() kind.Definition[instanceSpec, instanceStatus] {
 		Password:       alonePassword,
 		FinalSnapshot:  aloneFinalSnapshot,
 		RetainsBackups: func(want instanceSpec) bool { return switchedOff(want.DeleteAutomatedBackups) },
-		Awaits:         func(want instanceSpec) []kind.Tie { return aws.AliasesIn(aloneKeys(want, instanceSpec{})...) },
+		Awaits:         instanceAwaits,
 		SnapshotKind:   "dbsnapshot",
 		Seed:           aloneSeed,
 		CheckMark: func(want instanceSpec, have instance, m kind.Mark) error {

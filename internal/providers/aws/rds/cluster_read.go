@@ -29,6 +29,7 @@ type (
 	clusterClient struct {
 		service
 		clusterReader
+		aliases *aws.KeyAliases
 	}
 )
 
@@ -40,7 +41,7 @@ func NewClusterClient(s *aws.Session) kind.Client[clusterSpec, clusterStatus] {
 		// Neptune and DocumentDB share this API.
 		Listed: func(row types.DBCluster) bool { return value(row.Engine) != "neptune" && value(row.Engine) != "docdb" },
 		Read:   func(_ context.Context, row types.DBCluster) (cluster, error) { return readCluster(row) },
-	}}
+	}, s.KeyAliases()}
 }
 
 // clusters describes the cluster named id, or all of them.

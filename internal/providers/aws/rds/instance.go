@@ -47,6 +47,7 @@ func clusterMember() kind.Definition[instanceSpec, instanceStatus] {
 		CheckDelete: func(_ instanceSpec, have instance) error { return checkMember(have) },
 		MemberOf:    func(want instanceSpec) string { return value(want.DBClusterIdentifier) },
 		Deferred:    func(want instanceSpec) bool { return !value(want.ApplyImmediately) },
+		Awaits:      instanceAwaits,
 		Permissions: memberPermissions(),
 	}
 }

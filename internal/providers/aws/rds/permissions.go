@@ -101,6 +101,7 @@ func memberPermissions() kind.Permissions[instanceSpec] {
 			For: kind.ToPlan, Actions: []string{"rds:DescribeDBParameterGroups"}, When: "With `dbParameterGroupName`",
 			On: kind.If(func(p instanceSpec) bool { return p.DBParameterGroupName != nil }, every[instanceSpec](typeInstanceGroup)),
 		},
+		aliasRule(instanceKeys),
 		{For: kind.ToCreate, Actions: []string{"rds:CreateDBInstance"}, On: func(s subject) []kind.Resource {
 			return slices.Concat(self(s),
 				named(s.At, typeCluster, cmp.Or(value(s.Want.DBClusterIdentifier), kind.AnyText)),

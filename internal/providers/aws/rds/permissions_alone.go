@@ -49,12 +49,7 @@ func aloneReads() []aloneRule {
 				return p.DBParameterGroupName != nil || value(p.AllowMajorVersionUpgrade)
 			}, every[instanceSpec](typeInstanceGroup)),
 		},
-		{
-			For: kind.ToPlan, Actions: []string{"kms:DescribeKey"}, When: "For a stand-alone instance, to check a key that is given as an alias",
-			On: func(s aloneSubject) []kind.Resource {
-				return aws.AliasedKeys(s.At, aloneKeys(s.Want, instanceSpec{})...)
-			},
-		},
+		aliasRule(instanceKeys),
 		{
 			For: kind.ToPlan, Actions: []string{"iam:GetRole"}, When: "In a namespace, to see who owns the role in `domainIAMRoleName`",
 			On: func(s aloneSubject) []kind.Resource {

@@ -80,6 +80,7 @@ func clusterReads() []clusterRule {
 			On: kind.If(func(p clusterSpec) bool { return p.DBClusterInstanceClass != nil }, kind.Everything[clusterSpec]),
 		},
 		{For: kind.ToPlan, Actions: []string{"rds:DescribeGlobalClusters"}, When: "With `globalClusterIdentifier`", On: globalDatabase},
+		aliasRule(clusterKeys),
 		{
 			For: kind.ToPlan, Actions: []string{"iam:GetRole"}, When: "In a namespace, to see who owns a role that the cluster acts with",
 			On: func(s clusterSubject) []kind.Resource {

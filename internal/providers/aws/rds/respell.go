@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/trimtab-cloud/trimtab/apis/aws/rds/v1alpha1"
+	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
 
 // agree makes *have read as want, if both are set and same says that they mean the same.
@@ -70,11 +71,8 @@ func minuteOf(moment string) (minutes int) {
 }
 
 // sameKey matches a KMS key's id or alias with the ARN that RDS reports. Only KMS
-// could tell where an alias leads, so an alias matches any key.
-func sameKey(want, have string) bool {
-	return strings.HasPrefix(want, "alias/") || strings.Contains(want, ":alias/") ||
-		strings.HasSuffix(have, ":key/"+want) || strings.HasSuffix(want, ":key/"+have)
-}
+// can tell where an alias leads, so here it matches any key, and Verify asks.
+func sameKey(want, have string) bool { return aws.IsKeyAlias(want) || aws.SameKey(want, have) }
 
 func sameVersion(engine string) func(want, have string) bool {
 	return func(want, have string) bool { return parseVersion(engine, have).meets(parseVersion(engine, want)) }
