@@ -147,7 +147,7 @@ func implyAlonePassword(want instanceSpec) instanceSpec {
 func respellAlone(want, have instanceSpec) instanceSpec {
 	have = respellInstance(want, have)
 	agree(&have.MasterUserSecretKMSKeyID, want.MasterUserSecretKMSKeyID, sameKey)
-	// RDS gives the name of a source in the same region, also if it was given the ARN.
+	// The spec may give the ARN of a source in the same region.
 	agree(&have.SourceDBInstanceID, want.SourceDBInstanceID, func(want, have string) bool { return strings.EqualFold(instanceName(want), have) })
 	if have.Domain == nil && value(want.Domain) == noDomain {
 		have.Domain, have.DomainIAMRoleName = want.Domain, want.DomainIAMRoleName

@@ -2,6 +2,7 @@ package rds
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/rds/types"
 
@@ -12,7 +13,9 @@ import (
 // readAlone completes the reading of a stand-alone instance.
 func readAlone(i *instance, row types.DBInstance) {
 	have, pending := &i.Have, value(i.Status.PendingModifiedValues)
-	have.SourceDBInstanceID = row.ReadReplicaSourceDBInstanceIdentifier
+	// A source of the same region reads as its name, also where the ARN that was sent comes back.
+	ownRegion := strings.TrimSuffix(i.Status.DBInstanceARN, i.ID)
+	have.SourceDBInstanceID = nonEmpty(new(strings.TrimPrefix(i.Status.ReadReplicaSourceDBInstanceIdentifier, ownRegion)))
 	have.ManageMasterUserPassword, have.MasterUserSecretKMSKeyID = new(row.MasterUserSecret != nil), value(row.MasterUserSecret).KmsKeyId
 	have.MaxAllocatedStorage = orZero(have.MaxAllocatedStorage)
 	if have.StorageType != nil {

@@ -184,6 +184,14 @@ func TestOutagesOfAStandAloneInstance(t *testing.T) {
 	}
 }
 
+func TestSourceReadsAsItsNameOnlyInTheReplicasOwnRegion(t *testing.T) {
+	const near, far = "arn:aws:rds:us-east-1:111111111111:db:", "arn:aws:rds:eu-west-1:111111111111:db:"
+	for reported, want := range map[string]string{"db": "db", near + "db": "db", far + "db": far + "db"} {
+		i := must(readInstance(types.DBInstance{DBInstanceIdentifier: new("reader"), DBInstanceArn: new(near + "reader"), ReadReplicaSourceDBInstanceIdentifier: &reported}))
+		equal(t, reported, *i.Have.SourceDBInstanceID, want)
+	}
+}
+
 func TestReplicaInAnotherRegionIsMadeFromItsSourcesARN(t *testing.T) {
 	s, cloud := newSession(t)
 	near := newInstanceClient(s)
