@@ -128,7 +128,8 @@ func (tr *trial) inventory() ([]string, error) {
 	for range google.Connections {
 		names = append(names, tr.name+"-connection")
 	}
-	return names, errors.Join(ramErr, iamErr, googleErr)
+	_, network, ec2Err := tr.network()
+	return append(names, network...), errors.Join(ec2Err, ramErr, iamErr, googleErr)
 }
 
 // cloudAgrees holds when every edit has reached the cloud and every published secret is the real one.

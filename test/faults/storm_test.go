@@ -117,8 +117,8 @@ func (tr *trial) rise(kills, span int) {
 		{Failure: sim.LoseResponse, Rate: 0.4, Match: func(c sim.Call) bool { return c.Write }},
 		{Failure: sim.ServerError, Rate: 0.1},
 		{Failure: sim.HTML, Rate: 0.1},
-		{Failure: sim.StaleList, Rate: 0.5},
-		{Failure: sim.TruncateList, Rate: 0.3},
+		{Failure: sim.StaleList, Rate: 0.5, Match: mayMislead},
+		{Failure: sim.TruncateList, Rate: 0.3, Match: mayMislead},
 		{Failure: sim.EmptyFirstPage, Rate: 0.3},
 	} {
 		if f.Seed = tr.dice.Uint64(); f.Seed%2 == 0 {
