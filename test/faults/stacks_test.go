@@ -180,9 +180,16 @@ func (tr *trial) addCloudSQL() {
 	rotate := func() {
 		tr.patch(o.Unstructured, `{"metadata": {"annotations": {"trimtab.io/password-revision": "%d"}}}`, tr.dice.Uint32())
 	}
-	// Most of the meddling is to be with this password, whose change takes several passes.
-	tr.meddlings = append(slices.Repeat([]func(){rotate}, len(tr.meddlings)), tr.meddlings...)
-	tr.may(func() { tr.delete(tr.secret(o.GetName())) }, func() { tr.remove(o) }, func() {
+	// The instance comes last of its stack, after most meddling. A change of its password takes several passes, and is what to strike.
+	tr.finale = func() {
+		_ = rig.Eventually(tr.Context(), patience/4, pause, o.agrees) // While the faults last, nothing is promised.
+		const span = 30
+		tr.rise(2, span)
+		rotate()
+		tr.awaitSteps(1+tr.dice.IntN(span), lull)
+		pick(tr.dice, rotate, func() { tr.delete(tr.secret(o.GetName())) }, func() { tr.remove(o) })()
+	}
+	tr.may(rotate, func() {
 		team = fmt.Sprint(tr.dice.Uint32())
 		tr.patch(o.Unstructured, `{"spec": {"forProvider": {"settings": {"userLabels": {"team": %q}}}}}`, team)
 	})

@@ -46,6 +46,8 @@ type trial struct {
 	objects []*object
 	// meddlings are the edits and deletes that suit the objects.
 	meddlings []func()
+	// finale, if set, follows them while the faults last.
+	finale func()
 }
 
 func newTrial(t *testing.T, p *plane, seed int) *trial {
@@ -76,6 +78,9 @@ func (tr *trial) run() {
 		if i == 0 {
 			tr.outage()
 		}
+	}
+	if tr.finale != nil {
+		tr.finale()
 	}
 	tr.awaitSteps(span/2, lull)
 	tr.calm()
