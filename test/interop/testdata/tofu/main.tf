@@ -19,6 +19,7 @@ provider "aws" {
   endpoints {
     ec2            = var.endpoint
     iam            = var.endpoint
+    kms            = var.endpoint
     ram            = var.endpoint
     rds            = var.endpoint
     secretsmanager = var.endpoint
@@ -61,6 +62,15 @@ resource "aws_iam_role_policy_attachment" "export" {
   policy_arn = aws_iam_policy.export.arn
 }
 
+resource "aws_iam_role_policy" "export" {
+  name = "use-key"
+  role = aws_iam_role.export.name
+  policy = jsonencode({
+    Version   = "2012-10-17"
+    Statement = [{ Effect = "Allow", Action = ["kms:Decrypt", "kms:GenerateDataKey*"], Resource = "*" }]
+  })
+}
+
 resource "aws_iam_user" "reports" {
   name = "reports"
   tags = local.tags
@@ -74,6 +84,24 @@ resource "aws_iam_user_policy_attachment" "reports" {
 resource "aws_iam_access_key" "reports" {
   user   = aws_iam_user.reports.name
   status = "Inactive"
+}
+
+# KMS
+
+resource "aws_kms_key" "orders" {
+  description             = "Encrypts orders"
+  enable_key_rotation     = true
+  deletion_window_in_days = 7
+  policy = jsonencode({
+    Version   = "2012-10-17"
+    Statement = [{ Effect = "Allow", Principal = { AWS = "arn:aws:iam::123456789012:root" }, Action = "kms:*", Resource = "*" }]
+  })
+  tags = local.tags
+}
+
+resource "aws_kms_alias" "orders" {
+  name          = "alias/shop/orders"
+  target_key_id = aws_kms_key.orders.key_id
 }
 
 # RDS
