@@ -469,3 +469,27 @@ func TestDeletionTakesATwinAlong(t *testing.T) {
 	vpc.goes()
 	n.holds("vpc", 0)
 }
+
+func TestDroppedVPCAttributeIsShownWithTheValueThatStays(t *testing.T) {
+	n := newNetwork(t)
+	vpc := n.vpc.set("enableDnsHostNames: true").settles().set("enableDnsHostNames: null")
+	if found := vpc.of.Examine(t.Context(), n.env, vpc.Managed); len(found.Dropped) != 1 || found.Dropped[0].Have != "true" {
+		t.Errorf("got %v", found.Dropped)
+	}
+}
+
+func TestPlainSandboxTakesMadeUpIDsButNotThoseOfWhatHasGone(t *testing.T) {
+	c := awkwardCloud{newBench(t)}
+	const group = "region: us-east-1, groupName: db, description: x, vpcId: "
+	c.declare("SecurityGroup", "db", group+"vpc-0123, ingress: [{ipProtocol: '-1', userIdGroupPairs: [{groupId: sg-0123}]}]").settles()
+	c.declare("SecurityGroupRule", "all", "region: us-east-1, securityGroupId: sg-0123, type: egress, protocol: '-1', cidrBlock: 10.0.0.0/8").settles()
+	c.declare("RouteTable", "main", "region: us-east-1, vpcId: vpc-0123, associations: [{subnetId: subnet-0123}], routes: [{destinationCidrBlock: 0.0.0.0/0, gatewayId: igw-0123}]").settles()
+	gone := c.declare("Subnet", "a", "region: us-east-1, vpcId: vpc-0123, cidrBlock: 10.0.1.0/24").settles()
+	subnets := "region: us-east-1, description: x, subnetIds: [subnet-0123, " + idOf(gone) + "]"
+	c.declare("DBSubnetGroup", "mixed", subnets).settles()
+	gone.goes()
+	c.declare("DBSubnetGroup", "late", subnets).step()
+	if got := c.cloud.RDS.SubnetGroups(); got != 1 || c.cloud.Calls("CreateDBSubnetGroup") != 2 {
+		t.Errorf("got %d subnet groups after the calls %v", got, c.cloud.Stats().Operations)
+	}
+}

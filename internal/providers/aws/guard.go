@@ -102,7 +102,7 @@ func (g *guard) attempt(ctx context.Context, in middleware.FinalizeInput, next m
 	if log := logr.FromContextOrDiscard(ctx).V(1); log.Enabled() {
 		log.Info("called AWS", "service", service, "operation", operation, "outcome", outcome, "code", code(err))
 	}
-	if HasCode(err, "InvalidClientTokenId", "UnrecognizedClientException", "ExpiredToken", "ExpiredTokenException") {
+	if HasCode(err, "InvalidClientTokenId", "UnrecognizedClientException", "AuthFailure", "ExpiredToken", "ExpiredTokenException") {
 		g.rejected()
 	}
 	if g.published && code(err) != "" {

@@ -53,7 +53,7 @@ type SecurityGroupParameters struct {
 	// a new group keeps EC2's rule that allows all outbound traffic.
 	// +optional
 	// +kubebuilder:validation:MaxItems=1000
-	Egress []IPPermission `json:"egress,omitzero" field:"mutable,exact"`
+	Egress []IPPermission `json:"egress,omitzero" field:"mutable,exact" import:"always"`
 
 	// IgnoreIngress leaves the inbound rules as they are, whatever ingress says.
 	// +optional

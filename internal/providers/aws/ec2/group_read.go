@@ -9,6 +9,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"github.com/trimtab-cloud/trimtab/apis/aws/ec2/v1beta1"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
@@ -47,6 +48,8 @@ func withRules(g group, rows []types.SecurityGroupRule, want groupSpec) group {
 			g.Status.IngressRules = append(g.Status.IngressRules, state)
 		}
 	}
+	// An import has to say that no outbound rule is left, since a new group would have one.
+	g.Have.Egress = []v1beta1.IPPermission{}
 	for _, d := range directions {
 		list := permissionsOf(&g.Have, d)
 		for _, e := range sortedBy(existing(g.Status, d), func(e entry) string { return e.String() }) {

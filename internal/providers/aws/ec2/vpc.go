@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	sdk "github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -14,6 +15,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
+	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
 type (
@@ -89,10 +91,17 @@ var vpcAttributes = []vpcAttribute{
 	},
 }
 
-// attributesFor returns those that a spec gives, or all for an import, whose spec holds only the region.
-func attributesFor(want vpcSpec) []vpcAttribute {
+var vpcSchema = sync.OnceValue(schema.For[vpcSpec])
+
+// attributesFor returns those that a spec gives, or gave before, so that a plan can say what stays.
+// An import, whose spec holds only the region, gets all.
+func attributesFor(want vpcSpec, mark kind.Mark) []vpcAttribute {
 	importing := want.Region != nil && want.CIDRBlock == "" && want.Lookup == nil
-	return slices.DeleteFunc(slices.Clone(vpcAttributes), func(a vpcAttribute) bool { return !importing && *a.spec(&want) == nil })
+	return slices.DeleteFunc(slices.Clone(vpcAttributes), func(a vpcAttribute) bool {
+		var alone vpcSpec
+		*a.spec(&alone) = new(true)
+		return !importing && *a.spec(&want) == nil && !slices.Contains(mark.Declared, vpcSchema().Declared(alone)[0])
+	})
 }
 
 type vpcClient struct {
@@ -111,10 +120,10 @@ func NewVPCClient(s *aws.Session) kind.Client[vpcSpec, vpcStatus] {
 func translateVPC(row types.Vpc) vpc {
 	v := vpc{
 		ID: value(row.VpcId), Phase: kind.Available,
-		Have:   vpcSpec{CIDRBlock: value(row.CidrBlock), InstanceTenancy: nonEmpty(string(row.InstanceTenancy)), AmazonProvidedIPv6CIDRBlock: new(false)},
-		Covers: func(want vpcSpec) bool { return len(attributesFor(want)) == 0 },
+		Have: vpcSpec{CIDRBlock: value(row.CidrBlock), InstanceTenancy: nonEmpty(string(row.InstanceTenancy)), AmazonProvidedIPv6CIDRBlock: new(false)},
 	}
 	v.Have.Tags, v.Mark = tagType.Split(row.Tags)
+	v.Covers = func(want vpcSpec) bool { return len(attributesFor(want, v.Mark)) == 0 }
 	v.Status = vpcStatus{
 		VPCID: v.ID, VPCState: string(row.State), OwnerID: value(row.OwnerId), IsDefault: value(row.IsDefault),
 		DHCPOptionsID: value(row.DhcpOptionsId), CIDRBlock: v.Have.CIDRBlock,
@@ -161,7 +170,7 @@ func sortedBy[T any](list []T, key func(T) string) []T {
 }
 
 func (a *api) readAttributes(ctx context.Context, _ types.Vpc, have *vpc, want vpcSpec) error {
-	for _, attribute := range attributesFor(want) {
+	for _, attribute := range attributesFor(want, have.Mark) {
 		out, err := a.vpcAttribute(ctx, &sdk.DescribeVpcAttributeInput{VpcId: &have.ID, Attribute: attribute.name})
 		if err != nil {
 			return err
