@@ -112,6 +112,13 @@ func (tr *trial) inventory() ([]string, error) {
 	for range iam.Keys {
 		names = append(names, tr.name+"-key")
 	}
+	kms, kmsErr := tr.cloud.KMS.Inventory()
+	for range kms.Keys {
+		names = append(names, tr.name+"-kms-key")
+	}
+	for _, arn := range kms.Aliases {
+		names = append(names, path.Base(arn))
+	}
 	google, googleErr := tr.cloud.Google.Inventory(project)
 	for name := range google.Addresses {
 		names = append(names, name)
@@ -129,7 +136,7 @@ func (tr *trial) inventory() ([]string, error) {
 		names = append(names, tr.name+"-connection")
 	}
 	_, network, ec2Err := tr.network()
-	return append(names, network...), errors.Join(ec2Err, ramErr, iamErr, googleErr)
+	return append(names, network...), errors.Join(ec2Err, ramErr, iamErr, kmsErr, googleErr)
 }
 
 // cloudAgrees holds when every edit has reached the cloud and every published secret is the real one.

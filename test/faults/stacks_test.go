@@ -135,6 +135,21 @@ func (tr *trial) addAccessKey() {
 	tr.may(func() { tr.delete(tr.secret(o.GetName())) }, func() { tr.remove(o) })
 }
 
+// addKey adds a resource that the cloud names, and whose create has no token.
+func (tr *trial) addKey() {
+	description := "first"
+	key := tr.add("kms.aws", "v1alpha1", "Key", "kms-key", "region: us-east-1, description: first, enableKeyRotation: true")
+	alias := tr.add("kms.aws", "v1alpha1", "Alias", "alias", "region: us-east-1, targetKeyIdRef: {name: @-kms-key}")
+	key.agrees = func() error {
+		held, err := tr.cloud.KMS.Inventory()
+		return errors.Join(err, differs("the descriptions", fmt.Sprint(held.Descriptions), fmt.Sprint([]string{description})), differs("the keys to be deleted", len(held.Scheduled), 0))
+	}
+	tr.may(func() { tr.remove(alias) }, func() {
+		description = fmt.Sprint(tr.dice.Uint32())
+		tr.patch(key.Unstructured, `{"spec": {"forProvider": {"description": %q}}}`, description)
+	})
+}
+
 func (tr *trial) addPrivateAccess() {
 	connection := tr.addConnection()
 	tr.may(func() { tr.remove(connection) })

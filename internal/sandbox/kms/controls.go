@@ -4,6 +4,8 @@ package kms
 type Inventory struct {
 	// Keys leaves out those that are Scheduled for deletion.
 	Keys, Scheduled, Aliases []string
+	// Descriptions are those of Keys.
+	Descriptions []string
 }
 
 // Inventory returns what exists now.
@@ -13,7 +15,7 @@ func (s *Service) Inventory() (inv Inventory, err error) {
 			if k.State == pendingDeletion {
 				inv.Scheduled = append(inv.Scheduled, k.arn())
 			} else {
-				inv.Keys = append(inv.Keys, k.arn())
+				inv.Keys, inv.Descriptions = append(inv.Keys, k.arn()), append(inv.Descriptions, k.Description)
 			}
 		})
 		for _, scope := range s.aliases.Scopes() {
