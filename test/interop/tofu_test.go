@@ -44,9 +44,13 @@ func TestOpenTofuCreatesAndDestroysEachAWSType(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	config, err := os.ReadFile(binary.Root("test/interop/testdata/tofu/main.tf"))
-	if err != nil {
-		t.Fatal(err)
+	var config []byte
+	for _, name := range []string{"main.tf", "instances.tf"} {
+		part, err := os.ReadFile(binary.Root("test/interop/testdata/tofu/" + name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		config = append(config, part...)
 	}
 	resources := strings.Count(string(config), "\nresource ")
 
@@ -60,8 +64,8 @@ func TestOpenTofuCreatesAndDestroysEachAWSType(t *testing.T) {
 		t.Errorf("the state held %d resources, want %d:\n%s", made, resources, ran.Stdout)
 	}
 	ran.Omits("Error")
-	if left := u.OK("import", "aws", "--all").Stdout; !slices.Equal(kindsIn(left), []string{"DBCluster"}) {
-		t.Errorf("want only the cluster that the test made, got:\n%s", left)
+	if left := u.OK("import", "aws", "--all").Stdout; !slices.Equal(kindsIn(left), []string{"DBCluster", "DBInstance"}) {
+		t.Errorf("want only the cluster and the instance that the test made, got:\n%s", left)
 	}
 	if left, err := cloud.EC2.Inventory(); err != nil || len(left) > 0 {
 		t.Errorf("EC2 still holds %v: %v", left, err)
@@ -93,7 +97,7 @@ func loopbackOnly(t *testing.T) []string {
 	return []string{"HTTP_PROXY=" + proxy.URL, "HTTPS_PROXY=" + proxy.URL}
 }
 
-// prepareForTofu makes a cluster, and another account's share with an open
+// prepareForTofu makes a cluster, an instance, and another account's share with an open
 // invitation. It returns the values of the configuration's variables.
 func prepareForTofu(t *testing.T, cloud *sandbox.Cloud, endpoint string) string {
 	t.Helper()
@@ -111,13 +115,20 @@ func prepareForTofu(t *testing.T, cloud *sandbox.Cloud, endpoint string) string 
 	if err != nil {
 		t.Fatal(err)
 	}
+	_, err = rds.NewFromConfig(as(sandbox.DefaultAccount)).CreateDBInstance(t.Context(), &rds.CreateDBInstanceInput{
+		DBInstanceIdentifier: new("source"), Engine: new("mysql"), DBInstanceClass: new("db.m6g.large"), AllocatedStorage: new(int32(20)),
+		MasterUsername: new("app"), MasterUserPassword: new("made-elsewhere"),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
 	offered, err := ram.NewFromConfig(as("210987654321")).CreateResourceShare(t.Context(), &ram.CreateResourceShareInput{
 		Name: new("offered"), Principals: []string{sandbox.DefaultAccount},
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return fmt.Sprintf("endpoint = %q\ncluster = { id = %q, arn = %q }\noffered_share = %q\n",
+	return fmt.Sprintf("endpoint = %q\ncluster = { id = %q, arn = %q }\ninstance = \"source\"\noffered_share = %q\n",
 		endpoint, *made.DBCluster.DBClusterIdentifier, *made.DBCluster.DBClusterArn, *offered.ResourceShare.ResourceShareArn)
 }
 

@@ -25,6 +25,7 @@ func (s *Service) handleInstanceSnapshots() {
 	query.Handle(&s.API, s.createInstanceSnapshot)
 	query.Handle(&s.API, s.describeInstanceSnapshots)
 	query.Handle(&s.API, s.deleteInstanceSnapshot)
+	query.Handle(&s.API, s.describeInstanceSnapshotAttributes)
 }
 
 func snapshotOfInstance(m *instance) *instanceSnapshot {

@@ -19,3 +19,15 @@ func (s *Service) describeSnapshotAttributes(r *sim.Request, in *sdk.DescribeDBC
 		DBClusterSnapshotAttributes: []types.DBClusterSnapshotAttribute{{AttributeName: new("restore"), AttributeValues: []string{}}},
 	}}, nil
 }
+
+// describeInstanceSnapshotAttributes is describeSnapshotAttributes for a stand-alone instance's snapshot.
+func (s *Service) describeInstanceSnapshotAttributes(r *sim.Request, in *sdk.DescribeDBSnapshotAttributesInput) (*sdk.DescribeDBSnapshotAttributesOutput, error) {
+	snap, err := s.instanceSnapshots.find(r.Caller, in.DBSnapshotIdentifier)
+	if err != nil {
+		return nil, err
+	}
+	return &sdk.DescribeDBSnapshotAttributesOutput{DBSnapshotAttributesResult: &types.DBSnapshotAttributesResult{
+		DBSnapshotIdentifier: snap.DB.DBSnapshotIdentifier,
+		DBSnapshotAttributes: []types.DBSnapshotAttribute{{AttributeName: new("restore"), AttributeValues: []string{}}},
+	}}, nil
+}
