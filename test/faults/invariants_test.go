@@ -112,6 +112,13 @@ func (tr *trial) inventory() ([]string, error) {
 	for range iam.Keys {
 		names = append(names, tr.name+"-key")
 	}
+	kms, kmsErr := tr.cloud.KMS.Inventory()
+	for range kms.Keys {
+		names = append(names, tr.name+"-kms-key")
+	}
+	for _, arn := range kms.Aliases {
+		names = append(names, path.Base(arn))
+	}
 	google, googleErr := tr.cloud.Google.Inventory(project)
 	for name := range google.Addresses {
 		names = append(names, name)
@@ -119,10 +126,17 @@ func (tr *trial) inventory() ([]string, error) {
 	for name := range google.Networks {
 		names = append(names, name)
 	}
+	for _, subnetwork := range google.Subnetworks {
+		names = append(names, subnetwork.Name)
+	}
+	for name := range google.Instances {
+		names = append(names, name)
+	}
 	for range google.Connections {
 		names = append(names, tr.name+"-connection")
 	}
-	return names, errors.Join(ramErr, iamErr, googleErr)
+	_, network, ec2Err := tr.network()
+	return append(names, network...), errors.Join(ec2Err, ramErr, iamErr, kmsErr, googleErr)
 }
 
 // cloudAgrees holds when every edit has reached the cloud and every published secret is the real one.
