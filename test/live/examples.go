@@ -167,7 +167,7 @@ func rename(value any, prefix string) {
 		}
 	case object:
 		for key, member := range value {
-			if name, isText := member.(string); isText && key == "name" {
+			if name, isText := member.(string); isText && (key == "name" || key == "groupName") {
 				value[key] = prefix + name
 			}
 			rename(member, prefix)

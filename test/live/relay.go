@@ -136,7 +136,7 @@ func hostOf(service, region string) (host, signingRegion string, err error) {
 		return service + ".googleapis.com", "", nil
 	case "iam":
 		return "iam.amazonaws.com", "us-east-1", nil
-	case "sts", "rds", "ram", "secretsmanager", "kms":
+	case "sts", "rds", "ram", "secretsmanager", "kms", "ec2":
 		if region != "" && strings.Trim(region, "abcdefghijklmnopqrstuvwxyz0123456789-") == "" {
 			return service + "." + region + ".amazonaws.com", region, nil
 		}
