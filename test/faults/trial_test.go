@@ -65,7 +65,7 @@ func newTrial(t *testing.T, p *plane, seed int) *trial {
 func (tr *trial) run() {
 	tr.create(rig.Object(`{apiVersion: v1, kind: Namespace, metadata: {name: %s}}`, tr.name))
 	tr.addDatabases()
-	variants := []func(){tr.addPrivateAccess, tr.addShare, tr.addAccessKey, tr.addCloudSQL, tr.addMember, tr.addNetwork, tr.addKey}
+	variants := []func(){tr.addPrivateAccess, tr.addShare, tr.addAccessKey, tr.addCloudSQL, tr.addMember, tr.addNetwork, tr.addKey, tr.addStandAlone}
 	variants[tr.seed%len(variants)]()
 
 	span := 12 * len(tr.objects)
