@@ -166,3 +166,33 @@ func TestPlanOfAStandAloneInstanceShowsOutagesAndBlocksWhatRDSWouldRefuse(t *tes
 		says(t, a.plan(t, instanceOf("DBInstance", c[0], c[0], c[1])).Text(false), c[2:]...)
 	}
 }
+
+func TestOnlyAStandAloneInstancePublishesAConfigForSQL(t *testing.T) {
+	t.Parallel()
+	const publishes = "}, writeConnectionSecretToRef: {namespace: default, name: db}, publishProviderConfigTo: {name: db, sslMode: require}}\n"
+	publishing := func(fields string) string {
+		return strings.TrimSuffix(instanceOf("DBInstance", "db", "db", fields), "}}\n") + publishes
+	}
+	says(t, newAccount(t).plan(t, publishing(newInstance)).Text(false), "writes ProviderConfig/db", "1 to create")
+	member := publishing("engine: aurora-mysql, dbInstanceClass: db.r6g.large, dbClusterIdentifier: orders")
+	_, _, err := manifest.Input{Stdin: strings.NewReader(member)}.Validate([]string{"-"})
+	says(t, fmt.Sprint(err), "publishProviderConfigTo does not apply to a member")
+}
+
+func TestNamespaceCannotCopyOrReplicateAnothersInstanceOfEitherKind(t *testing.T) {
+	t.Parallel()
+	a := newAccount(t)
+	a.standAlone(t, "db", "RDSInstance.database.aws.crossplane.io")
+	made, _ := a.RDS.Instance("db")
+	_, err := a.rdsAPI().CreateDBSnapshot(t.Context(), &rds.CreateDBSnapshotInput{DBInstanceIdentifier: new("db"), DBSnapshotIdentifier: new("nightly")})
+	must(t, err)
+	const latest = "restoreFrom: {source: PointInTime, pointInTime: {useLatestRestorableTime: true, "
+	for _, source := range []string{
+		"sourceDBInstanceID: db", "restoreFrom: {source: Snapshot, snapshot: {snapshotIdentifier: nightly}}",
+		latest + "sourceDBInstanceIdentifier: db}}", latest + "sourceDbiResourceId: " + *made.DbiResourceId + "}}",
+	} {
+		text := strings.NewReplacer("aws.crossplane.io", "aws.m.crossplane.io", "name: copy,", "name: copy, namespace: default,").
+			Replace(instanceOf("DBInstance", "copy", "copy", plainInstance+", "+source))
+		says(t, a.plan(t, text).Text(false), "1 blocked", "trimtab.io/allow-namespaces")
+	}
+}
