@@ -105,8 +105,8 @@ func (k *Keys) Unwrap(ctx context.Context, wrapped []byte) (*Key, error) {
 			return k.opened, nil
 		}
 	}
-	var seen kmsWitness
-	plain, err := age.Decrypt(bytes.NewReader(wrapped), append([]age.Identity{&seen}, k.openers(ctx)...)...)
+	seen := kmsWitness{openers: k.openers(ctx)}
+	plain, err := age.Decrypt(bytes.NewReader(wrapped), &seen)
 	if err != nil {
 		return nil, explain(err)
 	}

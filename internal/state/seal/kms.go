@@ -87,14 +87,23 @@ func (k kmsKey) Unwrap(stanzas []*age.Stanza) ([]byte, error) {
 	return nil, age.ErrIncorrectIdentity
 }
 
-// kmsWitness is an age.Identity that opens nothing, and notes the KMS key that would. age authenticates the stanzas of a file that it opens.
-type kmsWitness struct{ arn string }
+// kmsWitness is an age.Identity that tries others, and notes the KMS key that would open the file too.
+// age authenticates the stanzas of a file that it opens.
+type kmsWitness struct {
+	openers []age.Identity
+	arn     string
+}
 
-func (w *kmsWitness) Unwrap(stanzas []*age.Stanza) ([]byte, error) {
+func (w *kmsWitness) Unwrap(stanzas []*age.Stanza) (fileKey []byte, err error) {
 	for _, s := range stanzas {
 		if s.Type == kmsStanza && len(s.Args) == 1 {
 			w.arn = s.Args[0]
 		}
 	}
-	return nil, age.ErrIncorrectIdentity
+	for _, opener := range w.openers {
+		if fileKey, err = opener.Unwrap(stanzas); !errors.Is(err, age.ErrIncorrectIdentity) {
+			break
+		}
+	}
+	return fileKey, err
 }
