@@ -50,7 +50,7 @@ func playSeeds(t *testing.T, usual int, setups []setup) {
 		vault = startVault(t)
 	}
 	// Most of a seed's time goes in waiting, for a killed run's lease or between retries.
-	eachSeed(t, usual, func(t *testing.T, seed int) {
+	eachSeed(t, 4, usual, func(t *testing.T, seed int) {
 		s := setups[(seed+len(setups)-1)%len(setups)]
 		if s.store.isVault() && vault == nil {
 			t.Skip("needs -vault")

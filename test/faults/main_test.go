@@ -46,7 +46,7 @@ import (
 )
 
 var (
-	seeds    = flag.Int("seeds", 4, "how many seeds to run")
+	seeds    = flag.Int("seeds", 0, "how many seeds to run, if not the few that reach each of the suite's variants")
 	first    = flag.Int("first", 1, "the first seed")
 	together = flag.Int("together", 0, "how many seeds run at once, if not the suite's own number")
 )
@@ -60,15 +60,15 @@ func TestControllerLosesNothingUnderFaults(t *testing.T) {
 	}
 	t.Parallel()
 	plane := startPlane(t)
-	eachSeed(t, 6, func(t *testing.T, seed int) { newTrial(t, plane, seed).run() })
+	eachSeed(t, 8, 8, func(t *testing.T, seed int) { newTrial(t, plane, seed).run() })
 }
 
 // eachSeed runs a subtest for each seed that the flags ask for, atOnce at a time.
-func eachSeed(t *testing.T, atOnce int, run func(t *testing.T, seed int)) {
+func eachSeed(t *testing.T, few, atOnce int, run func(t *testing.T, seed int)) {
 	var running errgroup.Group
 	var failures atomic.Int32
 	running.SetLimit(cmp.Or(*together, atOnce))
-	for seed := *first; seed < *first+*seeds; seed++ {
+	for seed := *first; seed < *first+cmp.Or(*seeds, few); seed++ {
 		running.Go(func() error {
 			// Each failure waits out its patience, and one fault may fail them all.
 			if failures.Load() >= mostFailures {
