@@ -140,6 +140,11 @@ type Memory struct {
 	watches int
 	// created is when the cloud accepted a create.
 	created time.Time
+	// unstored counts the issued secrets that a store has refused while their resources could not be discarded.
+	// refusal is the last of those errors, and refusedAt its time.
+	unstored  int
+	refusal   error
+	refusedAt time.Time
 }
 
 // turnTo starts the counts afresh if the user has asked for something new.

@@ -235,12 +235,25 @@ func (p *pass[P, O]) keepIssued(ctx context.Context, issued kind.Details) error 
 	if err != nil {
 		mayBeHalfStored := kept != nil
 		if kind.ClassOf(err) == kind.Passing || (mayBeHalfStored && p.eraseUnconfirmed(ctx) != nil) || !p.discardIssued(ctx) {
+			if m := p.memory; !kind.ClassOf(err).Transient() {
+				m.unstored, m.refusal, m.refusedAt = m.unstored+1, err, p.env.now()
+			}
 			err = kind.Passing.Errorf("%w", err)
 		}
 		return fmt.Errorf("store the new secret: %w", err)
 	}
+	p.memory.unstored = 0
 	if err := p.confirmIssued(ctx); err != nil {
 		return kind.Passing.Errorf("%w", p.classify(err))
+	}
+	return nil
+}
+
+// restAfterRefusals ends a round in which each secret is issued, refused by the store, and replaced as undelivered.
+// No two passes of that round fail in a row, so nothing else would.
+func (p *pass[P, O]) restAfterRefusals() error {
+	if m := p.memory; m.unstored > 1 && p.env.within(p.timing.backoff(kind.Invalid, 1), m.refusedAt) {
+		return kind.Invalid.Errorf("store the new secret: %w", m.refusal)
 	}
 	return nil
 }

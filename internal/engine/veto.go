@@ -30,7 +30,7 @@ func (p *pass[P, O]) veto(ctx context.Context) error {
 	case p.secrets.unread != nil && action == decide.None:
 		return p.secrets.unread
 	case action == decide.Create:
-		return p.vetoCreate(ctx)
+		return cmp.Or(p.restAfterRefusals(), p.vetoCreate(ctx))
 	case (action == decide.Update || later) && len(p.comparison.Changes) > 0:
 		return p.vetoUpdate()
 	default:

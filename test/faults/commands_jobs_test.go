@@ -18,7 +18,9 @@ type job struct {
 	name  string
 	args  []string
 	files files
-	state *stateDir
+	// unsure says that it restores a backup which may hold other files.
+	unsure bool
+	state  *stateDir
 	// credential is its access key and its Vault token, by which the front knows its calls.
 	credential string
 	ambush     ambush
@@ -81,21 +83,27 @@ func (tm *team) run(jobs ...*job) binary.Result {
 		return j.result
 	}
 
+	succeededAlone := len(jobs) == 1 && j.result.Code == 0
 	for _, j := range jobs {
 		j.state.secrets = nil
+		if j.verb() == "apply" {
+			j.state.unsure = !succeededAlone || j.unsure
+			j.state.mistaken = j.files.mistaken || (j.state.mistaken && !succeededAlone)
+		}
 		if !j.files.mistaken {
 			j.state.files = j.files
 		}
 		tm.ledger.recordsMayBeInStates = tm.ledger.recordsMayBeInStates || !j.files.entries
 	}
-	succeededAlone := len(jobs) == 1 && j.result.Code == 0
-	if succeededAlone && j.verb() != "delete" {
+	if succeededAlone && j.verb() != "delete" && !j.unsure {
 		tm.expectPublished(j)
 		tm.expectRotationOnlyIfAsked(j, before)
 	}
 	tm.settled = succeededAlone && j.verb() == "apply" && j.files == tm.files && !slices.Contains(j.args, backupFile)
+	tm.settledIn = j.state
 	// A password that was sent takes effect even if its sender has died.
 	time.Sleep(2 * tm.transition) // The awkward cloud takes one transition to begin.
+	tm.awaitPasswords()
 	tm.expectNothingLost()
 	return j.result
 }

@@ -10,7 +10,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/rds/types"
+
+	"github.com/trimtab-cloud/trimtab/internal/credential"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/test/internal/stores"
 )
 
@@ -18,8 +23,9 @@ import (
 type ledger struct {
 	// supplied are the passwords that the files have held, and so the team knows.
 	supplied map[string]bool
-	// held are the passwords that a database has had at the end of a command.
-	held map[string]bool
+	// first is each database's first password, and later has those that came after it, as seen at the end of a command.
+	first map[string]string
+	later map[string]bool
 	// retired is the password that orders had when the files got each revision.
 	retired map[int]string
 	// honoured are the revisions that the tags of orders have named. Any other is a new request, however old its files are.
@@ -35,7 +41,7 @@ type ledger struct {
 
 func newLedger() ledger {
 	return ledger{
-		supplied: map[string]bool{}, held: map[string]bool{}, retired: map[int]string{}, honoured: map[string]bool{}, clusters: map[string]string{},
+		supplied: map[string]bool{}, first: map[string]string{}, later: map[string]bool{}, retired: map[int]string{}, honoured: map[string]bool{}, clusters: map[string]string{},
 	}
 }
 
@@ -81,6 +87,16 @@ func (tm *team) keyIsPublished() bool {
 	})
 }
 
+// awaitPasswords gives RDS the time to replace a password that it has stopped managing.
+func (tm *team) awaitPasswords() {
+	for range 10 {
+		if db, exists := tm.cloud.RDS.Cluster(orders); !exists || db.MasterUserSecret != nil || tm.isKept(tm.cloud.RDS.Password(orders)) {
+			return
+		}
+		time.Sleep(tm.transition)
+	}
+}
+
 // expectNothingLost checks what must hold however a command has ended.
 func (tm *team) expectNothingLost() {
 	l, live := &tm.ledger, map[string]string{}
@@ -91,7 +107,11 @@ func (tm *team) expectNothingLost() {
 		}
 		live[name] = *db.DbClusterResourceId
 		if password := tm.cloud.RDS.Password(name); password != "" {
-			l.held[password] = true
+			if _, seen := l.clusters[name]; seen && password != l.first[name] {
+				l.later[password] = true
+			} else if !seen {
+				l.first[name] = password
+			}
 		}
 		for _, tag := range db.TagList {
 			if revision, _, _ := strings.Cut(*tag.Value, " "); name == orders && *tag.Key == "trimtab.io/password-revision" {
@@ -152,16 +172,32 @@ func (tm *team) expectPublished(j *job) {
 		}
 		// With no store, a state cannot publish a secret that Trimtab made and that it never held.
 		inState := tm.secretsOf(j.state)
-		known := inState
-		if name == orders && f.source != supplied && tm.ledger.supplied[secret] {
-			// After a mistake it has the other cluster's password, which every state holds for that one.
-			known = inState.Under("crossplane-system/trimtab.dbcluster." + orders + "-")
+		known := inState.Holds(secret)
+		if name == orders && f.source != supplied {
+			known = tm.recordsMarkedPassword(inState)
 		}
-		mustPublish := f.entries || known.Holds(secret) || j.verb() == "rotate"
+		mustPublish := f.entries || known || j.verb() == "rotate"
 		if got := inState["shop/"+name]["password"]; mustPublish && got != secret {
 			tm.Fatalf("%s exits with 0, and the Secret of %s has %q in place of %q", j.name, name, got, secret)
 		}
 	}
+}
+
+// recordsMarkedPassword goes by the id in the mark of orders. A state that holds the same value under another id cannot know that it works.
+func (tm *team) recordsMarkedPassword(inState stores.Contents) bool {
+	db, _ := tm.cloud.RDS.Cluster(orders)
+	i := slices.IndexFunc(db.TagList, func(tag types.Tag) bool { return *tag.Key == "trimtab.io/password-id" })
+	for _, entry := range inState.Under("crossplane-system/trimtab.dbcluster." + orders + "-") {
+		details := kind.Details{}
+		for key, value := range entry {
+			details[key] = kind.Secret(value)
+		}
+		if i >= 0 {
+			_, found := credential.Decode(details).Find(*db.TagList[i].Value)
+			return found
+		}
+	}
+	return false
 }
 
 // expectRotationOnlyIfAsked checks the generated password after a lone command that succeeded, given the one before it.
@@ -175,7 +211,7 @@ func (tm *team) expectRotationOnlyIfAsked(j *job, before string) {
 		}
 	case revision == tm.files.revision && now == l.retired[revision] && !l.supplied[now]:
 		tm.Fatalf("%s exits with 0, and the password is the one from before revision %d", j.name, revision)
-	case tm.settled && now != before && (revision == tm.files.revision || l.honoured[strconv.Itoa(revision)]):
+	case tm.settled && (tm.stateless || tm.settledIn == j.state) && now != before && (revision == tm.files.revision || l.honoured[strconv.Itoa(revision)]):
 		tm.Fatalf("%s has changed the password, though its revision had been acted on", j.name)
 	}
 }
@@ -198,7 +234,7 @@ func (tm *team) expectNothingLeft(in *stateDir) {
 	expected := func(name string) bool {
 		// A store with no conditional write keeps a password's own entry if a refusal or a race kept it out of the record.
 		spare := tm.store == vaultV1 && strings.HasPrefix(name, "trimtab.dbcluster.") && strings.Count(name, ".") == 3
-		return spare || tm.keepsOnlyUnusedPasswords(name, left) || strings.HasPrefix(name, record)
+		return spare || tm.keepsOnlyFirstPasswords(name, left) || strings.HasPrefix(name, record)
 	}
 	if strays := slices.DeleteFunc(left.Names(), expected); len(strays) > 0 {
 		tm.Errorf("the teardown has left %v", strays)
@@ -209,13 +245,13 @@ func (tm *team) expectNothingLeft(in *stateDir) {
 	}
 }
 
-// keepsOnlyUnusedPasswords tells the record that stays in a store for a first password that
-// a killed or overtaken create has stored: that create may yet arrive.
-func (tm *team) keepsOnlyUnusedPasswords(name string, left stores.Contents) bool {
+// keepsOnlyFirstPasswords tells the record that stays in a store for a first password: for all
+// that the record knows, a create that was killed or overtaken may yet arrive with it.
+func (tm *team) keepsOnlyFirstPasswords(name string, left stores.Contents) bool {
 	isPassword := func(key string) bool { return strings.HasPrefix(key, "password") }
 	return tm.store != noStore && strings.HasPrefix(name, "trimtab.dbcluster.") &&
 		slices.ContainsFunc(slices.Collect(maps.Keys(left[name])), isPassword) &&
-		!slices.ContainsFunc(slices.Collect(maps.Keys(tm.ledger.held)), left.Under(name).Holds)
+		!slices.ContainsFunc(slices.Collect(maps.Keys(tm.ledger.later)), left.Under(name).Holds)
 }
 
 // expectNoLeak looks for every password and key in all that was printed, logged, or sent as a name or a tag.

@@ -84,6 +84,8 @@ type stateDir struct {
 	name string
 	// files are the last good ones that were applied there.
 	files files
+	// unsure says that it may hold other files, since no lone command has succeeded with those. mistaken adds that they may be wrong.
+	unsure, mistaken bool
 	// secrets is nil until it is read, which takes a command.
 	secrets stores.Contents
 }

@@ -82,6 +82,8 @@ type team struct {
 	backup *backup
 	// settled says that the last command was a lone apply of the files that succeeded.
 	settled bool
+	// settledIn is that apply's state. Another may still hold the request of a rotate that failed.
+	settledIn *stateDir
 
 	ledger ledger
 	jobs   []*job
@@ -94,8 +96,9 @@ const backupFile = "backup.yaml"
 
 // backup is the output of export, and the files that its state had been given.
 type backup struct {
-	path  string
-	files files
+	path   string
+	files  files
+	unsure bool
 }
 
 func newTeam(t *testing.T, seed int, s setup, vault *vaultServer) *team {
@@ -198,9 +201,9 @@ func (tm *team) keepCopies() {
 	way := tm.dice.IntN(3)
 	switch {
 	case tm.stateless || !tm.here().exists(tm):
-	case way == 0 && tm.backup == nil:
+	case way == 0 && tm.backup == nil && !tm.here().mistaken:
 		export := tm.run(tm.newJob(tm.here(), tm.files, "export"))
-		tm.backup = &backup{tm.user.Write(backupFile, export.Exits(0).Stdout), tm.here().files}
+		tm.backup = &backup{tm.user.Write(backupFile, export.Exits(0).Stdout), tm.here().files, tm.here().unsure}
 	case len(tm.behind) == 0:
 		s := &stateDir{name: fmt.Sprint("copy", len(tm.jobs)), files: tm.here().files}
 		if tm.scheme != "" {
@@ -276,7 +279,8 @@ func (tm *team) fallBehind() {
 		if tm.dice.IntN(2) == 0 {
 			in = tm.addState("restored")
 		}
-		j, tm.backup = tm.newJob(in, tm.backup.files, "apply", "-f", tm.backup.path), nil
+		j = tm.newJob(in, tm.backup.files, "apply", "-f", tm.backup.path)
+		j.unsure, tm.backup = tm.backup.unsure, nil
 	case len(tm.behind) > 0:
 		in := tm.takeCopy()
 		j = tm.newJob(in, pick(tm.dice, in.files, tm.files), "apply")
