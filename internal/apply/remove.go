@@ -128,6 +128,14 @@ func (r *run) removeBatch(ctx context.Context, batch []*task, now Stage) error {
 	return nil
 }
 
+// without is the standing of an object that is gone.
+func (g goal) without(t *task) Standing {
+	if t.Action == plan.Release {
+		return Standing{g.absent.Outlook, "Released, with nothing deleted in the cloud"}
+	}
+	return g.absent
+}
+
 func gone(now Stage) goal {
 	g := goal{name: "deleted", patience: finalizerPatience, absent: Standing{common.OutlookSettled, "Deleted"}}
 	g.present = func(_ *task, live *unstructured.Unstructured) Standing { return heldBy(live) }

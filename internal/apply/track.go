@@ -132,7 +132,7 @@ func (f *feed) Replace(list []any, _ string) error {
 	defer f.mu.Unlock()
 	for _, item := range f.items {
 		if !listed[item] {
-			f.set(item, f.goal.absent)
+			f.set(item, f.goal.without(item.task))
 		}
 	}
 	return nil
@@ -145,7 +145,7 @@ func (f *feed) see(obj any, present bool) *tracked {
 	if item == nil || item.task.uid != u.GetUID() {
 		return nil
 	}
-	now, report := f.goal.absent, StatusOf(u).Trimtab
+	now, report := f.goal.without(item.task), StatusOf(u).Trimtab
 	if present {
 		now = f.goal.present(item.task, u)
 	}

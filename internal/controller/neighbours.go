@@ -90,11 +90,12 @@ func (n neighbours) Leaving(ctx context.Context, k engine.Info) ([]common.Manage
 func (neighbours) Joining(engine.Info, kind.Location, string) bool { return false }
 
 func (n neighbours) Dependants(ctx context.Context, mg common.Managed) (names []string, err error) {
-	users, err := graph.Users(graph.Of(mg), func(key graph.Key) ([]graph.Node, error) {
+	own := graph.Of(mg)
+	users, err := graph.Users(own, func(key graph.Key) ([]graph.Node, error) {
 		objects, err := find[client.Object](ctx, n.client, func(schema.GroupVersionKind) bool { return true }, usesKey(key))
 		var nodes []graph.Node
 		for _, o := range objects {
-			if node := graph.Of(o); !meta.WasDeleted(o) || !node.CanGoAfter(key) {
+			if node := graph.Of(o); !meta.WasDeleted(o) || !own.MayBeInCycle() || !node.CanGoAfter(key) {
 				nodes = append(nodes, node)
 			}
 		}

@@ -144,6 +144,11 @@ type Memory struct {
 	// attempt is a change of the password that takes several passes, and stage is where the present pass found it.
 	attempt staged
 	stage   credential.Step
+	// unstored counts the issued secrets that a store has refused while their resources could not be discarded.
+	// refusal is the last of those errors, and refusedAt its time.
+	unstored  int
+	refusal   error
+	refusedAt time.Time
 }
 
 // turnTo starts the counts afresh if the user has asked for something new.

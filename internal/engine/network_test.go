@@ -116,7 +116,7 @@ func (n network) staysQuiet(actors ...*actor) {
 }
 
 // plans checks the steps of the next update, and the reasons of its outages.
-func (a *actor) plans(steps []string, outages ...string) *actor {
+func (a *actor) plans(steps []string, outages ...string) {
 	a.Helper()
 	found := a.of.Examine(a.Context(), a.env, engine.Copy(a.Managed))
 	var why []string
@@ -126,7 +126,6 @@ func (a *actor) plans(steps []string, outages ...string) *actor {
 	if !slices.Equal(found.Steps, steps) || !slices.Equal(why, outages) {
 		a.Errorf("got the steps %q with the outages %q (%v), want %q with %q", found.Steps, why, found.Cause, steps, outages)
 	}
-	return a
 }
 
 func (a *actor) leaves() *actor {
@@ -136,12 +135,11 @@ func (a *actor) leaves() *actor {
 }
 
 // isHeld checks that a deletion comes to wait, and what it says.
-func (a *actor) isHeld(says ...string) *actor {
+func (a *actor) isHeld(says ...string) {
 	a.Helper()
 	if a.ends(common.OutlookWaiting, says...); a.letGone {
 		a.Fatalf("%s has gone", a.GetName())
 	}
-	return a
 }
 
 func (a *actor) thenGoes() {

@@ -192,6 +192,11 @@ func (n *Node) add(use Use) {
 	}
 }
 
+// MayBeInCycle reports whether the node has a use that can lead back to it.
+func (n Node) MayBeInCycle() bool {
+	return slices.ContainsFunc(n.Uses, func(u Use) bool { return u.Later })
+}
+
 // CanGoAfter reports whether the node uses a target only in ways that may form a cycle. Of two such objects
 // that are both being deleted, neither waits for the other.
 func (n Node) CanGoAfter(target Key) bool {

@@ -21,7 +21,7 @@ func TestDocumentWithNoSchemaIsKeptAsTyped(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 	for document, refusal := range map[string]string{
-		"&loop {Statement: [*loop]}": "contains itself", `'{"Statement": {}}'`: "expected a mapping", "{Statment: {}}": `unknown field "Statment"`,
+		"&loop {Statement: [*loop]}": "contains itself", `'{"Statement": {}}'`: "expected a mapping", "{Rules: {}}": `unknown field "Rules"`,
 	} {
 		inline.fields = "document: " + document
 		if _, err := validate(inline); err == nil || !strings.Contains(err.Error(), refusal) {

@@ -21,8 +21,7 @@ func (p *planner) identifyLaterTargets(ctx context.Context, nodes []graph.Node) 
 	}
 	candidates := slices.DeleteFunc(slices.Clone(p.declared), func(e *entry) bool {
 		selected := targets[graph.Key{GroupKind: e.key.GroupKind, Namespace: e.key.Namespace}]
-		refers := slices.ContainsFunc(p.graph.Node(e.key).Uses, func(u graph.Use) bool { return u.Later })
-		return e.managed == nil || e.step.Action == Blocked || !refers || !targets[e.key] && !selected
+		return e.managed == nil || e.step.Action == Blocked || !p.graph.Node(e.key).MayBeInCycle() || !targets[e.key] && !selected
 	})
 	return each(ctx, candidates, func(ctx context.Context, e *entry) error {
 		seen := engine.Copy(e.managed)

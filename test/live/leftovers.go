@@ -30,7 +30,7 @@ const (
 type leftovers struct {
 	prefix string
 
-	mu                 sync.Mutex
+	mu                       sync.Mutex
 	snapshots, keys, secrets []string
 }
 

@@ -24,7 +24,7 @@ var olderNames = strings.NewReplacer(
 )
 
 // RDSInstance defines the kind of that name.
-func RDSInstance() kind.Definition[olderSpec, olderStatus] {
+func RDSInstance() kind.Definition[olderSpec, olderStatus] { //nolint:revive // Instance is the other kind.
 	def := standAlone()
 	return kind.Definition[olderSpec, olderStatus]{
 		SameAs:       aws.ToDBInstance.Kind(),
