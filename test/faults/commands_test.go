@@ -329,7 +329,7 @@ func (tm *team) recover() *stateDir {
 	if !tm.keyIsPublished() {
 		tm.Fatal("no state publishes the one access key")
 	}
-	holds := func(in *stateDir) bool { return tm.secretsOf(in).Holds(tm.cloud.RDS.Password(orders)) }
+	holds := func(in *stateDir) bool { return tm.recordsMarkedPassword(tm.secretsOf(in)) }
 	in := tm.states[max(0, slices.IndexFunc(tm.states, holds))]
 	if last := tm.jobs[len(tm.jobs)-1]; !tm.settled || last.state != in {
 		tm.mustApply(in)
