@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
@@ -42,6 +43,8 @@ type Resolution struct {
 	// Unknown holds the paths of the fields that a preview could not fill, or not
 	// completely. The placeholder Unknown stands in for each missing value.
 	Unknown []string
+	// LookedUp fingerprints the values that came from look-ups, if any did.
+	LookedUp string
 	// Pending says why an entry with a later reference has been left out, if one has.
 	Pending error
 	// Notices name the references that a given value overrides.
@@ -53,6 +56,8 @@ type answer struct {
 	common.ResolvedReference
 	// unknown says that the value is a placeholder.
 	unknown bool
+	// lookedUp says that the target found it by a look-up.
+	lookedUp bool
 }
 
 // Resolve fills in want's linked fields. want may be a shallow copy of the spec,
@@ -94,6 +99,9 @@ func (r Resolver) resolveAt(ctx context.Context, at site, out *Resolution) error
 	for i, a := range found {
 		if !slices.Contains(out.References, a.ResolvedReference) {
 			out.References = append(out.References, a.ResolvedReference)
+		}
+		if a.lookedUp {
+			out.LookedUp = kind.Fingerprint(out.LookedUp, a.Field, a.Value)
 		}
 		if a.unknown {
 			found[i].Value = at.placeholder()

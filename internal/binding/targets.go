@@ -150,7 +150,7 @@ func (r Resolver) read(t target, obj client.Object) ([]answer, error) {
 		return nil, err
 	}
 	answerOf := func(value string, unknown bool) answer {
-		return answer{common.ResolvedReference{Field: t.link.Path, APIVersion: t.gvk.GroupVersion().String(), Kind: t.gvk.Kind, Name: t.name, Value: value}, unknown}
+		return answer{common.ResolvedReference{Field: t.link.Path, APIVersion: t.gvk.GroupVersion().String(), Kind: t.gvk.Kind, Name: t.name, Value: value}, unknown, matchesOf(obj) != nil}
 	}
 	var found []answer
 	for _, value := range values {
@@ -158,9 +158,9 @@ func (r Resolver) read(t target, obj client.Object) ([]answer, error) {
 	}
 	last := r.last(t)
 	switch same := slices.EqualFunc(found, last, func(a, b answer) bool { return a.Value == b.Value }); {
-	case len(last) > 0 && !pending && (len(found) == 0 || same):
+	case len(last) > 0 && !pending && len(found) == 0:
 		return last, nil
-	case len(found) > 0 && (r.Preview || ready(obj) || (t.link.Later && exists(obj))):
+	case len(found) > 0 && (r.Preview || same || (t.link.Later && matchesOf(obj) == nil && exists(obj)) || (ready(obj) && !looksAgain(obj))):
 		return found, nil
 	case r.Preview:
 		return []answer{answerOf(Unknown, true)}, nil
@@ -171,6 +171,18 @@ func (r Resolver) read(t target, obj client.Object) ([]answer, error) {
 	}
 }
 
+func matchesOf(obj client.Object) []string {
+	if mg, ours := obj.(common.Managed); ours {
+		return mg.GetStatus().Trimtab.Matches
+	}
+	return nil
+}
+
+// looksAgain reports whether an object's matches are those of an earlier spec.
+func looksAgain(obj client.Object) bool {
+	return matchesOf(obj) != nil && obj.(common.Managed).GetStatus().ObservedGeneration != obj.GetGeneration()
+}
+
 // exists reports whether an object of ours has made or seen its resource.
 func exists(obj client.Object) bool {
 	mg, ours := obj.(common.Managed)
@@ -178,8 +190,7 @@ func exists(obj client.Object) bool {
 }
 
 func (t target) values(obj client.Object, pending bool) ([]string, error) {
-	if mg, ours := obj.(common.Managed); ours && len(mg.GetStatus().Trimtab.Matches) > 1 {
-		matches := mg.GetStatus().Trimtab.Matches
+	if matches := matchesOf(obj); len(matches) > 1 {
 		if !t.link.many || t.link.From != "" || t.link.id != "" {
 			return nil, kind.Invalid.Errorf("%s finds %d resources, and one is needed: narrow its lookup", t, len(matches))
 		}

@@ -26,6 +26,8 @@ type Permit struct {
 	Deleting bool `json:"deleting,omitempty"`
 	// Location is where the plan looked.
 	Location string `json:"location,omitempty"`
+	// LookedUp fingerprints the values that the plan had from look-ups. Until their objects have looked again, they hold older ones.
+	LookedUp string `json:"lookedUp,omitempty"`
 	// Fields are the top-level fields that an update may change.
 	Fields []string `json:"fields,omitempty"`
 	// Outages holds the keys of the outages that were accepted.
@@ -44,6 +46,7 @@ type Permit struct {
 type Intent struct {
 	Action   Action
 	Location string
+	LookedUp string
 	Fields   []string
 	Outages  []kind.Outage
 	// Deleting says that the object is being deleted. Otherwise a Delete is the
@@ -67,6 +70,8 @@ func (p Permit) Check(w Intent, strict bool) error {
 	case p.Deleting:
 		// The permit comes a moment before the deletion. A repair in between could lift protection.
 		return unplanned("a command has begun to delete the object, which allows no other change")
+	case p.LookedUp != "" && p.LookedUp != w.LookedUp && !w.New:
+		return kind.Blocked.Errorf("waiting for its look-ups to find what the plan showed: if they no longer do, run the command again")
 	case w.New && w.Action == Update:
 		return nil
 	}

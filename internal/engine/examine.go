@@ -60,7 +60,7 @@ func (p *pass[P, O]) bind(ctx context.Context) error {
 		return err
 	}
 	p.report.References, p.notices, p.unknown = resolved.References, resolved.Notices, resolved.Unknown
-	p.report.Resolved, p.pending = resolved.Fields, resolved.Pending
+	p.report.Resolved, p.pending, p.lookedUp = resolved.Fields, resolved.Pending, resolved.LookedUp
 	if p.def.Warnings != nil {
 		p.notices = append(p.notices, p.def.Warnings(p.want)...)
 	}

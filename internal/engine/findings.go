@@ -41,6 +41,8 @@ type Findings struct {
 	Dropped []schema.Change
 	// Unknown holds the paths of the values that exist only after apply.
 	Unknown []string
+	// LookedUp fingerprints the values that look-ups have supplied.
+	LookedUp string
 	// Steps are the calls of an update, in order.
 	Steps []string
 	// Outages are the interruptions that the changes or the deletion cause.
@@ -87,7 +89,7 @@ func (p *pass[P, O]) findings() Findings {
 	f := Findings{
 		Decision: p.decision, Unread: !p.read, Unresolved: p.unresolved, ID: p.id, Location: p.cloud.location, Exists: p.remote != nil, NotOurs: p.notOurs, Adopts: p.adopts,
 		Changes: p.comparison.Changes, Dropped: p.comparison.Dropped, Unknown: p.unknown, Steps: p.steps, Outages: p.outages, Members: p.members,
-		GeneratedPassword: p.secrets.generated(), Leftovers: p.predecessor.leftovers, Notices: p.allNotices(),
+		LookedUp: p.lookedUp, GeneratedPassword: p.secrets.generated(), Leftovers: p.predecessor.leftovers, Notices: p.allNotices(),
 		Vanished:     p.seen && p.decision.Action == decide.Create,
 		Ready:        p.ours() && p.remote.Phase.Serves() && !p.remote.Unconfirmed,
 		RewritesMark: p.rewritesMark(),

@@ -32,6 +32,9 @@ func (k *typed[P, O]) checkLookup(mg common.Managed, want P) error {
 	if !PolicyOf(mg).OnlyObserves() {
 		return errors.New("lookup is for an object that only observes: set managementPolicies to [Observe], or import the resource to manage it")
 	}
+	if own := mg.GetStatus().Trimtab.ExternalName; own != "" {
+		return fmt.Errorf("this object stands for %s, which a lookup could leave with no object: remove lookup, or give it an object of its own", own)
+	}
 	if _, named := k.nameOf(mg, want); named {
 		return fmt.Errorf("lookup and the annotation %s both say which resource is meant: remove one", meta.AnnotationKeyExternalName)
 	}

@@ -207,12 +207,11 @@ func TestDeclaredDirectionIsExactAndTheRestIsLeftAlone(t *testing.T) {
 	n.hasRules(db, append(kept, "in tcp 5432 5432 10.0.1.0/24")...)
 	n.staysQuiet(db, own, adopted)
 
-	// A rule that both declare is there once, and stays the rule object's.
-	db.replace(postgresFrom("10.0.1.0/24", "10.0.2.0/24")).settles()
-	n.staysQuiet(db, own)
-	db.replace(postgresFrom("10.0.1.0/24", "10.0.2.0/24, description: mine")).ends(common.OutlookStuck, "belongs to SecurityGroupRule", "/own")
+	// The group would count on a rule that goes with the other object.
+	db.replace(postgresFrom("10.0.1.0/24", "10.0.2.0/24")).ends(common.OutlookStuck, "belongs to SecurityGroupRule", "/own")
 	db.set("ingress: null").settles()
 	n.hasRules(db, kept...)
+	own.leaves().plans(nil, "tcp 5432 from 10.0.2.0/24 is no longer allowed")
 }
 
 func TestIgnoredDirectionsAndRoutesStayAsTheyAre(t *testing.T) {

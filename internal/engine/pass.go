@@ -37,8 +37,10 @@ type pass[P, O any] struct {
 	unresolved bool
 	// pending says why want lacks an entry whose reference can be resolved later.
 	pending error
-	cloud   link[P, O]
-	id      string
+	// lookedUp fingerprints what want has from look-ups.
+	lookedUp string
+	cloud    link[P, O]
+	id       string
 	// externalName is set where id is that name, qualified.
 	externalName string
 	// named says that the user gave id.

@@ -60,7 +60,7 @@ func (p *pass[P, O]) checkPermit() error {
 	}
 	intent := decide.Intent{
 		Action: p.decision.Action, Location: p.cloud.location.String(), Fields: ChangedFields(p.comparison.Changes), Outages: p.outages,
-		Deleting: p.deleting, DestroysData: p.destroysData(), New: p.report.Permit.Created,
+		Deleting: p.deleting, DestroysData: p.destroysData(), New: p.report.Permit.Created, LookedUp: p.lookedUp,
 	}
 	err := permit.Check(intent, p.env.OnlyPlanned)
 	if err != nil {

@@ -73,6 +73,9 @@ func (p *pass[P, O]) vetoDelete(ctx context.Context) error {
 			return kind.Invalid.Wrap(err)
 		}
 	}
+	if p.def.DeleteOutages != nil {
+		p.outages = p.def.DeleteOutages(p.want, *p.remote)
+	}
 	if err := cmp.Or(p.listMembers(ctx), p.leaveGroup(ctx)); err != nil || p.env.Neighbours == nil {
 		return err
 	}

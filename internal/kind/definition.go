@@ -68,6 +68,9 @@ type Definition[P, O any] struct {
 	// CheckDelete names what forbids a deletion, such as protection.
 	CheckDelete func(want P, have Remote[P, O]) error
 
+	// DeleteOutages lists what a deletion cuts off, for a resource that the cloud deletes even while it is in use.
+	DeleteOutages func(want P, have Remote[P, O]) []Outage
+
 	// Steps lists, in order, the calls that Client.Update makes for a delta.
 	// password says that a password goes with them. Without Steps, an update is
 	// one step with no outage of its own.

@@ -142,7 +142,7 @@ func (e *entry) permit() decide.Permit {
 		return permit
 	}
 	if !e.unread {
-		permit.Location, permit.Fields = s.Location, engine.ChangedFields(f.Changes)
+		permit.Location, permit.Fields, permit.LookedUp = s.Location, engine.ChangedFields(f.Changes), f.LookedUp
 		for _, o := range f.Outages {
 			permit.Outages = append(permit.Outages, o.Key)
 		}

@@ -77,3 +77,21 @@ func TestSubnetGroupFollowsALookUp(t *testing.T) {
 		}
 	}
 }
+
+func TestANewResourceUsesTheMatchThatThePlanShowed(t *testing.T) {
+	t.Parallel()
+	u, cloud := withCloud(t)
+	named := func(first, second string) string {
+		return networkObject("VPC", "a", allPolicies, "cidrBlock: 10.1.0.0/16, tags: [{key: Name, value: "+first+"}]") +
+			networkObject("VPC", "b", allPolicies, "cidrBlock: 10.2.0.0/16, tags: [{key: Name, value: "+second+"}]")
+	}
+	lookup := networkObject("VPC", "found", "Observe", "lookup: {name: prod}")
+	u.OK("apply", "-f", u.Write("net.yaml", named("prod", "next")), "--state", "platform")
+	u.OK("apply", "-f", u.Write("app.yaml", lookup))
+	u.OK("apply", "-f", u.Write("net.yaml", named("old", "prod")), "--state", "platform")
+	u.OK("apply", "-f", u.Write("app.yaml", lookup+networkObject("Subnet", "app", allPolicies, "vpcIdRef: {name: found}, cidrBlock: 10.2.1.0/24")))
+	if n := cloud.Calls("CreateSubnet"); n != 1 {
+		t.Errorf("got %d creates", n)
+	}
+	u.Run("apply", "-f", u.Write("net.yaml", networkObject("VPC", "a", "Observe", "lookup: {name: prod}")), "--state", "platform").Exits(1).Prints("this object stands for vpc-")
+}

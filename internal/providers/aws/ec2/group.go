@@ -158,12 +158,11 @@ func checkPeers(p groupSpec) (err error) {
 	return err
 }
 
-// checkGroupUpdate keeps a group from rewriting a rule that a SecurityGroupRule would write back.
+// checkGroupUpdate keeps a group from counting on a rule that would go with a SecurityGroupRule.
 func checkGroupUpdate(_ groupSpec, have group, delta kind.Delta[groupSpec]) error {
 	for _, e := range allEntriesOf(delta.Set) {
 		if old, _ := entryFor(existing(have.Status, e.direction), e.rule); old.managedBy != "" {
-			return fmt.Errorf("%s: the rule for %s belongs to %s, and has the description %q: use that description, or remove one of the two",
-				e.direction, e.rule, old.managedBy, old.description)
+			return fmt.Errorf("%s: the rule for %s belongs to %s: take it out of this list, or delete that object first", e.direction, e.rule, old.managedBy)
 		}
 	}
 	return checkPeers(delta.Set)

@@ -37,9 +37,8 @@ func translateGroup(row types.SecurityGroup) group {
 	return g
 }
 
-// withRules adds a group's rules to it. Have lacks those of SecurityGroupRule objects, unless want has them too.
-func withRules(g group, rows []types.SecurityGroupRule, want groupSpec) group {
-	wanted := allEntriesOf(want)
+// withRules adds a group's rules to it. Have lacks those of SecurityGroupRule objects.
+func withRules(g group, rows []types.SecurityGroupRule) group {
 	for _, row := range sortedBy(rows, func(r types.SecurityGroupRule) string { return value(r.SecurityGroupRuleId) }) {
 		d, state := stateOf(row)
 		if d == egress {
@@ -59,7 +58,7 @@ func withRules(g group, rows []types.SecurityGroupRule, want groupSpec) group {
 			if e.vpcID == g.Status.VPCID {
 				e.vpcID = ""
 			}
-			if _, declared := entryFor(wanted, e.rule); declared || e.managedBy == "" {
+			if e.managedBy == "" {
 				*list = append(*list, e.permission())
 			}
 		}
@@ -106,7 +105,7 @@ func (a *api) readRules(ctx context.Context, row types.SecurityGroup, have *grou
 	if !agree(row, rules) {
 		return kind.NotYet.For(aws.Lag).Errorf("EC2's reads of the group and of its rules do not agree yet")
 	}
-	if *have = withRules(*have, rules, want); !rulesDiffer(want, have.Have) {
+	if *have = withRules(*have, rules); !rulesDiffer(want, have.Have) {
 		return nil
 	}
 	users, err := a.interfacesWith(ctx, filter("group-id", have.ID), nil)
@@ -137,7 +136,7 @@ func (c groupClient) List(ctx context.Context) iter.Seq2[group, error] {
 			if !g.Mark.Marked() && !c.listed(row) {
 				continue
 			}
-			g = withRules(g, byGroup[g.ID], groupSpec{})
+			g = withRules(g, byGroup[g.ID])
 			sound, listed := agree(row, byGroup[g.ID]), g.Have
 			g.Covers = func(want groupSpec) bool { return sound && !rulesDiffer(want, listed) }
 			if !yield(g, nil) {

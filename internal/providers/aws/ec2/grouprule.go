@@ -53,6 +53,9 @@ func GroupRule() kind.Definition[ruleSpec, ruleStatus] {
 			return nil
 		},
 		Steps: stepsOf(ruleCalls),
+		DeleteOutages: func(_ ruleSpec, have groupRule) []kind.Outage {
+			return ruleChanges{revoke: []entry{{rule: ruleOf(have.Have)}}}.outages()
+		},
 		Ties: func(want ruleSpec, have *groupRule, _ kind.Delta[ruleSpec]) []kind.Tie {
 			if have == nil {
 				return groupClass.addsTo("securityGroupId", want.SecurityGroupID)

@@ -83,13 +83,21 @@ func (k resources[Row, P, O]) find(ctx context.Context, r kind.Request[P], clash
 		if err != nil {
 			return kind.Remote[P, O]{}, aws.Wrap(err, "search for the %s", k.class)
 		}
-		var ours []string
+		var ours, fitting []string
 		for _, row := range rows {
-			if have := k.translate(row); have.Mark.Marked() && have.Mark.Owner == r.Mark.Owner {
+			have := k.translate(row)
+			switch own := have.Mark.Marked() && have.Mark.Owner == r.Mark.Owner; {
+			case own && clashes(have):
+				fitting = append(fitting, have.ID)
+			case own:
 				ours = append(ours, have.ID)
-			} else if clashes(have) {
+			case clashes(have):
 				clashing = append(clashing, have.ID)
 			}
+		}
+		// Of twins, the one in the wanted VPC or group keeps a network of one piece.
+		if fitting != nil {
+			ours = fitting
 		}
 		if ours != nil {
 			return k.confirm(ctx, slices.Min(ours), r.Want)

@@ -45,6 +45,14 @@ func RouteTable() kind.Definition[tableSpec, tableStatus] {
 		CheckCreate: func(want tableSpec) error { return cmp.Or(checkEntries(want), needed("vpcId", want.VPCID)) },
 		CheckUpdate: func(_ tableSpec, _ table, delta kind.Delta[tableSpec]) error { return checkEntries(delta.Set) },
 		Steps:       stepsOf(tableCalls),
+		DeleteOutages: func(want tableSpec, have table) (outages []kind.Outage) {
+			for _, held := range have.Status.Associations {
+				if held.SubnetID != "" && want.Associations != nil {
+					outages = append(outages, leavesTable(held.SubnetID))
+				}
+			}
+			return outages
+		},
 		Ties:        tableTies,
 		Permissions: tablePermissions(),
 	}
@@ -137,6 +145,10 @@ func (c tableClient) Create(ctx context.Context, r kind.Request[tableSpec]) (kin
 	return tableClass.created(value(value(out).RouteTable).RouteTableId, err)
 }
 
+func leavesTable(subnetID string) kind.Outage {
+	return kind.Outage{Key: "associations " + subnetID, Why: subnetID + " loses this table's routes"}
+}
+
 // tableCalls adds routes before subnets come to use them, and deletes routes after subnets have left.
 func tableCalls(a *api, _ tableSpec, have table, delta kind.Delta[tableSpec]) (calls []aws.Call) {
 	for _, r := range delta.Set.Routes {
@@ -149,7 +161,7 @@ func tableCalls(a *api, _ tableSpec, have table, delta kind.Delta[tableSpec]) (c
 	for _, leaving := range delta.Remove.Associations {
 		id := value(leaving.SubnetID)
 		calls = append(calls, step("disassociate "+id, func(ctx context.Context) error { return a.disassociateSubnet(ctx, have, id) },
-			kind.Outage{Key: "associations " + id, Why: id + " loses this table's routes"}))
+			leavesTable(id)))
 	}
 	for _, r := range delta.Remove.Routes {
 		calls = append(calls, a.removeRoute(have, r))
