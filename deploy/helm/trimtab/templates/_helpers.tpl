@@ -25,9 +25,10 @@ legacyKinds stands for a fixed list, so that no upgrade takes a CRD from another
 {{- $legacy := splitList " " "DBCluster DBInstance DBSubnetGroup DBClusterParameterGroup DBParameterGroup ResourceShare ResourceShareAccepter Role User Policy AccessKey RolePolicyAttachment UserPolicyAttachment GlobalAddress Network Connection" }}
 {{- if and .Values.allLegacyKinds (not .Values.legacyKinds) }}{{ fail "allLegacyKinds needs legacyKinds" }}{{ end }}
 {{- range .Values.kinds }}{{ $wanted = append $wanted (lower .) }}{{ end }}
-{{- range $path, $_ := .Files.Glob "files/crds/*.json" }}
+{{- $files := .Subcharts.definitions.Files }}
+{{- range $path, $_ := $files.Glob "files/*.json" }}
   {{- if or $.Values.legacyKinds (contains ".m.crossplane.io_" $path) }}
-    {{- $spec := ($.Files.Get $path | fromJson).spec }}
+    {{- $spec := ($files.Get $path | fromJson).spec }}
     {{- $entry := dict "path" $path "group" $spec.group "plural" $spec.names.plural "cloud" (regexFind "(aws|gcp)\\." $spec.group) }}
     {{- if has "managed" $spec.names.categories }}
       {{- $known = append $known (lower $spec.names.kind) }}
@@ -43,7 +44,7 @@ legacyKinds stands for a fixed list, so that no upgrade takes a CRD from another
   {{- end }}
 {{- end }}
 {{- if empty $known }}
-  {{- fail "files/crds holds no CRDs: install from the packaged chart, or from a checkout with symbolic links" }}
+  {{- fail "charts/definitions/files holds no CRDs: install from the packaged chart, or from a checkout with symbolic links" }}
 {{- end }}
 {{- range $wanted }}
   {{- if not (has . $known) }}{{ fail (printf "kinds: %q is not one of %s" . ($known | uniq | sortAlpha | join ", ")) }}{{ end }}

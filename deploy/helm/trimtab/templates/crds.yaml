@@ -3,7 +3,7 @@
 {{- if .Values.crds.install }}
 {{- $kinds := include "trimtab.kinds" . | fromJson }}
 {{- range concat $kinds.configs $kinds.served }}
-{{- $crd := $.Files.Get .path | fromJson }}
+{{- $crd := $.Subcharts.definitions.Files.Get .path | fromJson }}
 {{- $_ := set $crd.metadata "annotations" (merge (dict) $keep (default dict $crd.metadata.annotations)) }}
 ---
 {{ omit $crd "status" | toYaml }}
