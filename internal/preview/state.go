@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"sync"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -18,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/trimtab-cloud/trimtab/apis"
+	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
@@ -121,11 +123,20 @@ func (s *State) listStored(ctx context.Context, gvk schema.GroupVersionKind, opt
 	}
 	var objects []client.Object
 	err = meta.EachListItem(empty, func(item runtime.Object) error {
-		item.GetObjectKind().SetGroupVersionKind(gvk)
+		complete(item, gvk)
 		objects = append(objects, item.(client.Object))
 		return nil
 	})
 	return objects, err
+}
+
+// complete fills in what a stored object is read without. provider-gcp's CRDs have no managementPolicies,
+// so before a take-over its objects lack the default that Trimtab's will give them. An empty list stays a pause.
+func complete(o runtime.Object, gvk schema.GroupVersionKind) {
+	o.GetObjectKind().SetGroupVersionKind(gvk)
+	if mg, is := o.(common.Managed); is && mg.GetManagementPolicies() == nil {
+		mg.SetManagementPolicies(xpv2.ManagementPolicies{xpv2.ManagementActionAll})
+	}
 }
 
 // Get implements client.Reader.
@@ -141,7 +152,7 @@ func (s *State) Get(ctx context.Context, key client.ObjectKey, into client.Objec
 	o, known := t.get(key)
 	if !known {
 		if err := s.stored.Get(ctx, key, into); err == nil {
-			into.GetObjectKind().SetGroupVersionKind(gvk)
+			complete(into, gvk)
 			o = into.DeepCopyObject().(client.Object)
 		} else if !apierrors.IsNotFound(err) {
 			return err

@@ -80,7 +80,11 @@ func (e inCluster) inheritCRDs() (revision, unserved cluster.Object) {
 		if !strings.HasSuffix(crd.Name, ".m.crossplane.io") && !onRequest(crd) {
 			crd = crd.DeepCopy()
 			crd.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(revision, revision.GroupVersionKind())}
-			dropRules(crd.Spec.Versions[0].Schema.OpenAPIV3Schema)
+			fields := crd.Spec.Versions[0].Schema.OpenAPIV3Schema
+			dropRules(fields)
+			if strings.HasSuffix(crd.Name, "gcp.crossplane.io") {
+				delete(fields.Properties["spec"].Properties, "managementPolicies") // provider-gcp predates them.
+			}
 			text, err := json.Marshal(crd)
 			e.must(err)
 			e.Apply(e.t, string(text))

@@ -32,10 +32,11 @@ func (e inCluster) takeOver() {
 	e.cloud.ResetCalls()
 
 	alone := e.inherit(rdsVersion, "DBInstance", "alone", "alone", "forProvider: {region: us-east-1, engine: custom-oracle-ee, dbInstanceClass: db.t3.micro}")
-	preview := e.trimtab("plan").Exits(1).Omits(inheritedPassword, "overrides its reference")
+	preview := e.trimtab("plan").Exits(1).Omits(inheritedPassword, "overrides its reference", "paused")
 	// An object whose Secret gains keys is an update.
 	preview.Prints("0 to create, 4 to update, 0 to delete, 12 to adopt, 4 blocked", "Bucket/old", "DBInstance/alone", "custom-oracle-ee", "SecurityGroup/old", "ResourceShare/stale", former)
-	e.Patch(t, alone, `{"metadata":{"finalizers":null}}`)
+	e.Patch(t, alone, `{"metadata":{"finalizers":null},"spec":{"managementPolicies":[]}}`)
+	e.trimtab("plan").Exits(1).Prints("it is paused")
 	e.Delete(t, alone)
 
 	e.Install(t, "trimtab", "legacyKinds=true")
