@@ -15,3 +15,9 @@ func OthersServe(gk schema.GroupKind, categories []string) bool {
 	k, known := For(gk)
 	return known && k.Info().MarkedAs != gk.Kind && !slices.Contains(categories, Category)
 }
+
+// OnRequest reports whether a kind is cluster-scoped and newer than format 1, so that the chart serves it only if asked.
+func OnRequest(gvk schema.GroupVersionKind) bool {
+	k, known := For(gvk.GroupKind())
+	return known && k.Info().Cluster == gvk && k.Info().MarkedAs != gvk.Kind
+}

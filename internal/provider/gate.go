@@ -29,6 +29,8 @@ type resourceLister interface {
 type gate struct {
 	discovery resourceLister
 	log       logr.Logger
+	// fewerLegacyKinds leaves out the kinds that are served on request. Their CRDs may be left from when they were, but not the rights to them.
+	fewerLegacyKinds bool
 
 	mu      sync.Mutex
 	waiting []*waiter
@@ -41,6 +43,9 @@ type waiter struct {
 }
 
 func (g *gate) register(start func() error, needs ...schema.GroupVersionKind) {
+	if g.fewerLegacyKinds && slices.ContainsFunc(needs, catalog.OnRequest) {
+		return
+	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.waiting = append(g.waiting, &waiter{start: start, needs: needs})

@@ -33,7 +33,7 @@ type Options struct {
 	LogLevel     slog.Level
 
 	Namespace                     string
-	LegacyKinds                   bool
+	LegacyKinds, AllLegacyKinds   bool
 	Kinds                         []string
 	Shard                         string
 	Poll, LeaseDuration           time.Duration
@@ -52,6 +52,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Namespace, "namespace", cmp.Or(os.Getenv("POD_NAMESPACE"), controller.DefaultNamespace),
 		"`namespace` for the lease, the installation's name and the passwords of cluster-scoped objects")
 	flags.BoolVar(&o.LegacyKinds, "legacy-kinds", false, "also serve the cluster-scoped kinds; never beside provider-aws or provider-gcp")
+	flags.BoolVar(&o.AllLegacyKinds, "all-legacy-kinds", true, "if false, --legacy-kinds covers only Aurora, RAM, IAM and private service access")
 	flags.StringSliceVar(&o.Kinds, "kinds", nil, "serve only these `kinds`, such as DBCluster,DBInstance")
 	flags.StringSliceVar(&o.TenantHosts, "tenant-hosts", nil, "the `hosts` that a namespaced config may name, such as vault.example.com:8200,*.example.net")
 	flags.StringVar(&o.Shard, "shard", "", "reconcile only the objects that match this label `selector`, under a lease of its own")

@@ -81,7 +81,7 @@ func Run(ctx context.Context, o Options, logs io.Writer) error {
 	if err != nil {
 		return err
 	}
-	gate := &gate{discovery: served, log: co.Log}
+	gate := &gate{discovery: served, log: co.Log, fewerLegacyKinds: !o.AllLegacyKinds}
 	co.Gate, co.Metrics = gate.register, metrics.Registry
 
 	mgr, err := manager.New(config, o.managerOptions(co))

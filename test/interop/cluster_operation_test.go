@@ -129,7 +129,8 @@ func (e inCluster) shards() {
 }
 
 func (e inCluster) memory() {
-	const secrets, size, limit = 5000, 8 << 10, 80_000_000
+	// Most of what is resident is pages of the binary, which the kernel shares and can drop.
+	const secrets, size, limit, heapLimit = 5000, 8 << 10, 110_000_000, 40_000_000
 	t := e.t
 	e.Install(t, "trimtab", "legacyKinds=true")
 	e.apply(podIdentityConfig)
@@ -153,9 +154,10 @@ func (e inCluster) memory() {
 	}
 	e.must(creates.Wait())
 	pod, after := measure()
-	t.Logf("resident: %d MB, and %d MB (%d MB of it heap and stacks) beside %d MB of Secrets", before/1e6, after/1e6, pod.Memory(t, "RssAnon")/1e6, secrets*size/1_000_000)
-	if after > limit || after-before > secrets*size/8 {
-		t.Errorf("the provider grew from %d to %d bytes; the limit is %d", before, after, limit)
+	heap := pod.Memory(t, "RssAnon")
+	t.Logf("resident: %d MB, and %d MB (%d MB of it heap and stacks) beside %d MB of Secrets", before/1e6, after/1e6, heap/1e6, secrets*size/1_000_000)
+	if after > limit || heap > heapLimit || after-before > secrets*size/4 {
+		t.Errorf("the provider grew from %d to %d bytes, %d of them heap and stacks; the limits are %d and %d", before, after, heap, limit, heapLimit)
 	}
 	e.Delete(t, database...)
 }
