@@ -111,6 +111,9 @@ type Report struct {
 	// Entry is where the connection details were last published in a secret store.
 	Entry StoreEntry `json:"entry,omitzero"`
 
+	// NextEntries are where a move from Entry has begun to write, until it is finished or undone.
+	NextEntries []StoreEntry `json:"nextEntries,omitempty"`
+
 	// Configs names the ProviderConfigs that the object has published and not yet withdrawn.
 	Configs []string `json:"configs,omitempty"`
 
@@ -202,6 +205,14 @@ type ResolvedField struct {
 	Value string `json:"value,omitempty"`
 	// Values of a list: those that the spec gives, and then those of its references.
 	Values []string `json:"values,omitempty"`
+}
+
+// Entries returns every entry that the object may have written and has not removed.
+func (r *Report) Entries() []StoreEntry {
+	if r.Entry == (StoreEntry{}) {
+		return nil
+	}
+	return append([]StoreEntry{r.Entry}, r.NextEntries...)
 }
 
 // StoreEntry names an entry of a secret store.

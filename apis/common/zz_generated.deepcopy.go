@@ -181,6 +181,11 @@ func (in *Report) DeepCopyInto(out *Report) {
 		copy(*out, *in)
 	}
 	out.Entry = in.Entry
+	if in.NextEntries != nil {
+		in, out := &in.NextEntries, &out.NextEntries
+		*out = make([]StoreEntry, len(*in))
+		copy(*out, *in)
+	}
 	if in.Configs != nil {
 		in, out := &in.Configs, &out.Configs
 		*out = make([]string, len(*in))

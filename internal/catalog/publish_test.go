@@ -59,7 +59,7 @@ func (s *storeTest) writes(want ...string) {
 		if p == s.readOnly {
 			mg = engine.Copy(mg)
 		}
-		written, err := p.Publish(s.Context(), mg, s.owner, s.details, func() error { return nil })
+		written, err := p.Publish(s.Context(), mg, s.owner, s.details, unguarded())
 		must(s.T, err)
 		if wrote := s.cloud.Writes() > before; !slices.Equal(names(written), want) || wrote != (p == s.acting && len(want) > 0) {
 			s.Fatalf("read-only %t: reported %q and wrote %t, want %q", p == s.readOnly, names(written), wrote, want)
@@ -119,7 +119,7 @@ func TestPublishWritesEveryTargetOnce(t *testing.T) {
 		t.Errorf("got targets %q, want %q", names(targets), want)
 	}
 	for _, want := range [][]publish.Target{targets, nil} {
-		if written, err := s.acting.Publish(t.Context(), s.mg, s.owner, s.details, func() error { return nil }); err != nil || !slices.Equal(written, want) {
+		if written, err := s.acting.Publish(t.Context(), s.mg, s.owner, s.details, unguarded()); err != nil || !slices.Equal(written, want) {
 			t.Errorf("got %v, %v; want %v", written, err, want)
 		}
 	}
@@ -152,4 +152,9 @@ func TestSecondOfTwoWritersOfARecordLoses(t *testing.T) {
 			t.Errorf("the record lost the password that was %s", string(password))
 		}
 	}
+}
+
+func unguarded() publish.Guards {
+	allow := func() error { return nil }
+	return publish.Guards{StillTrue: allow, SaveEntries: allow}
 }

@@ -28,18 +28,18 @@ type patch struct {
 	Status json.RawMessage `json:"status,omitempty"`
 }
 
-// unsaved returns what the run has changed and not yet written.
-func (r *run) unsaved() (patch, error) {
+// unsaved returns how a version of the object differs from the stored one.
+func (r *run) unsaved(mg common.Managed) (patch, error) {
 	var p patch
-	if reflect.DeepEqual(r.mg, r.stored) {
+	if reflect.DeepEqual(mg, r.stored) {
 		return p, nil
 	}
-	data, err := client.MergeFrom(r.stored).Data(r.mg)
+	data, err := client.MergeFrom(r.stored).Data(mg)
 	if err == nil {
 		err = json.Unmarshal(data, &p)
 	}
 	// The UID keeps a patch from landing on a new object of the same name.
-	p.Metadata.UID = r.mg.GetUID()
+	p.Metadata.UID = mg.GetUID()
 	return p, err
 }
 
@@ -48,7 +48,7 @@ func (r *run) Save(ctx context.Context, lock bool) error {
 	if r.mg.SameSpec(r.stored) && slices.Equal(r.mg.GetFinalizers(), r.stored.GetFinalizers()) && maps.Equal(r.mg.GetAnnotations(), r.stored.GetAnnotations()) {
 		return nil
 	}
-	p, err := r.unsaved()
+	p, err := r.unsaved(r.mg)
 	if err != nil || (p.Spec == nil && p.Metadata.Annotations == nil && p.Metadata.Finalizers == nil) {
 		return err
 	}
@@ -70,9 +70,25 @@ func (r *run) Save(ctx context.Context, lock bool) error {
 	return nil
 }
 
+// SaveEntries implements engine.Store. The rest of the status is only half derived at this point.
+func (r *run) SaveEntries(ctx context.Context) error {
+	now := &r.mg.GetStatus().Trimtab
+	if slices.Equal(now.Entries(), r.stored.GetStatus().Trimtab.Entries()) {
+		return nil
+	}
+	noted := engine.Copy(r.stored)
+	report := &noted.GetStatus().Trimtab
+	report.Entry, report.NextEntries = now.Entry, slices.Clone(now.NextEntries)
+	if err := r.saveStatus(ctx, noted); err != nil {
+		return err
+	}
+	r.stored = noted
+	return nil
+}
+
 // saveStatus takes no lock: only we write status, and it holds the record of cloud writes.
-func (r *run) saveStatus(ctx context.Context) error {
-	all, err := r.unsaved()
+func (r *run) saveStatus(ctx context.Context, of common.Managed) error {
+	all, err := r.unsaved(of)
 	if err != nil || all.Status == nil {
 		return err
 	}

@@ -29,7 +29,7 @@ func (r *run) do(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	if !outcome.Released {
-		if err := r.saveStatus(ctx); err != nil {
+		if err := r.saveStatus(ctx, r.mg); err != nil {
 			return 0, err
 		}
 	}

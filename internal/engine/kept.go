@@ -44,6 +44,10 @@ func (p *pass[P, O]) save(ctx context.Context, kept *publish.Kept, r credential.
 	if r.Life == credential.Exists && p.def.FinalSnapshot != nil {
 		r.Snapshot = p.def.FinalSnapshot(*new(P), *p.remote)
 	}
+	kept.NoteHome()
+	if err := p.saveEntries(ctx); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
 	return kept.Save(ctx, r)

@@ -20,6 +20,8 @@ type pass[P, O any] struct {
 	memory *Memory
 	mg     common.Typed[P, O]
 	report *common.Report
+	// store is nil in a pass that only examines.
+	store Store
 
 	// These describe the object as the pass found it.
 	policy    decide.Policy

@@ -23,6 +23,8 @@ type Store interface {
 	// Save writes the object's metadata and spec. With lock it fails, with a
 	// conflict, if anyone else has written since the object was read.
 	Save(ctx context.Context, lock bool) error
+	// SaveEntries writes the secret stores' entries that the status names, and nothing else of it.
+	SaveEntries(ctx context.Context) error
 	// HoldConfigs keeps the object's configs from being deleted, until FreeConfigs.
 	HoldConfigs(ctx context.Context) error
 	FreeConfigs(ctx context.Context) error
@@ -70,14 +72,15 @@ func (k *typed[P, O]) Reconcile(ctx context.Context, env *Env, mg common.Managed
 	cloudCtx, cancel := context.WithTimeout(ctx, passTimeout)
 	defer cancel()
 	p := k.look(cloudCtx, env, mg, m)
+	p.store = store
 	var err error
 	switch {
 	case p.deleting:
-		err = p.removeResource(ctx, cloudCtx, store)
+		err = p.removeResource(ctx, cloudCtx)
 	case p.decision.Action == decide.Create:
-		err = p.createResource(ctx, cloudCtx, store)
+		err = p.createResource(ctx, cloudCtx)
 	default:
-		err = p.keepResource(ctx, cloudCtx, store)
+		err = p.keepResource(ctx, cloudCtx)
 	}
 	if kerrors.IsConflict(err) && !p.acted {
 		return Outcome{}, err
@@ -91,11 +94,11 @@ func (k *typed[P, O]) Reconcile(ctx context.Context, env *Env, mg common.Managed
 
 // createResource stores the intent before the cloud is called, so that a
 // restart knows what to look for.
-func (p *pass[P, O]) createResource(ctx, cloudCtx context.Context, store Store) error {
+func (p *pass[P, O]) createResource(ctx, cloudCtx context.Context) error {
 	p.prepareCreate()
 	meta.AddFinalizer(p.mg, managed.FinalizerName)
 	meta.SetExternalCreatePending(p.mg, p.env.now())
-	if err := store.Save(ctx, true); err != nil {
+	if err := p.store.Save(ctx, true); err != nil {
 		return err
 	}
 	failure := p.act(cloudCtx)
@@ -111,17 +114,17 @@ func (p *pass[P, O]) createResource(ctx, cloudCtx context.Context, store Store) 
 		meta.SetExternalCreateFailed(p.mg, p.afterCreateBegan())
 	}
 	// No lock: the outcome has to be recorded whatever else has changed.
-	if err := store.Save(ctx, false); err != nil {
+	if err := p.store.Save(ctx, false); err != nil {
 		return err
 	}
 	return failure
 }
 
 // keepResource stores any new password and the claim, publishes, and updates.
-func (p *pass[P, O]) keepResource(ctx, cloudCtx context.Context, store Store) error {
+func (p *pass[P, O]) keepResource(ctx, cloudCtx context.Context) error {
 	unsaved := p.keepSecrets(cloudCtx)
 	meta.AddFinalizer(p.mg, managed.FinalizerName)
-	if err := store.Save(ctx, true); err != nil {
+	if err := p.store.Save(ctx, true); err != nil {
 		return err
 	}
 	if unsaved != nil {
@@ -136,7 +139,7 @@ func (p *pass[P, O]) keepResource(ctx, cloudCtx context.Context, store Store) er
 }
 
 // removeResource deletes, and lets the object go once nothing of ours is left.
-func (p *pass[P, O]) removeResource(ctx, cloudCtx context.Context, store Store) error {
+func (p *pass[P, O]) removeResource(ctx, cloudCtx context.Context) error {
 	action := p.decision.Action
 	if p.policy.Delete && (action == decide.Release || action.Writes()) && len(meta.NonGCFinalizers(p.mg)) > 1 {
 		return kind.Blocked.Errorf("the deletion waits for the object's other finalizers: %v", p.mg.GetFinalizers())
@@ -154,7 +157,7 @@ func (p *pass[P, O]) removeResource(ctx, cloudCtx context.Context, store Store) 
 	if err := p.forget(cloudCtx); err != nil {
 		return err
 	}
-	p.released, err = release(ctx, p.mg, store)
+	p.released, err = release(ctx, p.mg, p.store)
 	return err
 }
 

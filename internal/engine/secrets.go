@@ -95,7 +95,18 @@ func (p *pass[P, O]) publish(ctx context.Context) (written []publish.Target, err
 	if d == nil {
 		return nil, nil
 	}
-	return p.env.Publisher.Publish(ctx, p.mg, p.owner, d, func() error { return p.stillAsRead(ctx) })
+	return p.env.Publisher.Publish(ctx, p.mg, p.owner, d, publish.Guards{
+		StillTrue:   func() error { return p.stillAsRead(ctx) },
+		SaveEntries: func() error { return p.saveEntries(ctx) },
+	})
+}
+
+// saveEntries stores the way to a secret store before a secret is written there.
+func (p *pass[P, O]) saveEntries(ctx context.Context) error {
+	if p.store == nil {
+		return nil
+	}
+	return p.store.SaveEntries(ctx)
 }
 
 // stillAsRead keeps a pass that has fallen behind from publishing a secret over a newer one.

@@ -139,8 +139,8 @@ func (n *Node) addManaged(mg common.Managed) {
 		later := slices.ContainsFunc(k.Info().Links, func(l binding.Link) bool { return l.Later && l.Fills(ref.Field) })
 		n.add(Use{Via: Recorded, Target: Referred(n.Key, ref), Later: later})
 	}
-	if report.Entry.Store != "" {
-		n.record(ConfigKey(family.Key(binding.KindStoreConfig, n.Key.Namespace, report.Entry.Store)))
+	for _, entry := range report.Entries() {
+		n.record(ConfigKey(family.Key(binding.KindStoreConfig, n.Key.Namespace, entry.Store)))
 	}
 
 	if secret, writes := ConnectionSecret(mg); writes {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -30,12 +31,19 @@ func (s source) entry() common.StoreEntry {
 	return common.StoreEntry{Store: key.Name, Name: s.GetPublishing().PublishConnectionDetailsTo.Name}
 }
 
-// formerEntry returns the entry that the spec named before an edit, until it is removed.
-func (s source) formerEntry() common.StoreEntry {
-	if last := s.GetStatus().Trimtab.Entry; last != s.entry() {
-		return last
+// formerEntries returns the entries that the spec named before an edit, until they are removed.
+func (s source) formerEntries() []common.StoreEntry {
+	return slices.DeleteFunc(s.GetStatus().Trimtab.Entries(), func(e common.StoreEntry) bool { return e == s.entry() })
+}
+
+// noteEntry adds the spec's entry to those in the object's status.
+func (s source) noteEntry() {
+	switch report := &s.GetStatus().Trimtab; {
+	case report.Entry == (common.StoreEntry{}):
+		report.Entry = s.entry()
+	case !slices.Contains(report.Entries(), s.entry()):
+		report.NextEntries = append(report.NextEntries, s.entry())
 	}
-	return common.StoreEntry{}
 }
 
 // mayHaveEntry is false for an object that never reached the cloud, which must
@@ -58,13 +66,13 @@ func (p *Publisher) readEntry(ctx context.Context, s source, from common.StoreEn
 // labelMove is random, and set on an entry that a move has made.
 const labelMove = kind.MarkPrefix + "move"
 
-// writeEntry records the entry in the object's status, for the caller to save.
-// stillTrue is asked before a published password is replaced.
-func (p *Publisher) writeEntry(ctx context.Context, s source, d kind.Details, stillTrue func() error) error {
-	target, former := s.entry(), s.formerEntry()
-	moves := former != (common.StoreEntry{})
+// writeEntry records the entry in the object's status. A move records its target only
+// once that store has answered, so that undoing the move does not need a store that never did.
+func (p *Publisher) writeEntry(ctx context.Context, s source, d kind.Details, guards Guards) error {
+	report, target, former := &s.GetStatus().Trimtab, s.entry(), s.formerEntries()
+	moves := len(former) > 0
 	if !moves {
-		s.GetStatus().Trimtab.Entry = target
+		report.Entry = target
 	}
 	err := p.store(s, target.Store)(ctx, target.Name, func(at slot) error {
 		want, err := s.wantedEntry(at, d)
@@ -72,13 +80,17 @@ func (p *Publisher) writeEntry(ctx context.Context, s source, d kind.Details, st
 			return err
 		}
 		have, exists := at.entry()
-		if moves && !exists && former.Name == target.Name {
+		if moves && !exists && slices.ContainsFunc(former, func(e common.StoreEntry) bool { return e.Name == target.Name }) {
 			want.labels = labels.Merge(want.labels, map[string]string{labelMove: kind.RandomID()})
 		}
 		if old := have.details[keyPassword]; old != "" && old != d[keyPassword] {
-			if err := stillTrue(); err != nil {
+			if err := guards.StillTrue(); err != nil {
 				return err
 			}
+		}
+		s.noteEntry()
+		if err := guards.SaveEntries(); err != nil {
+			return err
 		}
 		written, err := update(ctx, at, want)
 		if written {
@@ -92,7 +104,7 @@ func (p *Publisher) writeEntry(ctx context.Context, s source, d kind.Details, st
 	if err := p.finishMove(ctx, s, d); err != nil {
 		return fmt.Errorf("remove the entry from before the edit: %w", err)
 	}
-	s.GetStatus().Trimtab.Entry = target
+	report.Entry, report.NextEntries = target, nil
 	return nil
 }
 
@@ -109,9 +121,9 @@ func (s source) wantedEntry(at slot, d kind.Details) (entry, error) {
 	return want, s.checkFree(at)
 }
 
-// finishMove removes the former entry once the new one has been read back.
+// finishMove removes the former entries once the new one has been read back.
 func (p *Publisher) finishMove(ctx context.Context, s source, d kind.Details) error {
-	target, former := s.entry(), s.formerEntry()
+	target := s.entry()
 	var moved entry
 	err := p.store(s, target.Store)(ctx, target.Name, func(at slot) error {
 		moved, _ = at.entry()
@@ -123,10 +135,16 @@ func (p *Publisher) finishMove(ctx context.Context, s source, d kind.Details) er
 	if err != nil {
 		return err
 	}
-	// Two StoreConfigs may lead to one place. Then no move has made an entry there.
-	return p.removeEntry(ctx, s, former, func(old entry) bool {
-		return former.Name == target.Name && s.owns(moved) && old.labels[labelMove] == moved.labels[labelMove]
-	})
+	for _, former := range s.formerEntries() {
+		// Two StoreConfigs may lead to one place. Then no move has made an entry there.
+		isMoved := func(old entry) bool {
+			return former.Name == target.Name && s.owns(moved) && old.labels[labelMove] == moved.labels[labelMove]
+		}
+		if err := p.removeEntry(ctx, s, former, isMoved); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // checkFree refuses a name that holds another's entry.

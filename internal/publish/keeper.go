@@ -121,13 +121,17 @@ func (c copyAt) write(ctx context.Context, name string, r credential.Record) err
 	return err
 }
 
+// NoteHome adds the way to a record in an outside store to the object's status, for the caller to
+// store before a Save. The entry comes later, and an edit of the spec meanwhile must not lose the record.
+func (k *Kept) NoteHome() {
+	if k.Shared {
+		k.source.noteEntry()
+	}
+}
+
 // Save replaces the record, unless someone else has since it was read, and then
 // clears its other places. A Kept serves for one Save or Erase.
 func (k *Kept) Save(ctx context.Context, r credential.Record) error {
-	if report := &k.source.GetStatus().Trimtab; k.Shared && report.Entry == (common.StoreEntry{}) {
-		// The entry comes later, and an edit of the spec meanwhile must not lose the way to the record.
-		report.Entry = k.source.entry()
-	}
 	if r.Place, r.ErasedAt = k.home.record.Place, (time.Time{}); r.Place == "" {
 		r.Place = kind.RandomID()
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
@@ -37,8 +39,12 @@ func (p *Publisher) places(ctx context.Context, s source) (home place, others []
 			others = append(others, p.store(s, name))
 		}
 	}
-	if former := s.formerEntry().Store; former != "" && former != s.entry().Store {
-		others = append(others, p.store(s, former))
+	stores := sets.New(s.entry().Store)
+	for _, former := range s.formerEntries() {
+		if !stores.Has(former.Store) {
+			stores.Insert(former.Store)
+			others = append(others, p.store(s, former.Store))
+		}
 	}
 	return home, others, shared, nil
 }

@@ -68,21 +68,28 @@ func (s source) family() binding.Family { return binding.FamilyOf(s.gvk.Group) }
 // keyPassword is the one detail that differs between two runs that know more and less.
 const keyPassword = xpv2.CredentialsSecretPasswordKey
 
+// Guards are called between reading a store's entry and writing it. An error from one stops that write.
+type Guards struct {
+	// StillTrue comes before a password is replaced, since other runs write the entry too.
+	StillTrue func() error
+	// SaveEntries stores the entries in the object's status, so that a crash cannot lose track of one.
+	SaveEntries func() error
+}
+
 // Publish writes the Secret, the store's entry and the ProviderConfig that the
-// spec asks for. d is the complete set of details. Other runs write the entry too,
-// so stillTrue is asked between reading it and replacing its password.
+// spec asks for. d is the complete set of details.
 //
 // It returns what it wrote or removed, also after an error. With read-only clouds
 // it leaves the stores alone and returns what it would write. The Secret and the
 // config still go to the client, which in a plan is a copy in memory.
-func (p *Publisher) Publish(ctx context.Context, mg common.Managed, owner kind.Owner, d kind.Details, stillTrue func() error) (written []Target, err error) {
+func (p *Publisher) Publish(ctx context.Context, mg common.Managed, owner kind.Owner, d kind.Details, guards Guards) (written []Target, err error) {
 	s, err := p.source(mg, owner)
 	if err != nil {
 		return nil, err
 	}
 	// One target's failure does not keep the others from a new password.
 	secret, err := p.writeSecret(ctx, s, d)
-	entryErr := p.writeEntry(ctx, s, d, stillTrue)
+	entryErr := p.writeEntry(ctx, s, d, guards)
 	if err == nil {
 		err = p.publishConfig(ctx, s, d, secret)
 	}
@@ -108,10 +115,14 @@ func (p *Publisher) Copies(ctx context.Context, mg common.Managed, owner kind.Ow
 		return nil, err
 	}
 	entry, entryErr := p.readEntry(ctx, s, s.entry())
-	former, formerErr := p.readEntry(ctx, s, s.formerEntry())
+	copies, errs := []kind.Details{entry}, []error{entryErr}
+	for _, former := range s.formerEntries() {
+		d, err := p.readEntry(ctx, s, former)
+		copies, errs = append(copies, d), append(errs, unlessUnusable(err))
+	}
 	secret, secretErr := p.readSecret(ctx, s)
-	copies := slices.DeleteFunc([]kind.Details{entry, former, secret}, func(d kind.Details) bool { return len(d) == 0 })
-	errs := []error{entryErr, unlessUnusable(formerErr), secretErr}
+	copies = slices.DeleteFunc(append(copies, secret), func(d kind.Details) bool { return len(d) == 0 })
+	errs = append(errs, secretErr)
 	if len(copies) > 0 {
 		// An entry that cannot be read matters only if it may be the last copy.
 		errs = slices.DeleteFunc(errs, func(err error) bool { return errors.Is(err, ErrWithheld) })
@@ -129,7 +140,10 @@ func (p *Publisher) Unpublish(ctx context.Context, mg common.Managed, owner kind
 	if err != nil || orphan || !s.mayHaveEntry() {
 		return err
 	}
-	if err := errors.Join(p.removeEntry(ctx, s, s.formerEntry(), nil), p.removeEntry(ctx, s, s.entry(), nil)); err != nil {
+	for _, e := range append(s.formerEntries(), s.entry()) {
+		err = errors.Join(err, p.removeEntry(ctx, s, e, nil))
+	}
+	if err != nil {
 		return fmt.Errorf("only its entry is left to remove: %w", err)
 	}
 	return nil

@@ -171,6 +171,53 @@ func TestRenamedEntryStaysUntilTheNewOneIsWritten(t *testing.T) {
 	}
 }
 
+func TestEntryOfAKilledApplyGoesOnceItsNameIsPutRight(t *testing.T) {
+	t.Parallel()
+	mistyped := strings.Replace(storedCluster("orders"), "To: {name: orders}", "To: {name: odrers}", 1)
+	for _, when := range []string{"first apply", "edit"} {
+		t.Run(when, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t, withState)
+			if when == "edit" {
+				s.given(storedCluster("orders"))
+			}
+			s.killAt([]string{"apply", "-f", s.Write("db.yaml", mistyped)}, func(kill func(sim.Call)) sim.Fault {
+				return sim.Fault{Operation: "CreateSecret", Match: func(c sim.Call) bool { return strings.Contains(c.Body, "odrers") }, After: kill}
+			})
+			if s.entries()["odrers"] == nil {
+				t.Fatal("the apply was killed too soon")
+			}
+
+			s.OK("apply", "-f", s.Write("db.yaml", storedCluster("orders")))
+			if s.expectInEntry("orders"); s.entries()["odrers"] != nil {
+				t.Error("a copy of the password is left under the mistyped name")
+			}
+		})
+	}
+}
+
+func TestPasswordComesBackFromTheStoreThatAKilledApplyMovedItTo(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, withState)
+	otherStore := strings.NewReplacer("name: default", "name: other", "defaultScope: shop", "defaultScope: other").Replace(secretsManagerStore)
+	s.given(storedCluster("orders") + otherStore)
+	password := s.cloud.RDS.Password("orders")
+	moved := strings.Replace(storedCluster("orders"), "To: {name: orders}", "To: {name: orders, configRef: {name: other}}", 1)
+	s.killAt([]string{"apply", "-f", s.Write("moved.yaml", moved+otherStore)}, func(kill func(sim.Call)) sim.Fault {
+		return sim.Fault{Operation: "DeleteSecret", Match: func(c sim.Call) bool { return strings.Contains(c.Body, "shop/orders") }, After: kill}
+	})
+	if s.entries().Holds(password) {
+		t.Fatal("the apply was killed too soon")
+	}
+
+	s.OK("apply", "-f", "db.yaml")
+	s.expectInEntry("orders")
+	expectValue(t, "the password", new(s.cloud.RDS.Password("orders")), password)
+	if left := stores.InSecretsManager(t, s.cloud).Under("other/"); len(left) > 0 {
+		t.Errorf("the other store still holds %v", left.Names())
+	}
+}
+
 func TestJobWithNoStateOrStoreSendsASuppliedPasswordEachTime(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, stateless)

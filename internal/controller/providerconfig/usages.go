@@ -114,13 +114,20 @@ func describeUse(usage config.Usage, mg common.Managed, gvk schema.GroupVersionK
 	}
 }
 
-// describeStores names the store of the spec, and the one before it until the
+// describeStores names the store of the spec, and those before it until the
 // entry and the password have moved out.
 func describeStores(usage config.Usage, mg common.Managed, f binding.Family) {
 	maps.DeleteFunc(usage.GetLabels(), func(label, _ string) bool { return strings.HasPrefix(label, binding.LabelPrefixStore) })
 	meta.RemoveAnnotations(usage, binding.AnnotationStores)
-	wanted, _ := binding.StoreConfigOf(f, mg)
-	names := slices.DeleteFunc(slices.Compact([]string{wanted.Name, mg.GetStatus().Trimtab.Entry.Store}), func(name string) bool { return name == "" })
+	var names []string
+	if wanted, _ := binding.StoreConfigOf(f, mg); wanted.Name != "" {
+		names = append(names, wanted.Name)
+	}
+	for _, entry := range mg.GetStatus().Trimtab.Entries() {
+		if !slices.Contains(names, entry.Store) {
+			names = append(names, entry.Store)
+		}
+	}
 	for _, name := range names {
 		meta.AddLabels(usage, binding.UsageLabels(f.Key(binding.KindStoreConfig, mg.GetNamespace(), name)))
 	}
