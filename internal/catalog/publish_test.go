@@ -125,6 +125,16 @@ func TestPublishWritesEveryTargetOnce(t *testing.T) {
 	}
 }
 
+func TestNothingIsPublishedWhereTheStatusCouldNotLeadBack(t *testing.T) {
+	s := newStoreTest(t)
+	s.mg.GetPublishing().PublishProviderConfigTo = &common.ProviderConfigTarget{}
+	refusal, guards := errors.New("the API server is down"), unguarded()
+	guards.SaveTargets = func() error { return refusal }
+	if written, err := s.acting.Publish(t.Context(), s.mg, s.owner, s.details, guards); !errors.Is(err, refusal) || len(written) > 0 || s.cloud.Writes() > 0 {
+		t.Errorf("wrote %v, with %d cloud writes: %v", written, s.cloud.Writes(), err)
+	}
+}
+
 func TestRecordThatAwaitsDeletionIsBroughtBackByASaveAlone(t *testing.T) {
 	s := newStoreTest(t)
 	must(t, s.load(s.acting).Save(t.Context(), recordOf("kept")))
@@ -156,5 +166,5 @@ func TestSecondOfTwoWritersOfARecordLoses(t *testing.T) {
 
 func unguarded() publish.Guards {
 	allow := func() error { return nil }
-	return publish.Guards{StillTrue: allow, SaveEntries: allow}
+	return publish.Guards{StillTrue: allow, SaveTargets: allow}
 }

@@ -70,15 +70,15 @@ func (r *run) Save(ctx context.Context, lock bool) error {
 	return nil
 }
 
-// SaveEntries implements engine.Store. The rest of the status is only half derived at this point.
-func (r *run) SaveEntries(ctx context.Context) error {
-	now := &r.mg.GetStatus().Trimtab
-	if slices.Equal(now.Entries(), r.stored.GetStatus().Trimtab.Entries()) {
+// SaveTargets implements engine.Store. The rest of the status is only half derived at this point.
+func (r *run) SaveTargets(ctx context.Context) error {
+	now, stored := &r.mg.GetStatus().Trimtab, &r.stored.GetStatus().Trimtab
+	if slices.Equal(now.Entries(), stored.Entries()) && slices.Equal(now.Configs, stored.Configs) {
 		return nil
 	}
 	noted := engine.Copy(r.stored)
 	report := &noted.GetStatus().Trimtab
-	report.Entry, report.NextEntries = now.Entry, slices.Clone(now.NextEntries)
+	report.Entry, report.NextEntries, report.Configs = now.Entry, slices.Clone(now.NextEntries), slices.Clone(now.Configs)
 	if err := r.saveStatus(ctx, noted); err != nil {
 		return err
 	}

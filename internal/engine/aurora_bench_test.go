@@ -45,7 +45,7 @@ type tenant struct {
 }
 
 func (*estate) Save(context.Context, bool) error           { return nil }
-func (*estate) SaveEntries(context.Context) error          { return nil }
+func (*estate) SaveTargets(context.Context) error          { return nil }
 func (*estate) HoldConfigs(context.Context) error          { return nil }
 func (*estate) FreeConfigs(context.Context) error          { return nil }
 func (*estate) Uninstalling(context.Context) (bool, error) { return false, nil }

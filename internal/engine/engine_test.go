@@ -39,7 +39,7 @@ type bench struct {
 }
 
 func (b *bench) Save(context.Context, bool) error         { return b.refusal }
-func (*bench) SaveEntries(context.Context) error          { return nil }
+func (*bench) SaveTargets(context.Context) error          { return nil }
 func (*bench) HoldConfigs(context.Context) error          { return nil }
 func (*bench) FreeConfigs(context.Context) error          { return nil }
 func (*bench) Uninstalling(context.Context) (bool, error) { return false, nil }

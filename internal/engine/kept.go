@@ -45,7 +45,7 @@ func (p *pass[P, O]) save(ctx context.Context, kept *publish.Kept, r credential.
 		r.Snapshot = p.def.FinalSnapshot(*new(P), *p.remote)
 	}
 	kept.NoteHome()
-	if err := p.saveEntries(ctx); err != nil {
+	if err := p.saveTargets(ctx); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)

@@ -23,8 +23,8 @@ type Store interface {
 	// Save writes the object's metadata and spec. With lock it fails, with a
 	// conflict, if anyone else has written since the object was read.
 	Save(ctx context.Context, lock bool) error
-	// SaveEntries writes the secret stores' entries that the status names, and nothing else of it.
-	SaveEntries(ctx context.Context) error
+	// SaveTargets writes the store entries and published configs that the status names, and nothing else of it.
+	SaveTargets(ctx context.Context) error
 	// HoldConfigs keeps the object's configs from being deleted, until FreeConfigs.
 	HoldConfigs(ctx context.Context) error
 	FreeConfigs(ctx context.Context) error

@@ -97,16 +97,16 @@ func (p *pass[P, O]) publish(ctx context.Context) (written []publish.Target, err
 	}
 	return p.env.Publisher.Publish(ctx, p.mg, p.owner, d, publish.Guards{
 		StillTrue:   func() error { return p.stillAsRead(ctx) },
-		SaveEntries: func() error { return p.saveEntries(ctx) },
+		SaveTargets: func() error { return p.saveTargets(ctx) },
 	})
 }
 
-// saveEntries stores the way to a secret store before a secret is written there.
-func (p *pass[P, O]) saveEntries(ctx context.Context) error {
+// saveTargets stores the way to a place before anything is written there.
+func (p *pass[P, O]) saveTargets(ctx context.Context) error {
 	if p.store == nil {
 		return nil
 	}
-	return p.store.SaveEntries(ctx)
+	return p.store.SaveTargets(ctx)
 }
 
 // stillAsRead keeps a pass that has fallen behind from publishing a secret over a newer one.

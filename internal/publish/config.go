@@ -22,10 +22,13 @@ import (
 
 // publishConfig leaves the object with the ProviderConfig that its spec asks for, and no other.
 // secret is the connection Secret, or nil if the spec names none.
-func (p *Publisher) publishConfig(ctx context.Context, s source, d kind.Details, secret *corev1.Secret) error {
+func (p *Publisher) publishConfig(ctx context.Context, s source, d kind.Details, secret *corev1.Secret, guards Guards) error {
 	if name, report := binding.PublishedName(s.Managed), &s.GetStatus().Trimtab; name != "" {
 		if !slices.Contains(report.Configs, name) {
 			report.Configs = append(report.Configs, name)
+		}
+		if err := guards.SaveTargets(); err != nil {
+			return err
 		}
 		if err := p.publishWantedConfig(ctx, s, d, secret); err != nil {
 			return err

@@ -89,7 +89,7 @@ func (p *Publisher) writeEntry(ctx context.Context, s source, d kind.Details, gu
 			}
 		}
 		s.noteEntry()
-		if err := guards.SaveEntries(); err != nil {
+		if err := guards.SaveTargets(); err != nil {
 			return err
 		}
 		written, err := update(ctx, at, want)

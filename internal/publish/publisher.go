@@ -68,12 +68,12 @@ func (s source) family() binding.Family { return binding.FamilyOf(s.gvk.Group) }
 // keyPassword is the one detail that differs between two runs that know more and less.
 const keyPassword = xpv2.CredentialsSecretPasswordKey
 
-// Guards are called between reading a store's entry and writing it. An error from one stops that write.
+// Guards are called before a write. An error from one stops it.
 type Guards struct {
-	// StillTrue comes before a password is replaced, since other runs write the entry too.
+	// StillTrue comes between reading an entry and replacing its password, since other runs write it too.
 	StillTrue func() error
-	// SaveEntries stores the entries in the object's status, so that a crash cannot lose track of one.
-	SaveEntries func() error
+	// SaveTargets stores the entries and configs that the object's status names, so that a crash cannot lose track of one.
+	SaveTargets func() error
 }
 
 // Publish writes the Secret, the store's entry and the ProviderConfig that the
@@ -91,7 +91,7 @@ func (p *Publisher) Publish(ctx context.Context, mg common.Managed, owner kind.O
 	secret, err := p.writeSecret(ctx, s, d)
 	entryErr := p.writeEntry(ctx, s, d, guards)
 	if err == nil {
-		err = p.publishConfig(ctx, s, d, secret)
+		err = p.publishConfig(ctx, s, d, secret, guards)
 	}
 	return *s.written, errors.Join(err, entryErr)
 }

@@ -256,7 +256,7 @@ func (s *subject) behindItsBack(mg common.Managed, until decide.Action) {
 type forgetful struct{}
 
 func (forgetful) Save(context.Context, bool) error           { return nil }
-func (forgetful) SaveEntries(context.Context) error          { return nil }
+func (forgetful) SaveTargets(context.Context) error          { return nil }
 func (forgetful) HoldConfigs(context.Context) error          { return nil }
 func (forgetful) FreeConfigs(context.Context) error          { return nil }
 func (forgetful) Uninstalling(context.Context) (bool, error) { return false, nil }
