@@ -25,6 +25,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/graph"
 	"github.com/trimtab-cloud/trimtab/internal/plan"
+	"github.com/trimtab-cloud/trimtab/internal/publish"
 )
 
 func (a *app) exportCommand() *cobra.Command {
@@ -114,7 +115,7 @@ func (s *session) backup(ctx context.Context) (backup, needed []*unstructured.Un
 			}
 			s.say("The deletion of %s is unfinished. Restoring the backup calls it off.", o)
 		}
-		if err := pinChoices(o); err != nil {
+		if err := s.standInForStatus(o); err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", o, err)
 		}
 		secret, _ := s.connectionSecret(o)
@@ -162,8 +163,9 @@ func (s *session) secretsOf(ctx context.Context, objects []object) ([]object, er
 	return secrets, nil
 }
 
-// pinChoices adds a reference beside each selector, which without the status could choose another object.
-func pinChoices(o object) error {
+// standInForStatus adds a reference beside each selector, which without the status could choose
+// another object, and names the entries to which only the status leads.
+func (s *session) standInForStatus(o object) error {
 	k, managed := catalog.For(graph.KeyOf(o).GroupKind)
 	if !managed {
 		return nil
@@ -171,6 +173,9 @@ func pinChoices(o object) error {
 	mg := k.New(o.resource.Namespaced)
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, mg); err != nil {
 		return err
+	}
+	for _, former := range publish.FormerEntries(mg) {
+		s.say("The move of %s out of the entry %s is unfinished, and the backup names only the new place. Apply its manifest, and export again.", o, former.Name)
 	}
 	if !binding.PinChoices(mg, k.Info().Links) {
 		return nil

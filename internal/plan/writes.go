@@ -69,6 +69,11 @@ func (e *entry) listPublishing(ifChanged bool) {
 	for _, target := range publish.Targets(e.managed) {
 		e.step.write(Write{Type: WriteType(target.Type), Name: target.Name, IfChanged: ifChanged})
 	}
+	if e.unread || e.leaves { // Otherwise the preview of publishing has listed those that exist.
+		for _, target := range publish.FormerEntries(e.managed) {
+			e.step.write(Write{Type: WriteType(target.Type), Name: target.Name, Removes: !e.leaves})
+		}
+	}
 	if e.kind.Traits(e.managed).HasSecret && (e.unread || e.leaves || e.step.Action == Create || e.step.Action == Wait) {
 		e.step.write(Write{Type: WriteRecord, IfChanged: e.step.Action == Wait})
 	}

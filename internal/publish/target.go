@@ -45,6 +45,15 @@ func Targets(mg common.Managed) []Target {
 	return targets
 }
 
+// FormerEntries returns the entries that an unfinished move has yet to remove. mg has its group and kind set.
+func FormerEntries(mg common.Managed) (targets []Target) {
+	s := source{Managed: mg, gvk: mg.GetObjectKind().GroupVersionKind()}
+	for _, e := range s.formerEntries() {
+		targets = append(targets, s.entryTarget(e))
+	}
+	return targets
+}
+
 func (s source) secretTarget() Target {
 	key, _ := s.secretKey()
 	return Target{Type: TargetSecret, Name: binding.ObjectName("Secret", key.Namespace, key.Name)}

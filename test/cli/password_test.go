@@ -196,6 +196,19 @@ func TestEntryOfAKilledApplyGoesOnceItsNameIsPutRight(t *testing.T) {
 	}
 }
 
+func TestExportAndDeleteNameBothEntriesOfAnUnfinishedMove(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, withState)
+	s.given(storedCluster("orders"))
+	s.killAfter("CreateSecret", "apply", "-f", s.Write("db.yaml", strings.Replace(storedCluster("orders"), "To: {name: orders}", "To: {name: sales}", 1)))
+
+	s.OK("export").Prints("out of the entry orders in StoreConfig/default is unfinished")
+	s.OK("delete", "-f", "db.yaml", "--yes").Prints("removes orders in StoreConfig/default", "removes sales in StoreConfig/default")
+	if left := s.entries(); len(left) > 0 {
+		t.Errorf("the store still holds %v", left.Names())
+	}
+}
+
 func TestPasswordComesBackFromTheStoreThatAKilledApplyMovedItTo(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, withState)
