@@ -35,3 +35,8 @@ type Typed[P, O any] interface {
 	GetForProvider() *P
 	GetAtProvider() *O
 }
+
+// Keepsake is a spec.forProvider whose resource is deleted only if the spec asks for that, whatever the policies allow.
+//
+// +kubebuilder:object:generate=false
+type Keepsake interface{ OutlivesObject() bool }

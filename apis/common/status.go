@@ -105,6 +105,8 @@ type Report struct {
 	// Replaces is the token of a database that has gone, from the first try to make it anew until the new one is seen.
 	Replaces string `json:"replaces,omitempty"`
 
+	// Fulfilled lists those of the object's requests, such as a failover, that have been carried out.
+	Fulfilled []string `json:"fulfilled,omitempty"`
 	// FinalSnapshot is the snapshot that the deletion leaves.
 	FinalSnapshot string `json:"finalSnapshot,omitempty"`
 

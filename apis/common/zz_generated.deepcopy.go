@@ -180,6 +180,11 @@ func (in *Report) DeepCopyInto(out *Report) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
+	if in.Fulfilled != nil {
+		in, out := &in.Fulfilled, &out.Fulfilled
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	out.Entry = in.Entry
 	if in.NextEntries != nil {
 		in, out := &in.NextEntries, &out.NextEntries

@@ -27,8 +27,8 @@ spec:
           },
           {
             "Effect": "Allow",
-            "Action": ["rds:AddTagsToResource", "rds:DeleteDBCluster", "rds:ModifyDBCluster", "rds:RemoveTagsFromResource"],
-            "Resource": ["arn:aws:rds:us-east-1:*:cluster:payments"]
+            "Action": ["rds:AddTagsToResource", "rds:CreateDBClusterSnapshot"],
+            "Resource": ["arn:aws:rds:us-east-1:*:cluster-snapshot:payments-*", "arn:aws:rds:us-east-1:*:cluster:payments"]
           },
           {
             "Effect": "Allow",
@@ -42,12 +42,28 @@ spec:
           },
           {
             "Effect": "Allow",
+            "Action": ["rds:DeleteDBCluster", "rds:ModifyDBCluster", "rds:PromoteReadReplicaDBCluster", "rds:RemoveTagsFromResource"],
+            "Resource": ["arn:aws:rds:us-east-1:*:cluster:payments"]
+          },
+          {
+            "Effect": "Allow",
             "Action": ["rds:DescribeDBClusterSnapshots"],
-            "Resource": ["arn:aws:rds:us-east-1:*:cluster-snapshot:payments-final-*"]
+            "Resource": ["arn:aws:rds:us-east-1:*:cluster-snapshot:*", "arn:aws:rds:us-east-1:*:cluster:payments"]
           },
           {"Effect": "Allow", "Action": ["rds:DescribeDBClusters"], "Resource": ["arn:aws:rds:*:*:cluster:*"]},
           {"Effect": "Allow", "Action": ["rds:DescribeDBEngineVersions", "rds:DescribeEvents", "rds:DescribeSourceRegions"], "Resource": ["*"]},
-          {"Effect": "Allow", "Action": ["rds:DescribeDBInstances"], "Resource": ["arn:aws:rds:us-east-1:*:db:*"]}
+          {"Effect": "Allow", "Action": ["rds:DescribeDBInstances"], "Resource": ["arn:aws:rds:us-east-1:*:db:*"]},
+          {"Effect": "Allow", "Action": ["rds:DescribeGlobalClusters"], "Resource": ["arn:aws:rds::*:global-cluster:*"]},
+          {
+            "Effect": "Allow",
+            "Action": ["rds:FailoverDBCluster"],
+            "Resource": ["arn:aws:rds:us-east-1:*:cluster:payments", "arn:aws:rds:us-east-1:*:db:*"]
+          },
+          {
+            "Effect": "Allow",
+            "Action": ["rds:RemoveFromGlobalCluster"],
+            "Resource": ["arn:aws:rds::*:global-cluster:*", "arn:aws:rds:us-east-1:*:cluster:payments"]
+          }
         ]
       }
 ---

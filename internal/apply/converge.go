@@ -42,9 +42,7 @@ func (r *run) converge(ctx context.Context, declared []plan.Step, stored []*task
 		notices[seen.Key] = seen.Report.Notices
 	}
 	for _, s := range declared {
-		for _, notice := range notices[s.Key()] {
-			r.User.Say("Note: %s: %s", s.Object(), OneLine(notice))
-		}
+		r.sayNotices(s.Key(), notices[s.Key()])
 	}
 
 	open := blockedIn(declared)
@@ -63,6 +61,12 @@ func (r *run) converge(ctx context.Context, declared []plan.Step, stored []*task
 	}
 	r.User.Result("%s Ready and Synced.", Count(total, "resource"))
 	return nil
+}
+
+func (r *run) sayNotices(key graph.Key, notices []string) {
+	for _, notice := range notices {
+		r.User.Say("Note: %s: %s", key, OneLine(notice))
+	}
 }
 
 // recheck has the controller look at the plan's followers, and at the objects

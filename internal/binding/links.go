@@ -20,6 +20,7 @@ import (
 //	short=START  a given value that begins with START may leave out what precedes it in the target's
 //	id=NAME      for "*": the value is the target's status field NAME or <Kind>NAME, else its external name
 //	later        the resource can be made without the entry that holds it, so two objects may refer to each other
+//	origin       the target is needed only to make the resource, and may be deleted before it
 //	prefix=TEXT  for "*": only a value that begins with TEXT counts
 type Link struct {
 	// Path is the dotted JSON path of the field that takes the value, with [] after each list.
@@ -28,8 +29,8 @@ type Link struct {
 	Target kschema.GroupKind
 	// From is the path of the value in the target, or empty for its external name.
 	From string
-	// Later is the option later.
-	Later bool
+	// Later and Origin are the options of those names.
+	Later, Origin bool
 
 	short, id, prefix string
 	// many says that the field is a list.
@@ -82,8 +83,8 @@ func parseLink(t reflect.Type, sf reflect.StructField, lead string, lists [][]in
 	}
 	options := map[string]*string{"from": &link.From, "via": &via, "short": &link.short, "id": &link.id, "prefix": &link.prefix}
 	for _, word := range words[1:] {
-		if word == "later" {
-			link.Later = true
+		if flag := map[string]*bool{"later": &link.Later, "origin": &link.Origin}[word]; flag != nil {
+			*flag = true
 			continue
 		}
 		key, value, _ := strings.Cut(word, "=")

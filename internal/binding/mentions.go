@@ -19,8 +19,8 @@ type Mention struct {
 	// Name is empty for a selector.
 	Name        string
 	MatchLabels map[string]string
-	// Later is that of its Link.
-	Later bool
+	// Later and Origin are those of its Link.
+	Later, Origin bool
 }
 
 func parameters(mg common.Managed) reflect.Value { return reflect.ValueOf(mg.Parameters()).Elem() }
@@ -37,11 +37,11 @@ func (s site) mentions(mg common.Managed) (mentions []Mention) {
 	r := Resolver{Object: mg}
 	targets, selector := r.targets(s.Link, s.in)
 	for _, t := range targets {
-		mentions = append(mentions, Mention{Field: s.refPath, Kind: t.gvk.GroupKind(), Name: t.name, Later: s.Later})
+		mentions = append(mentions, Mention{Field: s.refPath, Kind: t.gvk.GroupKind(), Name: t.name, Later: s.Later, Origin: s.Origin})
 	}
 	if selector != nil {
 		kind := r.target(s.Link, xpv2.Reference{}).gvk.GroupKind()
-		mentions = append(mentions, Mention{Field: s.selectorPath, Kind: kind, MatchLabels: selector.MatchLabels, Later: s.Later})
+		mentions = append(mentions, Mention{Field: s.selectorPath, Kind: kind, MatchLabels: selector.MatchLabels, Later: s.Later, Origin: s.Origin})
 	}
 	return mentions
 }

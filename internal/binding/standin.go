@@ -1,8 +1,12 @@
 package binding
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
@@ -38,4 +42,31 @@ func StandIn[P any](mg common.Managed, links []Link, want *P) *strings.Replacer 
 		}
 	}
 	return strings.NewReplacer(replacements...)
+}
+
+// AsWritten fills in each single value that a reference or a selector would, with a name that is the
+// same for all objects that refer to their target in the same way.
+func AsWritten[P any](mg common.Managed, links []Link, want *P) {
+	params := reflect.ValueOf(want).Elem()
+	for _, link := range links {
+		if link.InEntry() || link.many {
+			continue
+		}
+		if _, isGiven := link.given(params); isGiven {
+			continue
+		}
+		var how string
+		switch targets, selector := (Resolver{Object: mg}).targets(link, params); {
+		case len(targets) > 0:
+			how = targets[0].name
+		case selector == nil:
+			continue
+		default:
+			how = fmt.Sprint(selector.MatchLabels)
+			if owner := metav1.GetControllerOfNoCopy(mg); owner != nil && ptr.Deref(selector.MatchControllerRef, false) {
+				how += string(owner.UID)
+			}
+		}
+		schema.SetString(schema.WritableAt(params, link.value), "ref-"+kind.Fingerprint(mg.GetNamespace(), how))
+	}
 }

@@ -17,6 +17,9 @@ func rdsKinds() []engine.Kind {
 		engine.NewKind(aws.Provider{}, rds.InstanceParameterGroup(), rds.NewInstanceParameterGroupClient, &rdsapi.DBParameterGroup{}, &nsrdsapi.DBParameterGroup{}),
 		engine.NewKind(aws.Provider{}, rds.Cluster(), rds.NewClusterClient, &rdsapi.DBCluster{}, &nsrdsapi.DBCluster{}),
 		engine.NewKind(aws.Provider{}, rds.Instance(), rds.NewInstanceClient, &rdsapi.DBInstance{}, &nsrdsapi.DBInstance{}),
+		engine.NewKind(aws.Provider{}, rds.Snapshot(), rds.NewSnapshotClient, &rdsapi.DBClusterSnapshot{}, &nsrdsapi.DBClusterSnapshot{}),
+		engine.NewKind(aws.Provider{}, rds.Global(), rds.NewGlobalClient, &rdsapi.GlobalCluster{}, &nsrdsapi.GlobalCluster{}),
+		engine.NewKind(aws.Provider{}, rds.Autoscaler(), rds.NewAutoscalerClient, &rdsapi.DBClusterAutoscaler{}, &nsrdsapi.DBClusterAutoscaler{}),
 		engine.NewKind(aws.Provider{}, rds.RDSInstance(), rds.NewRDSInstanceClient, &databaseapi.RDSInstance{}, &nsdatabaseapi.RDSInstance{}),
 	}
 }

@@ -158,5 +158,5 @@ func (u user) review(ctx context.Context, p *plan.Plan, set string) error {
 	if outages > 0 {
 		question = "This interrupts " + count(outages, "resource") + ". " + question
 	}
-	return u.acceptDeletion(ctx, question)
+	return u.acceptLoss(ctx, question)
 }

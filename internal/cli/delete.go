@@ -92,7 +92,7 @@ func (s *session) delete(ctx context.Context, manifests []manifest.Object, args 
 	s.show("To delete:", p.Where(func(step plan.Step) bool { return step.Work.Leaves }))
 	u := user{s.app, consent{yes: o.yes}}
 	if n := len(p.Where(func(step plan.Step) bool { return step.Work.Remove })); n > 0 && apply.Refusal(p) == nil {
-		if err := u.acceptDeletion(ctx, "Delete "+count(n, "object")+"?"); err != nil {
+		if err := u.acceptLoss(ctx, "Delete "+count(n, "object")+"?"); err != nil {
 			return fmt.Errorf("nothing was deleted, because %w", err)
 		}
 	}

@@ -21,6 +21,7 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/apply"
+	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
 	"github.com/trimtab-cloud/trimtab/internal/graph"
 )
@@ -69,6 +70,7 @@ func (s *session) describe(ctx context.Context, args []string, namespace string)
 		notices = append(notices, row(notice))
 	}
 	s.section(o.String(), s.overview(o))
+	s.section("\nIn the cloud, when last seen", s.facts(o))
 	s.section("\nConditions", conditions)
 	s.section("\nDifferences (cloud -> spec)", differences)
 	s.section("\nNotices", notices)
@@ -128,6 +130,16 @@ func (s *session) overview(o object) []string {
 	add("Final snapshot", o.status().Trimtab.FinalSnapshot)
 	if secret, ok := s.connectionSecret(o); ok {
 		add("Connection details", secret.String())
+	}
+	return rows
+}
+
+func (s *session) facts(o object) (rows []string) {
+	k, served := catalog.For(o.GroupVersionKind().GroupKind())
+	if mg, is := s.typed(o).(common.Managed); served && is {
+		for _, fact := range k.Facts(mg) {
+			rows = append(rows, row(fact.Label+":", fact.Value))
+		}
 	}
 	return rows
 }

@@ -41,8 +41,9 @@ func (a *app) getCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "get [KIND [NAME]]",
 		Short: "List objects as they were last seen",
-		Long: `List objects as the last apply, or a running up, saw them. No cloud is called.
-With no KIND it lists the managed resources of all namespaces.`,
+		Long: `List objects as the last apply, or a running up, saw them. With no KIND it lists
+the managed resources of all namespaces. No cloud is called, except that a table of
+dbclustersnapshots also lists the snapshots that have no object, such as final ones.`,
 		Example: `  trimtab get
   trimtab get dbcluster orders -o yaml
   trimtab get secrets -n shop -l team=payments`,
@@ -75,7 +76,13 @@ func (s *session) get(ctx context.Context, args []string, o getOptions) error {
 		return err
 	}
 	if o.output == "table" || o.output == "wide" {
-		return s.printTables(ctx, q, o.output == "wide")
+		if err := s.printTables(ctx, q, o.output == "wide"); err != nil {
+			return err
+		}
+		if kind, name := kindAndName(args); kind == "" || name != "" || o.selector != "" {
+			return nil
+		}
+		return s.printStrays(ctx, q.resources)
 	}
 	objects, err := s.list(ctx, q.resources, &q.ListOptions)
 	if err != nil {

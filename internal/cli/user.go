@@ -41,8 +41,8 @@ func (u user) AcceptOutages(ctx context.Context, objects int) error {
 	}
 }
 
-// acceptDeletion returns nil only if the user passed --yes or answers yes.
-func (u user) acceptDeletion(ctx context.Context, question string) error {
+// acceptLoss returns nil only if the user passed --yes or answers yes.
+func (u user) acceptLoss(ctx context.Context, question string) error {
 	switch {
 	case u.yes:
 		return nil

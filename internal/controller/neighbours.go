@@ -86,6 +86,13 @@ func (n neighbours) Leaving(ctx context.Context, k engine.Info) ([]common.Manage
 	return slices.DeleteFunc(leaving, func(mg common.Managed) bool { return !n.acts(mg) }), err
 }
 
+func (n neighbours) Fellows(ctx context.Context, k engine.Info, claim string) ([]common.Managed, error) {
+	fellows, err := find[common.Managed](ctx, n.client, sameKind(k), claim)
+	return slices.DeleteFunc(fellows, func(mg common.Managed) bool { return !n.acts(mg) }), err
+}
+
+func (n neighbours) Acts(mg common.Managed) bool { return n.acts(mg) }
+
 // Joining is false: a controller goes by the members that the cloud has.
 func (neighbours) Joining(engine.Info, kind.Location, string) bool { return false }
 

@@ -185,7 +185,11 @@ func fixed(changes []schema.Change) error {
 		case schema.Inherited:
 			reasons = append(reasons, fmt.Sprintf("%s is %s, not %s, and belongs to the resource's parent: set it there and remove it here", c.Path, have, want))
 		default:
-			reasons = append(reasons, fmt.Sprintf("%s cannot change from %s to %s: restore the old value or create a new object", c.Path, have, want))
+			cure := "restore the old value"
+			if c.Have == "" {
+				cure = "remove the field"
+			}
+			reasons = append(reasons, fmt.Sprintf("%s cannot change from %s to %s: %s or create a new object", c.Path, have, want, cure))
 		}
 	}
 	if reasons == nil {

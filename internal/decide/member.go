@@ -12,6 +12,13 @@ import (
 // ErrOthersFirst is the cause while a leader's deletion waits its turn.
 var ErrOthersFirst = errors.New("it waits for the other members that are being deleted")
 
+// ScaledFirst is the cause while a group's last declared members wait for those that an autoscaler has added.
+type ScaledFirst []string
+
+func (s ScaledFirst) Error() string {
+	return "it waits for the members that autoscaling has added, which go with their autoscaler: " + strings.Join(s, ", ")
+}
+
 // Departure is the deletion of one member of a group, such as a cluster's instance.
 type Departure struct {
 	ID    string
@@ -66,6 +73,8 @@ func Leave(d Departure) ([]kind.Outage, error) {
 		outages = append(outages, kind.Outage{Key: OutagePromotion, Why: group + " is promoted first, and stops replicating " + d.Group.Source})
 	}
 	switch {
+	case emptied && len(d.Group.Scaled) > 0:
+		return outages, kind.Blocked.Wrap(ScaledFirst(d.Group.Scaled))
 	case leads && len(going) > 0:
 		return outages, kind.Blocked.Errorf("%w, to spare a failover: %s", ErrOthersFirst, strings.Join(going, ", "))
 	case last && len(d.Group.Replicas) > 0:

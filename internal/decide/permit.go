@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
@@ -37,6 +38,10 @@ type Permit struct {
 	Keeps bool `json:"keeps,omitempty"`
 	// Rotate names the password that is to be replaced. Once the cloud has another, it means nothing.
 	Rotate string `json:"rotate,omitempty"`
+	// Order is the one that the command itself gives, at OrderedAt. Orders holds the prints of all that the plan showed.
+	Order     kind.Order `json:"order,omitzero"`
+	OrderedAt time.Time  `json:"orderedAt,omitzero"`
+	Orders    []string   `json:"orders,omitempty"`
 	// Unread says that the plan could not ask the cloud. Any write that needs no
 	// further consent may go ahead.
 	Unread bool `json:"unread,omitempty"`
@@ -49,6 +54,8 @@ type Intent struct {
 	LookedUp string
 	Fields   []string
 	Outages  []kind.Outage
+	// Order is the one that the write is a step of, if any.
+	Order kind.Order
 	// Deleting says that the object is being deleted. Otherwise a Delete is the
 	// first half of replacing a resource whose secret was lost.
 	Deleting     bool
@@ -70,7 +77,7 @@ func (p Permit) Check(w Intent, strict bool) error {
 	case p.Deleting:
 		// The permit comes a moment before the deletion. A repair in between could lift protection.
 		return unplanned("a command has begun to delete the object, which allows no other change")
-	case p.LookedUp != "" && p.LookedUp != w.LookedUp && !w.New:
+	case p.LookedUp != "" && p.LookedUp != w.LookedUp && !w.New && w.Order.Verb == "":
 		return kind.Blocked.Errorf("waiting for its look-ups to find what the plan showed: if they no longer do, run the command again")
 	case w.New && w.Action == Update:
 		return nil
@@ -83,6 +90,8 @@ func (p Permit) Check(w Intent, strict bool) error {
 		return unplanned("the resource would have to be created anew")
 	case w.Action != Update:
 		return nil
+	case w.Order.Verb != "" && !slices.Contains(p.Orders, w.Order.Print()):
+		return unplanned("it would carry out the request %q", w.Order)
 	case p.Action == None:
 		return unplanned("it would have to change %s", fieldsOrMark(w.Fields))
 	}

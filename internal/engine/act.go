@@ -34,7 +34,7 @@ func (p *pass[P, O]) act(ctx context.Context) error {
 	default:
 		result, err = p.delete(ctx)
 	}
-	err = p.secrets.scrub(p.classify(err))
+	err, result.Partial = p.secrets.scrub(p.classify(err)), result.Partial || p.withheld
 	p.acted, p.wrote, p.abandoned = true, err == nil, result.Released
 	p.recordWrite(result, err)
 	return err
@@ -115,6 +115,8 @@ func (p *pass[P, O]) unlessRaced(ctx context.Context, err error) error {
 func (p *pass[P, O]) update(ctx context.Context) (kind.Result, error) {
 	marker, _ := p.cloud.Client.(kind.Marker[P, O])
 	switch {
+	case p.task != nil:
+		return p.sendTask(ctx, marker)
 	case p.secrets.State == credential.Unconfirmed:
 		return kind.Result{}, p.confirmIssued(ctx)
 	case p.rewritesMark():

@@ -6,9 +6,11 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -24,6 +26,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/preview"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
 
 // estate runs several objects on the awkward sandbox. Both share a clock that
@@ -34,6 +37,8 @@ type estate struct {
 	clock   *clocktest.FakePassiveClock
 	env     *engine.Env
 	objects []*tenant
+	// kill ends the pass that is under way, and all that the process had in memory.
+	kill atomic.Pointer[context.CancelFunc]
 }
 
 // tenant is one object of an estate.
@@ -50,9 +55,15 @@ func (*estate) HoldConfigs(context.Context) error          { return nil }
 func (*estate) FreeConfigs(context.Context) error          { return nil }
 func (*estate) Uninstalling(context.Context) (bool, error) { return false, nil }
 
-func (*estate) Claimants(context.Context, engine.Info, string) ([]common.Managed, error) {
-	return nil, nil
+func (e *estate) Claimants(_ context.Context, k engine.Info, claim string) (claimants []common.Managed, _ error) {
+	for _, o := range e.objects {
+		if o.kind.Info().Resource == k.Resource && slices.Contains(engine.Claims(o.kind, o.Managed), claim) {
+			claimants = append(claimants, o.Managed)
+		}
+	}
+	return claimants, nil
 }
+
 func (*estate) Publishers(context.Context, string) ([]common.Managed, error) { return nil, nil }
 func (*estate) Joining(engine.Info, kind.Location, string) bool              { return false }
 func (*estate) Dependants(context.Context, common.Managed) ([]string, error) { return nil, nil }
@@ -64,6 +75,17 @@ func (e *estate) Leaving(_ context.Context, k engine.Info) (leaving []common.Man
 		}
 	}
 	return leaving, nil
+}
+
+func (*estate) Acts(common.Managed) bool { return true }
+
+func (e *estate) Fellows(_ context.Context, k engine.Info, claim string) (fellows []common.Managed, _ error) {
+	for _, o := range e.objects {
+		if o.kind.Info().Cluster == k.Cluster && slices.Contains(o.kind.GroupClaims(o.Managed), claim) {
+			fellows = append(fellows, o.Managed)
+		}
+	}
+	return fellows, nil
 }
 
 // undeletable holds the Secrets. No test here looks at what a deletion leaves of them.
@@ -118,6 +140,49 @@ func (e *estate) edit(o *tenant, fields string) {
 	o.GetStatus().Trimtab.Outlook, o.due = common.OutlookProgressing, e.clock.Now()
 }
 
+// ask gives an object the annotation of a request.
+func (e *estate) ask(o *tenant, verb kind.Verb, text string) {
+	e.annotate(o, verb.Annotation(), text)
+}
+
+func (e *estate) annotate(o *tenant, key, value string) {
+	meta.AddAnnotations(o, map[string]string{key: value})
+	e.edit(o, "")
+}
+
+// killAt kills the process at a write, counted from 0, before or after that has its effect. It reports whether it has.
+func (e *estate) killAt(write int, before bool) (killed func() bool) {
+	var struck atomic.Bool
+	kill := func(sim.Call) {
+		struck.Store(true)
+		(*e.kill.Load())()
+		panic(http.ErrAbortHandler)
+	}
+	fault := sim.Fault{Match: func(c sim.Call) bool { return c.Write }, Skip: write, Times: 1, After: kill}
+	if before {
+		fault.Before, fault.After = kill, nil
+	}
+	e.cloud.Inject(fault)
+	return struck.Load
+}
+
+// preview returns what a plan would find of an object.
+func (e *estate) preview(o *tenant) engine.Findings {
+	env := &engine.Env{
+		Reader: e.env.Reader, Clouds: e.env.Clouds, Publisher: e.env.Publisher, Neighbours: e, Installation: e.env.Installation,
+		Namespace: e.env.Namespace, NoBatch: true, Clock: e.clock, Preview: true,
+	}
+	return o.kind.Examine(e.Context(), env, engine.Copy(o.Managed))
+}
+
+func (e *estate) notices(o *tenant, texts ...string) {
+	e.Helper()
+	all := strings.Join(o.GetStatus().Trimtab.Notices, "\n")
+	if slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(all, text) }) {
+		e.Fatalf("%s has the notices %q, want %q", o.GetName(), all, texts)
+	}
+}
+
 func (e *estate) delete(objects ...*tenant) {
 	for _, o := range objects {
 		o.SetDeletionTimestamp(new(metav1.NewTime(e.clock.Now())))
@@ -132,7 +197,18 @@ func (e *estate) step() {
 	if o.due.After(e.clock.Now()) {
 		e.clock.SetTime(o.due)
 	}
-	outcome, err := o.kind.Reconcile(e.Context(), e.env, o.Managed, &o.memory, e)
+	ctx, kill := context.WithCancel(e.Context())
+	defer kill()
+	e.kill.Store(&kill)
+	before := engine.Copy(o.Managed)
+	outcome, err := o.kind.Reconcile(ctx, e.env, o.Managed, &o.memory, e)
+	if ctx.Err() != nil {
+		o.Managed = before
+		for _, each := range e.objects {
+			each.memory = engine.Memory{}
+		}
+		return
+	}
 	e.must(err)
 	if o.due = e.clock.Now().Add(outcome.Next); outcome.Released {
 		e.objects = slices.DeleteFunc(e.objects, func(other *tenant) bool { return other == o })

@@ -178,7 +178,7 @@ func TestUpgradeThatRDSGivesUpIsExplainedAndNotSentAgainUntilAnEdit(t *testing.T
 				e.later(8 * 24 * time.Hour)
 				e.expect(db, common.OutlookStuck, "16.4", "logical replication slot")
 			}
-			e.wrote(writes{"ModifyDBCluster": 1})
+			e.wrote(writes{"CreateDBClusterSnapshot": 1, "ModifyDBCluster": 1})
 
 			e.must(e.cloud.RDS.FailUpgrades("db", ""))
 			e.edit(db, "applyImmediately: true")
@@ -293,7 +293,7 @@ func TestReplicaIsPromotedOnlyWhenItGoesWithItsLastMember(t *testing.T) {
 	_, _, replica, member := e.replicated()
 	e.delete(member)
 	e.rest()
-	e.expect(member, common.OutlookWaiting, "promote-read-replica-db-cluster")
+	e.expect(member, common.OutlookWaiting, "trimtab promote")
 	e.wrote(writes{})
 
 	e.delete(replica)

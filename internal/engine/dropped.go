@@ -15,7 +15,7 @@ func (p *pass[P, O]) holdDroppedChange(ctx context.Context) {
 	investigator, can := p.cloud.Client.(kind.Investigator[P, O])
 	w, status := p.report.Write, p.mg.GetStatus()
 	askedAnew := status.ObservedGeneration != p.mg.GetGeneration() || (Requested(p.mg) != "" && Requested(p.mg) != status.LastHandledReconcileAt)
-	if !can || p.decision.Action != decide.Update || askedAnew || (w != nil && w.Error != "") {
+	if !can || p.work != nil || p.decision.Action != decide.Update || askedAnew || (w != nil && w.Error != "") {
 		return
 	}
 	lapse := kind.Lapse[P, O]{Before: *p.mg.GetAtProvider(), Have: *p.remote, Delta: p.comparison.Delta}
@@ -26,6 +26,7 @@ func (p *pass[P, O]) holdDroppedChange(ctx context.Context) {
 	if why == "" {
 		return
 	}
+	p.task = nil // What was given up is the change, and no step before it.
 	p.report.Write = &common.Write{Action: string(decide.Update), Request: p.writeRequest(), Changes: p.writeChanges()}
 	p.failWrite(p.secrets.scrub(kind.Invalid.Errorf("the cloud accepted a change and gave it up%s: %s; "+
 		"cure that, then edit or apply the object to try again", p.summary(), why)))

@@ -59,6 +59,8 @@ func (e *Env) now() time.Time {
 	return e.Clock.Now()
 }
 
+func (e *Env) acts(mg common.Managed) bool { return e.Neighbours == nil || e.Neighbours.Acts(mg) }
+
 // clockSkew is how far ahead of ours another replica's clock may be.
 const clockSkew = time.Minute
 
@@ -83,6 +85,10 @@ type Neighbours interface {
 	Publishers(ctx context.Context, claim string) ([]common.Managed, error)
 	// Leaving returns the objects of a kind, in both scopes, that are being deleted.
 	Leaving(ctx context.Context, k Info) ([]common.Managed, error)
+	// Fellows returns the objects of a kind whose GroupClaims hold claim, less those that nothing acts on.
+	Fellows(ctx context.Context, k Info, claim string) ([]common.Managed, error)
+	// Acts reports whether the controller works on an object.
+	Acts(mg common.Managed) bool
 	// Joining reports whether a resource of a kind is about to be created as a member of a group.
 	Joining(k Info, at kind.Location, group string) bool
 	// Dependants names, as Kind/name, the objects that mg's resource has to outlive.
@@ -139,6 +145,10 @@ type Memory struct {
 	brokenLists int
 	// watches counts passes in a row that found the resource in transition.
 	watches int
+	// due is when a write was first found to be due.
+	due time.Time
+	// gateway is the region that answers for the resource in place of its own.
+	gateway string
 	// created is when the cloud accepted a create.
 	created time.Time
 	// attempt is a change of the password that takes several passes, and stage is where the present pass found it.
@@ -154,7 +164,7 @@ type Memory struct {
 // turnTo starts the counts afresh if the user has asked for something new.
 func (m *Memory) turnTo(mg common.Managed) {
 	if request := requestOf(mg); request != m.request {
-		*m = Memory{request: request, attempt: m.attempt}
+		*m = Memory{request: request, attempt: m.attempt, gateway: m.gateway}
 	}
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -17,14 +18,34 @@ func (p *pass[P, O]) examine(ctx context.Context) *pass[P, O] {
 	if !p.inherited {
 		annotate(p.mg, common.AnnotationInstallation, p.owner.Installation)
 	}
-	steps := []func(context.Context) error{p.bind, p.connect, p.stayWithResource, p.followOperation, p.observe, p.own, p.compare, p.decide}
-	for _, step := range steps {
-		if err := step(ctx); err != nil {
-			p.decision = p.blockedBy(err)
+	var gateways []string
+	if p.def.Gateways != nil {
+		var first string
+		first, gateways = p.def.Gateways(*p.mg.GetAtProvider(), p.orders())
+		p.memory.gateway = cmp.Or(p.memory.gateway, first)
+		gateways = append(slices.DeleteFunc(gateways, func(region string) bool { return region == p.memory.gateway }), "")
+	}
+	err := p.takeSteps(ctx)
+	for _, region := range gateways {
+		if err == nil || p.read || kind.ClassOf(err) != kind.Passing {
 			break
 		}
+		p.memory.gateway = region
+		err = p.takeSteps(ctx)
+	}
+	if err != nil {
+		p.decision = p.blockedBy(err)
 	}
 	return p
+}
+
+func (p *pass[P, O]) takeSteps(ctx context.Context) error {
+	for _, step := range []func(context.Context) error{p.bind, p.connect, p.stayWithResource, p.followOperation, p.observe, p.own, p.compare, p.decide} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (p *pass[P, O]) blockedBy(err error) decide.Decision {
@@ -56,6 +77,12 @@ func (p *pass[P, O]) bind(ctx context.Context) error {
 	}
 	resolver := binding.Resolver{Reader: p.env.Reader, Object: p.mg, Preview: p.env.Preview, Pending: p.env.Pending}
 	resolved, err := binding.Resolve(ctx, resolver, p.info.Links, &p.want)
+	if _, commanded := p.commanded(); commanded && kind.ClassOf(err) == kind.Blocked {
+		// A failover must not wait for what the lost region holds. Changes still do.
+		p.want, p.pending = *p.mg.GetForProvider(), err
+		binding.Recall(p.mg, p.info.Links, &p.want)
+		return nil
+	}
 	if p.unresolved = err != nil; p.unresolved {
 		return err
 	}
@@ -158,7 +185,7 @@ func (p *pass[P, O]) listSteps() {
 		return
 	}
 	for _, step := range p.def.Steps(p.want, *p.remote, p.comparison.Delta, p.secrets.Send != nil) {
-		p.steps, p.outages = append(p.steps, step.Summary), append(p.outages, step.Outages...)
+		p.addStep(step)
 		p.releases = p.releases || len(step.Outages) > 0
 	}
 }
@@ -181,11 +208,12 @@ func (p *pass[P, O]) decide(ctx context.Context) error {
 		err = p.checkNames(ctx)
 	}
 	if err == nil {
-		err = p.awaitEndOfOutage(ctx)
+		err = cmp.Or(p.awaitEndOfOutage(ctx), p.conduct(ctx))
 	}
 	if err != nil {
 		p.decision = decide.Blocking(err)
 	}
+	p.followOrders(ctx)
 	if !p.env.Preview {
 		p.holdDroppedChange(ctx)
 		p.pace()

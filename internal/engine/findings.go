@@ -45,6 +45,17 @@ type Findings struct {
 	LookedUp string
 	// Steps are the calls of an update, in order.
 	Steps []string
+	// Conducted says that the steps are worth showing even if there is only one.
+	Conducted bool
+	// Orders are those that the steps carry out. Remarks are notes on the steps.
+	Orders  []kind.Order
+	Remarks []string
+	// Task is the call that the pass makes in place of the changes, if any.
+	Task string
+	// Followers are the resources that get a password which this one is sent.
+	Followers []kind.Relative
+	// TakesAlong is as in kind.Definition.
+	TakesAlong []string
 	// Outages are the interruptions that the changes or the deletion cause.
 	Outages []kind.Outage
 	// Deferred says that deferrable changes wait for the maintenance window.
@@ -110,7 +121,19 @@ func (p *pass[P, O]) findings() Findings {
 		f.Elsewhere = p.predecessor.evidence + ": " + p.predecessor.cure
 	}
 	if p.def.MemberOf != nil {
-		f.MemberOf = p.def.MemberOf(p.want)
+		if f.MemberOf = p.def.MemberOf(p.want); f.MemberOf == "" && p.remote != nil {
+			f.MemberOf = p.def.MemberOf(p.remote.Have)
+		}
+	}
+	f.Conducted, f.Orders, f.Remarks = p.conducted || len(p.planned) > 0, p.planned, p.remarks
+	if p.task != nil {
+		f.Task = p.task.Summary
+	}
+	if p.secrets.Send != nil {
+		f.Followers = p.secrets.kin.Followers
+	}
+	if p.def.TakesAlong != nil && p.deleting && p.policy.Delete && p.ours() {
+		f.TakesAlong = p.def.TakesAlong(*p.remote)
 	}
 	if p.decision.Action == decide.Create {
 		f.Changes = p.schema.Values(p.want, func(f schema.Field) bool { return f.Class.Compared() || f.Class == schema.CreateOnly })
@@ -144,6 +167,8 @@ func (f Findings) Summary() string {
 		return fmt.Sprintf("requested the deletion of the resource, with the final snapshot %q", f.FinalSnapshot)
 	case f.Action == decide.Delete:
 		return "requested the deletion of the resource"
+	case f.Task != "":
+		return "requested the next step: " + f.Task
 	case f.RewritesMark && len(f.Dropped) > 0:
 		return "wrote the ownership mark: no longer managed, and left as they are: " + decide.Paths(f.Dropped)
 	case f.RewritesMark:

@@ -11,12 +11,13 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
 // atWork reports whether the object is on its way to a new state and needs no help.
 // An error with no change in hand is a fault, even if it is likely to pass.
 func (p *pass[P, O]) atWork(cause error, before xpv2.ConditionedStatus) bool {
-	if p.report.Outlook != common.OutlookProgressing && !errors.Is(cause, binding.ErrWaiting) {
+	if p.report.Outlook != common.OutlookProgressing && !errors.Is(cause, binding.ErrWaiting) && !errors.Is(cause, kind.ErrWindow) {
 		return false
 	}
 	wasAtRest := Current(p.mg) && before.GetCondition(xpv2.TypeReady).Status == corev1.ConditionTrue

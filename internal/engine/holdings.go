@@ -113,6 +113,7 @@ func Claims(k Kind, mg common.Managed) (claims []string) {
 	if claim := Claim(mg); claim != "" {
 		claims = append(claims, claim)
 	}
+	claims = append(claims, k.GroupClaims(mg)...)
 	for _, h := range k.Holdings(mg) {
 		claim := h.Key
 		if h.Type != HoldsTarget {

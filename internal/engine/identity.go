@@ -75,8 +75,11 @@ func (p *pass[P, O]) connect(ctx context.Context) error {
 		region = recorded.Region
 	}
 	var err error
-	if p.cloud, err = p.typed.connect(ctx, p.env, p.mg, region); err != nil {
+	if p.cloud, err = p.typed.connect(ctx, p.env, p.mg, cmp.Or(p.memory.gateway, region)); err != nil {
 		return p.classify(err)
+	}
+	if p.memory.gateway != "" {
+		p.cloud.location.Region = region
 	}
 	if p.placed() && recorded.Account != p.cloud.location.Account {
 		return kind.Blocked.Errorf("the resource is in %s, but the provider config now leads to %s: restore the config",

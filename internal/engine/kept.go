@@ -110,7 +110,11 @@ func (k *typed[P, O]) fileForSnapshot(ctx context.Context, env *Env, mg common.M
 	if r.Snapshot == "" || (k.suppliesPassword(mg) && r.Given()) {
 		return nil
 	}
-	at := recordedLocation(mg)
+	return k.file(ctx, env, mg, recordedLocation(mg), r, taken)
+}
+
+// file adds the passwords of a record to that of its snapshot.
+func (k *typed[P, O]) file(ctx context.Context, env *Env, mg common.Managed, at kind.Location, r credential.Record, taken bool) error {
 	kept, err := env.Publisher.Load(ctx, mg, k.owner(env, mg), keptName(k.snapshotsKeptAs(), at, r.Snapshot), nil, env.now())
 	if err != nil {
 		return err

@@ -45,6 +45,12 @@ type Kind interface {
 	Traits(mg common.Managed) Traits
 	// Holdings returns the names that no other object can have too.
 	Holdings(mg common.Managed) []Holding
+	// GroupClaims returns the keys under which a member of a group is found by the others.
+	GroupClaims(mg common.Managed) []string
+	// CheckOrder refuses, offline, an order that the object cannot carry out.
+	CheckOrder(mg common.Managed, o kind.Order) error
+	// Facts returns what is worth telling of the resource as it was last seen.
+	Facts(mg common.Managed) []kind.Fact
 	// Declared returns the annotation that records what a stored object has
 	// declared. An object of format 1 records no fields there, so they come from its spec.
 	Declared(stored common.Managed) string
@@ -80,6 +86,8 @@ type Info struct {
 	Marked bool
 	// FixedMark says that the mark stays as the create wrote it.
 	FixedMark bool
+	// LeftByOthers is as in kind.Definition.
+	LeftByOthers bool
 }
 
 // GVK returns the kind's name in one scope.
@@ -115,7 +123,7 @@ func newTyped[P, O any](cloud Cloud, def kind.Definition[P, O], sample kind.Clie
 	k.info = Info{
 		Cloud: cloud, Cluster: gvkOf(cluster), Namespaced: gvkOf(namespaced),
 		Fields: k.schema.Fields, Links: binding.Links(reflect.TypeFor[P]()), Permissions: def.Permissions.Summary(),
-		CloudNamed: k.cloudNamed, Marked: k.marked, FixedMark: def.FixedMark,
+		CloudNamed: k.cloudNamed, Marked: k.marked, FixedMark: def.FixedMark, LeftByOthers: def.LeftByOthers,
 	}
 	k.info.Resource = cmp.Or(def.SameAs, k.info.Cluster.GroupKind())
 	if def.AsMember != nil {

@@ -29,14 +29,21 @@ func (p *pass[P, O]) wantedMark() kind.Mark {
 	switch {
 	case p.remote == nil && p.secrets.Send != nil:
 		m.PasswordID, m.Revision = p.secrets.Send.ID, p.secrets.Send.Revision
+	case p.remote == nil && p.secrets.kin.Follows != "":
+		m.Revision, m.PasswordID = p.secrets.wish.Revision, p.secrets.inheritedMark(m).PasswordID
 	case p.remote == nil && p.secrets.managed:
 		m.PasswordID = credential.MarkUnset
 	case p.remote != nil:
-		have := p.remote.Mark
+		have := p.secrets.inheritedMark(p.remote.Mark)
+		m.Done, m.Attempts = have.Done, have.Attempts
 		m.PasswordID, m.Revision, m.PastRevisions, m.Sends = have.PasswordID, have.Revision, have.PastRevisions, have.Sends
 		if p.remote.PasswordByCloud && have.PasswordID != "" {
 			m.PasswordID = credential.MarkByCloud
 		}
+	}
+	if p.remote == nil {
+		// Orders that a manifest brings along were meant for an earlier resource.
+		m.Done = kind.SplitFingerprints(orderPrints(p.orders()))
 	}
 	return m
 }

@@ -62,6 +62,9 @@ func (k *typed[P, O]) markedAs(mg common.Managed) string {
 
 // keptAs is the kind's name in the names of records. Siblings share it, so that a password stays with its resource.
 func (k *typed[P, O]) keptAs() string {
+	if k.def.KeptAs != "" {
+		return k.def.KeptAs
+	}
 	if first, known := k.targets[k.info.Resource]; known {
 		return first.Info().MarkedAs
 	}

@@ -26,7 +26,9 @@ func Policies(mg common.Managed) managed.ManagementPoliciesChecker {
 // PolicyOf returns what an object's policies allow.
 func PolicyOf(mg common.Managed) decide.Policy {
 	p := Policies(mg)
-	return decide.Policy{Create: p.ShouldCreate(), Update: p.ShouldUpdate(), Delete: p.ShouldDelete(), LateInitialize: p.ShouldLateInitialize()}
+	keepsake, is := mg.Parameters().(common.Keepsake)
+	stays := is && keepsake.OutlivesObject()
+	return decide.Policy{Create: p.ShouldCreate(), Update: p.ShouldUpdate(), Delete: p.ShouldDelete() && !stays, LateInitialize: p.ShouldLateInitialize()}
 }
 
 // Claim names the resource that an object manages, or is empty if it manages none.

@@ -41,8 +41,8 @@ func (k *typed[P, O]) Traits(mg common.Managed) Traits {
 	t.ID, _ = k.nameOf(mg, want)
 	if k.def.Password != nil {
 		source := k.def.Password(want)
-		t.Password, t.PasswordField, t.HasSecret = source.Secret, source.Field, source.Managed()
-		t.SetsPassword = t.HasSecret
+		t.Password, t.PasswordField, t.HasSecret = source.Secret, source.Field, source.Managed() || source.Inherits
+		t.SetsPassword = source.Managed()
 	}
 	if k.def.Grants != nil {
 		t.Grants = k.def.Grants(t.ID, want)
@@ -54,6 +54,13 @@ func (k *typed[P, O]) Traits(mg common.Managed) Traits {
 	t.Protects = k.def.Protects != nil && k.def.Protects(want)
 	t.DestroysData = k.def.FinalSnapshot != nil && !k.takesSnapshot(want)
 	return t
+}
+
+func (k *typed[P, O]) Facts(mg common.Managed) []kind.Fact {
+	if k = k.of(mg); k.def.Facts == nil {
+		return nil
+	}
+	return slices.DeleteFunc(k.def.Facts(*k.own(mg).GetAtProvider()), func(f kind.Fact) bool { return f.Value == "" })
 }
 
 // implied also works before the references are resolved, for objects that refer to the same target.

@@ -27,7 +27,7 @@ const lagsToBegin = 240
 // requestOf changes whenever the user asks for something, which ends any back-off.
 func requestOf(mg common.Managed) string {
 	token, _ := meta.GetReconcileRequest(mg)
-	return kind.Fingerprint(strconv.FormatInt(mg.GetGeneration(), 10), token, annotation(mg, common.AnnotationPasswordRevision))
+	return kind.Fingerprint(strconv.FormatInt(mg.GetGeneration(), 10), token, annotation(mg, common.AnnotationPasswordRevision)+orderPrints(annotatedOrders(mg)))
 }
 
 // writeRequest is requestOf for one write, which also depends on other objects.
@@ -45,10 +45,16 @@ func (p *pass[P, O]) writeChanges() []string {
 	if p.decision.Action != decide.Update {
 		return nil
 	}
+	if p.work != nil {
+		return []string{kind.Fingerprint(p.work.Print(), p.task.Key)}
+	}
 	if p.rewritesMark() {
 		return []string{kind.Fingerprint(toJSON(p.mark.Tags()))}
 	}
 	var prints []string
+	if p.task != nil {
+		prints = append(prints, kind.Fingerprint(p.task.Key))
+	}
 	for _, c := range p.comparison.Changes {
 		if send := p.secrets.Send; c.Field.Secret && send != nil {
 			c.Want = send.ID + p.stagePrint()
@@ -64,7 +70,7 @@ func (p *pass[P, O]) recordWrite(result kind.Result, err error) {
 		Generation: p.mg.GetGeneration(), Changes: p.writeChanges(), Partial: result.Partial, Operation: result.Operation,
 	}
 	if before := ptr.Deref(p.report.Write, common.Write{}); w.Action == string(decide.Update) {
-		w.Outage, w.Immediate = before.Outage || len(p.outages) > 0, before.Immediate || (p.hastens() && !p.rewritesMark() && answerOf(err) != credential.Refused)
+		w.Outage, w.Immediate = before.Outage || len(p.outages) > 0, before.Immediate || (p.hastens() && p.task == nil && !p.rewritesMark() && answerOf(err) != credential.Refused)
 	}
 	if last := p.report.Write; last != nil && last.Action == w.Action && last.Request == w.Request {
 		w.Failures, w.Retrying = last.Failures, last.Retrying
@@ -143,7 +149,8 @@ func (p *pass[P, O]) pace() {
 	w, action := p.report.Write, p.decision.Action
 	switch {
 	case w == nil || w.Operation != "":
-	case p.ours() && p.imminent(w) && (action == decide.None || (action == decide.Update && (w.Partial || p.repeats(w)))):
+	case p.work != nil && (!slices.Equal(w.Changes, p.writeChanges()) || (w.Error == "" && p.task.Send != nil)): // The mark paces the tasks of an order.
+	case p.ours() && p.imminent(w) && p.work == nil && (action == decide.None || (action == decide.Update && (w.Partial || p.repeats(w)))):
 		p.decision = decide.Waiting(cmp.Or(p.remote.Message, "waiting for the cloud to begin the change that it accepted"))
 	case p.ours() && action == decide.None && p.mayPredate(w):
 		p.decision = decide.Waiting("waiting for the cloud to show the change that it accepted before the last edit")
@@ -206,6 +213,8 @@ func (p *pass[P, O]) backOff() {
 
 func (p *pass[P, O]) summary() string {
 	switch {
+	case p.task != nil:
+		return ": " + p.task.Summary
 	case len(p.comparison.Changes) > 0:
 		return ": " + decide.Summary(p.comparison.Changes)
 	case p.rewritesMark():

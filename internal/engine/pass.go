@@ -67,6 +67,15 @@ type pass[P, O any] struct {
 	secrets    secrets
 	steps      []string
 	outages    []kind.Outage
+	// remarks are notes for a plan alone.
+	remarks []string
+	// conducted says that a Conductor has listed the steps, and withheld that it keeps a part of the changes back.
+	conducted, withheld bool
+	// task is the call that stands in for an update, and work the order that it is for, if any.
+	task *kind.Task
+	work *work
+	// planned are the orders that the decision, or in a preview the steps, are about.
+	planned []kind.Order
 	// members are, in the preview of a group's deletion, those that it still has.
 	members []string
 	// needed is what stands in the way of deleting a resource that others need.

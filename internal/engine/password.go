@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
@@ -30,8 +31,8 @@ func (p *pass[P, O]) examinePassword(ctx context.Context) (err error) {
 	s.managed = source.Managed()
 	s.wish, s.problem = p.wish(ctx, source)
 	// A password that the spec no longer mentions is still published, if we set it.
-	if !s.managed && !p.hasOurPassword() {
-		return nil
+	if err := p.findKin(ctx); err != nil || (!s.managed && !p.hasOurPassword() && len(s.kin.Relatives) == 0) {
+		return err
 	}
 	var mark kind.Mark
 	if p.remote != nil {
@@ -44,11 +45,21 @@ func (p *pass[P, O]) examinePassword(ctx context.Context) (err error) {
 	if s.kept.Shared {
 		s.wish.Fresh.ID += inStoreSuffix
 	}
-	if p.remote == nil {
-		return nil
-	}
-	if s.Plan, err = p.planPassword(ctx, s.kept.Record, s.kept.Shared, s.wish); err != nil {
+	s.wish.Fresh.ID = credential.Numbered(s.wish.Fresh.ID, mark, s.kin.Relatives)
+	if err := p.findBequest(ctx, mark.PasswordID); err != nil || p.remote == nil {
 		return err
+	}
+
+	wish := s.wish
+	if s.kin.Follows != "" {
+		wish = credential.Wish{}
+	}
+	record, inherited := s.inherit(s.kept.Record, mark.PasswordID)
+	if s.Plan, err = p.planPassword(ctx, record, s.kept.Shared, wish); err != nil {
+		return err
+	}
+	if s.Save = s.Save || (inherited && p.remote.Phase != kind.Deleting); s.kin.Follows != "" {
+		s.problem = cmp.Or(s.problem, p.checkFollower(s.inheritedMark(mark)))
 	}
 	if s.Behind {
 		p.notices = append(p.notices, fmt.Sprintf("the password has been changed since revision %q was acted on, so that rotates nothing: "+
@@ -111,6 +122,8 @@ func (p *pass[P, O]) planPassword(ctx context.Context, r credential.Record, shar
 		Wish: w, Record: r, Shared: shared, UID: p.remote.UID, Mark: p.remote.Mark, Running: p.sending,
 		ByCloud: p.remote.PasswordByCloud, Pending: p.remote.PasswordPending, Frozen: !p.policy.Update,
 	}
+	f.Mark, f.Pending = p.secrets.inheritedMark(f.Mark), f.Pending || p.secrets.kinApplying()
+	f.Mark.Sends = slices.Concat(f.Mark.Sends, credential.OpenSends(f.Mark.PasswordID, p.secrets.kin.Relatives))
 	if needed := p.def.Password(p.want).Needed; needed != nil {
 		f.Needed = needed(ChangedFields(p.comparison.Changes))
 	}
@@ -143,6 +156,10 @@ func (p *pass[P, O]) copiesOfPassword(ctx context.Context) (cached kind.Secret, 
 func (p *pass[P, O]) planFirstPassword() {
 	s := &p.secrets
 	if s.kept == nil || p.def.Password == nil {
+		return
+	}
+	if s.kin.Follows != "" {
+		p.planInheritedPassword()
 		return
 	}
 	source, wish := p.def.Password(p.want), s.wish

@@ -62,6 +62,9 @@ func (p *pass[P, O]) checkPermit() error {
 		Action: p.decision.Action, Location: p.cloud.location.String(), Fields: ChangedFields(p.comparison.Changes), Outages: p.outages,
 		Deleting: p.deleting, DestroysData: p.destroysData(), New: p.report.Permit.Created, LookedUp: p.lookedUp,
 	}
+	if p.work != nil {
+		intent.Order, intent.Fields = p.work.Order, nil
+	}
 	err := permit.Check(intent, p.env.OnlyPlanned)
 	if err != nil {
 		for _, o := range permit.Unaccepted(p.outages) {

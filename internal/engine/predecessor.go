@@ -57,7 +57,7 @@ func (p *pass[P, O]) findPredecessor(ctx context.Context) error {
 		*found = predecessor{id: kind.Fingerprint(p.cloud.location.String(), p.id), evidence: "its connection details are still published", cure: cureRestore}
 	}
 	found.leftovers = len(copies) > 0 || record.Life == credential.Exists || record.Life == credential.Deleting || !record.ErasedAt.IsZero()
-	if p.def.Seed(p.want) != kind.Empty && found.id == "" {
+	if seed := p.def.Seed(p.want); seed == kind.Moment || (seed != kind.Empty && found.id == "") {
 		return nil
 	}
 	return p.findMarkElsewhere(ctx)
@@ -114,6 +114,8 @@ func (p *pass[P, O]) vetoReplacement(ctx context.Context) error {
 			return nil
 		}
 		result, lost.cure = "the backup that it was first made from", "name a later one in restoreFrom"
+	case kind.Moment:
+		result = "one of today's data"
 	}
 	// The evidence may be of another run's create, which came after the first read.
 	if _, err := p.cloud.Get(ctx, p.id, p.want); !errors.Is(err, kind.ErrNotFound) {
@@ -122,6 +124,11 @@ func (p *pass[P, O]) vetoReplacement(ctx context.Context) error {
 	if p.report.ResourceID == "" && p.env.within(p.timing.Lag, meta.GetExternalCreateSucceeded(p.mg)) && !p.env.Preview {
 		p.decision = decide.Waiting("waiting for the new resource to appear")
 		return nil
+	}
+	if restorer, can := p.cloud.Client.(kind.Restorer); can && !lost.elsewhere {
+		if how, err := restorer.HowToRestore(ctx, p.id, lost.id); err == nil && how != "" { // The refusal stands without it.
+			lost.cure = how
+		}
 	}
 	return kind.Invalid.Wrap(fmt.Errorf("%q is not in %s, but it existed: %s. It is not replaced by %s unasked: %s, or annotate with %s=%s",
 		p.id, p.cloud.location, lost.evidence, result, lost.cure, common.AnnotationRecreate, lost.id))

@@ -174,6 +174,9 @@ func (p *pass[P, O]) next(cause error) time.Duration {
 	if p.report.Outlook != common.OutlookProgressing || p.wrote {
 		p.memory.watches = 0
 	}
+	if p.report.Outlook == common.OutlookSettled {
+		p.memory.due = time.Time{}
+	}
 	switch class := kind.ClassOf(cause); {
 	case cause != nil && w != nil && w.RetryAt != nil && w.Error == cause.Error():
 		if !p.ours() {
@@ -181,7 +184,7 @@ func (p *pass[P, O]) next(cause error) time.Duration {
 			return max(w.RetryAt.Sub(p.env.now()), p.timing.Retry/10)
 		}
 		return min(max(w.RetryAt.Sub(p.env.now()), p.timing.Retry/10), poll)
-	case cause != nil && (class == kind.Invalid || p.backingOff):
+	case cause != nil && (class == kind.Invalid || p.backingOff || errors.Is(cause, kind.ErrWindow)):
 		return poll
 	case cause != nil:
 		return p.timing.backoff(class, p.memory.failures)

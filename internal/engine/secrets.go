@@ -30,6 +30,9 @@ type secrets struct {
 	// kept is the record as it was read. It is nil for a resource that needs none.
 	kept *publish.Kept
 	wish credential.Wish
+	// kin are the resources with the same password, and bequest is what one of them knows better than this one.
+	kin     kind.Kin
+	bequest *bequest
 	// managed says that the spec asks us to set the password.
 	managed bool
 	// problem keeps a password from being set, though what is known is still published.
@@ -133,8 +136,10 @@ func (p *pass[P, O]) details() kind.Details {
 	}
 	d := kind.Details{}
 	maps.Copy(d, p.secrets.Record.Issued)
-	for key, value := range p.remote.Details {
-		d[key] = kind.Secret(value)
+	for _, known := range []map[string]string{p.secrets.kin.Details, p.remote.Details} {
+		for key, value := range known {
+			d[key] = kind.Secret(value)
+		}
 	}
 	if held := p.secrets.Held.Value; held != "" {
 		d[keyPassword] = held
@@ -308,7 +313,7 @@ func (s secrets) scrub(err error) error {
 // waitsFor names what has to end before the secret can be changed or trusted.
 func (s secrets) waitsFor() string {
 	switch {
-	case s.State == credential.Applying && s.managed:
+	case s.State == credential.Applying && (s.managed || s.kinApplying()):
 		return "the cloud is applying the new password"
 	case s.Wait:
 		return "waiting for another run's change of the password to end or time out"

@@ -41,6 +41,9 @@ func (k *typed[P, O]) checkAnnotations(mg common.Managed) error {
 
 func (k *typed[P, O]) annotationProblem(mg common.Managed, key string) string {
 	value := annotation(mg, key)
+	if verb := kind.Verb(strings.TrimPrefix(key, kind.MarkPrefix)); verb.Annotation() == key && slices.Contains(kind.Verbs(), verb) {
+		return k.orderProblem(mg, verb)
+	}
 	switch key {
 	case meta.AnnotationKeyPollInterval:
 		if _, valid := meta.GetPollInterval(mg); !valid && value != "" {
@@ -72,6 +75,7 @@ func (k *typed[P, O]) annotationProblem(mg common.Managed, key string) string {
 			return "is unknown: Trimtab reads " + strings.Join([]string{
 				common.AnnotationPasswordRevision, common.AnnotationRecreate, common.AnnotationTakeOwnership, common.AnnotationAcknowledge,
 				common.AnnotationAllowNamespaces, common.AnnotationHandOverTo, common.AnnotationAddsToSets,
+				kind.FailOver.Annotation(), kind.Restart.Annotation(), kind.Promote.Annotation(), kind.TakeSnapshot.Annotation(),
 			}, ", ")
 		}
 	}

@@ -239,7 +239,7 @@ func TestInstanceUpgradesOnlyForwardAndToAnotherMajorOnlyIfAllowed(t *testing.T)
 	e.must(e.cloud.RDS.FailInstanceUpgrades("db", ""))
 	e.edit(db, `engineVersion: "16", allowMajorVersionUpgrade: true, dbParameterGroupName: next`)
 	e.settle()
-	e.wrote(writes{"ModifyDBInstance": 1})
+	e.wrote(writes{"CreateDBSnapshot": 1, "ModifyDBInstance": 1})
 	if got := e.instance("db"); *got.EngineVersion != "16.4" || *got.DBParameterGroups[0].DBParameterGroupName != "next" {
 		t.Errorf("got %+v", got)
 	}

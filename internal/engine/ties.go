@@ -35,6 +35,8 @@ type tieTarget interface {
 	Info() Info
 	New(namespaced bool) common.Managed
 	meet(targets map[kschema.GroupKind]tieTarget)
+	party(env *Env, mg common.Managed) decide.Party
+	keptAs() string
 	// find reads the resource with the asker's credentials.
 	find(ctx context.Context, env *Env, asker common.Managed, t kind.Tie) (tied, error)
 	ownersOf(ctx context.Context, env *Env, r tied) ([]decide.Party, error)
@@ -77,7 +79,7 @@ func (p *pass[P, O]) keepApart(ctx context.Context) error {
 	if p.env.Preview {
 		due = action != decide.None && action != decide.Blocked
 	}
-	if !due || p.deleting || p.def.Ties == nil || (p.remote != nil && !p.policy.Update) {
+	if !due || p.deleting || p.work != nil || p.def.Ties == nil || (p.remote != nil && !p.policy.Update) {
 		return nil
 	}
 	return p.checkTies(ctx, p.asker(), p.def.Ties(p.want, p.remote, p.comparison.Delta))
@@ -223,14 +225,14 @@ func manages(mg common.Managed, id string) bool {
 }
 
 // checkAdoption keeps a namespace from adopting a resource that is part of another
-// owner's, such as a member or a key. It reports whether that owner allows it.
+// owner's, such as a member, a key or a snapshot. It reports whether that owner allows it.
 func (p *pass[P, O]) checkAdoption(ctx context.Context) (invited bool, refusal, err error) {
 	_, theirs, _ := p.remote.Mark.Split()
 	if ours := p.mg.GetNamespace(); ours == "" || ours == theirs || p.def.Ties == nil || manages(p.mg, p.id) {
 		return false, nil, nil
 	}
 	// The ties are those that the resource has, whatever the spec says.
-	ties := slices.DeleteFunc(p.def.Ties(p.remote.Have, nil, kind.Delta[P]{}), func(t kind.Tie) bool { return t.Relation != kind.AddsTo })
+	ties := slices.DeleteFunc(p.def.Ties(p.remote.Have, nil, kind.Delta[P]{}), func(t kind.Tie) bool { return t.Relation != kind.AddsTo && !p.def.LeftByOthers })
 	if err = p.checkTies(ctx, decide.Party{Owner: p.owner}, ties); kind.ClassOf(err) == kind.Invalid {
 		return false, err, nil
 	}

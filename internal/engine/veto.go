@@ -33,7 +33,10 @@ func (p *pass[P, O]) veto(ctx context.Context) error {
 	case p.secrets.unread != nil && action == decide.None:
 		return p.secrets.unread
 	case action == decide.Create:
-		return cmp.Or(p.restAfterRefusals(), p.vetoCreate(ctx))
+		if err := p.restAfterRefusals(); err != nil {
+			return err
+		}
+		return p.vetoCreate(ctx)
 	case (action == decide.Update || later) && len(p.comparison.Changes) > 0:
 		return p.vetoUpdate()
 	default:
@@ -120,7 +123,7 @@ func (p *pass[P, O]) madeAnewUnseen() bool {
 // listMembers tells a plan what would hold up a group's deletion.
 func (p *pass[P, O]) listMembers(ctx context.Context) (err error) {
 	if parent, is := p.cloud.Client.(kind.Parent[P, O]); is && p.env.Preview {
-		p.members, err = parent.Members(ctx, *p.remote)
+		p.members, err = parent.Members(ctx, p.want, *p.remote)
 	}
 	return p.classify(err)
 }

@@ -51,6 +51,8 @@ type Use struct {
 	MatchLabels map[string]string
 	// Later says that the user can exist without the target, which may use it in turn.
 	Later bool
+	// Origin says that the user was only made from the target, and does not keep it from being deleted.
+	Origin bool
 }
 
 // Via says how a use comes about.
@@ -99,7 +101,7 @@ func WithLiterals(o client.Object) Node {
 			continue
 		}
 		link.Refer(scratch, func(id string) common.Managed {
-			n.Uses = append(n.Uses, Use{Via: Literal, Field: forProvider + link.Path, Target: resourceAlias(target, mg, traits.Region, id)})
+			n.Uses = append(n.Uses, Use{Via: Literal, Field: forProvider + link.Path, Target: resourceAlias(target, mg, traits.Region, id), Origin: link.Origin})
 			return nil
 		})
 	}
@@ -129,7 +131,7 @@ func (n *Node) addManaged(mg common.Managed) {
 		n.use(forProvider+traits.PasswordField, SecretKey(cmp.Or(s.Namespace, n.Key.Namespace), s.Name))
 	}
 	for _, m := range binding.Mentions(mg, k.Info().Links) {
-		use := Use{Field: forProvider + m.Field, Target: Key{GroupKind: m.Kind, Namespace: n.Key.Namespace, Name: m.Name}, MatchLabels: m.MatchLabels, Later: m.Later}
+		use := Use{Field: forProvider + m.Field, Target: Key{GroupKind: m.Kind, Namespace: n.Key.Namespace, Name: m.Name}, MatchLabels: m.MatchLabels, Later: m.Later, Origin: m.Origin}
 		if m.Name == "" {
 			use.Via = Selector
 		}
@@ -137,7 +139,8 @@ func (n *Node) addManaged(mg common.Managed) {
 	}
 	for _, ref := range report.References {
 		later := slices.ContainsFunc(k.Info().Links, func(l binding.Link) bool { return l.Later && l.Fills(ref.Field) })
-		n.add(Use{Via: Recorded, Target: Referred(n.Key, ref), Later: later})
+		origin := slices.ContainsFunc(k.Info().Links, func(l binding.Link) bool { return l.Origin && l.Fills(ref.Field) })
+		n.add(Use{Via: Recorded, Target: Referred(n.Key, ref), Later: later, Origin: origin})
 	}
 	for _, entry := range report.Entries() {
 		n.record(ConfigKey(family.Key(binding.KindStoreConfig, n.Key.Namespace, entry.Store)))
@@ -216,7 +219,7 @@ func (n Node) allUses() []Use {
 func (n Node) IndexKeys() []Key {
 	var keys []Key
 	for _, u := range n.Uses {
-		if u.Via != Selector {
+		if u.Via != Selector && !u.Origin {
 			keys = append(keys, u.Target)
 		}
 	}

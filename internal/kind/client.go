@@ -72,6 +72,13 @@ type Archivist interface {
 	HasSnapshot(ctx context.Context, name string) (bool, error)
 }
 
+// Restorer is a Client whose snapshots can be found once their resource has gone.
+type Restorer interface {
+	// HowToRestore names the latest snapshot of a resource that has gone, with what to add to the spec. It is
+	// empty if there is none. uid narrows the search to one incarnation, if any snapshot is of that one.
+	HowToRestore(ctx context.Context, id, uid string) (string, error)
+}
+
 // Follower is a Client whose writes return operations.
 type Follower interface {
 	// Follow reports whether an operation has ended. One that failed returns

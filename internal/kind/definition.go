@@ -71,6 +71,17 @@ type Definition[P, O any] struct {
 	// DeleteOutages lists what a deletion cuts off, for a resource that the cloud deletes even while it is in use.
 	DeleteOutages func(want P, have Remote[P, O]) []Outage
 
+	// TakesAlong returns the ids of the members of its group that a deletion deletes too.
+	TakesAlong func(have Remote[P, O]) []string
+	// CheckOrder is set for a kind whose Client is an Operator. It refuses an order that no such resource can carry out.
+	CheckOrder func(Order) error
+	// Gateways is for a resource that every region answers for. It returns the regions to ask while the
+	// spec's does not answer, and the one to ask first, if the orders show that there is trouble.
+	Gateways func(last O, orders []Order) (first string, all []string)
+	// Facts are what `describe` says of a resource, in order. Those with no value are left out.
+	Facts func(status O) []Fact
+	// LeftByOthers says that other kinds make such resources, with a copy of their own mark.
+	LeftByOthers bool
 	// Steps lists, in order, the calls that Client.Update makes for a delta.
 	// password says that a password goes with them. Without Steps, an update is
 	// one step with no outage of its own.
@@ -78,8 +89,8 @@ type Definition[P, O any] struct {
 	// Withdrawn returns the paths at which want asks for the running value in
 	// place of a queued one. Such a change interrupts nothing.
 	Withdrawn func(want P, have Remote[P, O]) []string
-	// MemberOf is set for a kind whose Client is a Member. It returns the id of
-	// the Group that the resource serves in.
+	// MemberOf returns the id of the resource that this one serves in or follows. For a
+	// Client that is a Member, that is its Group.
 	MemberOf func(want P) string
 	// Ties lists the other resources that a write reaches into, so that their owners
 	// can be asked. have is nil for a create. An update has only the ties that it
@@ -115,6 +126,8 @@ type Definition[P, O any] struct {
 	RetainsBackups func(want P) bool
 	// SnapshotKind names the records of its snapshots' passwords, where another kind's snapshots can have the same names.
 	SnapshotKind string
+	// KeptAs names the records of its own passwords, for a kind that is the SnapshotKind of others.
+	KeptAs string
 	// Seed is set for a kind that holds data. It says what a new resource would start with.
 	Seed func(want P) Seed
 	// HowToRestore tells the user how to get a vanished resource's data back, if the spec has no restoreFrom.
@@ -155,7 +168,12 @@ const (
 	Backup
 	// Replica: what another resource holds now.
 	Replica
+	// Moment: what another resource holds now, which it then keeps unchanged.
+	Moment
 )
+
+// Fact is one line about a resource.
+type Fact struct{ Label, Value string }
 
 // Database is what a URL or a SQL provider's config needs besides the connection details.
 type Database struct {
@@ -176,6 +194,8 @@ type PasswordSource struct {
 	Secret *common.SecretKeySelector
 	// Generate makes a password where Secret is unset or holds none.
 	Generate bool
+	// Inherits says that the resource may have a password from another one. Its Client is then an Heir.
+	Inherits bool
 	// AfterCreate says that the create call takes no password, as in a restore,
 	// so that an update has to set it.
 	AfterCreate bool

@@ -12,6 +12,9 @@ var ErrNotFound = errors.New("not found")
 // ErrRaced refuses a write that was based on what another run has since replaced.
 var ErrRaced = NotYet.Errorf("another run wrote first, and its work is taken up")
 
+// ErrNotSent marks the failure of a Task that came before its call, so that the call is known not to have been made.
+var ErrNotSent = errors.New("not sent")
+
 // ErrUnderway says that another run may be creating the resource at this moment.
 var ErrUnderway = errors.New("another run may be creating it")
 

@@ -76,6 +76,9 @@ type Mark struct {
 	PastRevisions []string
 	// Sends are the attempts to set a password that nobody has confirmed.
 	Sends []Send
+	// Done holds the Prints of the orders that were carried out, the oldest first. Attempts are the tasks of the others.
+	Done     []string
+	Attempts []Attempt
 	// Declared holds the sorted Fingerprints of the list entries that the spec declared.
 	Declared []string
 }
@@ -166,6 +169,10 @@ func (m Mark) Tags() map[string]string {
 		tagHeir:         m.Consent.Heir,
 		tagPasswordID:   m.PasswordID,
 		tagRevision:     m.Revision,
+		tagOrders:       strings.Join(m.Done, ""),
+	}
+	for _, a := range m.Attempts {
+		a.addTo(tags)
 	}
 	if len(m.PastRevisions) > 0 {
 		// In one tag they change together, and take no further tag from the user. No revision has a space.
@@ -201,6 +208,8 @@ func MarkFromTags(tags map[string]string) Mark {
 		Orphan:     tags[tagOnDelete] != "",
 		Needed:     tags[tagOnDelete] == whileNeeded,
 		PasswordID: tags[tagPasswordID],
+		Done:       SplitFingerprints(tags[tagOrders]),
+		Attempts:   attemptsIn(tags),
 	}
 	revision, past, _ := strings.Cut(tags[tagRevision], " ")
 	m.Revision, m.PastRevisions = revision, SplitFingerprints(past)

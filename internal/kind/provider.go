@@ -61,7 +61,7 @@ func Pass(ctx context.Context, g Gate) error {
 		return nil
 	}
 	if err := g.Confirm(ctx); err != nil {
-		return Passing.Errorf("not sent: %w", err)
+		return Passing.Errorf("%w: %w", ErrNotSent, err)
 	}
 	return nil
 }

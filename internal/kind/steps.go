@@ -34,7 +34,7 @@ type Member[P, O any] interface {
 // Parent is a Client whose resources are Groups, and can go only after their members.
 type Parent[P, O any] interface {
 	// Members returns the ids of those whose deletion has not begun.
-	Members(ctx context.Context, have Remote[P, O]) ([]string, error)
+	Members(ctx context.Context, want P, have Remote[P, O]) ([]string, error)
 }
 
 // Group is a resource that serves only through its members.
@@ -45,6 +45,8 @@ type Group struct {
 	Protected bool
 	// Members are the ids of those whose deletion has not begun.
 	Members []string
+	// Scaled are the members, besides those, that an autoscaler has added. They go first.
+	Scaled []string
 	// Leader is the member whose loss causes a failover, if there is one.
 	Leader string
 

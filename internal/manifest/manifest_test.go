@@ -69,7 +69,7 @@ func TestFaultsAreNamedWithTheirLine(t *testing.T) {
 		"providerRef":               {cluster + "  providerRef: {name: aws}\n", 10, "use providerConfigRef"},
 		"leading zero in a number":  {cluster + "    backupRetentionPeriod: 010\n", 10, "remove the zero"},
 		"namespaced deletionPolicy": {namespaced + "  deletionPolicy: Orphan\n", 10, "managementPolicies"},
-		"kind of another provider":  {edit("DBCluster", "GlobalCluster"), 1, "does not serve the kind GlobalCluster"},
+		"kind of another provider":  {edit("DBCluster", "OptionGroup"), 1, "does not serve the kind OptionGroup"},
 		"misspelt kind":             {edit("DBCluster", "DbCluster"), 1, "did you mean DBCluster?"},
 		"misspelt apiVersion":       {edit("apiVersion", "apiversion"), 1, "apiVersion is missing"},
 		"quoted number":             {cluster + "    port: \"5432\"\n", 10, "expected a number"},

@@ -94,7 +94,7 @@ func (p printed) expect(identity, command string, lines ...string) {
 func TestAPolicyFollowsTheFieldsAndNamesOfTheFiles(t *testing.T) {
 	plain := printFor(t, cluster("orders", "skipFinalSnapshot: true", ""), permissions.Options{})
 	plain.expect("aws", "apply", "+ rds:DeleteDBCluster "+rds+"cluster:orders", "- rds:DeleteDBCluster "+rds+"cluster:orders-2",
-		"- rds:DeleteDBCluster arn:aws:rds:eu-west-1:111122223333:cluster:orders", "- rds:CreateDBClusterSnapshot "+rds+"cluster:orders",
+		"- rds:DeleteDBCluster arn:aws:rds:eu-west-1:111122223333:cluster:orders", "- rds:CreateDBClusterSnapshot "+rds+"cluster:billing", "- rds:RebootDBInstance "+rds+"db:billing",
 		"- iam:PassRole "+iamARN+"role/monitor", "- kms:DescribeKey "+key+"1", "- rds:DescribeDBSubnetGroups "+rds+"subgrp:*")
 	plain.expect("aws", "plan", "+ rds:DescribeDBClusters "+rds+"cluster:*", "- rds:AddTagsToResource "+rds+"cluster:orders")
 

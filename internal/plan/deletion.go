@@ -10,6 +10,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
@@ -74,15 +75,19 @@ func (p *planner) examineDeletions(ctx context.Context) error {
 // blockGroupsThatKeepMembers finds the members that no object of the plan deletes, whoever made them.
 func (p *planner) blockGroupsThatKeepMembers() {
 	type member struct{ group, id string }
-	going := map[member]bool{}
+	going, takenAlong := map[member]bool{}, sets.New[string]()
 	for _, e := range p.leaving {
 		if e.step.Action != Release {
 			going[member{strings.ToLower(e.findings.MemberOf), strings.ToLower(e.step.ExternalName)}] = true
+			takenAlong.Insert(e.findings.TakesAlong...)
 		}
 	}
 	for _, e := range p.leaving {
+		if scaled, waits := errors.AsType[decide.ScaledFirst](e.findings.Cause); waits && !takenAlong.HasAll(scaled...) {
+			e.step.block(fmt.Sprintf("it would leave only members that autoscaling has added: %s; delete the autoscaler first, or with it", strings.Join(scaled, ", ")))
+		}
 		staying := slices.DeleteFunc(slices.Clone(e.findings.Members), func(id string) bool {
-			return going[member{strings.ToLower(e.step.ExternalName), strings.ToLower(id)}]
+			return takenAlong.Has(id) || going[member{strings.ToLower(e.step.ExternalName), strings.ToLower(id)}]
 		})
 		if e.step.Action == Delete && len(staying) > 0 {
 			e.step.block(fmt.Sprintf("it has replicas or members that this command does not delete: %s; delete those first, or with it", strings.Join(staying, ", ")))

@@ -71,7 +71,7 @@ func (p *planner) blockDependants() {
 }
 
 // listFollowers finds the objects that another step may affect: a member's
-// connection details follow its cluster's port, and a cluster's status lists a new member.
+// connection details follow its cluster's port, and a cluster's status lists a new member or writer.
 func (p *planner) listFollowers() {
 	for _, e := range p.declared {
 		if e.managed == nil || e.step.Action == Blocked {
@@ -85,7 +85,7 @@ func (p *planner) listFollowers() {
 				e.step.Work.Recheck = true
 				e.listPublishing(true)
 			}
-			if e.step.Action == Create {
+			if e.step.Action == Create || (e.step.Interrupts() && e.findings.MemberOf != "" && strings.EqualFold(e.findings.MemberOf, need.step.ExternalName)) {
 				need.step.Work.Recheck = true
 			}
 		}

@@ -29,7 +29,7 @@ func (e *entry) describe() {
 		s.Changes = append(s.Changes, describeChange(c, f))
 	}
 	describeOutages(s, f)
-	if len(f.Steps) > 1 {
+	if len(f.Steps) > 1 || f.Conducted {
 		s.Calls = f.Steps
 	}
 	for _, c := range f.Dropped {
@@ -62,7 +62,7 @@ func (e *entry) action() (action Action, reason string) {
 		return Create, "it replaces " + f.ID + ", whose secret was lost with the answer to its create"
 	case !f.Exists:
 		return Create, f.Why
-	case f.Action == decide.Update || len(f.Changes) > 0 || f.RewritesMark:
+	case f.Action == decide.Update || len(f.Changes) > 0 || f.RewritesMark || len(f.Orders) > 0:
 		return Update, f.Why
 	case f.Action == decide.Wait:
 		return Wait, f.Why

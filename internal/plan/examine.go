@@ -53,7 +53,7 @@ func (p *planner) examineDeclared(ctx context.Context) error {
 		p.blockDependants()
 	}
 	p.listFollowers()
-	return nil
+	return p.listHeirs(ctx)
 }
 
 // examine plans one managed object, and leaves in the state what its dependants will find.
@@ -69,11 +69,13 @@ func (p *planner) examine(ctx context.Context, e *entry) error {
 	if e.step.Action == Blocked {
 		return nil
 	}
-	e.managed, e.findings = p.look(ctx, e.kind, e.managed)
+	if e.managed, e.findings = p.look(ctx, e.kind, e.managed); e.order.Verb != "" {
+		e.leaveChanges()
+	}
 	f := e.findings
 	e.describe()
 	if !f.Unread {
-		e.step.Notes = e.managed.GetStatus().Trimtab.Notices
+		e.step.Notes = slices.Concat(f.Remarks, e.managed.GetStatus().Trimtab.Notices)
 	}
 	switch {
 	case p.defers(f):
@@ -112,7 +114,7 @@ func (p *planner) examine(ctx context.Context, e *entry) error {
 
 // planUnread plans an object that could not be compared with the cloud.
 func (e *entry) planUnread(reason string) {
-	e.unread, e.step.Reason, e.step.Outages = true, reason, nil
+	e.unread, e.step.Reason, e.step.Outages, e.step.Calls = true, reason, nil, nil
 	e.step.Action, e.step.Changes = Create, declaredValues(e)
 	if e.managed.GetStatus().Trimtab.ResourceID != "" {
 		e.step.Action, e.step.Changes = Wait, nil

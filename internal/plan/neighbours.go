@@ -91,6 +91,17 @@ func (n *neighbours) Leaving(_ context.Context, k engine.Info) ([]common.Managed
 	return append([]common.Managed(nil), n.going[k.Cluster]...), nil
 }
 
+func (n *neighbours) Fellows(ctx context.Context, k engine.Info, claim string) ([]common.Managed, error) {
+	fellows, err := n.holders(ctx, k, claim)
+	return slices.DeleteFunc(fellows, func(mg common.Managed) bool { return !n.Acts(mg) }), err
+}
+
+// Acts is true of the objects of the files, and of all if a controller runs on.
+func (n *neighbours) Acts(mg common.Managed) bool {
+	e := n.entries[graph.KeyOf(mg)]
+	return n.Controlled || (e != nil && !e.leaves)
+}
+
 func (n *neighbours) Joining(k engine.Info, at kind.Location, group string) bool {
 	_, joins := n.created.Load(resource{k.Resource, at.String(), strings.ToLower(group)})
 	return joins

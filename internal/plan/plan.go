@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/internal/graph"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/manifest"
 	"github.com/trimtab-cloud/trimtab/internal/preview"
 )
@@ -41,8 +42,9 @@ type Options struct {
 	// Delete plans the deletion of the files' objects, and of Named, in place of an apply.
 	Delete bool
 	Named  []client.Object
-	// Rotate names an object that is to get a new password. With no files, Named holds it.
-	Rotate graph.Key
+	// Target names an object that is to carry out Order or, with none, to get a new password. With no files, Named holds it.
+	Target graph.Key
+	Order  kind.Order
 
 	// Controlled says that a controller keeps running on the stored objects.
 	Controlled bool
@@ -107,7 +109,9 @@ func Make(ctx context.Context, objects []manifest.Object, o Options) (*Plan, err
 	switch {
 	case o.Delete:
 		phases = append(phases, p.findUnstored, p.examineDeletions, p.bringStandInsNeeds)
-	case o.Rotate != graph.Key{}:
+	case o.Order.Verb != "":
+		phases = []func(context.Context) error{func(ctx context.Context) error { return p.stageOrder(ctx, objects) }, p.examineDeclared, p.requireOrder}
+	case o.Target != graph.Key{}:
 		phases = append(phases, p.stageRotation, p.examineDeclared, p.requireOnlyRotation)
 	case o.AsStored:
 		phases = append(phases, p.stageStored, p.examineDeclared)

@@ -16,10 +16,10 @@ import (
 // stageRotation asks for the new password in the object's permit, which no manifest holds and so none undoes.
 func (p *planner) stageRotation(context.Context) error {
 	for _, stored := range p.Named {
-		k, _ := catalog.For(p.Rotate.GroupKind)
+		k, _ := catalog.For(p.Target.GroupKind)
 		p.declare(stored, k).step.Work.Recheck = true
 	}
-	e := p.entries[p.Rotate]
+	e := p.entries[p.Target]
 	if meta.WasDeleted(e.applied) {
 		return fmt.Errorf("%s is being deleted", e.key)
 	}
@@ -37,9 +37,12 @@ func (p *planner) requireOnlyRotation(context.Context) error {
 		s := e.step
 		var others []string
 		for _, c := range s.Changes {
-			if !c.Sensitive || e.key != p.Rotate {
+			if !c.Sensitive || e.key != p.Target {
 				others = append(others, c.Path)
 			}
+		}
+		for _, o := range e.findings.Orders {
+			others = append(others, "the request "+o.String())
 		}
 		switch {
 		case s.Action == Blocked:
@@ -48,12 +51,12 @@ func (p *planner) requireOnlyRotation(context.Context) error {
 			return fmt.Errorf("%s has yet to be applied: do that first", e.key)
 		case others != nil || (s.Work.Deferred && s.Work.Edits):
 			return fmt.Errorf("%s has other changes to make, so apply those first: %s", e.key, cmp.Or(strings.Join(others, ", "), "its manifest was edited"))
-		case e.key == p.Rotate && s.Work.Deferred:
+		case e.key == p.Target && s.Work.Deferred:
 			// Only the controller can read the mark, so the object's last look at it has to do.
 			if e.findings.Rotates = e.managed.GetStatus().Trimtab.PasswordID; e.findings.Rotates == "" {
 				return fmt.Errorf("%s: the controller has yet to see its resource", e.key)
 			}
-		case e.key == p.Rotate && e.findings.Rotates == "":
+		case e.key == p.Target && e.findings.Rotates == "":
 			return fmt.Errorf("%s: its password cannot be set now: `trimtab describe` says why", e.key)
 		}
 	}

@@ -158,6 +158,9 @@ func (p *planner) survey(ctx context.Context, s search) (members []engine.Found,
 		if err != nil {
 			return members, err
 		}
+		if s.kind.Info().LeftByOthers && !(sighting{s, found}).ownsMark() {
+			continue
+		}
 		if found.Mark.Installation == p.Installation && found.Mark.Set == p.Set && !found.Mark.Orphan && !catalog.MarkedBySibling(s.kind, found.Mark) {
 			members = append(members, found)
 		}

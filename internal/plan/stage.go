@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +15,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/graph"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/manifest"
 )
 
@@ -39,6 +41,11 @@ type entry struct {
 	unread bool
 	// keeps says that a deletion leaves the resource for the backups that need it.
 	keeps bool
+	// inherits says that another step gives it a new password, and incidental that it is in the plan for that alone.
+	inherits, incidental bool
+	// order is the one that the command gives it, at orderedAt.
+	order     kind.Order
+	orderedAt time.Time
 }
 
 // stage lays the files over the stored objects, as storing them would.

@@ -49,7 +49,7 @@ type Step struct {
 	// Reason says why the step is blocked, or what it waits for.
 	Reason  string   `json:"reason,omitempty"`
 	Changes []Change `json:"changes,omitempty"`
-	// Calls are the calls of an update that takes several, in order.
+	// Calls are the steps of a roll, a request or an update that takes several, in order.
 	Calls []string `json:"calls,omitempty"`
 	// Outages say why the step interrupts service.
 	Outages []string `json:"outages,omitempty"`

@@ -28,7 +28,7 @@ func (p *planner) listWrites(ctx context.Context, e *entry) error {
 	if s.Action == Blocked {
 		return nil
 	}
-	if f.RewritesMark {
+	if f.RewritesMark || len(f.Orders) > 0 {
 		s.write(Write{Type: WriteMark})
 	}
 	if f.KeepsSecret {
@@ -53,7 +53,7 @@ func (p *planner) listWrites(ctx context.Context, e *entry) error {
 			s.Action, s.Reason = Differs, "its store cannot be given the secret"
 		}
 	}
-	if s.Action == Create || s.Action == Wait || len(f.Changes) > 0 || (f.RewritesMark && !f.Ready) {
+	if s.Action == Create || s.Action == Wait || len(f.Changes)+len(f.Orders) > 0 || (f.RewritesMark && !f.Ready) {
 		setsSecret := slices.ContainsFunc(s.Changes, func(c Change) bool { return c.Sensitive && !c.Local })
 		e.listPublishing(s.Action != Create && !setsSecret)
 		// The mark follows a new password, and forgets what has been taken away.
@@ -146,6 +146,10 @@ func (e *entry) permit() decide.Permit {
 	if s.Action == Blocked {
 		return permit
 	}
+	permit.Order, permit.OrderedAt = e.order, e.orderedAt
+	for _, o := range f.Orders {
+		permit.Orders = append(permit.Orders, o.Print())
+	}
 	if !e.unread {
 		permit.Location, permit.Fields, permit.LookedUp = s.Location, engine.ChangedFields(f.Changes), f.LookedUp
 		for _, o := range f.Outages {
@@ -157,7 +161,7 @@ func (e *entry) permit() decide.Permit {
 		permit.Action, permit.DestroysData = decide.Delete, s.DestroysData
 	case s.Action == Create:
 		permit.Action = decide.Create
-	case len(f.Changes) > 0 || f.RewritesMark || s.Action == Wait:
+	case len(f.Changes)+len(f.Orders) > 0 || f.RewritesMark || e.inherits || s.Action == Wait:
 		permit.Action = decide.Update
 	}
 	return permit

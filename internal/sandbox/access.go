@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/autoscaling"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/ram"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
@@ -9,7 +10,7 @@ import (
 func (c *Cloud) guard() {
 	for service, checks := range map[string]func(sim.Call) []sim.Check{
 		"iam": c.IAM.Checks, "sts": c.IAM.SessionChecks, "rds": c.RDS.Checks, "ram": ram.Checks, "secretsmanager": c.Secrets.Checks,
-		"kms": c.KMS.Checks, "ec2": c.EC2.Checks,
+		"kms": c.KMS.Checks, "ec2": c.EC2.Checks, autoscaling.SigningName: c.Scaling.Checks,
 	} {
 		c.Guard(service, sim.Guard{Checks: checks, Refused: c.IAM.Refused})
 	}

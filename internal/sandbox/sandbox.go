@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/autoscaling"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/buckets"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/ec2"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/google"
@@ -29,6 +30,9 @@ const DefaultAccount = sim.DefaultAccount
 // StatsPath answers GET with sim.Stats as JSON. DELETE does so too, and resets them.
 const StatsPath = "/_sandbox/stats"
 
+// AvailabilityPath, followed by a cluster's id, answers GET with its rds.Availability as JSON.
+const AvailabilityPath = "/_sandbox/availability/"
+
 // Options configure a Cloud.
 type Options = sim.Options
 
@@ -42,6 +46,8 @@ type Cloud struct {
 	KMS    *kms.Service
 	RAM    *ram.Service
 	RDS    *rds.Service
+	// Scaling is Application Auto Scaling.
+	Scaling *autoscaling.Service
 	// Secrets is Secrets Manager.
 	Secrets *secrets.Service
 	S3      *buckets.S3
@@ -65,6 +71,8 @@ func New(o Options) (*Cloud, error) {
 	c.RDS = rds.New(w, c.Secrets, c.IAM, c.KMS)
 	c.aws["kms"], c.KMS.Assumed = c.KMS, c.RDS.AssumedKey
 	c.aws["rds"], c.aws["secretsmanager"] = c.RDS, c.Secrets
+	c.Scaling = autoscaling.New(w, c.RDS)
+	c.aws[autoscaling.SigningName] = c.Scaling
 	c.EC2 = ec2.New(w)
 	c.aws["ec2"], c.EC2.Tenants, c.RDS.Network = c.EC2, c.RDS.Interfaces, c.EC2
 	c.RAM = ram.New(w)
@@ -101,6 +109,10 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		c.serveStats(w, r)
 		return
 	}
+	if id, asked := strings.CutPrefix(r.URL.Path, AvailabilityPath); asked {
+		serveJSON(w, c.RDS.Availability(id))
+		return
+	}
 	service := c.serviceOf(r)
 	if service == nil {
 		http.Error(w, "the sandbox does not simulate this service", http.StatusNotImplemented)
@@ -133,6 +145,10 @@ func (c *Cloud) serveStats(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodDelete {
 		c.ResetCalls()
 	}
+	serveJSON(w, stats)
+}
+
+func serveJSON[T any](w http.ResponseWriter, body T) {
 	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(stats) // A caller that has left needs no answer.
+	_ = json.NewEncoder(w).Encode(body) // A caller that has left needs no answer.
 }

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
@@ -40,7 +41,7 @@ func (e *env) rdsAPI() *rds.Client {
 }
 
 func auroraFixtures() []fixture {
-	return append(append(clusterFixtures(), standAloneFixtures()...), memberFixture(), subnetGroupFixture(),
+	return append(append(clusterFixtures(), standAloneFixtures()...), memberFixture(), subnetGroupFixture(), snapshotFixture(), globalFixture(), autoscalerFixture(),
 		parameterGroupFixture("DBClusterParameterGroup", func(e *env) int { return e.Cloud.RDS.ClusterParameterGroups() }),
 		parameterGroupFixture("DBParameterGroup", func(e *env) int { return e.Cloud.RDS.ParameterGroups() }))
 }
@@ -71,13 +72,20 @@ func clusterFixtures() []fixture {
 	}, {
 		Variant: "ServerlessV1",
 		Manifest: rdsObject("DBCluster", "orders", `engine: aurora-mysql, engineMode: serverless, masterUsername: app, autogeneratePassword: true,
-  skipFinalSnapshot: true, applyImmediately: true, storageEncrypted: true, globalClusterIdentifier: world, enableGlobalWriteForwarding: false,
+  skipFinalSnapshot: true, applyImmediately: true, storageEncrypted: true,
   backtrackWindow: 3600, enableHTTPEndpoint: false, scalingConfiguration: {minCapacity: 1, maxCapacity: 2}`),
 		Edits: []edit{
-			{To: "scalingConfiguration: {maxCapacity: 8, autoPause: true}, backtrackWindow: 0, enableHTTPEndpoint: true, enableGlobalWriteForwarding: true"},
+			{To: "scalingConfiguration: {maxCapacity: 8, autoPause: true}, backtrackWindow: 0, enableHTTPEndpoint: true"},
 			{To: "engineMode: provisioned", OneWay: true},
 		},
 		Fixed: "storageEncrypted: false",
+	}, {
+		Variant: "Secondary",
+		Needs:   globalWithPrimary(),
+		Manifest: rdsObject("DBCluster", "orders", "engine: aurora-postgresql, skipFinalSnapshot: true, applyImmediately: true, "+
+			"globalClusterIdentifier: world, enableGlobalWriteForwarding: false"),
+		Edits: []edit{{To: "enableGlobalWriteForwarding: true"}},
+		Fixed: "engine: aurora-mysql",
 	}, {
 		Variant: "MultiAZ",
 		Manifest: rdsObject("DBCluster", "orders", `engine: postgres, engineVersion: "16.2", masterUsername: app, autogeneratePassword: true,
@@ -111,6 +119,44 @@ func memberFixture() fixture {
 				`performanceInsightsKMSKeyID: insights, performanceInsightsRetentionPeriod: 31, ` + rdsTagsAfter},
 		},
 		Fixed: "availabilityZone: us-east-1b",
+	}
+}
+
+// globalWithPrimary is the global database world, with a cluster in another region.
+func globalWithPrimary() string {
+	return rdsObject("GlobalCluster", "world", "engine: aurora-postgresql") +
+		strings.Replace(rdsObject("DBCluster", "far", postgresFields+", globalClusterIdentifierRef: {name: world}"), "us-east-1", "eu-west-1", 1)
+}
+
+func snapshotFixture() fixture {
+	return fixture{
+		Kind: "DBClusterSnapshot", CreateCall: "CreateDBClusterSnapshot", Count: func(e *env) int { return len(e.Cloud.RDS.Snapshots()) },
+		Needs:    rdsObject("DBCluster", "orders", postgresFields+", storageEncrypted: false"),
+		Manifest: rdsObject("DBClusterSnapshot", "monday", `dbClusterIdentifier: orders, deleteSnapshot: true, sharedAccounts: ["222222222222"], `+rdsTagsBefore),
+		Edits:    []edit{{To: `sharedAccounts: ["333333333333"], ` + rdsTagsAfter}},
+		Fixed:    "dbClusterIdentifier: other",
+	}
+}
+
+func globalFixture() fixture {
+	return fixture{
+		Kind: "GlobalCluster", CreateCall: "CreateGlobalCluster", Count: func(e *env) int { return len(e.Cloud.RDS.Globals()) },
+		Manifest: rdsObject("GlobalCluster", "world", `engine: aurora-postgresql, engineVersion: "15.6", deletionProtection: false, `+rdsTagsBefore),
+		Edits: []edit{
+			{To: "deletionProtection: true, " + rdsTagsAfter},
+			{To: `deletionProtection: false, engineVersion: "16.4", allowMajorVersionUpgrade: true`, OneWay: true},
+		},
+		Fixed: "engine: aurora-mysql",
+	}
+}
+
+func autoscalerFixture() fixture {
+	return fixture{
+		Kind: "DBClusterAutoscaler", CreateCall: "RegisterScalableTarget", UpdatesByCreate: true, Count: func(e *env) int { return e.Cloud.Scaling.Targets() },
+		Needs:    rdsObject("DBCluster", "orders", postgresFields) + rdsObject("DBInstance", "orders-a", memberOfOrders),
+		Manifest: rdsObject("DBClusterAutoscaler", "readers", "dbClusterIdentifier: orders, minReaders: 0, maxReaders: 2, targets: [{metric: CPUUtilization, value: 60}], "+rdsTagsBefore),
+		Edits:    []edit{{To: "minReaders: 1, maxReaders: 4, suspended: true, targets: [{metric: DatabaseConnections, value: 500}], " + rdsTagsAfter}},
+		Fixed:    "region: eu-west-1",
 	}
 }
 

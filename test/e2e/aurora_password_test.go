@@ -166,10 +166,10 @@ func TestAuroraPasswordPassesToRDSAndBack(t *testing.T) {
 }
 
 func TestAuroraSecondaryIsSentNoCredentials(t *testing.T) {
-	e := newEnv(t, withKinds("DBCluster"))
-	e.Apply(rdsObject("DBCluster", "orders", "engine: aurora-mysql, globalClusterIdentifier: world, autogeneratePassword: true"))
-	e.Says(ordersCluster, common.OutlookSettled, "its source's password")
-	if sent := e.Cloud.Log("CreateDBCluster")[0].Params; sent.Has("MasterUserPassword") || sent.Has("MasterUsername") {
+	e := newEnv(t, withKinds("DBCluster", "GlobalCluster"))
+	e.Settled(e.Apply(globalWithPrimary())...)
+	e.Settled(e.Apply(rdsObject("DBCluster", "orders", "engine: aurora-postgresql, globalClusterIdentifier: world, autogeneratePassword: true"))...)
+	if sent := e.Cloud.Log("CreateDBCluster")[1].Params; sent.Has("MasterUserPassword") || sent.Has("MasterUsername") {
 		t.Errorf("sent %v", slices.Sorted(maps.Keys(sent)))
 	}
 }

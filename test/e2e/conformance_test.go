@@ -82,7 +82,7 @@ func TestConformanceLife(t *testing.T) {
 		}
 
 		s.DeleteOutside()
-		if s.Kind == "DBCluster" || s.Kind == "CloudSQLInstance" || s.Variant == "StandAlone" {
+		if (s.Kind == "DBCluster" && s.Variant != "Secondary") || s.Kind == "DBClusterSnapshot" || s.Kind == "CloudSQLInstance" || s.Variant == "StandAlone" {
 			s.Says(s.ref, common.OutlookStuck, "existed", common.AnnotationRecreate)
 			s.Annotate(s.ref, common.AnnotationRecreate, s.Get(s.ref).GetStatus().Trimtab.ResourceID)
 		}

@@ -97,8 +97,8 @@ func NewConnector(o Options) *Connector {
 // Session signs in, or returns the session or the failure of a recent attempt.
 // An empty region means a global service, or the default region.
 func (c *Connector) Session(ctx context.Context, s Settings, region string) (*Session, error) {
-	if region != "" && !regionPattern.MatchString(region) {
-		return nil, kind.Invalid.Errorf("%q is not a region: write it like us-east-1", region)
+	if err := CheckRegion(region); err != nil {
+		return nil, err
 	}
 	key := loginKey{s.fingerprint(), region}
 	for {

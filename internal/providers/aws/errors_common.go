@@ -33,7 +33,7 @@ func ErrorTables() []kind.ErrorTable {
 
 // serviceErrors names each table by the SDK's id of its service.
 func serviceErrors() []kind.ErrorTable {
-	return []kind.ErrorTable{rdsErrors(), iamErrors(), stsErrors(), ramErrors(), secretsManagerErrors(), kmsErrors(), ec2Errors()}
+	return []kind.ErrorTable{rdsErrors(), iamErrors(), stsErrors(), ramErrors(), secretsManagerErrors(), kmsErrors(), ec2Errors(), scalingErrors()}
 }
 
 func errorsOf(service string) kind.ErrorTable {

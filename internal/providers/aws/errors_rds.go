@@ -36,6 +36,15 @@ func rdsErrors() kind.ErrorTable {
 			Class: kind.NotYet, Patience: rdsStorageRest, Source: "Unconfirmed",
 		},
 		{
+			// The cluster was read as a member just before.
+			Codes: []string{"InvalidParameterValue"}, Operations: []string{"RemoveFromGlobalCluster"}, Message: "is not found in global cluster",
+			Class: kind.NotYet, Patience: rdsSwitch, Source: sourceTerraform,
+		},
+		{
+			Codes: []string{"InvalidParameterCombination"}, Operations: []string{"CreateDBCluster"}, Message: "password for cross region replication cluster",
+			Class: kind.NotYet, Patience: rdsSwitch, Source: "provider-aws, issue 2072",
+		},
+		{
 			Codes: []string{"InvalidDBClusterStateFault"}, Operations: []string{"DeleteDBInstance"}, Message: "Cannot delete the last instance",
 			Class: kind.Blocked, Patience: rdsSwitch, Source: sourceTerraform,
 		},
@@ -78,7 +87,7 @@ func rdsErrors() kind.ErrorTable {
 		},
 		{
 			Codes: []string{"DBClusterAlreadyExistsFault", "DBInstanceAlreadyExists", "DBSubnetGroupAlreadyExists", "DBParameterGroupAlreadyExists",
-				"DBClusterSnapshotAlreadyExistsFault", "DBSnapshotAlreadyExists", "DBClusterRoleAlreadyExists", "SubnetAlreadyInUse"},
+				"DBClusterSnapshotAlreadyExistsFault", "DBSnapshotAlreadyExists", "DBClusterRoleAlreadyExists", "SubnetAlreadyInUse", "GlobalClusterAlreadyExistsFault"},
 			Class: kind.Blocked, Source: sourceSDK,
 		},
 		{
@@ -89,7 +98,8 @@ func rdsErrors() kind.ErrorTable {
 		{
 			Codes: []string{"DBClusterQuotaExceededFault", "InstanceQuotaExceeded", "StorageQuotaExceeded", "SnapshotQuotaExceeded",
 				"DBParameterGroupQuotaExceeded", "DBSubnetGroupQuotaExceeded", "DBSubnetQuotaExceededFault", "DBClusterRoleQuotaExceeded",
-				"DBClusterAutomatedBackupQuotaExceededFault", "DBInstanceAutomatedBackupQuotaExceeded", "TenantDatabaseQuotaExceeded"},
+				"DBClusterAutomatedBackupQuotaExceededFault", "DBInstanceAutomatedBackupQuotaExceeded", "TenantDatabaseQuotaExceeded",
+				"GlobalClusterQuotaExceededFault", "SharedSnapshotQuotaExceeded"},
 			Class: kind.Invalid, Cure: cureQuota, Source: sourceSDK,
 		},
 		{
@@ -99,5 +109,16 @@ func rdsErrors() kind.ErrorTable {
 				"DBSubnetGroupNotAllowedFault"},
 			Class: kind.Invalid, Source: sourceSDK,
 		},
+	}}
+}
+
+func scalingErrors() kind.ErrorTable {
+	return kind.ErrorTable{Service: "Application Auto Scaling", Rows: []kind.ErrorRow{
+		{Codes: []string{"ValidationException"}, Message: "already exists", Class: kind.Blocked, Source: sourceSDK},
+		{Codes: []string{"ConcurrentUpdateException"}, Class: kind.NotYet, Patience: rdsSwitch, Source: sourceSDK},
+		// Both come while a new target, or the role that AWS makes with the first one, is spreading.
+		{Codes: []string{"ObjectNotFoundException", "ResourceNotFoundException", "FailedResourceAccessException"}, Class: kind.NotYet, Patience: Spread, Source: sourceTerraform},
+		{Codes: []string{"LimitExceededException", "TooManyTagsException"}, Class: kind.Invalid, Cure: cureQuota, Source: sourceSDK},
+		{Codes: []string{"InternalServiceException"}, Class: kind.Passing, Patience: serverFault, Source: sourceSDK},
 	}}
 }

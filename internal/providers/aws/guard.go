@@ -86,6 +86,12 @@ type final struct{ error }
 func (f final) Unwrap() error      { return f.error }
 func (final) RetryableError() bool { return false }
 
+// unsent is the error of a call for which no connection came about.
+type unsent struct{ error }
+
+func (u unsent) Unwrap() error      { return u.error }
+func (unsent) Is(target error) bool { return target == kind.ErrNotSent }
+
 // asPublished is AWS's answer to a call that was made with a published config.
 type asPublished struct{ error }
 
@@ -113,6 +119,7 @@ func (g *guard) attempt(ctx context.Context, in middleware.FinalizeInput, next m
 	case unreachable(err) && ctx.Err() == nil:
 		g.mu.Lock()
 		defer g.mu.Unlock()
+		err = unsent{err}
 		g.outages[service] = outage{err, time.Now().Add(outageMemory)}
 		err = final{err}
 	case isWrite(operation):

@@ -7,6 +7,8 @@ import (
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/rds"
+
+	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
 // Regions returns the regions of the session's account, sorted. RDS names all
@@ -26,4 +28,12 @@ func (s *Session) Regions(ctx context.Context) ([]string, error) {
 	}
 	slices.Sort(regions)
 	return slices.Compact(regions), nil
+}
+
+// CheckRegion refuses text that can name no region. It lets an empty one pass.
+func CheckRegion(region string) error {
+	if region != "" && !regionPattern.MatchString(region) {
+		return kind.Invalid.Errorf("%q is not a region: write it like us-east-1", region)
+	}
+	return nil
 }

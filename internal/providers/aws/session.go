@@ -3,6 +3,7 @@
 package aws
 
 import (
+	"context"
 	"reflect"
 	"sync"
 	"sync/atomic"
@@ -25,6 +26,9 @@ type Session struct {
 	Region string
 
 	cloudClock
+
+	// in signs in to another region with the same settings.
+	in func(ctx context.Context, region string) (*Session, error)
 
 	key     string
 	global  bool
@@ -60,6 +64,18 @@ func (s *Session) Location() kind.Location {
 		return kind.Location{Account: s.Account}
 	}
 	return kind.Location{Account: s.Account, Region: s.Region}
+}
+
+// In returns a session of the same identity in a region. An empty one means its own.
+func (s *Session) In(ctx context.Context, region string) (*Session, error) {
+	if region == "" || region == s.Region {
+		return s, nil
+	}
+	other, err := s.in(ctx, region)
+	if err == nil && other.Account != s.Account {
+		return nil, kind.Passing.Errorf("the credentials lead to account %s in %s, and to %s in %s", s.Account, s.Region, other.Account, region)
+	}
+	return other, err
 }
 
 // DefaultRegion implements kind.Session.

@@ -51,6 +51,7 @@ func (c *Connector) signIn(ctx context.Context, s Settings, key loginKey) (*Sess
 	}
 
 	session := &Session{Account: caller.AccountID, Partition: caller.Partition, Region: cfg.Region, global: key.region == "", began: c.now()}
+	session.in = func(ctx context.Context, region string) (*Session, error) { return c.Session(ctx, s, region) }
 	session.key = key.settings + "/" + session.Account + "/" + session.Region
 	session.Config = c.guarded(cfg, s, session.Location(), func() { session.rejected.Store(true) })
 	session.Config.APIOptions = append(session.Config.APIOptions, session.follow)

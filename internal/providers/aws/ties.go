@@ -18,10 +18,12 @@ type Target struct {
 
 // The targets.
 var (
-	ToDBCluster  = Target{schema.GroupKind{Group: "rds.aws.crossplane.io", Kind: "DBCluster"}, "rds", "cluster:"}
-	ToDBInstance = Target{schema.GroupKind{Group: "rds.aws.crossplane.io", Kind: "DBInstance"}, "rds", "db:"}
-	ToRole       = Target{schema.GroupKind{Group: "iam.aws.crossplane.io", Kind: kindRole}, "iam", "role/"}
-	ToUser       = Target{schema.GroupKind{Group: "iam.aws.crossplane.io", Kind: "User"}, "iam", "user/"}
+	ToDBCluster         = Target{schema.GroupKind{Group: "rds.aws.crossplane.io", Kind: "DBCluster"}, "rds", "cluster:"}
+	ToDBInstance        = Target{schema.GroupKind{Group: "rds.aws.crossplane.io", Kind: "DBInstance"}, "rds", "db:"}
+	ToDBClusterSnapshot = Target{schema.GroupKind{Group: "rds.aws.crossplane.io", Kind: "DBClusterSnapshot"}, "rds", "cluster-snapshot:"}
+	ToGlobalCluster     = Target{schema.GroupKind{Group: "rds.aws.crossplane.io", Kind: "GlobalCluster"}, "rds", "global-cluster:"}
+	ToRole              = Target{schema.GroupKind{Group: "iam.aws.crossplane.io", Kind: kindRole}, "iam", "role/"}
+	ToUser              = Target{schema.GroupKind{Group: "iam.aws.crossplane.io", Kind: "User"}, "iam", "user/"}
 )
 
 // Kind is the kind in its cluster-scoped group.

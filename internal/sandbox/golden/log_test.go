@@ -58,6 +58,9 @@ var stories = map[string]func(*recorder){
 	"DBCluster.rds.aws.crossplane.io":                cluster,
 	"DBInstance.rds.aws.crossplane.io":               instances,
 	"RDSInstance.database.aws.crossplane.io":         rdsInstance,
+	"DBClusterSnapshot.rds.aws.crossplane.io":        snapshotStory,
+	"GlobalCluster.rds.aws.crossplane.io":            globalStory,
+	"DBClusterAutoscaler.rds.aws.crossplane.io":      autoscalerStory,
 	"ResourceShare.ram.aws.crossplane.io":            share,
 	"ResourceShareAccepter.ram.aws.crossplane.io":    accepter,
 	"Role.iam.aws.crossplane.io":                     role,
@@ -93,6 +96,11 @@ func TestEveryKindSendsTheRequestsInItsLog(t *testing.T) {
 			}
 			r := newRecorder(t, k.Info().Cluster.Kind)
 			story(r)
+			if orders := orderStories[name]; orders != nil {
+				second := newRecorder(t, r.kindName)
+				orders(second)
+				r.log.WriteString(second.log.String())
+			}
 			got, path := mask(r.log.String()), filepath.Join("testdata", strings.ToLower(strings.TrimSuffix(name, ".crossplane.io"))+".log")
 			if *update {
 				r.ok(os.WriteFile(path, []byte(got), 0o644))
@@ -106,12 +114,19 @@ func TestEveryKindSendsTheRequestsInItsLog(t *testing.T) {
 	}
 }
 
+// orderStories are played after a kind's story, each on a cloud of its own.
+var orderStories = map[string]func(*recorder){
+	"DBCluster.rds.aws.crossplane.io":  clusterOrders,
+	"DBInstance.rds.aws.crossplane.io": instanceOrders,
+}
+
 // masks replace secrets, and the values that differ from run to run.
 var masks = []struct{ pattern, with string }{
 	{password, "(password)"},
 	{`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`, "(uuid)"},
 	{`(clientToken(": "|=)\(uuid\))-\w+`, "$1-(step)"},
 	{`cluster-[A-Z0-9]{10,}`, "(resource id)"},
+	{`scalable-target/\w+`, "scalable-target/(id)"},
 	{`AKIA[A-Z0-9]+`, "(access key id)"},
 	{`(\.Value=)\d{4}-\d\d-\d\dT[\d:]+Z\b`, "$1(time)"},
 	{`(access-key-[a-z2-7]{7}-)[a-z0-9]+`, "$1(attempt)"},

@@ -35,7 +35,7 @@ func TestKindsDeclareWhatTheirCallsAreCheckedForAndNoMore(t *testing.T) {
 		name := info.Cluster.GroupKind().String()
 		t.Run(name, func(t *testing.T) {
 			played++
-			for _, story := range []func(*recorder){stories[name], sideStories[name]} {
+			for _, story := range []func(*recorder){stories[name], orderStories[name], sideStories[name]} {
 				if story == nil {
 					continue
 				}
@@ -67,7 +67,15 @@ func TestKindsDeclareWhatTheirCallsAreCheckedForAndNoMore(t *testing.T) {
 
 // declare adds a resource to the audit, if it is of the story's own kind.
 func (s *resource[P, O]) declare() *resource[P, O] {
-	if s.audit == nil || reflect.TypeFor[P]().Name() != s.kindName+"Parameters" {
+	if reflect.TypeFor[P]().Name() != s.kindName+"Parameters" {
+		return s
+	}
+	return s.inFiles()
+}
+
+// inFiles adds a resource of any kind to the audit.
+func (s *resource[P, O]) inFiles() *resource[P, O] {
+	if s.audit == nil {
 		return s
 	}
 	s.audit.specs = append(s.audit.specs, func() []kind.Need {

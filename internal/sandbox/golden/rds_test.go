@@ -149,11 +149,17 @@ func cluster(r *recorder) {
 		})
 	}
 	trace("resource id", s.get().UID, "orders")
+	newGlobal(r, "world", globalSpec{Engine: new(postgres)}).provision()
+	far, err := r.aws(sandbox.DefaultAccount).In(r.Context(), "eu-west-1")
+	r.ok(err)
+	primary := newResource(r, rds.Cluster(), rds.NewClusterClient(far), "primary", clusterSpec{Engine: postgres, GlobalClusterIdentifier: new("world"), MasterUsername: new("app")})
+	primary.request.Password = password
+	primary.provision()
 	secondary := newCluster(r, "secondary", clusterSpec{Engine: postgres, GlobalClusterIdentifier: new("world"), EnableGlobalWriteForwarding: new(true)})
-	trace("global database", "world", "")
+	trace("global database", "world", "primary")
 	s.delete("delete with a final snapshot")
 	trace("snapshot", "orders-last", "orders")
-	s = restored("copy", v1alpha1.RestoreFrom{Source: "Snapshot", Snapshot: &v1alpha1.SnapshotSource{SnapshotIdentifier: "orders-last"}})
+	s = restored("copy", v1alpha1.RestoreFrom{Source: "Snapshot", Snapshot: &v1alpha1.ClusterSnapshotSource{SnapshotIdentifier: "orders-last"}})
 	s.create("restore a snapshot")
 	s.delete("delete without a snapshot")
 

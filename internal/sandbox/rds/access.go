@@ -2,6 +2,7 @@ package rds
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -16,6 +17,8 @@ var resourceParameters = []struct{ name, arnType string }{
 	{"DBClusterSnapshotIdentifier", "cluster-snapshot"}, {"SnapshotIdentifier", "cluster-snapshot"}, {"FinalDBSnapshotIdentifier", "cluster-snapshot"},
 	{"DBClusterParameterGroupName", "cluster-pg"}, {"DBParameterGroupName", "pg"}, {"DBInstanceParameterGroupName", "pg"},
 	{"DBSubnetGroupName", "subgrp"}, {"OptionGroupName", "og"}, {"GlobalClusterIdentifier", "global-cluster"},
+	{"SourceDBClusterSnapshotIdentifier", "cluster-snapshot"}, {"TargetDBClusterSnapshotIdentifier", "cluster-snapshot"},
+	{"DbClusterIdentifier", "cluster"}, {"TargetDbClusterIdentifier", "cluster"},
 	{"ResourceName", ""}, {"ResourceArn", ""},
 }
 
@@ -62,7 +65,17 @@ func (c guarded) makesAlone() bool {
 // Checks is RDS's sim.Guard function.
 func (s *Service) Checks(call sim.Call) []sim.Check {
 	c := guarded{call}
-	return slices.Concat(sim.Checks("rds:"+c.Operation, c.resources()...), c.creationChecks(), s.clusterChecks(c), c.roleChecks(), c.keyChecks())
+	return slices.Concat(sim.Checks("rds:"+c.Operation, c.resources()...), c.tagChecks(), c.creationChecks(), s.clusterChecks(c), c.roleChecks(), c.keyChecks())
+}
+
+// tagChecks give aws:TagKeys one key at a time, which comes to the same for ForAllValues.
+func (c guarded) tagChecks() (checks []sim.Check) {
+	for _, name := range slices.Sorted(maps.Keys(c.Params)) {
+		if c.Params.Has("ResourceName") && (strings.HasPrefix(name, "TagKeys.") || (strings.HasPrefix(name, "Tags.") && strings.HasSuffix(name, ".Key"))) {
+			checks = append(checks, sim.Check{Action: "rds:" + c.Operation, Resource: c.Params.Get("ResourceName"), Context: map[string]string{"aws:tagkeys": c.Params.Get(name)}})
+		}
+	}
+	return checks
 }
 
 // resources returns those that the call names, and the default groups of a new database that names none.
@@ -104,6 +117,7 @@ func (c guarded) creationChecks() (checks []sim.Check) {
 		"CreateDBClusterParameterGroup": "DBClusterParameterGroupName", "CreateDBParameterGroup": "DBParameterGroupName",
 		"CreateDBInstanceReadReplica": "DBInstanceIdentifier", "RestoreDBInstanceFromDBSnapshot": "DBInstanceIdentifier",
 		"RestoreDBInstanceToPointInTime": "TargetDBInstanceIdentifier", "CreateDBSnapshot": "DBSnapshotIdentifier",
+		"CopyDBClusterSnapshot": "TargetDBClusterSnapshotIdentifier", "CreateGlobalCluster": "GlobalClusterIdentifier",
 	}[c.Operation]
 	if c.makesCluster() {
 		made = "DBClusterIdentifier"

@@ -34,7 +34,7 @@ func (s *Service) startOwnModify(m, before *instance, immediately bool) {
 	pending := m.PendingClass != nil || m.PendingCA != nil || m.Own.PendingOptionGroup != nil || !reflect.ValueOf(m.Own.Pending).IsZero()
 	switch {
 	case immediately && m.Own.Pending.EngineVersion != nil:
-		m.restart(s.enterPending("upgrading"))
+		m.restart(s.enterPending(upgrading))
 	case immediately && (m.PendingClass != nil || m.PendingCA != nil):
 		m.restart(s.enterPending(modifying))
 	case m.Own.NextPassword != "":

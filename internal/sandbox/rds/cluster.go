@@ -125,6 +125,7 @@ func (s *Service) cluster(scope, id string) *cluster {
 	if c == nil {
 		return nil
 	}
+	s.globalOf(c)
 	s.members(c)
 	if c.Phase.Status == deleting {
 		if s.over(c.Phase) && len(c.Members) == 0 {
@@ -199,7 +200,7 @@ func (s *Service) moveAll(c *cluster, p phase) {
 	s.putCluster(c)
 	for _, m := range s.members(c) {
 		if m.Phase.Status != deleting {
-			m.restart(p)
+			s.interrupt(m, p)
 			s.putInstance(m)
 		}
 	}
@@ -210,6 +211,8 @@ func (s *Service) dropCluster(c *cluster) {
 		s.instances.Delete(c.Owner.Scope(), id)
 	}
 	s.dropSecret(c)
+	s.leaveGlobal(c)
+	s.spells.Delete(c.Owner.Scope(), c.id())
 	s.listReplica(c, false)
 	s.holdGroups(c.Owner, "subgrp:"+*c.DB.DBSubnetGroup, "cluster-pg:"+*c.DB.DBClusterParameterGroup)
 	s.clusters.Delete(c.Owner.Scope(), c.id())
@@ -313,7 +316,7 @@ func (s *Service) showCluster(c *cluster) *types.DBCluster {
 	for i, id := range c.Members {
 		m := s.instances.Get(c.Owner.Scope(), id)
 		db.DBClusterMembers = append(db.DBClusterMembers, types.DBClusterMember{
-			DBInstanceIdentifier: &id, IsClusterWriter: new(i == 0), PromotionTier: m.DB.PromotionTier,
+			DBInstanceIdentifier: &id, IsClusterWriter: new(i == 0 && !c.secondary()), PromotionTier: m.DB.PromotionTier,
 			DBClusterParameterGroupStatus: applyStatus(m.ClusterGroupStale),
 		})
 	}
@@ -383,6 +386,9 @@ func (s *Service) deleteCluster(r *sim.Request, in *sdk.DeleteDBClusterInput) (*
 	}
 	if val(c.DB.DeletionProtection) {
 		return nil, invalidCombination("Cannot delete protected Cluster, please disable deletion protection and try again.")
+	}
+	if s.globalOf(c) != nil {
+		return nil, clusterState("This cluster is a part of a global cluster, please remove it from globalcluster first")
 	}
 	if val(in.SkipFinalSnapshot) == (in.FinalDBSnapshotIdentifier != nil) {
 		return nil, invalidCombination("Give exactly one of SkipFinalSnapshot and FinalDBSnapshotIdentifier.")

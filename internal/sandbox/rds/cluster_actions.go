@@ -2,6 +2,7 @@ package rds
 
 import (
 	"slices"
+	"strings"
 
 	sdk "github.com/aws/aws-sdk-go-v2/service/rds"
 	"github.com/aws/aws-sdk-go-v2/service/rds/types"
@@ -56,6 +57,9 @@ func (s *Service) rebootCluster(r *sim.Request, in *sdk.RebootDBClusterInput) (*
 	if err != nil {
 		return nil, err
 	}
+	if strings.HasPrefix(*c.DB.Engine, "aurora") {
+		return nil, invalidCombination("RebootDBCluster is only for Multi-AZ DB clusters: reboot the instances of an Aurora cluster.")
+	}
 	s.moveAll(c, s.enter(rebooting))
 	return &sdk.RebootDBClusterOutput{DBCluster: s.showCluster(c)}, nil
 }
@@ -72,11 +76,13 @@ func (s *Service) failoverCluster(r *sim.Request, in *sdk.FailoverDBClusterInput
 			best = m
 		}
 	}
-	if best == nil {
+	if best == nil || c.secondary() {
 		return nil, clusterState("DB cluster %s has no such available reader to fail over to.", c.id())
 	}
-	c.Members, c.Phase = append([]string{best.id()}, without(c.Members, best.id())...), s.enter("failing-over")
+	c.Stale.lagBehind(s, s.showCluster(c))
+	c.Members, c.Phase = append([]string{best.id()}, without(c.Members, best.id())...), s.enter(failingOver)
 	s.putCluster(c)
+	s.noteSpell(best, Spell{Span: Span{s.world.Now(), c.Phase.Until}, Failover: true})
 	return &sdk.FailoverDBClusterOutput{DBCluster: s.showCluster(c)}, nil
 }
 

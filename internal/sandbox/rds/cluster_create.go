@@ -28,6 +28,14 @@ func (s *Service) createCluster(r *sim.Request, in *sdk.CreateDBClusterInput) (*
 
 // launch makes a cluster. One that is restored keeps the password of its source.
 func (s *Service) launch(r *sim.Request, in *sdk.CreateDBClusterInput, source *snapshot) (*types.DBCluster, error) {
+	if in.GlobalClusterIdentifier != nil {
+		if err := s.admitToGlobal(r, in); err != nil {
+			return nil, err
+		}
+	}
+	if origin := s.cluster(clusterPlace(val(in.ReplicationSourceIdentifier))); origin != nil {
+		in.MasterUsername, in.DatabaseName = origin.DB.MasterUsername, origin.DB.DatabaseName
+	}
 	choose := s.offeredRelease
 	if r.Operation == "RestoreDBClusterToPointInTime" {
 		choose = findRelease // The copy runs its source's version, retired or not.
@@ -66,6 +74,7 @@ func (s *Service) launch(r *sim.Request, in *sdk.CreateDBClusterInput, source *s
 	c.Stale.lagBehind(s, nil)
 	s.applyPending(c)
 	s.listReplica(c, true)
+	s.joinGlobal(c)
 	return s.showCluster(c), nil
 }
 
@@ -183,7 +192,10 @@ func (s *Service) restore(r *sim.Request, source *snapshot) (*types.DBCluster, e
 }
 
 func (s *Service) restoreFromSnapshot(r *sim.Request, in *sdk.RestoreDBClusterFromSnapshotInput) (*sdk.RestoreDBClusterFromSnapshotOutput, error) {
-	source, err := s.availableSnapshot(r, in.SnapshotIdentifier)
+	source, err := s.regionalSnapshot(r, in.SnapshotIdentifier)
+	if err == nil {
+		err = s.checkTaken(source)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -215,7 +227,7 @@ func (s *Service) restoreToPointInTime(r *sim.Request, in *sdk.RestoreDBClusterT
 	if err := checkOneOf("RestoreType", in.RestoreType, "full-copy", "copy-on-write"); err != nil {
 		return nil, err
 	}
-	source := snapshotOf(c)
+	source := s.snapshotOf(c)
 	if clone {
 		source.CloneGroup = cmp.Or(val(c.DB.CloneGroupId), sim.UUID())
 	}

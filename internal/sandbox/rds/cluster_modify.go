@@ -30,7 +30,7 @@ func (s *Service) modifyCluster(r *sim.Request, in *sdk.ModifyDBClusterInput) (*
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(c.changeMode(in), s.configure(c, in, target), c.queue(in), c.checkPasswordChange(in)); err != nil {
+	if err := cmp.Or(s.checkGlobalModify(c, in, target), c.changeMode(in), s.configure(c, in, target), c.queue(in), c.checkPasswordChange(in)); err != nil {
 		return nil, err
 	}
 	s.changePassword(c, in)
@@ -43,7 +43,7 @@ func (s *Service) startModify(c *cluster, before types.DBCluster, immediately bo
 	pending := c.Pending != types.ClusterPendingModifiedValues{}
 	switch {
 	case immediately && c.Pending.EngineVersion != nil:
-		s.moveAll(c, s.enterPending("upgrading"))
+		s.moveAll(c, s.enterPending(upgrading))
 	case c.NextPassword != "":
 		c.Phase = s.enterPending("resetting-master-credentials")
 	case immediately && pending:
@@ -62,7 +62,7 @@ func (s *Service) startModify(c *cluster, before types.DBCluster, immediately bo
 			m.ClusterGroupStale = true
 		}
 		if *before.Port != *c.DB.Port && m.Phase.Status == available {
-			m.restart(s.enter(rebooting))
+			s.interrupt(m, s.enter(rebooting))
 		}
 		s.putInstance(m)
 	}

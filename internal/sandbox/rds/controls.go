@@ -120,7 +120,7 @@ func countRows[T any](s *Service, t *sim.Table[T]) (n int) {
 
 // Password returns the master password that works now, or "" if there is no such cluster.
 func (s *Service) Password(id string) (password string) {
-	if err := s.withCluster(id, func(c *cluster) { password = c.Password }); err != nil {
+	if err := s.withCluster(id, func(c *cluster) { password = s.passwordOf(c) }); err != nil {
 		return ""
 	}
 	return password

@@ -15,10 +15,15 @@ import (
 // maxEventMinutes is the 14 days for which RDS keeps events.
 const maxEventMinutes = 14 * 24 * 60
 
-// report adds an event. The sandbox has events only for the failures that a control arranges.
+// report adds the event of a failure that a control has arranged.
 func (s *Service) report(owner sim.Caller, source types.SourceType, id, message string, at time.Time) {
+	s.reportAs("maintenance", owner, source, id, message, at)
+}
+
+// reportAs adds an event, which shows from its time on. Besides those failures, the sandbox has events only for restarts.
+func (s *Service) reportAs(category string, owner sim.Caller, source types.SourceType, id, message string, at time.Time) {
 	s.events.Put(owner.Scope(), fmt.Sprintf("%020d/%s/%s", at.UnixNano(), source, id), &types.Event{
-		SourceType: source, SourceIdentifier: &id, Message: &message, Date: &at, EventCategories: []string{"maintenance"},
+		SourceType: source, SourceIdentifier: &id, Message: &message, Date: &at, EventCategories: []string{category},
 	})
 }
 

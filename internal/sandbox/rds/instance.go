@@ -77,6 +77,9 @@ func (s *Service) instance(scope, id string) *instance {
 		if m.alone() {
 			s.applyOwnPending(m)
 		}
+		if !m.alone() && m.Phase.Status == available && (m.PendingClass != nil || m.PendingCA != nil) {
+			s.noteSpell(m, Spell{Span: Span{m.PendingDue, m.PendingDue.Add(s.world.Due().Sub(s.world.Now()))}}) // In its window.
+		}
 		set(&m.DB.DBInstanceClass, m.PendingClass)
 		set(&m.DB.CACertificateIdentifier, m.PendingCA)
 		m.PendingClass, m.PendingCA, m.PendingDue = nil, nil, time.Time{}
@@ -268,7 +271,7 @@ func (s *Service) modifyInstance(r *sim.Request, in *sdk.ModifyDBInstanceInput) 
 	if m.PendingClass != nil || m.PendingCA != nil {
 		m.PendingDue = nextMaintenance(s.world.Now(), *m.DB.PreferredMaintenanceWindow)
 		if val(in.ApplyImmediately) {
-			m.restart(s.enterPending(modifying))
+			s.interrupt(m, s.enterPending(modifying))
 			m.PendingDue, changed = m.Phase.Until, false
 		}
 	}
@@ -287,7 +290,12 @@ func (s *Service) rebootInstance(r *sim.Request, in *sdk.RebootDBInstanceInput) 
 	if m.Phase.Status != available && m.Phase.Status != "incompatible-parameters" {
 		return nil, instanceState(r, m)
 	}
-	m.restart(s.enter(rebooting))
+	if val(in.ForceFailover) && (!m.alone() || !val(m.DB.MultiAZ)) {
+		return nil, invalidCombination("ForceFailover cannot be specified since the instance is not configured for either MultiAZ or High Availability")
+	}
+	m.Stale.lagBehind(s, s.showInstance(m, c))
+	s.interrupt(m, s.enter(rebooting))
+	s.reportAs("availability", m.Owner, types.SourceTypeDbInstance, m.id(), "DB instance restarted", m.Phase.Until)
 	s.putInstance(m)
 	return &sdk.RebootDBInstanceOutput{DBInstance: s.showInstance(m, c)}, nil
 }

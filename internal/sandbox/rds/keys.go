@@ -63,6 +63,7 @@ func (s *Service) AssumedKey(c sim.Caller, alias string) string {
 	if slices.ContainsFunc(s.clusters.All(c.Scope()), func(c *cluster) bool {
 		return has(c.DB.KmsKeyId, c.DB.PerformanceInsightsKMSKeyId, c.DB.MasterUserSecret)
 	}) ||
+		slices.ContainsFunc(s.snapshots.All(c.Scope()), func(snap *snapshot) bool { return val(snap.DB.KmsKeyId) == assumed }) ||
 		slices.ContainsFunc(s.instances.All(c.Scope()), func(m *instance) bool {
 			return has(m.DB.KmsKeyId, m.DB.PerformanceInsightsKMSKeyId, m.DB.MasterUserSecret)
 		}) {

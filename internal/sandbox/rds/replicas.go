@@ -33,7 +33,7 @@ func (s *Service) promoteReplica(r *sim.Request, in *sdk.PromoteReadReplicaDBClu
 	if err != nil {
 		return nil, err
 	}
-	if c.DB.ReplicationSourceIdentifier == nil {
+	if c.DB.ReplicationSourceIdentifier == nil || c.secondary() {
 		return nil, clusterState("DB cluster %s is not a read replica.", c.id())
 	}
 	c.Stale.lagBehind(s, s.showCluster(c))
@@ -43,6 +43,7 @@ func (s *Service) promoteReplica(r *sim.Request, in *sdk.PromoteReadReplicaDBClu
 }
 
 func (s *Service) finishPromotion(c *cluster) {
+	c.Password = s.passwordOf(c)
 	s.listReplica(c, false)
 	c.DB.ReplicationSourceIdentifier = nil
 }

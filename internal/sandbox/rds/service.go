@@ -1,5 +1,5 @@
 // Package rds simulates Amazon RDS: Aurora clusters and their members, stand-alone
-// instances, snapshots, subnet groups and parameter groups.
+// instances, global databases, snapshots, subnet groups and parameter groups.
 package rds
 
 import (
@@ -36,6 +36,8 @@ type Service struct {
 	held           *sim.Table[time.Time]
 	clusters       *sim.Table[cluster]
 	instances      *sim.Table[instance]
+	globals        *sim.Table[global]
+	spells         *sim.Table[[]Spell]
 	snapshots      resource[snapshot]
 	subnetGroups   resource[subnetGroup]
 	clusterGroups  parameterGroups
@@ -64,6 +66,7 @@ func New(w *sim.World, store *secrets.Service, roles Roles, keys Keys) *Service 
 		events:    sim.NewTable[types.Event](w, "rds/events"),
 		clusters:  sim.NewTable[cluster](w, "rds/clusters"),
 		instances: sim.NewTable[instance](w, "rds/instances"),
+		spells:    sim.NewTable[[]Spell](w, "rds/spells"),
 		tagged:    map[string]tagFinder{},
 	}
 	s.API = query.API{
@@ -74,6 +77,7 @@ func New(w *sim.World, store *secrets.Service, roles Roles, keys Keys) *Service 
 	s.instanceGroups = newParameterGroups(s, "rds/parameter-groups", "pg")
 	s.handleClusters()
 	s.handleClusterActions()
+	s.handleGlobals()
 	s.handleInstances()
 	s.handleStandAlones()
 	s.handleSnapshots()
@@ -85,15 +89,16 @@ func New(w *sim.World, store *secrets.Service, roles Roles, keys Keys) *Service 
 	query.Handle(&s.API, s.describeEvents)
 	query.Handle(&s.API, s.describeEngineVersions)
 	query.Handle(&s.API, describeOrderableOptions)
-	query.Handle(&s.API, describeGlobalClusters)
 	query.Handle(&s.API, describeSourceRegions)
 	return s
 }
 
 func itemName(field string, item reflect.Type) string {
 	switch field {
-	case "AvailabilityZones", "ReadReplicaIdentifiers", "ReadReplicaDBInstanceIdentifiers", "DBParameterGroups":
+	case "AvailabilityZones", "ReadReplicaIdentifiers", "ReadReplicaDBInstanceIdentifiers", "DBParameterGroups", "AttributeValues":
 		return strings.TrimSuffix(field, "s")
+	case "GlobalClusters":
+		return "GlobalClusterMember"
 	case "EventCategories":
 		return "EventCategory"
 	case "DBClusterOptionGroupMemberships":
@@ -107,7 +112,7 @@ func itemName(field string, item reflect.Type) string {
 
 func isList(operation string, params url.Values) bool {
 	switch kind := strings.TrimSuffix(strings.TrimPrefix(operation, "Describe"), "s"); kind {
-	case "DBCluster", "DBInstance", "DBClusterSnapshot", "DBSnapshot":
+	case "DBCluster", "DBInstance", "DBClusterSnapshot", "DBSnapshot", "GlobalCluster":
 		return !params.Has(kind + "Identifier")
 	case "DBSubnetGroup", "DBClusterParameterGroup", "DBParameterGroup":
 		return !params.Has(kind + "Name")

@@ -24,6 +24,8 @@ type snapshot struct {
 	Password     string
 	DatabaseName *string
 	CloneGroup   string
+	// SharedWith holds the accounts that may copy or restore it.
+	SharedWith []string `json:",omitempty"`
 }
 
 func (s *Service) handleSnapshots() {
@@ -32,12 +34,14 @@ func (s *Service) handleSnapshots() {
 	query.Handle(&s.API, s.createSnapshot)
 	query.Handle(&s.API, s.describeSnapshots)
 	query.Handle(&s.API, s.deleteSnapshot)
+	query.Handle(&s.API, s.copySnapshot)
+	query.Handle(&s.API, s.shareSnapshot)
 	query.Handle(&s.API, s.describeSnapshotAttributes)
 }
 
-func snapshotOf(c *cluster) *snapshot {
+func (s *Service) snapshotOf(c *cluster) *snapshot {
 	db := &c.DB
-	return &snapshot{Password: c.Password, DatabaseName: db.DatabaseName, DB: types.DBClusterSnapshot{
+	return &snapshot{Password: s.passwordOf(c), DatabaseName: db.DatabaseName, DB: types.DBClusterSnapshot{
 		DBClusterIdentifier: db.DBClusterIdentifier, DbClusterResourceId: db.DbClusterResourceId, ClusterCreateTime: db.ClusterCreateTime,
 		Engine: db.Engine, EngineMode: db.EngineMode, EngineVersion: db.EngineVersion, MasterUsername: db.MasterUsername, Port: db.Port,
 		StorageEncrypted: db.StorageEncrypted, KmsKeyId: db.KmsKeyId, AvailabilityZones: db.AvailabilityZones,
@@ -56,12 +60,12 @@ func (s *Service) takeSnapshot(c *cluster, name *string, tags []types.Tag) (*sna
 		return nil, err
 	}
 	if s.snapshots.Get(c.Owner.Scope(), id) != nil {
-		return nil, refused("DBClusterSnapshotAlreadyExistsFault", "A cluster snapshot with the identifier %s already exists.", id)
+		return nil, snapshotExists(id)
 	}
 	if len(tags) == 0 && val(c.DB.CopyTagsToSnapshot) {
 		tags = c.DB.TagList
 	}
-	snap := snapshotOf(c)
+	snap := s.snapshotOf(c)
 	snap.DB.DBClusterSnapshotIdentifier, snap.DB.DBClusterSnapshotArn = &id, new(s.snapshots.arn(c.Owner, id))
 	snap.DB.SnapshotCreateTime, snap.DB.TagList, snap.Phase = new(s.world.Now()), tags, s.enter(creating)
 	s.snapshots.Put(c.Owner.Scope(), id, snap)
@@ -70,22 +74,31 @@ func (s *Service) takeSnapshot(c *cluster, name *string, tags []types.Tag) (*sna
 
 func (s *Service) showSnapshot(snap *snapshot) *types.DBClusterSnapshot {
 	db := snap.DB
-	db.Status, db.PercentProgress, db.StorageEncryptionType = new(creating), new(int32(0)), s.encryptionType(db.StorageEncrypted)
+	db.Status, db.PercentProgress, db.StorageEncryptionType = new(snap.Phase.Status), new(int32(0)), s.encryptionType(db.StorageEncrypted)
 	if s.over(snap.Phase) {
 		db.Status, db.PercentProgress = new(available), new(int32(100))
 	}
 	return &db
 }
 
-func (s *Service) availableSnapshot(r *sim.Request, name *string) (*snapshot, error) {
-	snap, err := s.snapshots.find(r.Caller, name)
-	if err != nil {
-		return nil, err
-	}
+func snapshotExists(id string) error {
+	return refused("DBClusterSnapshotAlreadyExistsFault", "A cluster snapshot with the identifier %s already exists.", id)
+}
+
+func (s *Service) checkTaken(snap *snapshot) error {
 	if !s.over(snap.Phase) {
-		return nil, refused("InvalidDBClusterSnapshotStateFault", "Snapshot %s is still being created.", *name)
+		return refused("InvalidDBClusterSnapshotStateFault", "Snapshot %s is still being created.", *snap.DB.DBClusterSnapshotIdentifier)
 	}
-	return snap, nil
+	return nil
+}
+
+// regionalSnapshot is visibleSnapshot within the caller's region.
+func (s *Service) regionalSnapshot(r *sim.Request, name *string) (*snapshot, error) {
+	snap, err := s.visibleSnapshot(r.Caller, name)
+	if err == nil && !snap.inRegion(r.Region) {
+		return nil, notFound(s.snapshots.notFoundCode, s.snapshots.noun, name)
+	}
+	return snap, err
 }
 
 func (s *Service) createSnapshot(r *sim.Request, in *sdk.CreateDBClusterSnapshotInput) (*sdk.CreateDBClusterSnapshotOutput, error) {
@@ -106,7 +119,10 @@ func (s *Service) createSnapshot(r *sim.Request, in *sdk.CreateDBClusterSnapshot
 }
 
 func (s *Service) deleteSnapshot(r *sim.Request, in *sdk.DeleteDBClusterSnapshotInput) (*sdk.DeleteDBClusterSnapshotOutput, error) {
-	snap, err := s.availableSnapshot(r, in.DBClusterSnapshotIdentifier)
+	snap, err := s.snapshots.find(r.Caller, in.DBClusterSnapshotIdentifier)
+	if err == nil {
+		err = s.checkTaken(snap)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -115,6 +131,14 @@ func (s *Service) deleteSnapshot(r *sim.Request, in *sdk.DeleteDBClusterSnapshot
 }
 
 func (s *Service) describeSnapshots(r *sim.Request, in *sdk.DescribeDBClusterSnapshotsInput) (*sdk.DescribeDBClusterSnapshotsOutput, error) {
+	if name := in.DBClusterSnapshotIdentifier; val(in.IncludeShared) && name != nil {
+		// Another account sees neither a snapshot's tags nor its own name for it.
+		if snap, err := s.regionalSnapshot(r, name); err == nil && s.snapshots.Get(r.Scope(), key(r.Caller, name)) == nil {
+			shown := s.showSnapshot(snap)
+			shown.TagList, shown.SnapshotType, shown.DBClusterSnapshotIdentifier = nil, new("shared"), shown.DBClusterSnapshotArn
+			return &sdk.DescribeDBClusterSnapshotsOutput{DBClusterSnapshots: []types.DBClusterSnapshot{*shown}}, nil
+		}
+	}
 	get := func(id string) *snapshot { return s.snapshots.Get(r.Scope(), id) }
 	ids, err := s.snapshots.selected(r.Caller, in.DBClusterSnapshotIdentifier)
 	if err != nil {

@@ -7,20 +7,23 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
 
-// describeSnapshotAttributes lists the accounts that may restore a snapshot:
-// none, since the sandbox cannot share one.
+// describeSnapshotAttributes lists the accounts that may restore a snapshot.
 func (s *Service) describeSnapshotAttributes(r *sim.Request, in *sdk.DescribeDBClusterSnapshotAttributesInput) (*sdk.DescribeDBClusterSnapshotAttributesOutput, error) {
 	snap, err := s.snapshots.find(r.Caller, in.DBClusterSnapshotIdentifier)
 	if err != nil {
 		return nil, err
 	}
-	return &sdk.DescribeDBClusterSnapshotAttributesOutput{DBClusterSnapshotAttributesResult: &types.DBClusterSnapshotAttributesResult{
-		DBClusterSnapshotIdentifier: snap.DB.DBClusterSnapshotIdentifier,
-		DBClusterSnapshotAttributes: []types.DBClusterSnapshotAttribute{{AttributeName: new("restore"), AttributeValues: []string{}}},
-	}}, nil
+	return &sdk.DescribeDBClusterSnapshotAttributesOutput{DBClusterSnapshotAttributesResult: snap.attributes()}, nil
 }
 
-// describeInstanceSnapshotAttributes is describeSnapshotAttributes for a stand-alone instance's snapshot.
+func (snap *snapshot) attributes() *types.DBClusterSnapshotAttributesResult {
+	return &types.DBClusterSnapshotAttributesResult{
+		DBClusterSnapshotIdentifier: snap.DB.DBClusterSnapshotIdentifier,
+		DBClusterSnapshotAttributes: []types.DBClusterSnapshotAttribute{{AttributeName: new("restore"), AttributeValues: append([]string{}, snap.SharedWith...)}},
+	}
+}
+
+// describeInstanceSnapshotAttributes is describeSnapshotAttributes for a stand-alone instance's snapshot, which the sandbox cannot share.
 func (s *Service) describeInstanceSnapshotAttributes(r *sim.Request, in *sdk.DescribeDBSnapshotAttributesInput) (*sdk.DescribeDBSnapshotAttributesOutput, error) {
 	snap, err := s.instanceSnapshots.find(r.Caller, in.DBSnapshotIdentifier)
 	if err != nil {

@@ -34,6 +34,9 @@ type tagFinder func(r *sim.Request, arn *string) (tags *[]types.Tag, store func(
 
 func (s *Service) tagsOf(r *sim.Request, arn *string) (*[]types.Tag, func(), error) {
 	rest, _ := strings.CutPrefix(val(arn), r.RegionalARN("rds", ""))
+	if strings.HasPrefix(val(arn), r.GlobalARN("rds", "global-cluster:")) {
+		rest = "global-cluster"
+	}
 	arnType, _, _ := strings.Cut(rest, ":")
 	if find, ok := s.tagged[arnType]; ok {
 		return find(r, arn)

@@ -126,24 +126,7 @@ func refused(code, format string, args ...any) error {
 	return sim.Errorf(http.StatusBadRequest, code, format, args...)
 }
 
-func refuse(r sim.Refusal) sim.Response {
-	e := &sim.Error{Status: http.StatusBadRequest, Code: r.Code, Message: r.Message}
-	switch r.Failure {
-	case sim.Throttle:
-		e.Code, e.Message = "ThrottlingException", "Rate exceeded"
-	case sim.ServerError:
-		e.Status, e.Code = http.StatusInternalServerError, "InternalServiceError"
-	case sim.Deny:
-		e.Code = "AccessDeniedException"
-	case sim.BadCredentials:
-		e.Code = "UnrecognizedClientException"
-	case sim.ExpiredCredentials:
-		e.Code = "ExpiredTokenException"
-	default:
-		e.Status = r.Status
-	}
-	return fail(e)
-}
+func refuse(r sim.Refusal) sim.Response { return fail(r.InJSONProtocol("InternalServiceError")) }
 
 func fail(e *sim.Error) sim.Response {
 	return respond(e.Status, map[string]string{"__type": e.Code, "Message": e.Message})

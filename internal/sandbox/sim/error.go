@@ -26,3 +26,23 @@ func AsError(err error, code string) *Error {
 	}
 	return &Error{Status: http.StatusBadRequest, Code: code, Message: err.Error()}
 }
+
+// InJSONProtocol words a refusal as the services of AWS's JSON protocol do. Each has its own code for a failure of its own.
+func (r Refusal) InJSONProtocol(serverError string) *Error {
+	e := &Error{Status: http.StatusBadRequest, Code: r.Code, Message: r.Message}
+	switch r.Failure {
+	case Throttle:
+		e.Code, e.Message = "ThrottlingException", "Rate exceeded"
+	case ServerError:
+		e.Status, e.Code = http.StatusInternalServerError, serverError
+	case Deny:
+		e.Code = "AccessDeniedException"
+	case BadCredentials:
+		e.Code = "UnrecognizedClientException"
+	case ExpiredCredentials:
+		e.Code = "ExpiredTokenException"
+	default:
+		e.Status = r.Status
+	}
+	return e
+}

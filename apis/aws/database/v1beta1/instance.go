@@ -13,6 +13,8 @@ import (
 // +trimtab:kind:plural=rdsinstances
 // +trimtab:column:name=STATUS,path=.status.atProvider.dbInstanceStatus
 // +trimtab:column:name=VERSION,path=.status.atProvider.engineVersion
+// +trimtab:column:name=CLASS,path=.status.atProvider.dbInstanceClass
+// +trimtab:column:name=QUEUED,path=.status.atProvider.pendingModifiedValues.dbInstanceClass
 // +trimtab:publishesConfig
 type RDSInstanceParameters struct {
 	// Region holds the instance. It defaults to the region of the credentials.

@@ -12,6 +12,8 @@ import (
 // +trimtab:kind:plural=dbclusters
 // +trimtab:column:name=STATUS,path=.status.atProvider.status
 // +trimtab:column:name=VERSION,path=.status.atProvider.engineVersion
+// +trimtab:column:name=WRITER,path=.status.atProvider.dbClusterMembers[?(@.isClusterWriter==true)].dbInstanceIdentifier
+// +trimtab:column:name=QUEUED,path=.status.atProvider.pendingModifiedValues.engineVersion
 // +trimtab:publishesConfig
 // +kubebuilder:validation:XValidation:rule="!self.?manageMasterUserPassword.orValue(false) || (!has(self.masterUserPasswordSecretRef) && !self.?autogeneratePassword.orValue(false))",message="manageMasterUserPassword excludes masterUserPasswordSecretRef and autogeneratePassword: keep one source of the password"
 // +kubebuilder:validation:XValidation:rule="!has(self.masterUserSecretKMSKeyID) || self.?manageMasterUserPassword.orValue(false)",message="masterUserSecretKMSKeyID needs manageMasterUserPassword: true"
@@ -37,7 +39,7 @@ type DBClusterParameters struct {
 	// +kubebuilder:validation:MinLength=1
 	EngineVersion *string `json:"engineVersion,omitempty" field:"mutable,deferrable,outage"`
 
-	// AllowMajorVersionUpgrade lets engineVersion move to a later major version.
+	// AllowMajorVersionUpgrade lets engineVersion move to a later major version. A snapshot is taken first.
 	// +optional
 	AllowMajorVersionUpgrade *bool `json:"allowMajorVersionUpgrade,omitempty" field:"writeOnly"`
 
@@ -331,11 +333,19 @@ type DBClusterParameters struct {
 	// +kubebuilder:validation:Enum=standard;advanced
 	DatabaseInsightsMode string `json:"databaseInsightsMode,omitempty" field:"mutable" import:"default=standard"`
 
-	// GlobalClusterIdentifier names a global database to join. Leave masterUsername out for a
-	// secondary cluster.
+	// GlobalClusterIdentifier names a global database to join: as its primary if it has none, and otherwise as a
+	// secondary. Without masterUsername the cluster waits for the primary.
 	// +optional
 	// +kubebuilder:validation:MinLength=1
-	GlobalClusterIdentifier *string `json:"globalClusterIdentifier,omitempty" field:"immutable,fold"`
+	GlobalClusterIdentifier *string `json:"globalClusterIdentifier,omitempty" field:"immutable,fold" ref:"GlobalCluster.rds.aws.crossplane.io"`
+
+	// GlobalClusterIdentifierRef names the GlobalCluster that gives globalClusterIdentifier.
+	// +optional
+	GlobalClusterIdentifierRef *xpv2.Reference `json:"globalClusterIdentifierRef,omitempty" field:"local"`
+
+	// GlobalClusterIdentifierSelector selects that object by label.
+	// +optional
+	GlobalClusterIdentifierSelector *xpv2.Selector `json:"globalClusterIdentifierSelector,omitempty" field:"local"`
 
 	// EnableGlobalWriteForwarding lets a secondary cluster pass writes to the primary.
 	// +optional

@@ -109,7 +109,7 @@ type RestoreFrom struct {
 
 	// Snapshot restores a snapshot.
 	// +optional
-	Snapshot *SnapshotSource `json:"snapshot,omitempty"`
+	Snapshot *ClusterSnapshotSource `json:"snapshot,omitempty"`
 
 	// PointInTime restores another cluster as it was at some time, or clones it.
 	// +optional
@@ -118,6 +118,24 @@ type RestoreFrom struct {
 	// S3 restores a MySQL backup from a bucket.
 	// +optional
 	S3 *S3Source `json:"s3,omitempty"`
+}
+
+// ClusterSnapshotSource is a snapshot to restore as a cluster.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.snapshotIdentifier) || has(self.snapshotIdentifierRef) || has(self.snapshotIdentifierSelector)",message="set snapshotIdentifier, snapshotIdentifierRef or snapshotIdentifierSelector"
+type ClusterSnapshotSource struct {
+	// SnapshotIdentifier is its name or ARN.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	SnapshotIdentifier string `json:"snapshotIdentifier,omitempty" ref:"DBClusterSnapshot.rds.aws.crossplane.io,origin"`
+
+	// SnapshotIdentifierRef names the DBClusterSnapshot that gives snapshotIdentifier.
+	// +optional
+	SnapshotIdentifierRef *xpv2.Reference `json:"snapshotIdentifierRef,omitempty" field:"local"`
+
+	// SnapshotIdentifierSelector selects that object by label.
+	// +optional
+	SnapshotIdentifierSelector *xpv2.Selector `json:"snapshotIdentifierSelector,omitempty" field:"local"`
 }
 
 // SnapshotSource is a snapshot to restore.

@@ -85,6 +85,10 @@ type DBClusterObservation struct {
 	CloneGroupID string `json:"cloneGroupID,omitempty"`
 	// CrossAccountClone says that it is a clone of another account's cluster.
 	CrossAccountClone *bool `json:"crossAccountClone,omitempty"`
+	// GlobalClusterIdentifier names the global database that it is in.
+	GlobalClusterIdentifier string `json:"globalClusterIdentifier,omitempty"`
+	// ReplicationSourceIdentifier is what it replicates. For a secondary cluster that is the primary.
+	ReplicationSourceIdentifier string `json:"replicationSourceIdentifier,omitempty"`
 	// ReadReplicaIdentifiers are its replicas.
 	ReadReplicaIdentifiers []string `json:"readReplicaIdentifiers,omitempty"`
 	// GlobalWriteForwardingRequested says that global write forwarding was asked for.

@@ -8,11 +8,12 @@ import (
 
 // DBInstanceParameters describe a stand-alone PostgreSQL, MySQL or MariaDB
 // instance, or a member of an Aurora cluster. A member can only repeat the settings
-// that belong to its cluster. The first one to be made is the writer.
+// that belong to its cluster. Of those made together, one with the best promotionTier is the writer.
 //
 // +trimtab:kind:plural=dbinstances
 // +trimtab:column:name=STATUS,path=.status.atProvider.dbInstanceStatus
-// +trimtab:column:name=CLASS,path=.spec.forProvider.dbInstanceClass
+// +trimtab:column:name=CLASS,path=.status.atProvider.dbInstanceClass
+// +trimtab:column:name=QUEUED,path=.status.atProvider.pendingModifiedValues.dbInstanceClass
 // +trimtab:publishesConfig
 // +kubebuilder:validation:XValidation:rule="!self.engine.lowerAscii().startsWith('aurora') || (has(self.dbClusterIdentifier) || has(self.dbClusterIdentifierRef) || has(self.dbClusterIdentifierSelector))",message="an Aurora instance is a member of a cluster: name that in dbClusterIdentifier, dbClusterIdentifierRef or dbClusterIdentifierSelector"
 // +kubebuilder:validation:XValidation:rule="self.engine.lowerAscii().startsWith('aurora') || !(has(self.dbClusterIdentifier) || has(self.dbClusterIdentifierRef) || has(self.dbClusterIdentifierSelector))",message="this engine makes a stand-alone instance, which is in no cluster: remove dbClusterIdentifier, or use aurora-postgresql or aurora-mysql"

@@ -19,12 +19,122 @@ var GroupVersion = schema.GroupVersion{Group: "rds.aws.crossplane.io", Version: 
 
 // AddToScheme registers these kinds.
 func AddToScheme(s *runtime.Scheme) error {
+	s.AddKnownTypes(GroupVersion, &DBClusterAutoscaler{}, &DBClusterAutoscalerList{})
 	s.AddKnownTypes(GroupVersion, &DBCluster{}, &DBClusterList{})
+	s.AddKnownTypes(GroupVersion, &GlobalCluster{}, &GlobalClusterList{})
 	s.AddKnownTypes(GroupVersion, &DBInstance{}, &DBInstanceList{})
 	s.AddKnownTypes(GroupVersion, &DBClusterParameterGroup{}, &DBClusterParameterGroupList{})
 	s.AddKnownTypes(GroupVersion, &DBParameterGroup{}, &DBParameterGroupList{})
+	s.AddKnownTypes(GroupVersion, &DBClusterSnapshot{}, &DBClusterSnapshotList{})
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil
+}
+
+// DBClusterAutoscalerSpec is the wanted state.
+// +kubebuilder:validation:XValidation:rule="!has(self.publishProviderConfigTo)",fieldPath=".publishProviderConfigTo",reason=FieldValueForbidden,message="publishProviderConfigTo does not apply to DBClusterAutoscaler, which gives no credentials: remove it"
+type DBClusterAutoscalerSpec struct {
+	xpv2.ClusterManagedResourceSpec `json:",inline"`
+	common.Publishing               `json:",inline"`
+
+	// ForProvider is what the cloud should hold. A field that is left out is not managed.
+	ForProvider DBClusterAutoscalerParameters `json:"forProvider"`
+}
+
+// DBClusterAutoscalerStatus is the observed state.
+type DBClusterAutoscalerStatus struct {
+	common.Status `json:",inline"`
+
+	// AtProvider is what the cloud reports.
+	AtProvider DBClusterAutoscalerObservation `json:"atProvider,omitzero"`
+}
+
+// DBClusterAutoscaler describes how Application Auto Scaling adds readers to an Aurora cluster and removes them. Deleting it deletes the readers that it has added.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:path=dbclusterautoscalers,scope=Cluster,categories=crossplane;managed;aws;trimtab
+// +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
+// +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
+// +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"
+// +kubebuilder:printcolumn:name="ADDED",type="string",JSONPath=".status.atProvider.addedReaders"
+// +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
+type DBClusterAutoscaler struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   DBClusterAutoscalerSpec   `json:"spec"`
+	Status DBClusterAutoscalerStatus `json:"status,omitzero"`
+}
+
+// DBClusterAutoscalerList is a list of DBClusterAutoscaler objects.
+// +kubebuilder:object:root=true
+type DBClusterAutoscalerList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []DBClusterAutoscaler `json:"items"`
+}
+
+var (
+	_ resource.LegacyManaged                                                      = (*DBClusterAutoscaler)(nil)
+	_ common.Typed[DBClusterAutoscalerParameters, DBClusterAutoscalerObservation] = (*DBClusterAutoscaler)(nil)
+	_ resource.ManagedList                                                        = (*DBClusterAutoscalerList)(nil)
+)
+
+func (m *DBClusterAutoscaler) GetForProvider() *DBClusterAutoscalerParameters {
+	return &m.Spec.ForProvider
+}
+func (m *DBClusterAutoscaler) GetAtProvider() *DBClusterAutoscalerObservation {
+	return &m.Status.AtProvider
+}
+func (m *DBClusterAutoscaler) GetPublishing() *common.Publishing { return &m.Spec.Publishing }
+func (m *DBClusterAutoscaler) GetStatus() *common.Status         { return &m.Status.Status }
+func (m *DBClusterAutoscaler) Parameters() any                   { return &m.Spec.ForProvider }
+func (m *DBClusterAutoscaler) CopyStatusFrom(other common.Managed) {
+	m.Status = other.(*DBClusterAutoscaler).Status
+}
+func (m *DBClusterAutoscaler) Assign(from common.Managed) { *m = *from.(*DBClusterAutoscaler) }
+func (m *DBClusterAutoscaler) GetCondition(t xpv2.ConditionType) xpv2.Condition {
+	return m.Status.GetCondition(t)
+}
+func (m *DBClusterAutoscaler) SetConditions(c ...xpv2.Condition) { m.Status.SetConditions(c...) }
+func (m *DBClusterAutoscaler) GetLastHandledReconcileAt() string {
+	return m.Status.LastHandledReconcileAt
+}
+func (m *DBClusterAutoscaler) SetLastHandledReconcileAt(at string) {
+	m.Status.LastHandledReconcileAt = at
+}
+func (m *DBClusterAutoscaler) GetManagementPolicies() xpv2.ManagementPolicies {
+	return m.Spec.ManagementPolicies
+}
+func (m *DBClusterAutoscaler) SetManagementPolicies(p xpv2.ManagementPolicies) {
+	m.Spec.ManagementPolicies = p
+}
+func (m *DBClusterAutoscaler) GetProviderConfigReference() *xpv2.Reference {
+	return m.Spec.ProviderConfigReference
+}
+func (m *DBClusterAutoscaler) SetProviderConfigReference(r *xpv2.Reference) {
+	m.Spec.ProviderConfigReference = r
+}
+func (m *DBClusterAutoscaler) GetWriteConnectionSecretToReference() *xpv2.SecretReference {
+	return m.Spec.WriteConnectionSecretToReference
+}
+func (m *DBClusterAutoscaler) SetWriteConnectionSecretToReference(r *xpv2.SecretReference) {
+	m.Spec.WriteConnectionSecretToReference = r
+}
+func (m *DBClusterAutoscaler) GetDeletionPolicy() xpv2.DeletionPolicy  { return m.Spec.DeletionPolicy }
+func (m *DBClusterAutoscaler) SetDeletionPolicy(p xpv2.DeletionPolicy) { m.Spec.DeletionPolicy = p }
+
+func (m *DBClusterAutoscaler) SameSpec(other common.Managed) bool {
+	o, same := other.(*DBClusterAutoscaler)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
+}
+
+func (l *DBClusterAutoscalerList) GetItems() []resource.Managed {
+	items := make([]resource.Managed, len(l.Items))
+	for i := range l.Items {
+		items[i] = &l.Items[i]
+	}
+	return items
 }
 
 // DBClusterSpec is the wanted state.
@@ -54,6 +164,8 @@ type DBClusterStatus struct {
 // +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"
 // +kubebuilder:printcolumn:name="STATUS",type="string",JSONPath=".status.atProvider.status"
 // +kubebuilder:printcolumn:name="VERSION",type="string",JSONPath=".status.atProvider.engineVersion"
+// +kubebuilder:printcolumn:name="WRITER",type="string",JSONPath=".status.atProvider.dbClusterMembers[?(@.isClusterWriter==true)].dbInstanceIdentifier"
+// +kubebuilder:printcolumn:name="QUEUED",type="string",JSONPath=".status.atProvider.pendingModifiedValues.engineVersion"
 // +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
 type DBCluster struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -119,6 +231,107 @@ func (l *DBClusterList) GetItems() []resource.Managed {
 	return items
 }
 
+// GlobalClusterSpec is the wanted state.
+// +kubebuilder:validation:XValidation:rule="!has(self.publishProviderConfigTo)",fieldPath=".publishProviderConfigTo",reason=FieldValueForbidden,message="publishProviderConfigTo does not apply to GlobalCluster, which gives no credentials: remove it"
+type GlobalClusterSpec struct {
+	xpv2.ClusterManagedResourceSpec `json:",inline"`
+	common.Publishing               `json:",inline"`
+
+	// ForProvider is what the cloud should hold. A field that is left out is not managed.
+	ForProvider GlobalClusterParameters `json:"forProvider"`
+}
+
+// GlobalClusterStatus is the observed state.
+type GlobalClusterStatus struct {
+	common.Status `json:",inline"`
+
+	// AtProvider is what the cloud reports.
+	AtProvider GlobalClusterObservation `json:"atProvider,omitzero"`
+}
+
+// GlobalCluster describes an Aurora global database: one primary cluster, and secondary clusters in other regions. Which one is the primary is not part of the spec.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:path=globalclusters,scope=Cluster,categories=crossplane;managed;aws;trimtab
+// +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
+// +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
+// +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"
+// +kubebuilder:printcolumn:name="STATUS",type="string",JSONPath=".status.atProvider.status"
+// +kubebuilder:printcolumn:name="VERSION",type="string",JSONPath=".status.atProvider.engineVersion"
+// +kubebuilder:printcolumn:name="PRIMARY",type="string",JSONPath=".status.atProvider.primaryRegion"
+// +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
+type GlobalCluster struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   GlobalClusterSpec   `json:"spec"`
+	Status GlobalClusterStatus `json:"status,omitzero"`
+}
+
+// GlobalClusterList is a list of GlobalCluster objects.
+// +kubebuilder:object:root=true
+type GlobalClusterList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []GlobalCluster `json:"items"`
+}
+
+var (
+	_ resource.LegacyManaged                                          = (*GlobalCluster)(nil)
+	_ common.Typed[GlobalClusterParameters, GlobalClusterObservation] = (*GlobalCluster)(nil)
+	_ resource.ManagedList                                            = (*GlobalClusterList)(nil)
+)
+
+func (m *GlobalCluster) GetForProvider() *GlobalClusterParameters { return &m.Spec.ForProvider }
+func (m *GlobalCluster) GetAtProvider() *GlobalClusterObservation { return &m.Status.AtProvider }
+func (m *GlobalCluster) GetPublishing() *common.Publishing        { return &m.Spec.Publishing }
+func (m *GlobalCluster) GetStatus() *common.Status                { return &m.Status.Status }
+func (m *GlobalCluster) Parameters() any                          { return &m.Spec.ForProvider }
+func (m *GlobalCluster) CopyStatusFrom(other common.Managed) {
+	m.Status = other.(*GlobalCluster).Status
+}
+func (m *GlobalCluster) Assign(from common.Managed) { *m = *from.(*GlobalCluster) }
+func (m *GlobalCluster) GetCondition(t xpv2.ConditionType) xpv2.Condition {
+	return m.Status.GetCondition(t)
+}
+func (m *GlobalCluster) SetConditions(c ...xpv2.Condition)   { m.Status.SetConditions(c...) }
+func (m *GlobalCluster) GetLastHandledReconcileAt() string   { return m.Status.LastHandledReconcileAt }
+func (m *GlobalCluster) SetLastHandledReconcileAt(at string) { m.Status.LastHandledReconcileAt = at }
+func (m *GlobalCluster) GetManagementPolicies() xpv2.ManagementPolicies {
+	return m.Spec.ManagementPolicies
+}
+func (m *GlobalCluster) SetManagementPolicies(p xpv2.ManagementPolicies) {
+	m.Spec.ManagementPolicies = p
+}
+func (m *GlobalCluster) GetProviderConfigReference() *xpv2.Reference {
+	return m.Spec.ProviderConfigReference
+}
+func (m *GlobalCluster) SetProviderConfigReference(r *xpv2.Reference) {
+	m.Spec.ProviderConfigReference = r
+}
+func (m *GlobalCluster) GetWriteConnectionSecretToReference() *xpv2.SecretReference {
+	return m.Spec.WriteConnectionSecretToReference
+}
+func (m *GlobalCluster) SetWriteConnectionSecretToReference(r *xpv2.SecretReference) {
+	m.Spec.WriteConnectionSecretToReference = r
+}
+func (m *GlobalCluster) GetDeletionPolicy() xpv2.DeletionPolicy  { return m.Spec.DeletionPolicy }
+func (m *GlobalCluster) SetDeletionPolicy(p xpv2.DeletionPolicy) { m.Spec.DeletionPolicy = p }
+
+func (m *GlobalCluster) SameSpec(other common.Managed) bool {
+	o, same := other.(*GlobalCluster)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
+}
+
+func (l *GlobalClusterList) GetItems() []resource.Managed {
+	items := make([]resource.Managed, len(l.Items))
+	for i := range l.Items {
+		items[i] = &l.Items[i]
+	}
+	return items
+}
+
 // DBInstanceSpec is the wanted state.
 // +kubebuilder:validation:XValidation:rule="!has(self.publishProviderConfigTo) || has(self.writeConnectionSecretToRef)",fieldPath=".publishProviderConfigTo",message="publishProviderConfigTo needs writeConnectionSecretToRef, since the config reads that Secret"
 type DBInstanceSpec struct {
@@ -137,7 +350,7 @@ type DBInstanceStatus struct {
 	AtProvider DBInstanceObservation `json:"atProvider,omitzero"`
 }
 
-// DBInstance describes a stand-alone PostgreSQL, MySQL or MariaDB instance, or a member of an Aurora cluster. A member can only repeat the settings that belong to its cluster. The first one to be made is the writer.
+// DBInstance describes a stand-alone PostgreSQL, MySQL or MariaDB instance, or a member of an Aurora cluster. A member can only repeat the settings that belong to its cluster. Of those made together, one with the best promotionTier is the writer.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:path=dbinstances,scope=Cluster,categories=crossplane;managed;aws;trimtab
@@ -145,7 +358,8 @@ type DBInstanceStatus struct {
 // +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
 // +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"
 // +kubebuilder:printcolumn:name="STATUS",type="string",JSONPath=".status.atProvider.dbInstanceStatus"
-// +kubebuilder:printcolumn:name="CLASS",type="string",JSONPath=".spec.forProvider.dbInstanceClass"
+// +kubebuilder:printcolumn:name="CLASS",type="string",JSONPath=".status.atProvider.dbInstanceClass"
+// +kubebuilder:printcolumn:name="QUEUED",type="string",JSONPath=".status.atProvider.pendingModifiedValues.dbInstanceClass"
 // +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
 type DBInstance struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -416,6 +630,113 @@ func (m *DBParameterGroup) SameSpec(other common.Managed) bool {
 }
 
 func (l *DBParameterGroupList) GetItems() []resource.Managed {
+	items := make([]resource.Managed, len(l.Items))
+	for i := range l.Items {
+		items[i] = &l.Items[i]
+	}
+	return items
+}
+
+// DBClusterSnapshotSpec is the wanted state.
+// +kubebuilder:validation:XValidation:rule="!has(self.publishProviderConfigTo)",fieldPath=".publishProviderConfigTo",reason=FieldValueForbidden,message="publishProviderConfigTo does not apply to DBClusterSnapshot, which gives no credentials: remove it"
+type DBClusterSnapshotSpec struct {
+	xpv2.ClusterManagedResourceSpec `json:",inline"`
+	common.Publishing               `json:",inline"`
+
+	// ForProvider is what the cloud should hold. A field that is left out is not managed.
+	ForProvider DBClusterSnapshotParameters `json:"forProvider"`
+}
+
+// DBClusterSnapshotStatus is the observed state.
+type DBClusterSnapshotStatus struct {
+	common.Status `json:",inline"`
+
+	// AtProvider is what the cloud reports.
+	AtProvider DBClusterSnapshotObservation `json:"atProvider,omitzero"`
+}
+
+// DBClusterSnapshot describes a manual snapshot of a cluster, or a copy of one. It is taken once, and outlives its object unless deleteSnapshot is set.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:path=dbclustersnapshots,scope=Cluster,categories=crossplane;managed;aws;trimtab
+// +kubebuilder:printcolumn:name="READY",type="string",JSONPath=".status.conditions[?(@.type=='Ready')].status"
+// +kubebuilder:printcolumn:name="SYNCED",type="string",JSONPath=".status.conditions[?(@.type=='Synced')].status"
+// +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"
+// +kubebuilder:printcolumn:name="STATUS",type="string",JSONPath=".status.atProvider.status"
+// +kubebuilder:printcolumn:name="CLUSTER",type="string",JSONPath=".status.atProvider.dbClusterIdentifier"
+// +kubebuilder:printcolumn:name="TAKEN",type="string",JSONPath=".status.atProvider.snapshotCreateTime"
+// +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
+type DBClusterSnapshot struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   DBClusterSnapshotSpec   `json:"spec"`
+	Status DBClusterSnapshotStatus `json:"status,omitzero"`
+}
+
+// DBClusterSnapshotList is a list of DBClusterSnapshot objects.
+// +kubebuilder:object:root=true
+type DBClusterSnapshotList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []DBClusterSnapshot `json:"items"`
+}
+
+var (
+	_ resource.LegacyManaged                                                  = (*DBClusterSnapshot)(nil)
+	_ common.Typed[DBClusterSnapshotParameters, DBClusterSnapshotObservation] = (*DBClusterSnapshot)(nil)
+	_ resource.ManagedList                                                    = (*DBClusterSnapshotList)(nil)
+)
+
+func (m *DBClusterSnapshot) GetForProvider() *DBClusterSnapshotParameters { return &m.Spec.ForProvider }
+func (m *DBClusterSnapshot) GetAtProvider() *DBClusterSnapshotObservation {
+	return &m.Status.AtProvider
+}
+func (m *DBClusterSnapshot) GetPublishing() *common.Publishing { return &m.Spec.Publishing }
+func (m *DBClusterSnapshot) GetStatus() *common.Status         { return &m.Status.Status }
+func (m *DBClusterSnapshot) Parameters() any                   { return &m.Spec.ForProvider }
+func (m *DBClusterSnapshot) CopyStatusFrom(other common.Managed) {
+	m.Status = other.(*DBClusterSnapshot).Status
+}
+func (m *DBClusterSnapshot) Assign(from common.Managed) { *m = *from.(*DBClusterSnapshot) }
+func (m *DBClusterSnapshot) GetCondition(t xpv2.ConditionType) xpv2.Condition {
+	return m.Status.GetCondition(t)
+}
+func (m *DBClusterSnapshot) SetConditions(c ...xpv2.Condition) { m.Status.SetConditions(c...) }
+func (m *DBClusterSnapshot) GetLastHandledReconcileAt() string {
+	return m.Status.LastHandledReconcileAt
+}
+func (m *DBClusterSnapshot) SetLastHandledReconcileAt(at string) {
+	m.Status.LastHandledReconcileAt = at
+}
+func (m *DBClusterSnapshot) GetManagementPolicies() xpv2.ManagementPolicies {
+	return m.Spec.ManagementPolicies
+}
+func (m *DBClusterSnapshot) SetManagementPolicies(p xpv2.ManagementPolicies) {
+	m.Spec.ManagementPolicies = p
+}
+func (m *DBClusterSnapshot) GetProviderConfigReference() *xpv2.Reference {
+	return m.Spec.ProviderConfigReference
+}
+func (m *DBClusterSnapshot) SetProviderConfigReference(r *xpv2.Reference) {
+	m.Spec.ProviderConfigReference = r
+}
+func (m *DBClusterSnapshot) GetWriteConnectionSecretToReference() *xpv2.SecretReference {
+	return m.Spec.WriteConnectionSecretToReference
+}
+func (m *DBClusterSnapshot) SetWriteConnectionSecretToReference(r *xpv2.SecretReference) {
+	m.Spec.WriteConnectionSecretToReference = r
+}
+func (m *DBClusterSnapshot) GetDeletionPolicy() xpv2.DeletionPolicy  { return m.Spec.DeletionPolicy }
+func (m *DBClusterSnapshot) SetDeletionPolicy(p xpv2.DeletionPolicy) { m.Spec.DeletionPolicy = p }
+
+func (m *DBClusterSnapshot) SameSpec(other common.Managed) bool {
+	o, same := other.(*DBClusterSnapshot)
+	return same && reflect.DeepEqual(&m.Spec, &o.Spec)
+}
+
+func (l *DBClusterSnapshotList) GetItems() []resource.Managed {
 	items := make([]resource.Managed, len(l.Items))
 	for i := range l.Items {
 		items[i] = &l.Items[i]

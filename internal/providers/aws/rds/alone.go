@@ -25,6 +25,8 @@ func standAlone() kind.Definition[instanceSpec, instanceStatus] {
 		Ties:           aloneTies,
 		TakesTies:      true,
 		Database:       instanceDatabase,
+		Facts:          instanceFacts,
+		CheckOrder:     checkAloneOrder,
 		CheckCreate:    checkAloneCreate,
 		CheckUpdate:    checkAloneUpdate,
 		CheckDelete:    checkAloneDelete,

@@ -21,7 +21,7 @@ var instanceSnapshotNoun = aws.Noun{Name: "DB snapshot", NotFound: []string{"DBS
 
 // Members implements kind.Parent for the replicas of a stand-alone instance. RDS would
 // promote them if their source went first, and each would then take writes of its own.
-func (instanceClient) Members(_ context.Context, have instance) (replicas []string, _ error) {
+func (instanceClient) Members(_ context.Context, _ instanceSpec, have instance) (replicas []string, _ error) {
 	for _, name := range have.Status.ReadReplicaDBInstanceIdentifiers {
 		replicas = append(replicas, instanceName(name))
 	}

@@ -25,6 +25,8 @@ func (p *preflight) newAlone(ctx context.Context, want instanceSpec) {
 	version, path := value(want.EngineVersion), "restoreFrom"
 	if replicates(want) {
 		path = "sourceDBInstanceID"
+	} else if value(want.RestoreFrom).Snapshot != nil {
+		p.noteDefaultNetwork(want.DBSubnetGroupName, want.VPCSecurityGroupIDs)
 	}
 	p.check(path, func() error {
 		from, err := p.originOf(ctx, want)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	sdk "github.com/aws/aws-sdk-go-v2/service/rds"
 	"github.com/aws/aws-sdk-go-v2/service/rds/types"
 
 	"github.com/trimtab-cloud/trimtab/apis/aws/rds/v1alpha1"
@@ -84,7 +83,7 @@ func TestRDSInstanceLosesNoFieldInTranslation(t *testing.T) {
 	// Covers is for lists that hold less than a read, which RDS's do not.
 	remote := filled[kind.Remote[int, int]]()
 	remote.Details = map[string]string{}
-	account(t, kind.Recast(remote, 1, 1), reasons{"not set by this package": "Covers Mark.Sends.Began"})
+	account(t, kind.Recast(remote, 1, 1), reasons{"not set by this package": "Covers Mark.Sends.Began Mark.Attempts.Began"})
 }
 
 // The functions of a Definition are optional, so one that RDSInstance forgot would show nowhere else.
@@ -197,12 +196,12 @@ func TestReplicaInAnotherRegionIsMadeFromItsSourcesARN(t *testing.T) {
 	near := newInstanceClient(s)
 	must(near.Create(t.Context(), kind.Request[instanceSpec]{ID: "db", Want: aloneDefaults(newAlone()), Password: "password"}))
 	source := must(near.Get(t.Context(), "db", instanceSpec{}))
-	far := service{sdk.New(near.api.Options(), func(o *sdk.Options) { o.Region = "eu-west-1" })}
+	far := must(near.in(t.Context(), "eu-west-1"))
 	want := instanceSpec{Engine: "postgres", DBInstanceClass: "db.m6g.large", SourceDBInstanceID: &source.Status.DBInstanceARN, KMSKeyID: new("alias/aws/rds")}
 	must(far.createAlone(t.Context(), kind.Request[instanceSpec]{ID: "far", Want: want}))
 	row, _ := cloud.RDS.Instance("far")
 	if changes := aloneSchema.Compare(want, respellAlone(want, must(readInstance(row)).Have), nil).Changes; changes != nil {
 		t.Errorf("the replica differs: %v", changes)
 	}
-	equal(t, "replicas", must(near.Members(t.Context(), must(near.Get(t.Context(), "db", instanceSpec{})))), []string{"far"})
+	equal(t, "replicas", must(near.Members(t.Context(), instanceSpec{}, must(near.Get(t.Context(), "db", instanceSpec{})))), []string{"far"})
 }

@@ -38,6 +38,9 @@ func Cluster() kind.Definition[clusterSpec, clusterStatus] {
 		Ties:           clusterTies,
 		TakesTies:      true,
 		Database:       clusterDatabase,
+		Facts:          clusterFacts,
+		CheckOrder:     checkDatabaseOrder,
+		MemberOf:       func(want clusterSpec) string { return value(want.GlobalClusterIdentifier) },
 		CheckCreate:    func(want clusterSpec) error { return cmp.Or(checkSnapshotLength(want), checkClusterCreate(want)) },
 		CheckUpdate:    checkClusterUpdate,
 		CheckDelete:    checkClusterDelete,
@@ -136,8 +139,8 @@ func clusterWarnings(want clusterSpec) []string {
 	if err := checkSnapshotLength(want); err != nil {
 		warnings = append(warnings, err.Error())
 	}
-	if isReplica(want) && (want.MasterUserPasswordSecretRef != nil || value(want.AutogeneratePassword)) {
-		warnings = append(warnings, "a replica or secondary cluster has its source's password: none is sent or published")
+	if isReplica(want) && want.MasterUserPasswordSecretRef != nil {
+		warnings = append(warnings, "a replica or secondary cluster has its source's password, so masterUserPasswordSecretRef is not used")
 	}
 	if (want.SourceRegion != nil || want.PreSignedURL != nil) && !joinsAnother(want) {
 		warnings = append(warnings, "sourceRegion and preSignedURL have an effect only on a replica or secondary cluster")
@@ -154,13 +157,17 @@ func emptySecurityGroups(want clusterSpec) bool {
 
 // isReplica reports whether the cluster copies another one, its users included.
 func isReplica(want clusterSpec) bool {
-	return want.ReplicationSourceIdentifier != nil || (want.GlobalClusterIdentifier != nil && want.MasterUsername == nil)
+	return want.ReplicationSourceIdentifier != nil || (namesGlobal(want) && want.MasterUsername == nil)
+}
+
+func namesGlobal(want clusterSpec) bool {
+	return want.GlobalClusterIdentifier != nil || want.GlobalClusterIdentifierRef != nil || want.GlobalClusterIdentifierSelector != nil
 }
 
 // joinsAnother reports whether the cluster is a replica or part of a global
 // database, which then decides its version and encryption.
 func joinsAnother(want clusterSpec) bool {
-	return want.ReplicationSourceIdentifier != nil || want.GlobalClusterIdentifier != nil
+	return want.ReplicationSourceIdentifier != nil || namesGlobal(want)
 }
 
 // restoresUsers reports whether the cluster starts with the users of what it is restored from.
@@ -180,10 +187,13 @@ func clusterSeed(want clusterSpec) kind.Seed {
 }
 
 func clusterPassword(want clusterSpec) kind.PasswordSource {
+	source := passwordSource(want.Engine, want.MasterUserPasswordSecretRef, want.AutogeneratePassword, want.ManageMasterUserPassword, restoresUsers(want))
+	source.Inherits = joinsAnother(want) || value(want.RestoreFrom).Snapshot != nil
 	if isReplica(want) {
-		return kind.PasswordSource{}
+		// provider-aws demanded a Secret here. Its password must not replace the working one once this cluster takes writes.
+		source.Secret, source.AfterCreate = nil, true
 	}
-	return passwordSource(want.Engine, want.MasterUserPasswordSecretRef, want.AutogeneratePassword, want.ManageMasterUserPassword, restoresUsers(want))
+	return source
 }
 
 // implyOwnPassword sets manageMasterUserPassword to false where the spec supplies the
@@ -202,6 +212,9 @@ func respellCluster(want, have clusterSpec) clusterSpec {
 	agree(&have.KMSKeyID, want.KMSKeyID, sameKey)
 	agree(&have.MasterUserSecretKMSKeyID, want.MasterUserSecretKMSKeyID, sameKey)
 	agree(&have.PerformanceInsightsKMSKeyID, want.PerformanceInsightsKMSKeyID, sameKey)
+	if have.GlobalClusterIdentifier != nil {
+		have.ReplicationSourceIdentifier = want.ReplicationSourceIdentifier // A switchover changes it, and is no drift.
+	}
 	if switchedOff(want.EnablePerformanceInsights) {
 		have.PerformanceInsightsKMSKeyID, have.PerformanceInsightsRetentionPeriod = want.PerformanceInsightsKMSKeyID, want.PerformanceInsightsRetentionPeriod
 	}
@@ -258,6 +271,8 @@ func checkClusterCreate(want clusterSpec) error {
 		return kind.Invalid.Errorf("RDS chooses the zones of a point-in-time copy or a clone: remove availabilityZones, and give each member its availabilityZone")
 	case isReplica(want) && value(want.ManageMasterUserPassword):
 		return kind.Invalid.Errorf("a replica or secondary cluster has its source's password: remove manageMasterUserPassword")
+	case namesGlobal(want) && value(want.ManageMasterUserPassword):
+		return kind.Invalid.Errorf("RDS manages no password for a global database: use autogeneratePassword or masterUserPasswordSecretRef")
 	case value(want.MonitoringInterval) > 0 && want.MonitoringRoleARN == nil:
 		return errNoMonitoringRole
 	case isReplica(want) || restoresUsers(want):

@@ -17,6 +17,11 @@ func (c clusterClient) Create(ctx context.Context, r kind.Request[clusterSpec]) 
 	if err != nil {
 		return kind.Result{}, err
 	}
+	if r.Want.GlobalClusterIdentifier != nil {
+		if err := c.joinGlobal(ctx, r, in); err != nil {
+			return kind.Result{}, err
+		}
+	}
 	from := value(r.Want.RestoreFrom)
 	if from.Snapshot != nil {
 		if err := c.chooseRestoredVersion(ctx, r.Want, in); err != nil {
@@ -93,7 +98,7 @@ func restore[Create, In, Out any](ctx context.Context, call func(context.Context
 	return err
 }
 
-func snapshotSource(s v1alpha1.SnapshotSource) sdk.RestoreDBClusterFromSnapshotInput {
+func snapshotSource(s v1alpha1.ClusterSnapshotSource) sdk.RestoreDBClusterFromSnapshotInput {
 	return sdk.RestoreDBClusterFromSnapshotInput{SnapshotIdentifier: &s.SnapshotIdentifier}
 }
 

@@ -11,12 +11,17 @@ import (
 )
 
 func (c clusterClient) Delete(ctx context.Context, r kind.Request[clusterSpec], have cluster) (kind.Result, error) {
-	members, err := c.Members(ctx, have)
+	members, err := c.Members(ctx, r.Want, have)
 	if err != nil {
 		return kind.Result{}, err
 	}
 	if members != nil {
 		return kind.Result{}, kind.Blocked.Errorf("waiting for its members to be deleted: %s", strings.Join(members, ", "))
+	}
+	if have.Status.GlobalClusterIdentifier != "" {
+		if left, err := c.leaveForDeletion(ctx, have); left || err != nil {
+			return kind.Result{Partial: true}, err
+		}
 	}
 	in := &sdk.DeleteDBClusterInput{DBClusterIdentifier: &r.ID, DeleteAutomatedBackups: r.Want.DeleteAutomatedBackups}
 	snapshot := finalSnapshot(r.Want, have)
@@ -26,15 +31,13 @@ func (c clusterClient) Delete(ctx context.Context, r kind.Request[clusterSpec], 
 		in.FinalDBSnapshotIdentifier = &snapshot
 	}
 	_, err = c.api.DeleteDBCluster(ctx, in)
-	switch global := value(have.Have.GlobalClusterIdentifier); {
+	switch {
 	case aws.HasCode(err, "DBClusterSnapshotAlreadyExistsFault"):
 		err = errSnapshotExists(snapshot)
 	case have.Phase == kind.Failed && snapshot != "" && aws.HasCode(err, clusterBusy):
 		err = kind.Invalid.Errorf("%s; if RDS can take no final snapshot of it, set skipFinalSnapshot: true: %w", have.Message, err)
 	case have.Phase == kind.Stopped && aws.HasCode(err, clusterBusy):
 		err = kind.Blocked.Errorf("%s: %w", have.Message, err)
-	case global != "" && aws.HasCode(err, clusterBusy, "InvalidGlobalClusterStateFault"):
-		err = kind.Blocked.Errorf("waiting for it to leave the global database %q: %w", global, err)
 	}
 	return clusterNoun.Deleted(r.ID, err)
 }

@@ -125,6 +125,9 @@ func fillClusterDefaults(have *clusterSpec) {
 	have.CopyTagsToSnapshot = orZero(have.CopyTagsToSnapshot)
 	have.DeletionProtection = orZero(have.DeletionProtection)
 	have.StorageEncrypted = orZero(have.StorageEncrypted)
+	if have.GlobalClusterIdentifier != nil {
+		have.ReplicationSourceIdentifier = nil // It is whichever cluster is the primary.
+	}
 	have.DBSystemID, have.RDSCustomClusterConfiguration = nil, nil
 	if isAurora(have.Engine) {
 		have.AllocatedStorage, have.IOPS, have.PubliclyAccessible = nil, nil, nil
@@ -223,7 +226,7 @@ func clusterNotices(c cluster) []string {
 		}
 	}
 	if reboot != nil {
-		notices = append(notices, "cluster parameters wait for a reboot of "+strings.Join(reboot, ", "))
+		notices = append(notices, "cluster parameters wait for a reboot of "+strings.Join(reboot, ", ")+", which `trimtab restart` makes")
 	}
 	for _, role := range c.Status.AssociatedRoles {
 		if strings.EqualFold(role.Status, "invalid") {

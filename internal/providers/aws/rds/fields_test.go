@@ -148,7 +148,7 @@ func TestEveryRestoreInputFieldIsAccountedFor(t *testing.T) {
 		"as for a create":                  "EnableInternetAccessGateway EnableVPCNetworking RdsCustomClusterConfiguration",
 		"cluster groups are not supported": "DataGroupRestoreConfigurations",
 	}
-	snapshot := snapshotSource(filled[v1alpha1.SnapshotSource]())
+	snapshot := snapshotSource(filled[v1alpha1.ClusterSnapshotSource]())
 	clone := pointInTimeSource(v1alpha1.PointInTimeSource{SourceDBClusterIdentifier: new("a"), SourceDBClusterResourceID: new("b"), RestoreType: new("copy-on-write")})
 	s3 := s3Source(filled[v1alpha1.S3Source]())
 	if err := transfer(create, &snapshot, &clone, &s3); err != nil {
@@ -198,6 +198,7 @@ func checkRead[P any](t *testing.T, fields schema.Schema[P], have P) {
 
 func TestEveryComparedAndStatusFieldIsRead(t *testing.T) {
 	c := must(readCluster(filled[types.DBCluster]()))
+	c.Have.ReplicationSourceIdentifier = &c.Status.ReplicationSourceIdentifier // It is left out in a global database.
 	checkRead(t, clusterSchema, c.Have)
 	account(t, c.Status)
 

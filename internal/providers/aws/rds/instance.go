@@ -42,6 +42,8 @@ func clusterMember() kind.Definition[instanceSpec, instanceStatus] {
 		Ties:        instanceTies,
 		TakesTies:   true,
 		Database:    instanceDatabase,
+		Facts:       instanceFacts,
+		CheckOrder:  refuseMemberOrder,
 		CheckCreate: checkInstanceCreate,
 		CheckUpdate: func(_ instanceSpec, have instance, _ kind.Delta[instanceSpec]) error { return checkMember(have) },
 		CheckDelete: func(_ instanceSpec, have instance) error { return checkMember(have) },

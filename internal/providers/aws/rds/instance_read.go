@@ -40,9 +40,9 @@ func newInstanceClient(s *aws.Session) instanceClient {
 		Describe: func(ctx context.Context, id *string) iter.Seq2[types.DBInstance, error] {
 			return api.instances(ctx, &sdk.DescribeDBInstancesInput{DBInstanceIdentifier: id})
 		},
-		// The other clusters are Neptune's, DocumentDB's, and Multi-AZ ones, whose instances RDS manages.
+		// The other clusters are Neptune's, DocumentDB's, and Multi-AZ ones, whose instances RDS manages, as an autoscaler does its own.
 		Listed: func(row types.DBInstance) bool {
-			return value(row.DBClusterIdentifier) == "" || isAurora(value(row.Engine))
+			return value(row.DBClusterIdentifier) == "" || (isAurora(value(row.Engine)) && !isScaled(value(row.DBInstanceIdentifier)))
 		},
 		Read: func(_ context.Context, row types.DBInstance) (instance, error) { return readInstance(row) },
 	}, s.KeyAliases()}
@@ -77,25 +77,27 @@ func readInstance(row types.DBInstance) (instance, error) {
 	if i.Status.DBClusterIdentifier == "" {
 		readAlone(&i, row)
 	} else {
-		readMember(&i)
+		readMember(&i, row)
 	}
 	if pending.DBInstanceClass != "" && i.Phase == kind.Busy {
 		i.Notices = append(i.Notices, fmt.Sprintf("a change of dbInstanceClass to %s interrupts this instance", pending.DBInstanceClass))
 	}
 	if slices.ContainsFunc(i.Status.DBParameterGroups, func(g v1alpha1.InstanceParameterGroup) bool { return g.ParameterApplyStatus == pendingReboot }) {
-		i.Notices = append(i.Notices, "parameters wait for a reboot of this instance")
+		i.Notices = append(i.Notices, "parameters wait for a reboot of this instance, which `trimtab restart` makes")
 	}
 	awaitEndpoint(&i)
 	return i, nil
 }
 
 // readMember completes the reading of a cluster's member.
-func readMember(i *instance) {
+func readMember(i *instance, row types.DBInstance) {
 	i.Have.AllocatedStorage, i.Have.StorageType = cmp.Or(i.Have.AllocatedStorage, new(int32(1))), cmp.Or(i.Have.StorageType, new("aurora"))
 	i.Have = memberSchema.Only(i.Have, func(f schema.Field) bool { return f.Class.Compared() })
 	pending := value(i.Status.PendingModifiedValues)
 	i.Queued = pending.DBInstanceClass != "" || pending.CACertificateIdentifier != ""
-	if i.Phase == kind.Available {
+	if awaitsChange(row) {
+		i.Unfinished = "waiting for RDS to finish this member's change"
+	} else if i.Phase == kind.Available {
 		i.Notices = queued(i.Have.PreferredMaintenanceWindow, map[string]bool{
 			"dbInstanceClass (an outage)":         pending.DBInstanceClass != "",
 			"caCertificateIdentifier (an outage)": pending.CACertificateIdentifier != "",

@@ -52,16 +52,20 @@ func aliasRule[P any](keys func(want, have P) []aws.KeyField) kind.Rule[P] {
 
 // Verify implements kind.Verifier.
 func (c clusterClient) Verify(ctx context.Context, want clusterSpec, have cluster) (kind.Verification, error) {
-	return c.aliases.Verify(ctx, clusterKeys(want, have.Have)...)
+	v, err := c.aliases.Verify(ctx, clusterKeys(want, have.Have)...)
+	v.Notices = append(v.Notices, clusterReplicationNotices(want, have)...)
+	return v, err
 }
 
 // Verify implements kind.Verifier.
 func (c instanceClient) Verify(ctx context.Context, want instanceSpec, have instance) (kind.Verification, error) {
-	return c.aliases.Verify(ctx, instanceKeys(want, have.Have)...)
+	v, err := c.aliases.Verify(ctx, instanceKeys(want, have.Have)...)
+	v.Notices = append(v.Notices, replicationNotices(replicates(want), have.Status.ReadReplicaSourceDBInstanceIdentifier, "sourceDBInstanceID", "dbinstance", have.ID)...)
+	return v, err
 }
 
 // Verify implements kind.Verifier.
 func (c olderClient) Verify(ctx context.Context, want olderSpec, have older) (kind.Verification, error) {
-	v, err := c.inner.Verify(ctx, newerSpec(want), newer(have))
+	v, err := c.inner.aliases.Verify(ctx, instanceKeys(newerSpec(want), newer(have).Have)...)
 	return kind.Verification{Differ: rewordAll(v.Differ), Notices: rewordAll(v.Notices)}, reword(err)
 }

@@ -36,7 +36,7 @@ func (s service) stayingMembers(ctx context.Context, clusterID string) ([]string
 }
 
 // Members implements kind.Parent. A Multi-AZ cluster's instances are part of it.
-func (c clusterClient) Members(ctx context.Context, have cluster) ([]string, error) {
+func (c clusterClient) Members(ctx context.Context, _ clusterSpec, have cluster) ([]string, error) {
 	if !isAurora(have.Have.Engine) || len(have.Status.DBClusterMembers) == 0 {
 		return nil, nil
 	}
@@ -53,14 +53,12 @@ func (c instanceClient) Group(ctx context.Context, have instance) (kind.Group, e
 	if err != nil {
 		return kind.Group{}, err
 	}
-	group := kind.Group{ID: parent.ID, Noun: clusterNoun.Name, Protected: value(parent.Have.DeletionProtection)}
-	for _, m := range parent.Status.DBClusterMembers {
-		if value(m.IsClusterWriter) {
-			group.Leader = m.DBInstanceIdentifier
-		}
-	}
+	group := kind.Group{ID: parent.ID, Noun: clusterNoun.Name, Protected: value(parent.Have.DeletionProtection), Leader: writerOf(parent)}
 	readReplication(&group, parent)
-	group.Members, err = c.stayingMembers(ctx, parent.ID)
+	members, err := c.stayingMembers(ctx, parent.ID)
+	if group.Scaled, group.Members = splitScaled(members); isScaled(have.ID) {
+		group.Scaled, group.Members = nil, members
+	}
 	return group, err
 }
 
@@ -70,7 +68,7 @@ func readReplication(group *kind.Group, c cluster) {
 	group.Kind = self.Kind
 	if source := value(c.Have.ReplicationSourceIdentifier); source != "" && c.Have.GlobalClusterIdentifier == nil {
 		group.Source = source
-		group.HowToPromote = fmt.Sprintf("aws rds promote-read-replica-db-cluster --region %s --db-cluster-identifier %s", self.In.Region, c.ID)
+		group.HowToPromote = "trimtab promote dbcluster " + c.ID
 	}
 	for _, name := range c.Status.ReadReplicaIdentifiers {
 		replica := aws.ToDBCluster.Tie("", kind.AddsTo, name)

@@ -52,11 +52,15 @@ func commonRules[P any](resourceType string) []kind.Rule[P] {
 	return []kind.Rule[P]{
 		{For: kind.ToWrite, Actions: []string{"rds:AddTagsToResource", "rds:RemoveTagsFromResource"}, On: own[P](resourceType)},
 		{For: kind.ToList, Actions: []string{"rds:DescribeSourceRegions"}, On: kind.Everything[P]},
-		{
-			For: kind.ToCreate, Actions: []string{"iam:CreateServiceLinkedRole"}, When: "For an account's first RDS resource",
-			On: func(s kind.Subject[P]) []kind.Resource {
-				return aws.Resources(aws.GlobalARN(s.At, "iam", "role/aws-service-role/rds.amazonaws.com/AWSServiceRoleForRDS"))
-			},
+		linkedRoleRule[P](),
+	}
+}
+
+func linkedRoleRule[P any]() kind.Rule[P] {
+	return kind.Rule[P]{
+		For: kind.ToCreate, Actions: []string{"iam:CreateServiceLinkedRole"}, When: "For an account's first RDS resource",
+		On: func(s kind.Subject[P]) []kind.Resource {
+			return aws.Resources(aws.GlobalARN(s.At, "iam", "role/aws-service-role/rds.amazonaws.com/AWSServiceRoleForRDS"))
 		},
 	}
 }
@@ -113,6 +117,10 @@ func memberPermissions() kind.Permissions[instanceSpec] {
 		{For: kind.ToUpdate, Actions: []string{"rds:ModifyDBInstance"}, On: func(s subject) []kind.Resource {
 			return append(self(s), named(s.At, typeInstanceGroup, value(s.Want.DBParameterGroupName))...)
 		}},
+		{For: kind.ToUpdate, Actions: []string{"rds:FailoverDBCluster"}, When: "For a rolling change of the writer", On: func(s subject) []kind.Resource {
+			return append(named(s.At, typeCluster, cmp.Or(value(s.Want.DBClusterIdentifier), kind.AnyText)), every[instanceSpec](typeInstance)(s)...)
+		}},
+		{For: kind.ToUpdate, Actions: []string{"rds:RebootDBInstance"}, When: "For `trimtab restart`", On: self},
 		{For: kind.ToDelete, Actions: []string{"rds:DeleteDBInstance"}, On: self},
 		{
 			For: kind.ToDelete, Actions: []string{"rds:PromoteReadReplicaDBCluster"}, When: "For the last member of a replica that is deleted too",

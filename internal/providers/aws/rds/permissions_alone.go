@@ -17,8 +17,8 @@ type (
 
 func alonePermissions() kind.Permissions[instanceSpec] {
 	return kind.Permissions[instanceSpec]{
-		Rules:     slices.Concat(aloneReads(), aloneCreates(), aloneChanges(), aloneDependencies(), commonRules[instanceSpec](typeInstance)),
-		Snapshots: aloneSnapshots,
+		Rules:     slices.Concat(aloneReads(), aloneCreates(), aloneChanges(), aloneOrderRules(), aloneDependencies(), commonRules[instanceSpec](typeInstance)),
+		Snapshots: func(s aloneSubject) []string { return append(aloneSnapshots(s), labelledNames(s.ID)...) },
 	}
 }
 

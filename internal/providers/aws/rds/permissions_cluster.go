@@ -16,9 +16,15 @@ type (
 
 func clusterPermissions() kind.Permissions[clusterSpec] {
 	return kind.Permissions[clusterSpec]{
-		Rules:     slices.Concat(clusterReads(), clusterCreates(), clusterChanges(), clusterDependencies(), commonRules[clusterSpec](typeCluster)),
-		Address:   func(s clusterSubject) string { return ownCluster(s)[0].Name },
-		Snapshots: finalSnapshots,
+		Rules:   slices.Concat(clusterReads(), clusterCreates(), clusterChanges(), clusterOrderRules(), clusterDependencies(), commonRules[clusterSpec](typeCluster)),
+		Address: func(s clusterSubject) string { return ownCluster(s)[0].Name },
+		Snapshots: func(s clusterSubject) []string {
+			names := append(finalSnapshots(s), labelledNames(s.ID)...)
+			if source := value(s.Want.RestoreFrom).Snapshot; source != nil && !clusterPassword(s.Want).Managed() {
+				names = append(names, source.SnapshotIdentifier[strings.LastIndex(source.SnapshotIdentifier, ":")+1:])
+			}
+			return names
+		},
 	}
 }
 
@@ -36,7 +42,7 @@ func globalDatabase(s clusterSubject) []kind.Resource {
 	if s.Want.GlobalClusterIdentifier == nil {
 		return nil
 	}
-	return aws.Resources(aws.GlobalARN(s.At, "rds", "global-cluster:"+strings.ToLower(*s.Want.GlobalClusterIdentifier)))
+	return globalNamed(s.At, *s.Want.GlobalClusterIdentifier)
 }
 
 // lentRoles are those with whose rights the database can reach other services.
@@ -62,9 +68,7 @@ func clusterReads() []clusterRule {
 			}
 			return all
 		}},
-		{For: kind.ToPlan, Actions: []string{"rds:DescribeDBClusterSnapshots"}, On: func(s clusterSubject) []kind.Resource {
-			return append(named(s.At, typeSnapshot, finalSnapshots(s)...), sourceSnapshot(s)...)
-		}},
+		{For: kind.ToPlan, Actions: []string{"rds:DescribeDBClusterSnapshots"}, On: both(every[clusterSpec](typeSnapshot), sourceSnapshot)},
 		{
 			For: kind.ToPlan, Actions: []string{"rds:DescribeDBClusterParameterGroups"}, When: "With `dbClusterParameterGroupName` or `allowMajorVersionUpgrade`",
 			On: kind.If(func(p clusterSpec) bool {
@@ -79,7 +83,6 @@ func clusterReads() []clusterRule {
 			For: kind.ToPlan, Actions: []string{"rds:DescribeOrderableDBInstanceOptions"}, When: "With `dbClusterInstanceClass`",
 			On: kind.If(func(p clusterSpec) bool { return p.DBClusterInstanceClass != nil }, kind.Everything[clusterSpec]),
 		},
-		{For: kind.ToPlan, Actions: []string{"rds:DescribeGlobalClusters"}, When: "With `globalClusterIdentifier`", On: globalDatabase},
 		aliasRule(clusterKeys),
 		{
 			For: kind.ToPlan, Actions: []string{"iam:GetRole"}, When: "In a namespace, to see who owns a role that the cluster acts with",

@@ -82,12 +82,18 @@ func underDefaultKey(w kind.Proposal[clusterSpec, clusterStatus]) bool {
 func (p *preflight) newCluster(ctx context.Context, want clusterSpec) {
 	// version is the one that will run, or "" while that is not known.
 	version, from := value(want.EngineVersion), value(want.RestoreFrom)
+	if restoresUsers(want) {
+		p.noteDefaultNetwork(want.DBSubnetGroupName, want.VPCSecurityGroupIDs)
+	}
 	if from.PointInTime != nil {
 		version = "" // The copy starts with its source's.
 	}
 	if source := from.Snapshot; source != nil {
 		p.check("restoreFrom", func() error {
 			snapshot, err := p.snapshot(ctx, source.SnapshotIdentifier)
+			if _, planned := kind.Peer[snapshotSpec](p.peers, strings.ToLower(source.SnapshotIdentifier)); planned && err != nil {
+				return nil // The same plan takes it.
+			}
 			if err = cmp.Or(err, checkSnapshot(want, source.SnapshotIdentifier, snapshot)); err == nil {
 				version, err = p.restoredVersion(ctx, want, snapshot)
 			}
@@ -110,6 +116,16 @@ func (p *preflight) newCluster(ctx context.Context, want clusterSpec) {
 		return nil
 	})
 	p.clusterGroup(ctx, want.DBClusterParameterGroupName, want.Engine, version)
+}
+
+// noteDefaultNetwork is for a restore, which people expect to land where its source was.
+func (p *preflight) noteDefaultNetwork(subnetGroup *string, securityGroups []string) {
+	if subnetGroup == nil {
+		p.notes = append(p.notes, "a restore does not take its source's subnet group: with no dbSubnetGroupName it lands in the default one, in the default VPC")
+	}
+	if len(securityGroups) == 0 {
+		p.notes = append(p.notes, "a restore does not take its source's security groups: with no vpcSecurityGroupIDs it gets its VPC's default group")
+	}
 }
 
 func (p *preflight) changedCluster(ctx context.Context, want clusterSpec, have cluster, set clusterSpec) {

@@ -61,8 +61,16 @@ func (d database) declaresItsCalls(permissions []kind.Permission) {
 	}
 }
 
+// placed gives a restore the network that a plan would otherwise remark on.
+func placed(want clusterSpec) clusterSpec {
+	if want.RestoreFrom != nil {
+		want.DBSubnetGroupName, want.VPCSecurityGroupIDs = new("default"), []string{"sg-1"}
+	}
+	return want
+}
+
 func fromSnapshot(id string) *v1alpha1.RestoreFrom {
-	return &v1alpha1.RestoreFrom{Source: "Snapshot", Snapshot: &v1alpha1.SnapshotSource{SnapshotIdentifier: id}}
+	return &v1alpha1.RestoreFrom{Source: "Snapshot", Snapshot: &v1alpha1.ClusterSnapshotSource{SnapshotIdentifier: id}}
 }
 
 func TestAPlanRefusesANewClusterThatRDSWouldRefuse(t *testing.T) {
@@ -93,7 +101,7 @@ func TestAPlanRefusesANewClusterThatRDSWouldRefuse(t *testing.T) {
 	}
 	d.cloud.ResetCalls()
 	for name, c := range cases {
-		d.verdict(name, c.refusal)(d.clusters.Preflight(t.Context(), clusterProposal{Want: c.want, Peers: peers}))
+		d.verdict(name, c.refusal)(d.clusters.Preflight(t.Context(), clusterProposal{Want: placed(c.want), Peers: peers}))
 	}
 	d.declaresItsCalls(Cluster().Permissions.Summary())
 	for name, c := range cases {
@@ -206,7 +214,7 @@ func TestALookUpThatFailsIsANote(t *testing.T) {
 	parent := clusterSpec{Engine: "aurora-postgresql", EngineVersion: new("15.99"), RestoreFrom: fromSnapshot("weekly")}
 	member := instanceSpec{Engine: "aurora-postgresql", DBInstanceClass: "r6g.huge"}
 	expectNotes := func(d database, cause string) {
-		clusterNotes, clusterErr := d.clusters.Preflight(t.Context(), clusterProposal{Want: parent})
+		clusterNotes, clusterErr := d.clusters.Preflight(t.Context(), clusterProposal{Want: placed(parent)})
 		memberNotes, memberErr := d.instances.Preflight(t.Context(), instanceProposal{Want: member})
 		notes := slices.Concat(clusterNotes, memberNotes)
 		if clusterErr != nil || memberErr != nil || len(notes) != 4 || !strings.Contains(notes[1], "engineVersion was not checked against RDS: "+cause) {
@@ -261,7 +269,7 @@ func TestAPlanRefusesACopyThatCouldNeverMatchItsSpec(t *testing.T) {
 		"give kmsKeyID":      {StorageEncrypted: new(true)},
 	} {
 		want.Engine, want.RestoreFrom = "aurora-postgresql", fromSnapshot("plain")
-		d.verdict("copy", refusal)(d.clusters.Preflight(t.Context(), clusterProposal{Want: want}))
+		d.verdict("copy", refusal)(d.clusters.Preflight(t.Context(), clusterProposal{Want: placed(want)}))
 	}
 	clone := clusterSpec{AvailabilityZones: []string{"us-east-1d"}, RestoreFrom: &v1alpha1.RestoreFrom{Source: "PointInTime", PointInTime: &v1alpha1.PointInTimeSource{}}}
 	checkError(t, "zones", Cluster().CheckCreate(clone), "remove availabilityZones")

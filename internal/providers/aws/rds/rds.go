@@ -7,7 +7,9 @@ package rds
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
+	"errors"
 	"iter"
 	"reflect"
 	"slices"
@@ -19,9 +21,30 @@ import (
 )
 
 // service is what the clients of this package share.
-type service struct{ api *sdk.Client }
+type service struct {
+	api     *sdk.Client
+	session *aws.Session
+}
 
-func newService(s *aws.Session) service { return service{aws.Client(s, sdk.NewFromConfig)} }
+func newService(s *aws.Session) service { return service{aws.Client(s, sdk.NewFromConfig), s} }
+
+// in returns RDS in a region. An empty one means this.
+func (s service) in(ctx context.Context, region string) (service, error) {
+	there, err := s.session.In(ctx, region)
+	if err != nil {
+		return s, err
+	}
+	return newService(there), nil
+}
+
+func isMissing(err error) bool { return errors.Is(err, kind.ErrNotFound) }
+
+func unlessMissing(err error) error {
+	if isMissing(err) {
+		return nil
+	}
+	return err
+}
 
 // transfer copies each field of from to the targets' field of the same name,
 // whatever its letter case.

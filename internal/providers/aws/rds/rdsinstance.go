@@ -30,6 +30,8 @@ func RDSInstance() kind.Definition[olderSpec, olderStatus] { //nolint:revive // 
 		SameAs:       aws.ToDBInstance.Kind(),
 		TakesTies:    def.TakesTies,
 		SnapshotKind: def.SnapshotKind,
+		CheckOrder:   def.CheckOrder,
+		Facts:        func(s olderStatus) []kind.Fact { return def.Facts(newer(older{Status: s}).Status) },
 		Validate:     func(id string, want olderSpec) error { return reword(def.Validate(id, wantOf(want))) },
 		Warnings:     func(want olderSpec) []string { return rewordAll(def.Warnings(wantOf(want))) },
 		Imply: func(want olderSpec) olderSpec {

@@ -13,6 +13,8 @@ var (
 	_ kind.Parent[olderSpec, olderStatus]       = olderClient{}
 	_ kind.Preflighter[olderSpec, olderStatus]  = olderClient{}
 	_ kind.Investigator[olderSpec, olderStatus] = olderClient{}
+	_ kind.Operator[olderSpec, olderStatus]     = olderClient{}
+	_ kind.Conductor[olderSpec, olderStatus]    = olderClient{}
 	_ kind.Archivist                            = olderClient{}
 )
 
@@ -61,8 +63,8 @@ func (c olderClient) SetMark(ctx context.Context, have older, m kind.Mark) (kind
 	return c.inner.SetMark(ctx, newer(have), m)
 }
 
-func (c olderClient) Members(ctx context.Context, have older) ([]string, error) {
-	return c.inner.Members(ctx, newer(have))
+func (c olderClient) Members(ctx context.Context, want olderSpec, have older) ([]string, error) {
+	return c.inner.Members(ctx, wantOf(want), newer(have))
 }
 
 func (c olderClient) HasSnapshot(ctx context.Context, name string) (bool, error) {
@@ -80,4 +82,29 @@ func (c olderClient) WhyDropped(ctx context.Context, l kind.Lapse[olderSpec, old
 	return c.inner.WhyDropped(ctx, kind.Lapse[instanceSpec, instanceStatus]{
 		Before: newer(older{Status: l.Before}).Status, Have: newer(l.Have), Delta: newerDelta(l.Delta), Age: l.Age, Overdue: l.Overdue,
 	})
+}
+
+func (c olderClient) HowToRestore(ctx context.Context, id, uid string) (string, error) {
+	return c.inner.HowToRestore(ctx, id, uid)
+}
+
+func newerJob(j kind.Job[olderSpec, olderStatus]) instanceJob {
+	return instanceJob{Order: j.Order, Pace: j.Pace, Want: wantOf(j.Want), Have: newer(j.Have), Open: j.Open, Ended: j.Ended}
+}
+
+func (c olderClient) Runbook(ctx context.Context, j kind.Job[olderSpec, olderStatus]) (kind.Runbook, error) {
+	return c.inner.Runbook(ctx, newerJob(j))
+}
+
+func (c olderClient) Progress(ctx context.Context, j kind.Job[olderSpec, olderStatus]) (kind.Progress, string, error) {
+	return c.inner.Progress(ctx, newerJob(j))
+}
+
+func (c olderClient) Conduct(ctx context.Context, cue kind.Cue[olderSpec, olderStatus]) (kind.Course, error) {
+	if cue.Have == nil {
+		return kind.Course{}, nil
+	}
+	course, err := c.inner.conductAlone(ctx, instanceCue{Pace: cue.Pace, Want: wantOf(cue.Want), Have: newerOrNil(cue.Have), Delta: newerDelta(cue.Delta)})
+	course.Steps = rewordSteps(course.Steps)
+	return course, err
 }

@@ -3,6 +3,7 @@ package rds
 import (
 	"context"
 	"fmt"
+	"iter"
 	"strings"
 
 	sdk "github.com/aws/aws-sdk-go-v2/service/rds"
@@ -20,8 +21,6 @@ const (
 )
 
 var _ kind.Tracer = clusterClient{}
-
-var globalNoun = aws.Noun{Name: throughGlobal, NotFound: []string{"GlobalClusterNotFoundFault"}}
 
 func clusterTies(want clusterSpec, have *cluster, delta kind.Delta[clusterSpec]) []kind.Tie {
 	if have != nil {
@@ -99,11 +98,14 @@ func (s service) clusterSnapshot(ctx context.Context, id string) (types.DBCluste
 	if in.SnapshotType = snapshotType(name); strings.Contains(name, ":snapshot:") {
 		return types.DBClusterSnapshot{}, kind.ErrNotFound
 	}
-	noun := aws.Noun{Name: "DB cluster snapshot", NotFound: []string{"DBClusterSnapshotNotFoundFault"}}
-	return aws.One(noun, id, aws.Rows(ctx, sdk.NewDescribeDBClusterSnapshotsPaginator(s.api, in),
+	return aws.One(snapshotNoun, id, s.clusterSnapshots(ctx, in))
+}
+
+func (s service) clusterSnapshots(ctx context.Context, in *sdk.DescribeDBClusterSnapshotsInput) iter.Seq2[types.DBClusterSnapshot, error] {
+	return aws.Rows(ctx, sdk.NewDescribeDBClusterSnapshotsPaginator(s.api, in),
 		func(page *sdk.DescribeDBClusterSnapshotsOutput) []types.DBClusterSnapshot {
 			return page.DBClusterSnapshots
-		}))
+		})
 }
 
 func (s service) clusterWithResourceID(ctx context.Context, id string) (kind.Origin, error) {
@@ -116,19 +118,15 @@ func (s service) clusterWithResourceID(ctx context.Context, id string) (kind.Ori
 
 // primaryOf returns the cluster whose data a global database copies to all that join it.
 func (s service) primaryOf(ctx context.Context, id string) (kind.Origin, error) {
-	global, err := aws.One(globalNoun, id, aws.Rows(ctx, sdk.NewDescribeGlobalClustersPaginator(s.api, &sdk.DescribeGlobalClustersInput{GlobalClusterIdentifier: &id}),
-		func(page *sdk.DescribeGlobalClustersOutput) []types.GlobalCluster { return page.GlobalClusters }))
-	if err != nil {
+	g, err := s.global(ctx, id)
+	switch {
+	case err != nil:
 		return kind.Origin{}, err
-	}
-	for _, m := range global.GlobalClusterMembers {
-		if value(m.IsWriter) {
-			primary := aws.ToDBCluster.Tie("", kind.AddsTo, value(m.DBClusterArn))
-			return kind.Origin{ID: primary.ID, Region: primary.In.Region}, nil
-		}
-	}
-	if len(global.GlobalClusterMembers) > 0 {
+	case g.Status.PrimaryRegion != "":
+		return kind.Origin{ID: clusterNamed(clustersOf(g.Status)[0]).ID, Region: g.Status.PrimaryRegion}, nil
+	case len(g.Status.GlobalClusterMembers) > 0:
 		return kind.Origin{}, kind.NotYet.Errorf("the %s %q has no primary cluster at present", globalNoun, id)
 	}
-	return kind.Origin{}, kind.ErrNotFound
+	// Its first cluster gives it its data, and its Secret a password.
+	return kind.Origin{Mark: g.Mark}, nil
 }

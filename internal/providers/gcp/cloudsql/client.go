@@ -23,6 +23,11 @@ const (
 
 type client struct{ *gcp.Session }
 
+var (
+	_ kind.Archivist            = client{}
+	_ kind.Parent[spec, status] = client{}
+)
+
 // NewInstanceClient reaches the Cloud SQL instances of the session's project.
 func NewInstanceClient(s *gcp.Session) kind.Client[spec, status] { return client{s} }
 
@@ -139,7 +144,7 @@ func (c client) SetMark(ctx context.Context, have remote, m kind.Mark) (kind.Res
 }
 
 // Members implements kind.Parent: an instance goes only after its replicas.
-func (client) Members(_ context.Context, have remote) ([]string, error) {
+func (client) Members(_ context.Context, _ spec, have remote) ([]string, error) {
 	return have.Status.ReplicaNames, nil
 }
 

@@ -57,6 +57,8 @@ type RDSInstanceStatus struct {
 // +kubebuilder:printcolumn:name="EXTERNAL-NAME",type="string",JSONPath=".metadata.annotations.crossplane\\.io/external-name"
 // +kubebuilder:printcolumn:name="STATUS",type="string",JSONPath=".status.atProvider.dbInstanceStatus"
 // +kubebuilder:printcolumn:name="VERSION",type="string",JSONPath=".status.atProvider.engineVersion"
+// +kubebuilder:printcolumn:name="CLASS",type="string",JSONPath=".status.atProvider.dbInstanceClass"
+// +kubebuilder:printcolumn:name="QUEUED",type="string",JSONPath=".status.atProvider.pendingModifiedValues.dbInstanceClass"
 // +kubebuilder:printcolumn:name="AGE",type="date",JSONPath=".metadata.creationTimestamp"
 type RDSInstance struct {
 	metav1.TypeMeta   `json:",inline"`
