@@ -96,10 +96,18 @@ func (r *run) recheck(ctx context.Context, declared []plan.Step, stored []*task,
 	if err := errors.Join(r.connect(ctx), ctx.Err()); err != nil {
 		return nil, err
 	}
-	if err := r.requestLook(ctx, again); err != nil {
-		return nil, err
+	var all []Sighting
+	for _, last := range []bool{false, true} {
+		batch := slices.DeleteFunc(slices.Clone(again), func(t *task) bool { return t.Work.Last != last })
+		if err := r.requestLook(ctx, batch); err != nil {
+			return all, err
+		}
+		seen, err := r.await(ctx, batch, converged())
+		if all = append(all, seen...); err != nil {
+			return all, err
+		}
 	}
-	return r.await(ctx, again, converged())
+	return all, nil
 }
 
 func converged() goal {

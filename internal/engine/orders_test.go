@@ -108,7 +108,7 @@ func TestStandAloneInstanceTakesEachRequest(t *testing.T) {
 	}
 	e.settle()
 	e.wrote(writes{"PromoteReadReplica": 1, "CreateDBSnapshot": 1, "RebootDBInstance": 2})
-	if !e.recordsHold("trimtab.snapshot.db-one", e.cloud.RDS.InstanceSnapshotPassword("db-one")) {
+	if !e.recordsHold("trimtab.dbsnapshot.db-one", e.cloud.RDS.InstanceSnapshotPassword("db-one")) {
 		t.Error("the snapshot's password is not kept")
 	}
 	e.quiet()

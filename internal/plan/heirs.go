@@ -70,7 +70,7 @@ func (p *planner) passOn(source, e *entry) {
 	case s.Action == Create:
 		s.Work.Recheck = true
 	case s.Action != Blocked:
-		e.inherits, s.Work.Recheck = true, true
+		e.inherits, s.Work.Recheck, s.Work.Last = true, true, true
 		s.Notes = append(s.Notes, "it gets the new password of "+source.key.String())
 		s.touch()
 		s.write(Write{Type: WriteMark})

@@ -145,7 +145,7 @@ type Work struct {
 	// StandIn, if set, has to be stored first.
 	Leaves, Remove bool
 	StandIn        client.Object
-	// Last says that the deletion has to be asked for after the others.
+	// Last says that the deletion, or the Recheck, has to be asked for after the others.
 	Last bool
 }
 

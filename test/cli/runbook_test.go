@@ -144,7 +144,8 @@ func TestGlobalDatabaseThroughARotationADisasterAndItsDeletion(t *testing.T) {
 func TestAddedReadersGoWithTheirAutoscalerOnly(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, withState)
-	s.given(cluster("orders") + ordersMember("orders-a") + rdsObject("DBClusterAutoscaler", "readers", "us-east-1", "dbClusterIdentifierRef: {name: orders}, minReaders: 1, maxReaders: 3"))
+	s.given(cluster("orders") + ordersMember("orders-a") + rdsObject("DBClusterAutoscaler", "readers", "us-east-1", "dbClusterIdentifierRef: {name: orders}, minReaders: 1, maxReaders: 3, "+
+		"targets: [{metric: CPUUtilization, value: 60}]"))
 	must(t, s.cloud.Scaling.ScaleOut("orders", 2))
 	s.OK("plan", "-f", "db.yaml").Prints("No changes")
 	s.Run("delete", "dbinstance", "orders-a", "--yes").Exits(1).Prints("delete the autoscaler first")

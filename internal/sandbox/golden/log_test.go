@@ -200,6 +200,12 @@ func (r *recorder) record(heading string, do func()) {
 		}
 		// DeleteResourceShare has no body on the wire: the sandbox makes one from its parameters.
 		if body := strings.TrimSpace(call.Body); body != "" && call.Operation != "DeleteResourceShare" {
+			if call.Service == "application-autoscaling" { // Its SDK writes tags in any order.
+				var content any
+				r.ok(json.Unmarshal([]byte(body), &content))
+				sorted, _ := json.Marshal(content)
+				body = string(sorted)
+			}
 			var indented bytes.Buffer
 			r.ok(json.Indent(&indented, []byte(body), "  ", "  "))
 			fmt.Fprintf(&r.log, "  %s\n", &indented)

@@ -40,9 +40,11 @@ func Autoscaler() kind.Definition[scalerSpec, scalerStatus] {
 		CostlyList: true,
 		Name:       clusterOf,
 		MemberOf:   clusterOf,
-		Validate: func(_ string, want scalerSpec) error {
-			if id := value(want.DBClusterIdentifier); id != "" && (len(id) > maxIdentifier || !identifier.MatchString(id)) {
-				return kind.Invalid.Errorf("dbClusterIdentifier: %q cannot name a %s", id, clusterNoun)
+		Validate: func(id string, want scalerSpec) error {
+			for _, name := range []string{id, value(want.DBClusterIdentifier)} {
+				if name != "" && (len(name) > maxIdentifier || !identifier.MatchString(name)) {
+					return kind.Invalid.Errorf("%q cannot name a %s", name, clusterNoun)
+				}
 			}
 			return nil
 		},

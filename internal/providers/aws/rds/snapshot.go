@@ -65,7 +65,7 @@ func validateSnapshot(id string, want snapshotSpec) error {
 	}
 	// RDS's own snapshots have a prefix, and a final one may have a longer name.
 	return cmp.Or(
-		checkIdentifier(snapshotNoun, id[strings.LastIndex(id, ":")+1:], maxGroupName), checkKey("kmsKeyID", want.KMSKeyID),
+		checkIdentifier(snapshotNoun, strings.TrimPrefix(strings.TrimPrefix(id, "rds:"), "awsbackup:"), maxGroupName), checkKey("kmsKeyID", want.KMSKeyID),
 		aws.CheckExpanded("dbClusterIdentifier", value(want.DBClusterIdentifier)),
 		aws.CheckExpanded("sourceDBClusterSnapshotIdentifier", value(want.SourceDBClusterSnapshotIdentifier)),
 	)
