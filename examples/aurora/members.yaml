@@ -1,4 +1,4 @@
-# The member that RDS makes first is the writer, and the other is a reader.
+# One becomes the writer and the other a reader. A lower promotionTier would choose the writer.
 apiVersion: rds.aws.crossplane.io/v1alpha1
 kind: DBInstance
 metadata:
