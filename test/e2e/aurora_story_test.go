@@ -129,7 +129,10 @@ func TestAuroraStory(t *testing.T) {
 	e.Delete(all...)
 	e.Gone(all...)
 	snapshots := e.Cloud.RDS.Snapshots()
-	if len(e.Cloud.RDS.Clusters()) > 0 || len(snapshots) != 1 || !strings.HasPrefix(*snapshots[0].DBClusterSnapshotIdentifier, "orders-final-") {
+	if len(snapshots) == 0 || !strings.HasPrefix(*snapshots[0].DBClusterSnapshotIdentifier, "orders-before-16-") {
+		t.Fatalf("the upgrade left no snapshot among %d", len(snapshots))
+	}
+	if snapshots = snapshots[1:]; len(e.Cloud.RDS.Clusters()) > 0 || len(snapshots) != 1 || !strings.HasPrefix(*snapshots[0].DBClusterSnapshotIdentifier, "orders-final-") {
 		t.Fatalf("retirement left %d clusters and the snapshots %v", len(e.Cloud.RDS.Clusters()), snapshots)
 	}
 	if groups := e.Cloud.RDS.SubnetGroups() + e.Cloud.RDS.ClusterParameterGroups() + e.Cloud.RDS.ParameterGroups(); groups > 0 {

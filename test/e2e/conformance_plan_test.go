@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
@@ -86,7 +87,11 @@ func (s *subject) applied() []string {
 func (s *subject) plansCreate() {
 	s.ApplyInSet(plannedSet, s.inScope(s.Needs))
 	step := s.planned(s.files(), s.withState(), plan.Create)
-	if fresh := s.planned(s.files(), s.withNoState(), plan.Create); !reflect.DeepEqual(fresh, step) {
+	fresh := s.planned(s.files(), s.withNoState(), plan.Create)
+	if len(fresh.Notes) == 1 && strings.Contains(fresh.Notes[0], "of which there is no copy here") {
+		fresh.Notes = step.Notes // A source's password is in the state.
+	}
+	if !reflect.DeepEqual(fresh, step) {
 		s.t.Errorf("with no state the plan is %q, and with state %q", fresh.Lines(), step.Lines())
 	}
 	writes := s.applied()
@@ -197,8 +202,13 @@ func (s *subject) imports() {
 		}
 		p := s.Plan(slices.Concat(configs, all), against)
 		// An import omits declared fields and entries that equal the cloud's defaults, and the owner's own mark counts those.
+		// Nor does it ask for the deletion of what outlives its object.
+		rewritten := []string{kind.MarkPrefix + "declared"}
+		if _, outlives := mg.Parameters().(common.Keepsake); outlives {
+			rewritten = append(rewritten, kind.MarkPrefix+"on-delete")
+		}
 		recounts := manage && p.Summary[plan.Update] == 1 && slices.ContainsFunc(p.Steps, func(step plan.Step) bool {
-			return step.Action == plan.Update && !slices.ContainsFunc(step.Changes, func(c plan.Change) bool { return !c.Unmanaged && c.Path != kind.MarkPrefix+"declared" })
+			return step.Action == plan.Update && !slices.ContainsFunc(step.Changes, func(c plan.Change) bool { return !c.Unmanaged && !slices.Contains(rewritten, c.Path) })
 		})
 		if !p.Empty() && !recounts {
 			s.t.Fatalf("after an import the plan is not empty:\n%s", p.Text(false))
