@@ -3,6 +3,7 @@ package decide
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
@@ -26,6 +27,8 @@ type Ledger struct {
 	Ended []string
 	// Begun says that work on the order has begun, under its own token or an earlier one.
 	Begun bool
+	// Latest is when that work was last recorded.
+	Latest time.Time
 }
 
 // Unfinished returns the attempts of the orders that a mark does not have as done.
@@ -46,6 +49,9 @@ func LedgerOf(m kind.Mark, o kind.Order, pace kind.Pace) Ledger {
 			continue
 		}
 		l.Begun, l.Ended = true, append(l.Ended, a.Ended...)
+		if a.Began.After(l.Latest) {
+			l.Latest = a.Began
+		}
 		if a.Task != "" && !a.Began.Before(l.Open.Began) {
 			l.Open = a
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
@@ -152,7 +153,9 @@ func (p *pass[P, O]) compareExisting(ctx context.Context) error {
 		declared = slices.DeleteFunc(declared, schema.IsFieldPrint)
 	}
 	p.comparison = p.schema.Compare(want, have, declared)
-	p.comparison.Changes = append(p.comparison.Changes, p.createOnlyEdits()...)
+	// What a resource came from may be gone, and about to be made anew.
+	edits := slices.DeleteFunc(p.createOnlyEdits(), func(c schema.Change) bool { return strings.Contains(c.Want, binding.Unknown) })
+	p.comparison.Changes = append(p.comparison.Changes, edits...)
 	p.notices = append(p.notices, p.remote.Notices...)
 	return nil
 }

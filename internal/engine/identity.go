@@ -201,16 +201,12 @@ type createdWith struct {
 	Value string `json:"value"`
 }
 
-func (p *pass[P, O]) createOnly() []schema.Change {
-	return p.schema.Values(p.want, func(f schema.Field) bool { return f.Class == schema.CreateOnly })
-}
-
 func (p *pass[P, O]) recordCreateOnly() {
 	if !slices.ContainsFunc(p.info.Fields, func(f schema.Field) bool { return f.Class == schema.CreateOnly }) {
 		return
 	}
 	fields := []createdWith{}
-	for _, c := range p.createOnly() {
+	for _, c := range p.schema.CreateOnly(p.want) {
 		fields = append(fields, createdWith{Path: c.Path, Value: c.Want})
 	}
 	// A list of strings always encodes.
@@ -225,7 +221,7 @@ func (p *pass[P, O]) createOnlyEdits() []schema.Change {
 		return p.schema.NotCreatedWith(p.want, p.markedCreatedWith())
 	}
 	var edits []schema.Change
-	for _, c := range p.createOnly() {
+	for _, c := range p.schema.CreateOnly(p.want) {
 		c.Have = ""
 		if i := slices.IndexFunc(fields, func(f createdWith) bool { return f.Path == c.Path }); i >= 0 {
 			c.Have = fields[i].Value

@@ -22,6 +22,9 @@ import (
 // lagsToShow is how long a call that the cloud has accepted may take to show: five minutes by default.
 const lagsToShow = 10
 
+// lagsToWait is how long a command's order may wait to begin: ten minutes by default. The command may have been killed.
+const lagsToWait = 20
+
 // work is the order that a pass acts on.
 type work struct {
 	kind.Order
@@ -115,8 +118,8 @@ func (p *pass[P, O]) openOrders() (open []work) {
 		switch {
 		case slices.Contains(mark.Done, o.Print()):
 			p.report.Fulfilled = append(p.report.Fulfilled, o.String())
-		case o != permit.Order || ledger.Begun || p.env.within(decide.LagsToJoin*p.timing.Lag, permit.OrderedAt):
-			open = append(open, work{o, ledger}) // A command's order that could not begin does not lie in wait for good.
+		case o != permit.Order || p.env.within(lagsToWait*p.timing.Lag, permit.OrderedAt) || (ledger.Begun && pace.Within(decide.LagsToJoin, ledger.Latest)):
+			open = append(open, work{o, ledger})
 		}
 	}
 	for _, a := range decide.Unfinished(mark) {
@@ -150,8 +153,8 @@ func (p *pass[P, O]) follow(ctx context.Context, w work) decide.Decision {
 	}
 	if p.env.Preview {
 		p.remarks = append(p.remarks, book.Notes...)
-		if w.ledger.Begun {
-			p.remarks = append(p.remarks, fmt.Sprintf("this carries on with the %s that an earlier run began", w.Verb))
+		if task := w.ledger.Open.Task; task != "" {
+			p.remarks = append(p.remarks, fmt.Sprintf("an earlier run came as far as the step %q", task))
 		}
 		for _, task := range book.Tasks {
 			p.addStep(task.Step)

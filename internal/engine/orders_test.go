@@ -81,6 +81,38 @@ func TestRestartClearsPendingParameters(t *testing.T) {
 	if notices := db.GetStatus().Trimtab.Notices; len(notices) > 0 {
 		t.Errorf("got %q", notices)
 	}
+	e.rolled("b c > a")
+}
+
+func TestSecondRestartAlsoRestartsThoseThatTheFirstHadDone(t *testing.T) {
+	e := newEstate(t)
+	db, _ := e.trio()
+	group := e.add("DBClusterParameterGroup", "tuned", "description: settings, dbParameterGroupFamily: aurora-postgresql15, "+parameters("shared_preload_libraries=pgaudit"))
+	e.settle()
+	e.edit(db, "dbClusterParameterGroupName: tuned")
+	for e.ask(db, kind.Restart, "one"); e.cloud.RDS.Availability("db").Failovers == 0; {
+		e.step()
+	}
+	e.edit(group, parameters("shared_preload_libraries=pg_cron"))
+	e.step()
+	e.ask(db, kind.Restart, "two")
+	e.settle()
+	e.later(time.Hour)
+	if notices := db.GetStatus().Trimtab.Notices; len(notices) > 0 || e.cloud.RDS.Availability("db").MostDown != 1 {
+		t.Errorf("got %q", notices)
+	}
+}
+
+func TestRestartThroughAnAddedReaderEndsOnTheDeclaredWriter(t *testing.T) {
+	e := newEstate(t)
+	db, _ := e.database("")
+	e.add("DBClusterAutoscaler", "readers", "dbClusterIdentifier: db, minReaders: 1, maxReaders: 4")
+	e.settle()
+	e.ask(db, kind.Restart, "one")
+	e.settle()
+	if e.writes("db", "writer"); e.cloud.RDS.Availability("db").Failovers != 2 {
+		t.Errorf("got %+v", e.cloud.RDS.Availability("db"))
+	}
 }
 
 func TestReplicaSaysThatItStillIsOneUntilItIsPromoted(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -69,8 +70,15 @@ func (p *planner) examine(ctx context.Context, e *entry) error {
 	if e.step.Action == Blocked {
 		return nil
 	}
-	if e.managed, e.findings = p.look(ctx, e.kind, e.managed); e.order.Verb != "" {
+	p.settleEarlierOrder(e)
+	e.managed, e.findings = p.look(ctx, e.kind, e.managed)
+	switch {
+	case e.key == p.Target && p.Order.Verb != "":
 		e.leaveChanges()
+	case slices.Contains(e.findings.Orders, e.order):
+		e.findings.Remarks = append(e.findings.Remarks, fmt.Sprintf("a `trimtab %s` has asked for this, and the controller is at work on it", e.order.Verb))
+	default:
+		e.order, e.orderedAt = kind.Order{}, time.Time{}
 	}
 	f := e.findings
 	e.describe()

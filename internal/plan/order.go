@@ -11,6 +11,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/manifest"
 )
 
@@ -44,9 +45,29 @@ func (p *planner) stageOrder(ctx context.Context, objects []manifest.Object) err
 	if err := k.CheckOrder(e.managed, p.Order); err != nil {
 		return fmt.Errorf("%s: %w", e.key, err)
 	}
+	if other, _ := engine.PermitOf(e.managed); p.Controlled && other.Order.Verb != "" {
+		if _, f := p.look(ctx, k, e.managed); slices.Contains(f.Orders, other.Order) && (other.Order.Verb != p.Order.Verb || other.Order.To != p.Order.To) {
+			return fmt.Errorf("%s is carrying out another command's %s: wait for that, or stop that command", e.key, other.Order.Verb)
+		} else if slices.Contains(f.Orders, other.Order) && other.Order.AllowDataLoss == p.Order.AllowDataLoss {
+			p.Order = other.Order // Both commands then wait for one.
+		}
+	}
 	e.order, e.orderedAt, e.managed = p.Order, p.Clock.Now(), engine.Copy(e.managed)
 	engine.SetPermit(e.managed, decide.Permit{Order: e.order, OrderedAt: e.orderedAt})
 	return nil
+}
+
+// settleEarlierOrder takes an earlier command's order off an object, unless a controller may be at work on it.
+func (p *planner) settleEarlierOrder(e *entry) {
+	permit, _ := engine.PermitOf(e.managed)
+	switch {
+	case e.key == p.Target && p.Order.Verb != "":
+	case p.Controlled:
+		e.order, e.orderedAt = permit.Order, permit.OrderedAt
+	case permit.Order.Verb != "":
+		permit.Order, e.managed = kind.Order{}, engine.Copy(e.managed)
+		engine.SetPermit(e.managed, permit)
+	}
 }
 
 // leaveChanges keeps what differs out of the step of a command's order, and so out of its permit.

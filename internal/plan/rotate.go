@@ -24,7 +24,7 @@ func (p *planner) stageRotation(context.Context) error {
 		return fmt.Errorf("%s is being deleted", e.key)
 	}
 	if e.managed == nil || !e.kind.Traits(e.managed).SetsPassword {
-		return fmt.Errorf("%s has no password that Trimtab sets. One that the cloud manages is rotated in the cloud's secret store, and a key by adding a second one", e.key)
+		return fmt.Errorf("%s has no password that Trimtab sets: have its spec generate one, or name a Secret. One that the cloud manages is rotated in the cloud's secret store, and a key by adding a second one", e.key)
 	}
 	e.managed = engine.Copy(e.managed)
 	engine.SetPermit(e.managed, decide.Permit{Rotate: decide.RotateHeld})

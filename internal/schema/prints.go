@@ -124,6 +124,16 @@ func (s Schema[P]) NotCreatedWith(want P, prints []string) []Change {
 	return changes
 }
 
+// CreateOnly lists the createOnly fields that want sets, each whole, whatever tags its members have.
+func (s Schema[P]) CreateOnly(want P) (values []Change) {
+	for f := range s.createOnly() {
+		if !f.in(root(&want)).IsZero() {
+			values = append(values, f.change(f.fullPath, reflect.Value{}, s.recordable(f, want)))
+		}
+	}
+	return values
+}
+
 // createOnly yields the outermost createOnly fields.
 func (s Schema[P]) createOnly() iter.Seq[Field] {
 	return func(yield func(Field) bool) {

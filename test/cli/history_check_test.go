@@ -197,6 +197,8 @@ func (c commandTrace) planLacks(call sim.Call) string {
 	case is("Delete"), is("Detach"):
 		destroys := call.Operation == "DeleteDBCluster" && call.Params.Get("SkipFinalSnapshot") == "true"
 		return cmp.Or(unless(step.Action == "delete", "the deletion"), unless(step.DestroysData || !destroys, "the loss of the data"))
+	case is("Failover"):
+		return unless(c.announcesFailover(key), "this call")
 	case !is("Modify") && !is("Reset") && !strings.Contains(strings.ToLower(call.Operation), "tag"):
 		return "this call"
 	}
@@ -248,13 +250,20 @@ func (c commandTrace) unannouncedOutages() (faults []string) {
 	return faults
 }
 
+// announcesFailover reports whether the plan of one of a cluster's members says that it fails over.
+func (c commandTrace) announcesFailover(key string) bool {
+	return slices.ContainsFunc(c.before.resources[key].members, func(member string) bool {
+		return slices.ContainsFunc(c.plan[member].Outages, func(why string) bool { return strings.Contains(why, "fails over") })
+	})
+}
+
 // lossOfWriter checks a cluster that has failed over or has lost its last member.
 func (c commandTrace) lossOfWriter(key string) string {
 	was, now := c.before.resources[key], c.after.resources[key]
 	if len(was.members) == 0 || len(now.members) > 0 && now.members[0] == was.members[0] {
 		return ""
 	}
-	announced := c.plan[key].Action == "delete" || slices.ContainsFunc(was.members, func(member string) bool {
+	announced := c.plan[key].Action == "delete" || (len(now.members) > 0 && c.announcesFailover(key)) || slices.ContainsFunc(was.members, func(member string) bool {
 		return c.plan[member].Action == "delete" && len(c.plan[member].Outages) > 0
 	})
 	switch {

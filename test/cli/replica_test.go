@@ -32,7 +32,7 @@ func TestOneDeleteRemovesAReplicaAndItsSourceAndAPartOfThemIsBlocked(t *testing.
 	u.OK("apply", "-f", replica)
 	cloud.ResetCalls()
 
-	u.Run("delete", "dbinstance", "copy-a", "--yes").Exits(1).Prints("nothing was deleted", "promote-read-replica-db-cluster --region eu-west-1")
+	u.Run("delete", "dbinstance", "copy-a", "--yes").Exits(1).Prints("nothing was deleted", "trimtab promote dbcluster copy")
 	u.Run("delete", "dbinstance", "orders-a", "--yes").Exits(1).Prints("nothing was deleted", "first delete or promote")
 	if n := cloud.Writes(); n != 0 {
 		t.Errorf("got %d cloud writes, want none", n)

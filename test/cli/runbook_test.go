@@ -94,6 +94,20 @@ func TestRequestLeavesOtherChangesAndAnAnnotationIsPlanned(t *testing.T) {
 	s.expectRoll("> >")
 }
 
+func TestRequestThatACommandGivesUpOnIsNeitherPlannedNorCarriedOut(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, withState)
+	s.given(cluster("orders") + threeMembers())
+	allow := s.cloud.Inject(sim.Fault{Operation: "FailoverDBCluster", Code: "InvalidParameterCombination"})
+	s.Run("failover", "dbcluster", "orders").Exits(1).Omits("could not be withdrawn")
+	allow()
+	s.OK("get", "dbcluster", "orders", "-o", "yaml").Omits(`"order"`)
+	s.killBefore("AddTagsToResource", "restart", "dbcluster", "orders")
+	s.OK("plan", "-f", "db.yaml", "--detailed-exitcode")
+	s.OK("apply", "-f", "db.yaml", "--no-outage")
+	s.expectRoll("")
+}
+
 func TestGetListsFinalSnapshotsAndACopyOfOneHasItsPassword(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, withState)

@@ -185,8 +185,8 @@ func (a archive) beforeUpgrade(ctx context.Context, pace kind.Pace, major string
 		return kind.Course{}, err
 	}
 	const stamp = "20060102-1504"
-	// Runs that start within minutes of each other ask for the same name, and so for one snapshot.
-	name := labelled(a.id, "before-"+strings.ReplaceAll(major, ".", "-")+"-"+pace.Now.UTC().Truncate(10*time.Minute).Format(stamp))
+	// Runs that start together ask for the same name, and so for one snapshot.
+	name := labelled(a.id, "before-"+strings.ReplaceAll(major, ".", "-")+"-"+pace.Now.UTC().Format(stamp))
 	stem := name[:len(name)-len(stamp)]
 	c := kind.Course{Steps: upgrade}
 	i := slices.IndexFunc(all, func(s archived) bool {

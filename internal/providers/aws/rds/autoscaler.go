@@ -275,6 +275,9 @@ func (c scalerClient) removeAddedReaders(ctx context.Context, have scaler) error
 	if len(added) == len(r.seats) && value(r.cluster.Have.DeletionProtection) {
 		return kind.Invalid.Errorf("the readers that it has added are the last members of a cluster with deletion protection: declare a member first")
 	}
+	if writer, _ := r.writer(); isScaled(writer.id) && len(added) < len(r.seats) {
+		return kind.Invalid.Errorf("%s, which it has added, is the writer: first run `trimtab failover dbcluster %s`", writer.id, have.ID)
+	}
 	for _, s := range added {
 		_, err := c.api.DeleteDBInstance(ctx, &sdk.DeleteDBInstanceInput{DBInstanceIdentifier: &s.id, SkipFinalSnapshot: new(true)})
 		if _, err = instanceNoun.Deleted(s.id, err); err != nil {

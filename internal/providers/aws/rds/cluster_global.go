@@ -216,7 +216,7 @@ func replicationNotices(declared bool, source, field, kindName, id string) []str
 	case source != "" && !declared:
 		return []string{fmt.Sprintf("it still replicates %s, and takes no writes: removing %s does not end that, and `trimtab promote %s %s` does", source, field, kindName, id)}
 	case source == "" && declared:
-		return []string{"it has been promoted, and replicates nothing: remove " + field + " and its reference from the manifest"}
+		return []string{"it has been promoted, on request or by a deletion that was begun, and cannot replicate again: remove " + field + " and its reference from the manifest"}
 	}
 	return nil
 }

@@ -124,7 +124,13 @@ func (r roster) restart(j clusterJob) (book kind.Runbook, _ error) {
 			}
 		}
 	} else if len(readers) > 0 && slices.ContainsFunc(r.seats, func(s seat) bool { return s.stale }) {
-		book.Notes = append(book.Notes, "a reader whose parameters still wait after this is restarted once more")
+		book.Notes = append(book.Notes, "a member whose parameters still wait after this is restarted once more, the writer after a failover")
+	}
+	if task, due := r.lastFailover(j, readers); len(book.Tasks) == 0 && due {
+		writer, _ := r.writer()
+		book.Tasks, next = append(book.Tasks, r.taking(j.Pace, writer, turn{what: turnRestart}, task)), writer
+	} else if len(book.Tasks) > 0 && len(readers) > 0 && isScaled(bestReader(readers).id) {
+		book.Notes = append(book.Notes, "no reader is declared, so at the end it fails over once more, back to the declared member")
 	}
 	if len(book.Tasks) > 0 {
 		book.Hold = r.obstacle(j.Pace, next.id, turnRestart)
@@ -136,6 +142,16 @@ func (r roster) restart(j clusterJob) (book kind.Runbook, _ error) {
 		}
 	}
 	return book, nil
+}
+
+// lastFailover ends a restart that has left a writer whose parameters still wait, or one that the autoscaler may remove.
+func (r roster) lastFailover(j clusterJob, readers []seat) (_ kind.Task, due bool) {
+	writer, has := r.writer()
+	if !has || len(readers) == 0 || j.Did(failoverFrom+writer.id) {
+		return kind.Task{}, false
+	}
+	target := bestReader(readers)
+	return r.failover(writer, target.id), writer.stale || (isScaled(writer.id) && !isScaled(target.id))
 }
 
 // bestReader prefers a declared one, since the autoscaler may remove its own.

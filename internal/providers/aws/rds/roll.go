@@ -153,7 +153,12 @@ func (r roll) course() kind.Course {
 	cue, others := r.cue, r.others()
 	own := instanceSteps(cue.Want, *cue.Have, cue.Delta, false)
 	if len(others) == 0 {
-		own[0].Outages = append(own[0].Outages, onlyMemberOutage(r.cluster.ID))
+		if outage := onlyMemberOutage(r.cluster.ID); len(r.seats) == 1 {
+			own[0].Outages = append(own[0].Outages, outage)
+		} else if r.self.writer {
+			outage.Why = fmt.Sprintf("no other declared member of the %s %q stays, so writes stop while this one restarts", clusterNoun, r.cluster.ID)
+			own[0].Outages = append(own[0].Outages, outage)
+		}
 		return kind.Course{Steps: own}
 	}
 
