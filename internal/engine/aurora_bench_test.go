@@ -38,7 +38,7 @@ type estate struct {
 	env     *engine.Env
 	objects []*tenant
 	// kill ends the pass that is under way, and all that the process had in memory.
-	kill atomic.Pointer[context.CancelFunc]
+	kill *atomic.Pointer[context.CancelFunc]
 }
 
 // tenant is one object of an estate.
@@ -95,7 +95,7 @@ func (undeletable) Delete(context.Context, client.Object, ...client.DeleteOption
 
 func newEstate(t *testing.T) *estate {
 	t.Parallel()
-	e := &estate{T: t, clock: clocktest.NewFakePassiveClock(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))}
+	e := &estate{T: t, kill: new(atomic.Pointer[context.CancelFunc]), clock: clocktest.NewFakePassiveClock(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))}
 	var err error
 	// Pending values then linger for twice as long as the engine's Lag.
 	e.cloud, err = sandbox.New(sandbox.Options{Awkward: true, Transition: new(20 * time.Second), Propagation: 2 * time.Minute, Clock: e.clock.Now})
