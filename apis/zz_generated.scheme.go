@@ -33,6 +33,18 @@ import (
 	namespacedgcpservicenetworkingv1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/gcp/servicenetworking/v1beta1"
 	namespacedgcpv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/gcp/v1alpha1"
 	namespacedgcpv1beta1 "github.com/trimtab-cloud/trimtab/apis/namespaced/gcp/v1beta1"
+	namespacedsqlmysqlconfigv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/sql/mysql/config/v1alpha1"
+	namespacedsqlmysqlstorev1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/sql/mysql/store/v1alpha1"
+	namespacedsqlmysqlv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/sql/mysql/v1alpha1"
+	namespacedsqlpostgresqlconfigv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/sql/postgresql/config/v1alpha1"
+	namespacedsqlpostgresqlstorev1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/sql/postgresql/store/v1alpha1"
+	namespacedsqlpostgresqlv1alpha1 "github.com/trimtab-cloud/trimtab/apis/namespaced/sql/postgresql/v1alpha1"
+	sqlmysqlconfigv1alpha1 "github.com/trimtab-cloud/trimtab/apis/sql/mysql/config/v1alpha1"
+	sqlmysqlstorev1alpha1 "github.com/trimtab-cloud/trimtab/apis/sql/mysql/store/v1alpha1"
+	sqlmysqlv1alpha1 "github.com/trimtab-cloud/trimtab/apis/sql/mysql/v1alpha1"
+	sqlpostgresqlconfigv1alpha1 "github.com/trimtab-cloud/trimtab/apis/sql/postgresql/config/v1alpha1"
+	sqlpostgresqlstorev1alpha1 "github.com/trimtab-cloud/trimtab/apis/sql/postgresql/store/v1alpha1"
+	sqlpostgresqlv1alpha1 "github.com/trimtab-cloud/trimtab/apis/sql/postgresql/v1alpha1"
 )
 
 func groups() runtime.SchemeBuilder {
@@ -65,5 +77,17 @@ func groups() runtime.SchemeBuilder {
 	b.Register(namespacedgcpservicenetworkingv1beta1.AddToScheme)
 	b.Register(namespacedgcpv1alpha1.AddToScheme)
 	b.Register(namespacedgcpv1beta1.AddToScheme)
+	b.Register(namespacedsqlmysqlconfigv1alpha1.AddToScheme)
+	b.Register(namespacedsqlmysqlstorev1alpha1.AddToScheme)
+	b.Register(namespacedsqlmysqlv1alpha1.AddToScheme)
+	b.Register(namespacedsqlpostgresqlconfigv1alpha1.AddToScheme)
+	b.Register(namespacedsqlpostgresqlstorev1alpha1.AddToScheme)
+	b.Register(namespacedsqlpostgresqlv1alpha1.AddToScheme)
+	b.Register(sqlmysqlconfigv1alpha1.AddToScheme)
+	b.Register(sqlmysqlstorev1alpha1.AddToScheme)
+	b.Register(sqlmysqlv1alpha1.AddToScheme)
+	b.Register(sqlpostgresqlconfigv1alpha1.AddToScheme)
+	b.Register(sqlpostgresqlstorev1alpha1.AddToScheme)
+	b.Register(sqlpostgresqlv1alpha1.AddToScheme)
 	return b
 }

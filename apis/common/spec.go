@@ -65,7 +65,7 @@ type Publishing struct {
 	PublishConnectionDetailsTo *StoreTarget `json:"publishConnectionDetailsTo,omitempty"`
 
 	// PublishProviderConfigTo writes a ProviderConfig that acts with what this
-	// object made. Only AccessKey, Role and DBCluster accept it.
+	// object made. Only AccessKey, IAM's Role and the database servers accept it.
 	// +optional
 	PublishProviderConfigTo *ProviderConfigTarget `json:"publishProviderConfigTo,omitempty"`
 }
@@ -111,8 +111,8 @@ type ProviderConfigTarget struct {
 	Name string `json:"name,omitempty"`
 
 	// SSLMode is for a database's config. require encrypts; verify-full also checks the
-	// server's certificate, for which provider-sql has to trust the cloud's CA. Left out, a
-	// new config gets require, and the setting is then yours to edit.
+	// server's certificate, which is the default. A new config for provider-sql, which lacks
+	// the clouds' CAs, gets require. Left out, the setting is then yours to edit.
 	// +optional
 	// +kubebuilder:validation:Enum=require;verify-full
 	SSLMode string `json:"sslMode,omitempty"`

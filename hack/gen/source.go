@@ -33,7 +33,7 @@ type column struct{ Name, Path string }
 func (p apiPackage) Import() string  { return module + "/" + p.Dir }
 func (p apiPackage) Version() string { return path.Base(p.Dir) }
 
-// Cloud is aws or gcp.
+// Cloud is aws, gcp or sql.
 func (p apiPackage) Cloud() string {
 	return strings.Split(strings.TrimPrefix(p.Dir, namespacedDir), "/")[1]
 }

@@ -26,7 +26,7 @@ func AddToScheme(s *runtime.Scheme) error {
 }
 
 // RDSInstanceSpec is the wanted state.
-// +kubebuilder:validation:XValidation:rule="!has(self.publishProviderConfigTo) || has(self.writeConnectionSecretToRef)",fieldPath=".publishProviderConfigTo",message="publishProviderConfigTo needs writeConnectionSecretToRef, since the config reads that Secret"
+// +kubebuilder:validation:XValidation:rule="!has(self.publishProviderConfigTo) || has(self.writeConnectionSecretToRef) || has(self.publishConnectionDetailsTo)",fieldPath=".publishProviderConfigTo",message="publishProviderConfigTo needs writeConnectionSecretToRef or publishConnectionDetailsTo, since the config reads what that gets"
 type RDSInstanceSpec struct {
 	xpv2.ClusterManagedResourceSpec `json:",inline"`
 	common.Publishing               `json:",inline"`

@@ -138,7 +138,7 @@ func (l *DBClusterAutoscalerList) GetItems() []resource.Managed {
 }
 
 // DBClusterSpec is the wanted state.
-// +kubebuilder:validation:XValidation:rule="!has(self.publishProviderConfigTo) || has(self.writeConnectionSecretToRef)",fieldPath=".publishProviderConfigTo",message="publishProviderConfigTo needs writeConnectionSecretToRef, since the config reads that Secret"
+// +kubebuilder:validation:XValidation:rule="!has(self.publishProviderConfigTo) || has(self.writeConnectionSecretToRef) || has(self.publishConnectionDetailsTo)",fieldPath=".publishProviderConfigTo",message="publishProviderConfigTo needs writeConnectionSecretToRef or publishConnectionDetailsTo, since the config reads what that gets"
 type DBClusterSpec struct {
 	xpv2.ClusterManagedResourceSpec `json:",inline"`
 	common.Publishing               `json:",inline"`
@@ -333,7 +333,7 @@ func (l *GlobalClusterList) GetItems() []resource.Managed {
 }
 
 // DBInstanceSpec is the wanted state.
-// +kubebuilder:validation:XValidation:rule="!has(self.publishProviderConfigTo) || has(self.writeConnectionSecretToRef)",fieldPath=".publishProviderConfigTo",message="publishProviderConfigTo needs writeConnectionSecretToRef, since the config reads that Secret"
+// +kubebuilder:validation:XValidation:rule="!has(self.publishProviderConfigTo) || has(self.writeConnectionSecretToRef) || has(self.publishConnectionDetailsTo)",fieldPath=".publishProviderConfigTo",message="publishProviderConfigTo needs writeConnectionSecretToRef or publishConnectionDetailsTo, since the config reads what that gets"
 type DBInstanceSpec struct {
 	xpv2.ClusterManagedResourceSpec `json:",inline"`
 	common.Publishing               `json:",inline"`

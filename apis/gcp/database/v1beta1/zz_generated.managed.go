@@ -25,7 +25,7 @@ func AddToScheme(s *runtime.Scheme) error {
 }
 
 // CloudSQLInstanceSpec is the wanted state.
-// +kubebuilder:validation:XValidation:rule="!has(self.publishProviderConfigTo) || has(self.writeConnectionSecretToRef)",fieldPath=".publishProviderConfigTo",message="publishProviderConfigTo needs writeConnectionSecretToRef, since the config reads that Secret"
+// +kubebuilder:validation:XValidation:rule="!has(self.publishProviderConfigTo) || has(self.writeConnectionSecretToRef) || has(self.publishConnectionDetailsTo)",fieldPath=".publishProviderConfigTo",message="publishProviderConfigTo needs writeConnectionSecretToRef or publishConnectionDetailsTo, since the config reads what that gets"
 // +kubebuilder:validation:XValidation:rule="!has(self.providerRef)",fieldPath=".providerRef",reason=FieldValueForbidden,message="providerRef is no longer served: use providerConfigRef, which names a ProviderConfig"
 type CloudSQLInstanceSpec struct {
 	xpv2.ClusterManagedResourceSpec `json:",inline"`
