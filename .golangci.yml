@@ -69,6 +69,16 @@ linters:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
             - {pkg: k8s.io/client-go, desc: kinds use no Kubernetes client}
             - {pkg: sigs.k8s.io/controller-runtime, desc: kinds use no Kubernetes client}
+        sql:
+          list-mode: lax
+          files: ["**/internal/providers/sql/**", "!$test"]
+          allow:
+            - github.com/trimtab-cloud/trimtab/internal/providers/sql
+            - github.com/trimtab-cloud/trimtab/internal/kind
+          deny:
+            - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
+            - {pkg: k8s.io/client-go, desc: kinds use no Kubernetes client}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: kinds use no Kubernetes client}
         binding:
           list-mode: lax
           files: ["**/internal/binding/**", "!$test"]
@@ -148,6 +158,7 @@ linters:
             - github.com/trimtab-cloud/trimtab/internal/catalog
             - github.com/trimtab-cloud/trimtab/internal/engine
             - github.com/trimtab-cloud/trimtab/internal/binding
+            - github.com/trimtab-cloud/trimtab/internal/takeover
           deny:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
         controller:

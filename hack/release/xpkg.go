@@ -58,7 +58,8 @@ func (r *release) packageStream(name string, legacy bool) (string, error) {
 	}
 	paths := []string{filepath.Join(r.root, "deploy/package", name+".yaml")}
 	for _, path := range crds {
-		if legacy || strings.Contains(filepath.Base(path), ".m.crossplane.io_") {
+		// A package cannot leave out a CRD on request, and these would keep it from running beside provider-sql.
+		if name := filepath.Base(path); !strings.Contains(name, ".sql.") && (legacy || strings.Contains(name, ".m.crossplane.io_")) {
 			paths = append(paths, path)
 		}
 	}

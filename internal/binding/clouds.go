@@ -52,6 +52,8 @@ type CloudOptions struct {
 // Clouds turns ProviderConfigs into sessions of their providers.
 type Clouds struct {
 	Types
+	// CompleteLogin has to be set before a database's config is used.
+	CompleteLogin LoginCompleter
 
 	reader     client.Reader
 	options    CloudOptions

@@ -28,7 +28,7 @@ func (c *Clouds) open(ctx context.Context, key ConfigKey, above []ConfigKey) (ki
 	}
 	object, err := c.Config(ctx, key)
 	cfg := openConfig{c, key, object, above}
-	if errors.Is(err, ErrNoConfig) && key.Name == defaultConfig {
+	if errors.Is(err, ErrNoConfig) && key.Name == defaultConfig && !c.Provider(key.Family).Info().InServer {
 		if c.inSandbox() {
 			return cfg, nil
 		}

@@ -18,11 +18,10 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
-// Source is an object that publishes a ProviderConfig of its own provider.
+// Source is an object that publishes a ProviderConfig.
 type Source struct {
 	common.Managed
-
-	Kind string
+	schema.GroupKind
 }
 
 func (s Source) String() string { return ObjectName(s.Kind, s.GetNamespace(), s.GetName()) }
@@ -39,7 +38,7 @@ func PublisherOf(f Family, mg common.Managed) kind.Publisher {
 
 // publishingKinds returns the kinds that can publish a ProviderConfig of a family.
 func (c *Clouds) publishingKinds(f Family) []schema.GroupVersionKind {
-	provider, publishes := c.Provider(f).(kind.ConfigPublisher)
+	provider, publishes := c.Provider(f).(kind.PublishedTo)
 	if !publishes {
 		return nil
 	}
@@ -67,7 +66,7 @@ func (c *Clouds) sources(ctx context.Context, f Family, namespace string) ([]Sou
 	for _, gvk := range c.publishingKinds(f) {
 		errs = append(errs, each(ctx, c.reader, c.Types, gvk, func(mg common.Managed) {
 			if PublishedName(mg) != "" {
-				sources = append(sources, Source{mg, gvk.Kind})
+				sources = append(sources, Source{mg, gvk.GroupKind()})
 			}
 		}, client.InNamespace(namespace)))
 	}
@@ -96,7 +95,7 @@ func (c *Clouds) sourceOf(ctx context.Context, key ConfigKey, cfg config.Object)
 	object, _ := c.scheme.New(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind))
 	mg, ok := object.(common.Managed)
 	ok = ok && c.reader.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: owner.Name}, mg) == nil
-	return Source{mg, owner.Kind}, ok && mg.GetUID() == owner.UID
+	return Source{mg, schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()}, ok && mg.GetUID() == owner.UID
 }
 
 func (c *Clouds) explainMissing(ctx context.Context, key ConfigKey, missing error) error {
@@ -118,7 +117,7 @@ func (c *Clouds) checkCycle(ctx context.Context, key ConfigKey, cfg config.Objec
 		path = append(path, key.String())
 		if base, ok := BaseOf(key, cfg); ok {
 			key = base
-		} else if source, ok := c.sourceOf(ctx, key, cfg); ok {
+		} else if source, ok := c.sourceOf(ctx, key, cfg); ok && FamilyOf(source.Group) == key.Family {
 			path, key = append(path, source.String()), ProviderConfigOf(key.Cloud, source.Managed)
 		} else {
 			return nil

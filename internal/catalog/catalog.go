@@ -19,6 +19,7 @@ var all = sync.OnceValue(func() []engine.Kind {
 		kmsKinds(),
 		ec2Kinds(),
 		gcpKinds(),
+		sqlKinds(),
 	))
 })
 

@@ -25,7 +25,7 @@ var genericPackages = []string{
 var homonyms = []string{"apply.User", "decide.Policy", "decide.User"}
 
 // everydayWords are kinds whose names, as identifiers, mean something else all over.
-var everydayWords = []string{"Alias", "Key"}
+var everydayWords = []string{"Alias", "Database", "Grant", "Key", "Schema"}
 
 func TestGenericPackagesNameNoProviderOrKind(t *testing.T) {
 	for _, dir := range genericPackages {

@@ -19,5 +19,5 @@ func OthersServe(gk schema.GroupKind, categories []string) bool {
 // OnRequest reports whether a kind is cluster-scoped and newer than format 1, so that the chart serves it only if asked.
 func OnRequest(gvk schema.GroupVersionKind) bool {
 	k, known := For(gvk.GroupKind())
-	return known && k.Info().Cluster == gvk && OthersServe(gvk.GroupKind(), nil)
+	return known && k.Info().Cluster == gvk && !k.Info().InServer && OthersServe(gvk.GroupKind(), nil)
 }

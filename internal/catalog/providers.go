@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
@@ -11,6 +12,8 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 	"github.com/trimtab-cloud/trimtab/internal/providers/gcp"
+	"github.com/trimtab-cloud/trimtab/internal/providers/sql/mysql"
+	"github.com/trimtab-cloud/trimtab/internal/providers/sql/postgres"
 	"github.com/trimtab-cloud/trimtab/internal/publish"
 )
 
@@ -18,6 +21,8 @@ func providers(budgets *budget.Pool) []kind.Provider {
 	return []kind.Provider{
 		aws.Provider{Budgets: budgets},
 		gcp.Provider{Budgets: budgets},
+		postgres.Provider{Provider: sqlProvider()},
+		mysql.Provider{Provider: sqlProvider()},
 	}
 }
 
@@ -39,11 +44,13 @@ func ProviderOf(k engine.Kind) kind.Provider {
 func Connect(c client.Client, o binding.CloudOptions, namespace string) (*binding.Clouds, *publish.Publisher) {
 	budgets := budget.NewPool()
 	clouds := binding.NewClouds(c, o, budgets, providers(budgets))
-	return clouds, publish.New(c, clouds, publish.Options{Namespace: namespace, Database: databaseOf})
+	publisher := publish.New(c, clouds, publish.Options{Namespace: namespace, Database: databaseOf})
+	clouds.CompleteLogin = logins{clouds, publisher, cache.NewExpiring()}.complete
+	return clouds, publisher
 }
 
 func databaseOf(gk schema.GroupKind, mg common.Managed) (kind.Database, bool) {
-	if k, served := For(gk); served {
+	if k, served := For(gk); served && !k.Info().InServer {
 		return k.Database(mg)
 	}
 	return kind.Database{}, false

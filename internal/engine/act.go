@@ -46,7 +46,7 @@ func (p *pass[P, O]) request() kind.Request[P] {
 		r.Mark.Owner = p.owner // Its notes are kept by owner, also while it is deleted.
 	}
 	if send := p.secrets.Send; send != nil {
-		r.Password = send.Value
+		r.Password, r.PasswordID = send.Value, send.ID
 	}
 	if w := p.report.Write; w != nil && w.Action == string(p.decision.Action) {
 		r.LastFailure = w.Error

@@ -12,6 +12,7 @@ import (
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/credential"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/schema"
@@ -22,7 +23,8 @@ func (p *pass[P, O]) conduct(ctx context.Context) error {
 	conductor, conducts := p.cloud.Client.(kind.Conductor[P, O])
 	action := p.decision.Action
 	updates := p.ours() && p.policy.Update && len(p.comparison.Changes) > 0 && (action == decide.Update || (action == decide.Wait && p.env.Preview))
-	if !conducts || p.deleting || (!updates && (action != decide.Create || p.env.Preview)) {
+	due := p.ours() && p.policy.Update && p.remote.Due && action == decide.None
+	if !conducts || p.deleting || (!updates && !due && (action != decide.Create || p.env.Preview)) {
 		return nil
 	}
 	if p.memory.due.IsZero() {
@@ -30,6 +32,7 @@ func (p *pass[P, O]) conduct(ctx context.Context) error {
 	}
 	course, err := conductor.Conduct(ctx, kind.Cue[P, O]{
 		Pace: p.cloudPace(), ID: p.id, Want: p.want, Have: p.remote, Delta: p.comparison.Delta,
+		Changes: len(p.comparison.Changes) > 0, Password: p.secrets.Send != nil, Published: p.secrets.State == credential.Verified,
 		Fellows: func() ([]kind.Fellow[P], error) { return p.fellows(ctx) },
 		Accepted: func(key string) bool {
 			w := p.report.Write
@@ -39,6 +42,9 @@ func (p *pass[P, O]) conduct(ctx context.Context) error {
 	})
 	if err != nil {
 		return p.classify(err)
+	}
+	if due && course.Next != nil {
+		p.decision = decide.Decision{Action: decide.Update}
 	}
 	if course.Steps != nil {
 		p.steps, p.conducted = nil, true

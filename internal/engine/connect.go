@@ -44,7 +44,7 @@ func NewKind[P, O, S any, Session sessionPointer[S]](
 ) Kind {
 	name := provider.Info().Name
 	k := newTyped(Cloud(name), def, newClient(new(S)), cluster, namespaced)
-	k.classify = provider.Classify
+	k.classify, k.info.InServer = provider.Classify, provider.Info().InServer
 	k.connect = func(ctx context.Context, env *Env, mg common.Managed, region string) (link[P, O], error) {
 		connect := env.Clouds.Connect
 		if k.info.Regional {

@@ -19,6 +19,10 @@ func (p *pass[P, O]) examine(ctx context.Context) *pass[P, O] {
 	if !p.inherited {
 		annotate(p.mg, common.AnnotationInstallation, p.owner.Installation)
 	}
+	if p.withServer = p.goesWithServer(ctx); p.withServer {
+		p.decision = decide.Decision{Action: decide.Release}
+		return p
+	}
 	var gateways []string
 	if p.def.Gateways != nil {
 		var first string

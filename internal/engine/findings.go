@@ -68,6 +68,8 @@ type Findings struct {
 	MemberOf string
 	// Members are, in the preview of a group's deletion, the ids of those that have to go first.
 	Members []string
+	// WithServer says that the resource is left as it is, since its server is being deleted too.
+	WithServer bool
 	// Needed is, in the preview of a deletion, what cannot do without the resource.
 	Needed Needed
 
@@ -98,7 +100,7 @@ type Findings struct {
 
 func (p *pass[P, O]) findings() Findings {
 	f := Findings{
-		Decision: p.decision, Unread: !p.read, Unresolved: p.unresolved, ID: p.id, Location: p.cloud.location, Exists: p.remote != nil, NotOurs: p.notOurs, Adopts: p.adopts,
+		Decision: p.decision, Unread: !p.read, Unresolved: p.unresolved, WithServer: p.withServer, ID: p.id, Location: p.cloud.location, Exists: p.remote != nil, NotOurs: p.notOurs, Adopts: p.adopts,
 		Changes: p.comparison.Changes, Dropped: p.comparison.Dropped, Unknown: p.unknown, Steps: p.steps, Outages: p.outages, Members: p.members,
 		LookedUp: p.lookedUp, GeneratedPassword: p.secrets.generated(), Leftovers: p.predecessor.leftovers, Notices: p.allNotices(),
 		Vanished:     p.seen && p.decision.Action == decide.Create,
@@ -144,7 +146,7 @@ func (p *pass[P, O]) findings() Findings {
 }
 
 func (p *pass[P, O]) deletesData() bool {
-	return p.deleting && p.policy.Delete && p.ours() && p.def.FinalSnapshot != nil
+	return p.deleting && p.policy.Delete && p.ours() && p.def.FinalSnapshot != nil && !p.remote.Empty
 }
 
 func (p *pass[P, O]) finalSnapshot() string {

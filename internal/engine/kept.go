@@ -137,6 +137,10 @@ func (p *pass[P, O]) forget(ctx context.Context) error {
 	if p.cloud.Client != nil {
 		p.lists().Forget(p.query())
 	}
+	if p.withServer {
+		// Its entry leads nowhere now. Its password's record stays, since a restore of the server brings it back.
+		return p.env.Publisher.Unpublish(ctx, p.mg, p.owner, false)
+	}
 	return p.letGo(ctx, p.env, p.mg, p.remote != nil || !p.policy.Delete, p.cloudTime())
 }
 

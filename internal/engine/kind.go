@@ -88,6 +88,8 @@ type Info struct {
 	FixedMark bool
 	// LeftByOthers is as in kind.Definition.
 	LeftByOthers bool
+	// InServer is as in kind.ProviderInfo.
+	InServer bool
 }
 
 // GVK returns the kind's name in one scope.

@@ -70,7 +70,7 @@ func (p *pass[P, O]) byName(ctx context.Context) (kind.Remote[P, O], error) {
 	if p.id == "" {
 		return kind.Remote[P, O]{}, kind.ErrNotFound
 	}
-	if p.mayList {
+	if p.mayList && (!p.deleting || !p.def.MayBeEmpty) {
 		source := observe.Source[kind.Remote[P, O]]{List: p.list, ID: func(r kind.Remote[P, O]) string { return r.ID }}
 		row, hit, err := p.lists().Lookup(ctx, p.query(), source)
 		switch {

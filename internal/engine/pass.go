@@ -91,6 +91,8 @@ type pass[P, O any] struct {
 	acted, wrote bool
 	// abandoned says that the cloud offers no way to delete; released, that the object was let go.
 	abandoned, released bool
+	// withServer says that it is released, since its server is being deleted too.
+	withServer bool
 }
 
 // Examine implements Kind.

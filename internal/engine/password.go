@@ -50,6 +50,7 @@ func (p *pass[P, O]) examinePassword(ctx context.Context) (err error) {
 		return err
 	}
 
+	p.wishOnSchedule(source)
 	wish := s.wish
 	if s.kin.Follows != "" {
 		wish = credential.Wish{}
@@ -80,6 +81,19 @@ func (p *pass[P, O]) examinePassword(ctx context.Context) (err error) {
 	}
 	s.problem = cmp.Or(checkPassword(source, s.Send.Value), s.problem)
 	return nil
+}
+
+// wishOnSchedule replaces only a password that this state has. Those who read another's would never get the new one.
+func (p *pass[P, O]) wishOnSchedule(source kind.PasswordSource) {
+	s := &p.secrets
+	if source.Stale == nil || !s.generated() || !source.Stale(p.remote.PasswordSince, p.env.now()) {
+		return
+	}
+	if _, known := s.kept.Find(p.remote.Mark.PasswordID); known && !p.remote.PasswordSince.IsZero() {
+		s.wish.Replace = cmp.Or(s.wish.Replace, credential.Token(p.remote.Mark))
+	} else {
+		p.notices = append(p.notices, "its password was not set from this state or store, so no schedule replaces it: `trimtab rotate` does, and the schedule then holds")
+	}
 }
 
 // keptInAnotherStore reports whether the password was made for an outside store, and the record at hand has at most a copy found elsewhere.

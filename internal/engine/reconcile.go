@@ -132,6 +132,9 @@ func (p *pass[P, O]) keepResource(ctx, cloudCtx context.Context) error {
 	}
 	// A secret store that is down must not keep the cloud from being repaired.
 	_, unpublished := p.publish(cloudCtx)
+	if unpublished != nil && p.task != nil && p.task.AfterPublishing {
+		return unpublished
+	}
 	if err := p.act(cloudCtx); err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/takeover"
 )
 
 const forProvider = "spec.forProvider."
@@ -160,6 +161,11 @@ func (n *Node) addManaged(mg common.Managed) {
 	if traits.ReliesOn != "" {
 		n.reliesOn = alias(identities, n.Key.Namespace, traits.ReliesOn)
 	}
+	if db, _ := k.Database(mg); db.Protocol != "" && binding.PublishedName(mg) != "" {
+		n.Publishes = append(n.Publishes, Key{
+			GroupKind: takeover.NewSQLConfig(db, family.Namespaced).GroupVersionKind().GroupKind(), Namespace: n.Key.Namespace, Name: binding.PublishedName(mg),
+		})
+	}
 	if traits.ActsAs != "" {
 		n.actsAs = alias(identities, place, traits.ActsAs)
 		if name := binding.PublishedName(mg); name != "" {
@@ -252,7 +258,7 @@ func Secrets(u *unstructured.Unstructured) (uses []Use) {
 	var walk func(path string, value any)
 	walk = func(path string, value any) {
 		members, _ := value.(map[string]any)
-		if name, named := members["name"].(string); named && members["key"] != nil && strings.HasSuffix(path, "Ref") {
+		if name, named := members["name"].(string); named && (members["key"] != nil && strings.HasSuffix(path, "Ref") || strings.HasSuffix(path, ".connectionSecretRef")) {
 			namespace, _ := members["namespace"].(string)
 			uses = append(uses, Use{Field: path, Target: SecretKey(cmp.Or(namespace, u.GetNamespace()), name)})
 			return

@@ -17,9 +17,11 @@ func KindsNamed(served []engine.Kind, words []string) ([]engine.Kind, error) {
 		lower := strings.ToLower(word)
 		var qualified []string
 		found := false
+		// A word that names a cloud's kind goes on meaning that, whatever lives in servers under the same name.
+		inCloud := slices.ContainsFunc(served, func(k engine.Kind) bool { return !k.Info().InServer && namesKind(lower, k.Info()) })
 		for _, k := range served {
 			info := k.Info()
-			named := namesKind(lower, info)
+			named := namesKind(lower, info) && (!inCloud || !info.InServer)
 			if named {
 				qualified = append(qualified, strings.ToLower(info.Cluster.GroupKind().String()))
 			}

@@ -122,8 +122,9 @@ type Request[P any] struct {
 	// token until it is known to have failed or its resource is gone; every
 	// update and delete has a new one.
 	Token string
-	// Password is set when it is to be sent.
-	Password Secret
+	// Password is set when it is to be sent. PasswordID is the name that the mark then gets for it.
+	Password   Secret
+	PasswordID string
 	// Promote tells a Member's Delete to make its Group independent of its Source
 	// first. The plan has shown that, and the Group is being deleted too.
 	Promote bool

@@ -12,7 +12,7 @@ var ErrWindow = errors.New("waits for the maintenance window")
 // Conductor is a Client whose writes have to take turns with other resources, or need other calls first.
 // It goes by what the cloud shows now, so a plan can print its steps and a restart resumes where it was.
 type Conductor[P, O any] interface {
-	// Conduct is asked before each create and update. The zero Course lets that go ahead.
+	// Conduct is asked before each create and update, and while a resource is Due. The zero Course lets that go ahead.
 	Conduct(ctx context.Context, c Cue[P, O]) (Course, error)
 }
 
@@ -24,6 +24,8 @@ type Cue[P, O any] struct {
 	// Have is nil for a create, which has no Delta.
 	Have  *Remote[P, O]
 	Delta Delta[P]
+	// Changes says that something differs, and Password that a password is among that. Published says that the one which it has is known here.
+	Changes, Password, Published bool
 	// Fellows returns the other objects of the kind that are members of the same group.
 	Fellows func() ([]Fellow[P], error)
 	// Accepted reports whether the last write was the task with a key, and the cloud took it.
@@ -62,7 +64,9 @@ type Task struct {
 	Key string
 	// Snapshot is the one that the call takes, if any. The password is filed under it first.
 	Snapshot Place
-	Send     func(context.Context) error
+	// AfterPublishing holds it back while the connection details cannot be published.
+	AfterPublishing bool
+	Send            func(context.Context) error
 }
 
 // Place names a resource. In holds the parts of its location that differ from the object's own.

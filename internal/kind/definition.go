@@ -1,6 +1,8 @@
 package kind
 
 import (
+	"time"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
@@ -122,6 +124,8 @@ type Definition[P, O any] struct {
 	// FinalSnapshot is set for a kind that holds data. It names the snapshot that
 	// Delete will take, or is empty if the data is destroyed.
 	FinalSnapshot func(want P, have Remote[P, O]) string
+	// MayBeEmpty says that Get tells whether a resource holds any data.
+	MayBeEmpty bool
 	// RetainsBackups reports whether Delete leaves the backups that the cloud has made by itself.
 	RetainsBackups func(want P) bool
 	// SnapshotKind names the records of its snapshots' passwords, where another kind's snapshots can have the same names.
@@ -181,6 +185,10 @@ type Database struct {
 	Protocol string
 	// Name is the database to open, if there is one.
 	Name string
+	// Host is a server's endpoint, and CloudSecret the secret in which the cloud keeps its password, as the cloud last reported them.
+	Host, CloudSecret string
+	// NoWriter says that it had no instance to write with.
+	NoWriter bool
 }
 
 // PasswordSource says where a password comes from. With neither Secret nor
@@ -202,6 +210,8 @@ type PasswordSource struct {
 	// Needed reports that the cloud manages the password now and the spec ends
 	// that, so that the update has to carry one. It is given the paths that differ.
 	Needed func(paths []string) bool
+	// Stale reports whether a generated password is due to be replaced.
+	Stale func(since, now time.Time) bool
 	// Check refuses a password that the cloud would reject, without quoting it.
 	Check func(Secret) error
 }

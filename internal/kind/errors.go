@@ -15,6 +15,9 @@ var ErrRaced = NotYet.Errorf("another run wrote first, and its work is taken up"
 // ErrNotSent marks the failure of a Task that came before its call, so that the call is known not to have been made.
 var ErrNotSent = errors.New("not sent")
 
+// ErrNoWriter says that a database server cannot be reached since it has yet to get an instance that writes.
+var ErrNoWriter = errors.New("waiting for the server to have a writer")
+
 // ErrUnderway says that another run may be creating the resource at this moment.
 var ErrUnderway = errors.New("another run may be creating it")
 

@@ -36,6 +36,8 @@ type ProviderInfo struct {
 	AccountNoun string
 	// Chains says that other configs, or stores, can build on its configs.
 	Chains bool
+	// InServer says that its resources live within a database server. No default config stands for one.
+	InServer bool
 }
 
 // ConnectOptions apply to all sessions of a Connector.
@@ -116,6 +118,16 @@ type Config interface {
 	// Credential reads the text that s names. In the sandbox a missing one is
 	// empty, so that real manifests run there without their Secrets.
 	Credential(ctx context.Context, s *config.Source) (Secret, error)
+	// Login reads a database server's connection details: from a Secret, which may be nil, and the server that published the config.
+	Login(ctx context.Context, secret *config.SecretName) (Login, error)
+}
+
+// Login is the way into a database server.
+type Login struct {
+	Details Details
+	// Host and NoWriter are as in Database, if the server has published the config.
+	Host     string
+	NoWriter bool
 }
 
 // Publisher is an object that publishes a ProviderConfig.
@@ -125,10 +137,15 @@ type Publisher struct {
 	ActsWith config.Reference
 }
 
-// ConfigPublisher is a Provider with kinds that can publish one of its ProviderConfigs.
-type ConfigPublisher interface {
+// PublishedTo is a Provider whose ProviderConfigs some kinds can publish.
+type PublishedTo interface {
 	// PublishingKinds returns those kinds, in the cluster scope.
 	PublishingKinds() []schema.GroupVersionKind
+}
+
+// ConfigPublisher is a Provider whose own kinds publish its ProviderConfigs.
+type ConfigPublisher interface {
+	PublishedTo
 	// FillConfig sets the spec of a published config.
 	FillConfig(cfg config.Object, from Publication) error
 }

@@ -1,5 +1,7 @@
 package kind
 
+import "time"
+
 // Remote is a resource as the cloud holds it.
 type Remote[P, O any] struct {
 	// ID is the external name.
@@ -38,6 +40,12 @@ type Remote[P, O any] struct {
 	PasswordPending bool
 	// PasswordByCloud says that the cloud manages the password, so that any copy is stale.
 	PasswordByCloud bool
+	// PasswordSince is when it got the password that its mark names, where that is known.
+	PasswordSince time.Time
+	// Due says that the Conductor may have a call to make although nothing differs.
+	Due bool
+	// Empty says, for a kind that MayBeEmpty, that it holds no data. A row of a list need not know.
+	Empty bool
 
 	// Claimed is set by Find when it has proof, other than the mark, that this
 	// object's own create made the resource; and by Get for a resource that can

@@ -55,7 +55,7 @@ type object struct{ kind, name, namespace, id, fields, spec string }
 
 func (o object) String() string {
 	var apiVersion string
-	for _, k := range catalog.All() {
+	for _, k := range catalog.InClouds() {
 		if gvk := k.Info().GVK(o.namespace != ""); gvk.Kind == o.kind {
 			apiVersion = gvk.GroupVersion().String()
 		}
@@ -104,7 +104,7 @@ func TestTwoObjectsForOneResourceAreRefusedForEveryKind(t *testing.T) {
 		"GlobalAddress":         {{}, {id: "a"}},
 		"Connection":            {{}, {fields: "network: projects/shop/global/networks/main"}},
 	}
-	for _, k := range catalog.All() {
+	for _, k := range catalog.InClouds() {
 		kind := k.Info().Cluster.Kind
 		pair, special := twins[kind]
 		if !special {
@@ -197,7 +197,7 @@ func TestIDThatTheKindCanNeverHaveIsRefused(t *testing.T) {
 		"Connection":            "Main:servicenetworking.googleapis.com",
 		"ResourceShareAccepter": strings.Replace(shareARN, "us-east-1", "eu-west-1", 1),
 	}
-	for _, k := range catalog.All() {
+	for _, k := range catalog.InClouds() {
 		o := object{kind: k.Info().Cluster.Kind, name: "a", id: "arn:aws:rds:us-east-1:111122223333:cluster:a"}
 		if id, special := ids[o.kind]; special {
 			o.id = id

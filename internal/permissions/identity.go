@@ -88,6 +88,9 @@ func (f *files) wayOf(key binding.ConfigKey) (way kind.SignIn, base binding.Conf
 		address := kindOf(mg).Address(mg, kind.AnyText, binding.Link{})
 		return cloud.(kind.PublishingAuthority).PublishedSignIn(mg, address), configOf(mg)
 	}
+	if catalog.InServer(key.Group()) {
+		return kind.SignIn{Start: kind.OwnCredentials}, base
+	}
 	if key.Name == defaultConfig && key.Namespace == "" {
 		return kind.SignIn{Start: kind.MachineCredentials}, base
 	}

@@ -116,6 +116,8 @@ func (p *planner) examineDeletion(ctx context.Context, e *entry) {
 		e.deferDeletion()
 	case s.Action == Blocked && f.Unread:
 		s.Reason += "; to let the object go and leave whatever is in the cloud, apply it with a policy that orphans"
+	case f.WithServer:
+		s.Reason, e.keeps = "its server is deleted too, so nothing in that is dropped first", true
 	case f.NotOurs != nil:
 		s.Reason = "the resource is not this object's: " + f.NotOurs.Error()
 	case s.Action == Release && !f.Unread && !f.Exists:
@@ -127,7 +129,7 @@ func (p *planner) examineDeletion(ctx context.Context, e *entry) {
 	if s.Action != Blocked {
 		e.listPublishing(false)
 	}
-	if s.Action == Release && (f.Exists || f.Unread) {
+	if s.Action == Release && (f.Exists || f.Unread) && !f.WithServer {
 		s.Writes = slices.DeleteFunc(s.Writes, func(w Write) bool { return w.Type == WriteType(publish.TargetStore) }) // An entry stays with its resource.
 	}
 }

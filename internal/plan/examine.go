@@ -155,6 +155,10 @@ func (p *planner) awaitPublishers() {
 	for _, wave := range p.graph.Waves() {
 		for _, key := range wave {
 			e := p.entries[key]
+			if errors.Is(e.findings.Cause, kind.ErrNoWriter) {
+				e.planUnread("not compared with the server: " + e.findings.Cause.Error())
+				e.listPublishing(false)
+			}
 			if !e.lacksPublished() {
 				continue
 			}

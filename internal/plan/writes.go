@@ -161,7 +161,7 @@ func (e *entry) permit() decide.Permit {
 		permit.Action, permit.DestroysData = decide.Delete, s.DestroysData
 	case s.Action == Create:
 		permit.Action = decide.Create
-	case len(f.Changes)+len(f.Orders) > 0 || f.RewritesMark || e.inherits || s.Action == Wait:
+	case len(f.Changes)+len(f.Orders) > 0 || f.RewritesMark || e.inherits || f.Action == decide.Update || s.Action == Wait:
 		permit.Action = decide.Update
 	}
 	return permit

@@ -12,6 +12,7 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/uuid"
@@ -166,6 +167,11 @@ func (s *State) Get(ctx context.Context, key client.ObjectKey, into client.Objec
 }
 
 func assign(into, from client.Object) error {
+	if u, is := into.(*unstructured.Unstructured); is && reflect.TypeOf(into) != reflect.TypeOf(from) {
+		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(from)
+		u.Object = content
+		return err
+	}
 	if reflect.TypeOf(into) != reflect.TypeOf(from) {
 		return fmt.Errorf("cannot read a %T into a %T", from, into)
 	}
@@ -221,6 +227,13 @@ func (s *State) Create(ctx context.Context, o client.Object, _ ...client.CreateO
 
 // Update keeps a copy of o in memory.
 func (s *State) Update(ctx context.Context, o client.Object, _ ...client.UpdateOption) error {
+	if u, is := o.(*unstructured.Unstructured); is && s.scheme.Recognizes(u.GroupVersionKind()) {
+		typed, _ := s.scheme.New(u.GroupVersionKind())
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, typed); err != nil {
+			return err
+		}
+		o = typed.(client.Object)
+	}
 	gvk, err := s.GroupVersionKindFor(o)
 	if err != nil {
 		return err

@@ -34,6 +34,7 @@ type Options struct {
 
 	Namespace                     string
 	LegacyKinds, AllLegacyKinds   bool
+	SQLKinds                      bool
 	Kinds                         []string
 	Shard                         string
 	Poll, LeaseDuration           time.Duration
@@ -53,6 +54,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 		"`namespace` for the lease, the installation's name and the passwords of cluster-scoped objects")
 	flags.BoolVar(&o.LegacyKinds, "legacy-kinds", false, "also serve the cluster-scoped kinds; never beside provider-aws or provider-gcp")
 	flags.BoolVar(&o.AllLegacyKinds, "all-legacy-kinds", true, "if false, --legacy-kinds covers only Aurora, RAM, IAM and private service access")
+	flags.BoolVar(&o.SQLKinds, "sql-kinds", false, "also serve the kinds of PostgreSQL and MySQL; never beside provider-sql")
 	flags.StringSliceVar(&o.Kinds, "kinds", nil, "serve only these `kinds`, such as DBCluster,DBInstance")
 	flags.StringSliceVar(&o.TenantHosts, "tenant-hosts", nil, "the `hosts` that a namespaced config may name, such as vault.example.com:8200,*.example.net")
 	flags.StringVar(&o.Shard, "shard", "", "reconcile only the objects that match this label `selector`, under a lease of its own")
@@ -67,7 +69,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 
 // controllerOptions checks the settings, and translates those that need no cluster.
 func (o Options) controllerOptions() (controller.Options, error) {
-	kinds, err := pickKinds(o.Kinds)
+	kinds, err := pickKinds(o.Kinds, o.SQLKinds)
 	errs := []error{err}
 	shard, err := labels.Parse(o.Shard)
 	if err != nil {
@@ -95,8 +97,11 @@ func (o Options) controllerOptions() (controller.Options, error) {
 	}, errors.Join(errs...)
 }
 
-func pickKinds(names []string) ([]engine.Kind, error) {
-	all := catalog.All()
+func pickKinds(names []string, withSQL bool) ([]engine.Kind, error) {
+	all := catalog.InClouds()
+	if withSQL {
+		all = catalog.All()
+	}
 	if len(names) == 0 {
 		return all, nil
 	}

@@ -43,7 +43,7 @@ func (p *Publisher) publishConfig(ctx context.Context, s source, d kind.Details,
 // publishWantedConfig writes the ProviderConfig once there is something to act with.
 func (p *Publisher) publishWantedConfig(ctx context.Context, s source, d kind.Details, secret *corev1.Secret) error {
 	if db, is := p.options.Database(s.gvk.GroupKind(), s.Managed); is {
-		return p.publishSQL(ctx, s, db, secret)
+		return p.publishSQL(ctx, s, db, d, secret)
 	}
 	family := s.family()
 	provider, publishes := p.clouds.Provider(family).(kind.ConfigPublisher)
@@ -67,17 +67,31 @@ func (p *Publisher) publishWantedConfig(ctx context.Context, s source, d kind.De
 	})
 }
 
-// publishSQL writes a database's config for provider-sql.
-func (p *Publisher) publishSQL(ctx context.Context, s source, db kind.Database, secret *corev1.Secret) error {
-	switch {
-	case secret == nil:
-		return kind.Invalid.Errorf("publishProviderConfigTo needs writeConnectionSecretToRef, since the config reads that Secret")
-	case len(secret.Data[xpv2.CredentialsSecretPasswordKey]) == 0 || db.Protocol == "":
+// publishSQL writes a database server's config. provider-sql can sign in only with a password in a Secret.
+func (p *Publisher) publishSQL(ctx context.Context, s source, db kind.Database, d kind.Details, secret *corev1.Secret) error {
+	if db.Protocol == "" || (d[xpv2.CredentialsSecretPasswordKey] == "" && db.CloudSecret == "") {
 		return nil
 	}
 	cfg := takeover.NewSQLConfig(db, s.family().Namespaced)
+	lacks := func(kindName string) bool {
+		if p.clouds.Options().Ambient {
+			return false // The embedded control plane serves every kind.
+		}
+		_, err := p.client.RESTMapper().RESTMapping(schema.GroupKind{Group: cfg.GroupVersionKind().Group, Kind: kindName})
+		return apimeta.IsNoMatchError(err)
+	}
+	forProviderSQL := func() bool { return lacks(binding.KindStoreConfig) } // It has none.
+	if (secret == nil || db.CloudSecret != "") && forProviderSQL() {
+		return kind.Invalid.Errorf("publishProviderConfigTo needs a password in the Secret of writeConnectionSecretToRef, unless Trimtab serves the SQL kinds here")
+	}
 	err := p.writeConfig(ctx, s, cfg.Unstructured, cfg.GroupVersionKind(), func() (*corev1.Secret, error) {
-		return secret, errors.Join(cfg.UseSecret(secret.Namespace, secret.Name), cfg.UseSSLMode(s.GetPublishing().PublishProviderConfigTo.SSLMode))
+		mode := s.GetPublishing().PublishProviderConfigTo.SSLMode
+		if isNew := cfg.GetResourceVersion() == ""; isNew && lacks(binding.KindProviderConfig) {
+			return nil, cfg.NotInstalled()
+		} else if isNew && mode == "" && !forProviderSQL() {
+			mode = takeover.VerifyFull
+		}
+		return secret, errors.Join(cfg.UseSecret(secret), cfg.UseSSLMode(mode))
 	})
 	if apimeta.IsNoMatchError(err) {
 		return cfg.NotInstalled()

@@ -55,6 +55,7 @@ type Cloud struct {
 
 	aws    map[string]sim.Service // by signing name
 	server *http.Server
+	sql    *sqlServers
 }
 
 // New makes a cloud, with the state in Options.Dir if there is any.
@@ -71,6 +72,8 @@ func New(o Options) (*Cloud, error) {
 	c.RDS = rds.New(w, c.Secrets, c.IAM, c.KMS)
 	c.aws["kms"], c.KMS.Assumed = c.KMS, c.RDS.AssumedKey
 	c.aws["rds"], c.aws["secretsmanager"] = c.RDS, c.Secrets
+	c.sql = newSQLServers(o)
+	c.RDS.Ending = c.sql.end
 	c.Scaling = autoscaling.New(w, c.RDS)
 	c.aws[autoscaling.SigningName] = c.Scaling
 	c.EC2 = ec2.New(w)
@@ -101,7 +104,7 @@ func (c *Cloud) Listen(ctx context.Context, address string) (string, error) {
 }
 
 // Close stops serving and releases the state directory.
-func (c *Cloud) Close() error { return errors.Join(c.server.Close(), c.World.Close()) }
+func (c *Cloud) Close() error { return errors.Join(c.server.Close(), c.sql.close(), c.World.Close()) }
 
 // ServeHTTP routes AWS calls by their signature's scope, and the rest by path.
 func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -111,6 +114,10 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if id, asked := strings.CutPrefix(r.URL.Path, AvailabilityPath); asked {
 		serveJSON(w, c.RDS.Availability(id))
+		return
+	}
+	if host, asked := strings.CutPrefix(r.URL.Path, SQLPath); asked {
+		c.serveSQL(w, r, host)
 		return
 	}
 	service := c.serviceOf(r)

@@ -3,6 +3,7 @@ package takeover
 import (
 	"cmp"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -11,7 +12,10 @@ import (
 
 const sourcePostgreSQL = "PostgreSQLConnectionSecret"
 
-// SQLConfig is a ProviderConfig of provider-sql.
+// VerifyFull is the SSL mode that checks the server's certificate.
+const VerifyFull = "verify-full"
+
+// SQLConfig is a ProviderConfig of provider-sql, or of Trimtab's own SQL kinds, which have the same group.
 type SQLConfig struct {
 	*unstructured.Unstructured
 
@@ -34,13 +38,16 @@ func NewSQLConfig(db kind.Database, namespaced bool) SQLConfig {
 	return cfg
 }
 
-// UseSecret sets the credentials, and leaves the other settings to the user.
-func (c SQLConfig) UseSecret(namespace, name string) error {
-	ref := map[string]any{"name": name}
-	if !c.namespaced {
-		ref["namespace"] = namespace
+// UseSecret sets the credentials, and leaves the other settings to the user. secret may be nil.
+func (c SQLConfig) UseSecret(secret *corev1.Secret) error {
+	credentials := map[string]any{"source": c.source}
+	if secret != nil {
+		ref := map[string]any{"name": secret.Name}
+		if credentials["connectionSecretRef"] = ref; !c.namespaced {
+			ref["namespace"] = secret.Namespace
+		}
 	}
-	return unstructured.SetNestedMap(c.Object, map[string]any{"source": c.source, "connectionSecretRef": ref}, "spec", "credentials")
+	return unstructured.SetNestedMap(c.Object, credentials, "spec", "credentials")
 }
 
 // UseSSLMode sets how the config connects. With no mode it leaves a stored config as it is, and
@@ -55,13 +62,13 @@ func (c SQLConfig) UseSSLMode(mode string) error {
 		return unstructured.SetNestedField(c.Object, mode, "spec", "sslMode")
 	}
 	tls := "skip-verify"
-	if mode == "verify-full" {
+	if mode == VerifyFull {
 		tls = "true"
 	}
 	return unstructured.SetNestedField(c.Object, tls, "spec", "tls")
 }
 
-// CheckUnused returns a Blocked error while provider-sql counts users of the config.
+// CheckUnused returns a Blocked error while the config has users.
 func (c SQLConfig) CheckUnused() error {
 	users, _, _ := unstructured.NestedInt64(c.Object, "status", "users")
 	if users <= 0 {
@@ -73,5 +80,5 @@ func (c SQLConfig) CheckUnused() error {
 
 // NotInstalled is the error for a cluster that lacks the config's CRD.
 func (c SQLConfig) NotInstalled() error {
-	return kind.Blocked.Errorf("publishProviderConfigTo needs the ProviderConfig of %s, which is not installed: install provider-sql, or remove the field", c.GroupVersionKind().Group)
+	return kind.Blocked.Errorf("publishProviderConfigTo needs the ProviderConfig of %s, which is not installed: set sqlKinds in the chart, install provider-sql, or remove the field", c.GroupVersionKind().Group)
 }

@@ -42,7 +42,7 @@ func eachKind(t *testing.T, modes []mode, scenario func(*subject)) {
 }
 
 func TestConformanceCoversEveryKindAndMutableField(t *testing.T) {
-	for _, k := range catalog.All() {
+	for _, k := range catalog.InClouds() {
 		name := k.Info().Cluster.Kind
 		own := slices.DeleteFunc(fixtures(), func(f fixture) bool { return f.Kind != name })
 		if len(own) == 0 {

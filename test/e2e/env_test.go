@@ -55,7 +55,7 @@ type option func(*env)
 // withKinds starts only the named kinds' controllers, which is quicker.
 func withKinds(names ...string) option {
 	return func(e *env) {
-		e.Options.Kinds = slices.DeleteFunc(catalog.All(), func(k engine.Kind) bool { return !slices.Contains(names, k.Info().Cluster.Kind) })
+		e.Options.Kinds = slices.DeleteFunc(catalog.InClouds(), func(k engine.Kind) bool { return !slices.Contains(names, k.Info().Cluster.Kind) })
 	}
 }
 

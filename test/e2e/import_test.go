@@ -24,7 +24,7 @@ func TestImportByTagGivesManifestsThatReferToEachOther(t *testing.T) {
 		googleNetwork + googleAddress("range", "addressType: INTERNAL, purpose: VPC_PEERING, prefixLength: 16, networkRef: {name: main}, labels: {team: shop}") +
 		googleConnection("sql", "networkRef: {name: main}, reservedPeeringRangeRefs: [{name: range}]"))...)
 
-	found := e.Import(importer.Options{Kinds: catalog.All(), Region: "us-east-1", Tags: map[string]*string{"team": new("shop")}})
+	found := e.Import(importer.Options{Kinds: catalog.InClouds(), Region: "us-east-1", Tags: map[string]*string{"team": new("shop")}})
 	var refs []string
 	for _, o := range found.Objects {
 		refs = append(refs, refOf(o))

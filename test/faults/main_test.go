@@ -158,7 +158,7 @@ func play(text string) error {
 		Poll:       time.Second,
 		Retry:      40 * time.Millisecond,
 		Lag:        time.Second,
-		Kinds:      slices.DeleteFunc(catalog.All(), func(k engine.Kind) bool { return !slices.Contains(r.Kinds, k.Info().Cluster.Kind) }),
+		Kinds:      slices.DeleteFunc(catalog.InClouds(), func(k engine.Kind) bool { return !slices.Contains(r.Kinds, k.Info().Cluster.Kind) }),
 		Legacy:     !r.Namespaced,
 		Namespaced: r.Namespaced,
 		Shard:      labels.SelectorFromSet(labels.Set{trialLabel: r.Namespace}),

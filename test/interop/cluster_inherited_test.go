@@ -68,7 +68,7 @@ status: {conditions: [{type: Ready, status: "True", reason: Available, lastTrans
 
 // onRequest reports whether the chart installs a CRD only with allLegacyKinds.
 func onRequest(crd *extv1.CustomResourceDefinition) bool {
-	return catalog.OnRequest(schema.GroupVersionKind{Group: crd.Spec.Group, Version: crd.Spec.Versions[0].Name, Kind: crd.Spec.Names.Kind})
+	return catalog.InServer(crd.Spec.Group) || catalog.OnRequest(schema.GroupVersionKind{Group: crd.Spec.Group, Version: crd.Spec.Versions[0].Name, Kind: crd.Spec.Names.Kind})
 }
 
 // inheritCRDs installs the cluster-scoped CRDs without Trimtab's rules, as another

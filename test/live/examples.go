@@ -38,7 +38,8 @@ func readExamples(dir string, only []string) (examples []example, err error) {
 	}
 	var names []string
 	for _, entry := range entries {
-		if entry.IsDir() {
+		// Its SQL objects need a network path to their server, which this test does not make.
+		if entry.IsDir() && entry.Name() != "application" {
 			names = append(names, entry.Name())
 		}
 	}

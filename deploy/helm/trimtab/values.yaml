@@ -17,6 +17,9 @@ legacyKinds: false
 # Subnetwork and CloudSQLInstance too. Naming one in `kinds` also does.
 allLegacyKinds: false
 
+# Also serve the kinds of PostgreSQL and MySQL, which are provider-sql's. Never run with this beside that provider.
+sqlKinds: false
+
 # The kinds to serve, such as [DBCluster, DBInstance]. Empty means all.
 kinds: []
 

@@ -88,11 +88,16 @@ func (s *Server) secure() error {
 		roots = func() (*x509.CertPool, error) { return given, nil }
 	case t.authorities != "":
 		return kind.Invalid.Errorf("tlsConfig.caCert holds no certificate in PEM")
-	case strings.HasSuffix(strings.ToLower(s.Host), rdsSuffix):
-		roots = rdsBundle.pool
 	}
-	if t.mode == VerifyCA || t.mode == VerifyFull {
-		s.TLS.VerifyConnection = func(state tls.ConnectionState) error { return s.verify(state.PeerCertificates, roots) }
+	if t.mode != VerifyCA && t.mode != VerifyFull {
+		return nil
+	}
+	s.TLS.VerifyConnection = func(state tls.ConnectionState) error {
+		err := s.verify(state.PeerCertificates, roots)
+		if err != nil && t.authorities == "" && strings.HasSuffix(strings.ToLower(s.Host), rdsSuffix) {
+			err = s.verify(state.PeerCertificates, rdsBundle.pool)
+		}
+		return err
 	}
 	return nil
 }
@@ -109,12 +114,12 @@ func (s *Server) verify(chain []*x509.Certificate, roots func() (*x509.CertPool,
 		_, err = chain[0].Verify(o)
 	}
 	if err != nil {
-		return kind.Blocked.Errorf("the certificate of %s is not trusted: %w. Give its authority in the config's tlsConfig.caCert", s.Address, err)
+		return kind.Blocked.Errorf("the certificate of %s is not trusted: %w. Give its authority in the config's tlsConfig.caCert, or in the file that SSL_CERT_FILE names", s.Address, err)
 	}
 	return nil
 }
 
-// bundle adds published authorities to the system's, and is fetched once.
+// bundle is some published authorities, and is fetched once.
 type bundle struct {
 	url string
 
@@ -128,10 +133,7 @@ func (b *bundle) pool() (*x509.CertPool, error) {
 	if b.roots != nil {
 		return b.roots, nil
 	}
-	roots, err := x509.SystemCertPool()
-	if err != nil {
-		return nil, err
-	}
+	roots := x509.NewCertPool()
 	answer, err := (&http.Client{Timeout: dialTimeout}).Get(b.url) //nolint:noctx // A handshake's callback has none.
 	if err != nil {
 		return nil, fmt.Errorf("fetch the cloud's authorities: %w", err)

@@ -87,7 +87,7 @@ var stories = map[string]func(*recorder){
 
 func TestEveryKindSendsTheRequestsInItsLog(t *testing.T) {
 	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
-	for _, k := range catalog.All() {
+	for _, k := range catalog.InClouds() {
 		name := k.Info().Cluster.GroupKind().String()
 		t.Run(name, func(t *testing.T) {
 			story, ok := stories[name]

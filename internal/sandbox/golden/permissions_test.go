@@ -30,7 +30,7 @@ type audit struct {
 func TestKindsDeclareWhatTheirCallsAreCheckedForAndNoMore(t *testing.T) {
 	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	checked, played := map[string]bool{}, 0
-	for _, k := range catalog.All() {
+	for _, k := range catalog.InClouds() {
 		info := k.Info()
 		name := info.Cluster.GroupKind().String()
 		t.Run(name, func(t *testing.T) {
@@ -51,10 +51,10 @@ func TestKindsDeclareWhatTheirCallsAreCheckedForAndNoMore(t *testing.T) {
 			}
 		})
 	}
-	if played < len(catalog.All()) {
+	if played < len(catalog.InClouds()) {
 		return // -run has left some calls out.
 	}
-	for _, k := range catalog.All() {
+	for _, k := range catalog.InClouds() {
 		for _, p := range k.Info().Permissions {
 			for _, action := range p.Actions {
 				if !checked[action] {

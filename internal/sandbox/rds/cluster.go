@@ -89,6 +89,8 @@ type cluster struct {
 	RolesDue time.Time `json:",omitzero"`
 	// DefersPassword is set on a restored cluster in the awkward mode, until it has a password of its own.
 	DefersPassword bool `json:",omitempty"`
+	// RestoredFrom is as in SQLServer.
+	RestoredFrom string `json:",omitempty"`
 	// UpgradeFailure is the event with which each upgrade ends, if any.
 	UpgradeFailure string `json:",omitempty"`
 }
@@ -407,5 +409,8 @@ func (s *Service) deleteCluster(r *sim.Request, in *sdk.DeleteDBClusterInput) (*
 	s.retainBackups(c.Owner, in.DeleteAutomatedBackups, c.DB.DbClusterResourceId, c.DB.BackupRetentionPeriod, retainedBackup{Name: c.id(), OfCluster: true, Key: c.DB.KmsKeyId})
 	c.Stale.lagBehind(s, s.showCluster(c))
 	s.moveAll(c, s.enterLate(deleting))
+	if s.Ending != nil {
+		s.Ending(*c.DB.DbClusterResourceId, in.FinalDBSnapshotIdentifier != nil)
+	}
 	return &sdk.DeleteDBClusterOutput{DBCluster: s.showCluster(c)}, nil
 }

@@ -200,6 +200,9 @@ func (s *Service) restoreFromSnapshot(r *sim.Request, in *sdk.RestoreDBClusterFr
 		return nil, err
 	}
 	db, err := s.restore(r, source)
+	if err == nil {
+		s.clusters.Get(r.Scope(), *db.DBClusterIdentifier).RestoredFrom = val(source.DB.DbClusterResourceId)
+	}
 	return &sdk.RestoreDBClusterFromSnapshotOutput{DBCluster: db}, err
 }
 

@@ -23,6 +23,8 @@ import (
 // handler changes a copy of a row and puts it back once every check has passed,
 // so nothing that a row points to is ever changed in place.
 type Service struct {
+	// Ending, if set, is told of each cluster whose deletion begins.
+	Ending func(resourceID string, keepsSnapshot bool)
 	query.API
 	// Network has to be set before the first call.
 	Network Network

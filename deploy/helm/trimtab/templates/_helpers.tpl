@@ -27,12 +27,13 @@ legacyKinds stands for a fixed list, so that no upgrade takes a CRD from another
 {{- range .Values.kinds }}{{ $wanted = append $wanted (lower .) }}{{ end }}
 {{- $files := .Subcharts.definitions.Files }}
 {{- range $path, $_ := $files.Glob "files/*.json" }}
-  {{- if or $.Values.legacyKinds (contains ".m.crossplane.io_" $path) }}
+  {{- $sql := contains ".sql." $path }}
+  {{- if and (or $.Values.legacyKinds (contains ".m.crossplane.io_" $path)) (or $.Values.sqlKinds (not $sql)) }}
     {{- $spec := ($files.Get $path | fromJson).spec }}
-    {{- $entry := dict "path" $path "group" $spec.group "plural" $spec.names.plural "cloud" (regexFind "(aws|gcp)\\." $spec.group) }}
+    {{- $entry := dict "path" $path "group" $spec.group "plural" $spec.names.plural "cloud" (regexFind "(aws|gcp|postgresql|mysql)\\." $spec.group) }}
     {{- if has "managed" $spec.names.categories }}
       {{- $known = append $known (lower $spec.names.kind) }}
-      {{- $byDefault := or (eq $spec.scope "Namespaced") $.Values.allLegacyKinds (has $spec.names.kind $legacy) }}
+      {{- $byDefault := or $sql (eq $spec.scope "Namespaced") $.Values.allLegacyKinds (has $spec.names.kind $legacy) }}
       {{- if or (and (empty $wanted) $byDefault) (has (lower $spec.names.kind) $wanted) }}
         {{- $served = append $served $entry }}
       {{- else }}

@@ -30,6 +30,7 @@ spec:
           args:
             - --namespace={{ .Release.Namespace }}
             - --legacy-kinds={{ .Values.legacyKinds }}
+            - --sql-kinds={{ .Values.sqlKinds }}
             - --all-legacy-kinds={{ not (empty (or .Values.allLegacyKinds .Values.kinds)) }}
             - --poll={{ .Values.poll }}
             - --log-level={{ .Values.logLevel }}

@@ -83,7 +83,7 @@ func TestRDSInstanceLosesNoFieldInTranslation(t *testing.T) {
 	// Covers is for lists that hold less than a read, which RDS's do not.
 	remote := filled[kind.Remote[int, int]]()
 	remote.Details = map[string]string{}
-	account(t, kind.Recast(remote, 1, 1), reasons{"not set by this package": "Covers Mark.Sends.Began Mark.Attempts.Began"})
+	account(t, kind.Recast(remote, 1, 1), reasons{"not set by this package": "Covers PasswordSince Mark.Sends.Began Mark.Attempts.Began"})
 }
 
 // The functions of a Definition are optional, so one that RDSInstance forgot would show nowhere else.

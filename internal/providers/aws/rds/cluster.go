@@ -259,8 +259,11 @@ func clusterDefaults(want clusterSpec) clusterSpec {
 	return want
 }
 
-func clusterDatabase(want clusterSpec, _ clusterStatus) kind.Database {
-	return kind.Database{Protocol: protocol(want.Engine), Name: value(want.DatabaseName)}
+func clusterDatabase(want clusterSpec, s clusterStatus) kind.Database {
+	return kind.Database{
+		Protocol: protocol(want.Engine), Name: value(want.DatabaseName), Host: s.Endpoint, CloudSecret: value(s.MasterUserSecret).SecretARN,
+		NoWriter: isAurora(want.Engine) && value(want.EngineMode) != "serverless" && writerOf(cluster{Status: s}) == "",
+	}
 }
 
 func checkClusterCreate(want clusterSpec) error {

@@ -81,8 +81,8 @@ func instanceDefaults(want instanceSpec) instanceSpec {
 	return want
 }
 
-func instanceDatabase(want instanceSpec, _ instanceStatus) kind.Database {
-	return kind.Database{Protocol: protocol(want.Engine), Name: value(want.DBName)}
+func instanceDatabase(want instanceSpec, s instanceStatus) kind.Database {
+	return kind.Database{Protocol: protocol(want.Engine), Name: value(want.DBName), Host: value(s.Endpoint).Address, CloudSecret: value(s.MasterUserSecret).SecretARN}
 }
 
 func checkInstanceCreate(want instanceSpec) error {

@@ -50,7 +50,11 @@ func RDSInstance() kind.Definition[olderSpec, olderStatus] { //nolint:revive // 
 		Ties: func(want olderSpec, have *older, delta kind.Delta[olderSpec]) []kind.Tie {
 			return def.Ties(wantOf(want), newerOrNil(have), newerDelta(delta))
 		},
-		Database:    func(want olderSpec, _ olderStatus) kind.Database { return def.Database(wantOf(want), instanceStatus{}) },
+		Database: func(want olderSpec, s olderStatus) kind.Database {
+			db := def.Database(wantOf(want), instanceStatus{})
+			db.Host, db.CloudSecret = value(s.Endpoint).Address, value(s.MasterUserSecret).SecretARN
+			return db
+		},
 		CheckCreate: func(want olderSpec) error { return reword(def.CheckCreate(wantOf(want))) },
 		CheckUpdate: func(want olderSpec, have older, delta kind.Delta[olderSpec]) error {
 			return reword(def.CheckUpdate(wantOf(want), newer(have), newerDelta(delta)))

@@ -140,7 +140,9 @@ func (sc *script) note(object string, old comment, change sql.Notes) {
 	sc.addWith("COMMENT ON "+object+" IS $1", text)
 }
 
-func (sc *script) noteRole(r roleRow, change sql.Notes) { sc.note("ROLE "+name(r.Name), r.Comment, change) }
+func (sc *script) noteRole(r roleRow, change sql.Notes) {
+	sc.note("ROLE "+name(r.Name), r.Comment, change)
+}
 
 func (sc *script) noteDatabase(d databaseRow, change sql.Notes) {
 	sc.as = append(sc.as, d.Owner)

@@ -70,7 +70,9 @@ type databaseClient struct{ *Session }
 var _ kind.Marker[databaseSpec, databaseStatus] = databaseClient{}
 
 // NewDatabaseClient reaches the databases of a server.
-func NewDatabaseClient(s *Session) kind.Client[databaseSpec, databaseStatus] { return databaseClient{s} }
+func NewDatabaseClient(s *Session) kind.Client[databaseSpec, databaseStatus] {
+	return databaseClient{s}
+}
 
 func (c databaseClient) Get(ctx context.Context, id string, _ databaseSpec) (database, error) {
 	all, err := c.catalog(ctx, []string{})

@@ -43,7 +43,9 @@ type extensionClient struct{ *Session }
 var _ kind.Marker[extensionSpec, extensionStatus] = extensionClient{}
 
 // NewExtensionClient reaches the extensions of a server's databases.
-func NewExtensionClient(s *Session) kind.Client[extensionSpec, extensionStatus] { return extensionClient{s} }
+func NewExtensionClient(s *Session) kind.Client[extensionSpec, extensionStatus] {
+	return extensionClient{s}
+}
 
 func (c extensionClient) read(ctx context.Context, all catalog, database string) (extensions []extension, _ error) {
 	rows, err := query[[]extensionRow](ctx, c.Session, all, database, extensionsQuery)

@@ -173,4 +173,3 @@ func join(ctx context.Context, conn *pgx.Conn, c catalog, roles []string) (leave
 	}
 	return leave, nil
 }
-
