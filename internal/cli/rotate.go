@@ -15,7 +15,7 @@ func (a *app) rotateCommand() *cobra.Command {
 	var o errandOptions
 	cmd := &cobra.Command{
 		Use:   "rotate KIND NAME",
-		Short: "Give a database a new password",
+		Short: "Give a database or a SQL user a new password",
 		Long: `Generate a new password, set it and publish it. A password from your own Secret
 is sent again. Nothing else changes, and the manifest needs no edit.
 

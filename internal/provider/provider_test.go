@@ -120,3 +120,11 @@ func TestGateLeavesAKindAloneWhileItsCRDIsAnotherProviders(t *testing.T) {
 		}
 	}
 }
+
+func TestSQLKindsAreServedOnlyOnRequest(t *testing.T) {
+	for withSQL, want := range map[bool]int{false: 1, true: 2} {
+		if kinds, err := pickKinds([]string{"Role"}, withSQL); err != nil || len(kinds) != want {
+			t.Errorf("with SQL %t: got %d kinds named Role, %v", withSQL, len(kinds), err)
+		}
+	}
+}

@@ -8,15 +8,18 @@ import (
 	"log/slog"
 	"os"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"testing"
 
+	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis"
 	"github.com/trimtab-cloud/trimtab/apis/crds"
+	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
 	"github.com/trimtab-cloud/trimtab/internal/state"
 )
@@ -75,7 +78,7 @@ func newPlane(t *testing.T) *plane {
 	dir, err := os.MkdirTemp("", "trimtab-e2e")
 	must(t, err)
 	p := &plane{dir: dir}
-	p.Plane, err = embedded.Open(context.Background(), embedded.Options{State: state.Directory{Path: dir, NoSync: true}, CRDs: crds.All()})
+	p.Plane, err = embedded.Open(context.Background(), embedded.Options{State: state.Directory{Path: dir, NoSync: true}, CRDs: withoutSQL()})
 	must(t, err)
 	p.client, err = client.New(p.Config, client.Options{Scheme: apis.NewScheme()})
 	must(t, err)
@@ -91,6 +94,9 @@ func (p *plane) close() {
 func (p *plane) wipe() error {
 	ctx := context.Background()
 	for _, gvk := range append(crds.Kinds(), schema.GroupVersionKind{Version: "v1", Kind: "Secret"}, schema.GroupVersionKind{Version: "v1", Kind: "Event"}) {
+		if catalog.InServer(gvk.Group) {
+			continue
+		}
 		list := &unstructured.UnstructuredList{}
 		list.SetGroupVersionKind(gvk)
 		if err := p.client.List(ctx, list); err != nil {
@@ -117,4 +123,9 @@ func must(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// withoutSQL are the CRDs of a cluster that leaves those kinds to provider-sql.
+func withoutSQL() []*extv1.CustomResourceDefinition {
+	return slices.DeleteFunc(slices.Clone(crds.All()), func(crd *extv1.CustomResourceDefinition) bool { return catalog.InServer(crd.Spec.Group) })
 }

@@ -238,7 +238,7 @@ func (e inCluster) safeStart() {
 
 func (e inCluster) examples() {
 	t := e.t
-	e.Install(t, "trimtab", "legacyKinds=true,allLegacyKinds=true") // The largest release, which has to fit into one Secret.
+	e.Install(t, "trimtab", "legacyKinds=true,allLegacyKinds=true,sqlKinds=true") // The largest release, which has to fit into one Secret.
 	e.pod("trimtab", "VAULT_TOKEN="+stores.VaultRootToken)
 	configs := e.apply(legacyConfigs, e.cloudURL)
 	dir := t.TempDir()

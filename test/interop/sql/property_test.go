@@ -74,7 +74,7 @@ func TestHostileNamesAndRandomGrantsConvergeOnPostgreSQL(t *testing.T) {
 		first = h.named("Database", "d", database, "ownerRef: {name: r0}, allowDataLoss: true")
 		for i := range 4 {
 			r, schema, table, column, routine := fmt.Sprint("r", i), h.name(), h.name(), h.name(), h.name()
-			first += h.named("Role", r, h.name(), "privileges: {login: true}, configurationParameters: [{name: application_name, value: "+quoted(`a'\b"$1;`)+"}, {name: app.note, value: "+quoted(h.name())+"}]") +
+			first += h.named("Role", r, h.name(), "privileges: {login: true}, configurationParameters: [{name: application_name, value: "+quoted(`a'\b"$1;`)+"}, {name: search_path, value: "+quoted(pgx.Identifier{h.name()}.Sanitize()+", public")+"}]") +
 				h.named("Schema", r, schema, "databaseRef: {name: d}, roleRef: {name: "+r+"}, dropBehavior: CASCADE")
 			ddl += fmt.Sprintf("CREATE TABLE %s (%s serial); CREATE FUNCTION %s(int, text) RETURNS int RETURN 1;",
 				pgx.Identifier{schema, table}.Sanitize(), pgx.Identifier{column}.Sanitize(), pgx.Identifier{schema, routine}.Sanitize())

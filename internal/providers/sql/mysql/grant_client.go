@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -30,7 +31,8 @@ func (a account) grantee() string { return "'" + a.User + "'@'" + a.Host + "'" }
 func (c grantClient) ledger(ctx context.Context, id string) (l ledger, err error) {
 	user, _ := sql.Unqualified(id)
 	if l.accountRow, err = c.account(ctx, accountOf(user)); err == nil {
-		l.rows, err = query[privilegeRow](ctx, c.Session, privilegesQuery+" WHERE BINARY grantee = ?", l.grantee())
+		// Compared as text, a name with a quote or a backslash is not found within a UNION.
+		l.rows, err = query[privilegeRow](ctx, c.Session, privilegesQuery+" WHERE HEX(grantee) = ?", fmt.Sprintf("%X", l.grantee()))
 	}
 	return l, err
 }

@@ -25,7 +25,7 @@ func Grant() kind.Definition[grantSpec, grantStatus] {
 		Qualify:  func(id string, want grantSpec) string { return rightID(want.Role, id) },
 		Validate: validateGrant,
 		Imply: func(want grantSpec) grantSpec {
-			want.WithOption = cmp.Or(want.WithOption, new(optionNone))
+			want.WithOption, want.Schema = cmp.Or(want.WithOption, new(optionNone)), bareSchema(want.Database, want.Schema)
 			return want
 		},
 		Respell: func(want, have grantSpec) grantSpec {
@@ -40,6 +40,16 @@ func Grant() kind.Definition[grantSpec, grantStatus] {
 		// Until it has a record, another Grant would take its privileges for a stranger's.
 		MarkOnAdoption: true,
 	}
+}
+
+// bareSchema drops the database from the name that a reference to an imported Schema gives.
+func bareSchema(database, schema *string) *string {
+	for _, parent := range []string{sql.Value(database), ""} {
+		if within, qualified := strings.CutPrefix(sql.Value(schema), sql.Qualified(parent, "")); qualified {
+			return &within
+		}
+	}
+	return schema
 }
 
 func respeltRole(want, have *string) *string {
@@ -153,7 +163,7 @@ func DefaultPrivileges() kind.Definition[defaultsSpec, defaultsStatus] {
 			return r.check()
 		},
 		Imply: func(want defaultsSpec) defaultsSpec {
-			want.WithOption = cmp.Or(want.WithOption, new(optionNone))
+			want.WithOption, want.Schema = cmp.Or(want.WithOption, new(optionNone)), bareSchema(want.Database, want.Schema)
 			return want
 		},
 		Respell: func(want, have defaultsSpec) defaultsSpec {
