@@ -62,3 +62,31 @@ spec:
     schemaRef: {name: orders}
     objectType: table
     privileges: [SELECT, INSERT, UPDATE]
+---
+# An insert into a serial column draws on a sequence.
+apiVersion: postgresql.sql.crossplane.io/v1alpha1
+kind: Grant
+metadata:
+  name: app-sequences
+spec:
+  providerConfigRef: {name: shop}
+  forProvider:
+    roleRef: {name: app}
+    databaseRef: {name: shop}
+    schemaRef: {name: orders}
+    sequences: ["*"]
+    privileges: [USAGE]
+---
+apiVersion: postgresql.sql.crossplane.io/v1alpha1
+kind: DefaultPrivileges
+metadata:
+  name: app-new-sequences
+spec:
+  providerConfigRef: {name: shop}
+  forProvider:
+    roleRef: {name: app}
+    targetRoleRef: {name: migrator}
+    databaseRef: {name: shop}
+    schemaRef: {name: orders}
+    objectType: sequence
+    privileges: [USAGE]

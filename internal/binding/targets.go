@@ -63,7 +63,8 @@ func (r Resolver) anyTarget(link Link, ref common.ObjectReference) target {
 		return t
 	}
 	for gvk := range servedScheme().AllKnownTypes() {
-		if gvk.Kind == ref.Kind && strings.Contains(gvk.Group, ".m.") == (r.Object.GetNamespace() != "") {
+		// Such a reference asks for a cloud's id, so a bare Role or User is never the one in a database.
+		if gvk.Kind == ref.Kind && !strings.Contains(gvk.Group, ".sql.") && strings.Contains(gvk.Group, ".m.") == (r.Object.GetNamespace() != "") {
 			t.gvk = gvk
 		}
 	}

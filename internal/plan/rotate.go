@@ -11,6 +11,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
+	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
 // stageRotation asks for the new password in the object's permit, which no manifest holds and so none undoes.
@@ -37,7 +38,9 @@ func (p *planner) requireOnlyRotation(context.Context) error {
 		s := e.step
 		var others []string
 		for _, c := range s.Changes {
-			if !c.Sensitive || e.key != p.Target {
+			// An adopted resource is marked with its first change, which this may be.
+			marks := e.findings.Mark.Owner == kind.Owner{} && strings.HasPrefix(c.Path, kind.MarkPrefix)
+			if (!c.Sensitive && !marks) || e.key != p.Target {
 				others = append(others, c.Path)
 			}
 		}

@@ -21,9 +21,12 @@ const (
 
 const defaultGrace = "1h"
 
-// Grace returns how long an old password works. r may be nil.
+// Grace returns how long an old password works.
 func Grace(r *common.Rotation) time.Duration {
-	d, _ := time.ParseDuration(cmp.Or(Value(r).GracePeriod, defaultGrace)) // The CRD has checked it.
+	if r == nil {
+		return 0
+	}
+	d, _ := time.ParseDuration(cmp.Or(r.GracePeriod, defaultGrace)) // The CRD has checked it.
 	return d
 }
 

@@ -49,7 +49,7 @@ func TestApplicationExampleGivesJustItsRightsAndLeavesItsTablesInTheFinalSnapsho
 		}
 	}
 	u.OK("apply", "-f", example).Omits("Warning")
-	allowed("migrator", "CREATE TABLE orders.lines (n int)", "")
+	allowed("migrator", "CREATE TABLE orders.lines (n int, id serial)", "")
 	allowed("app", "INSERT INTO orders.lines VALUES (7)", "")
 	for _, command := range []string{"DELETE FROM orders.lines", "CREATE TABLE orders.own (n int)", "CREATE TEMP TABLE own (n int)", "CREATE ROLE own", "CREATE DATABASE own"} {
 		denied(command)

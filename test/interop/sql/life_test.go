@@ -75,6 +75,10 @@ func TestMySQLObjectsLiveAndGoWithoutLosingData(t *testing.T) {
 	if s.try(app, "my_shop", "DROP TABLE items") == nil || s.try(app, "myXshop", "SELECT 1") == nil {
 		t.Error("the user has more than its grants")
 	}
+	s.exec("", "ALTER USER app ACCOUNT LOCK")
+	u.Run("apply", "-f", file).Exits(1).Prints("ACCOUNT UNLOCK")
+	s.exec("", "ALTER USER app ACCOUNT UNLOCK")
+	u.OK("apply", "-f", u.Write("db.yaml", config+database+strings.Replace(rest, "resourceOptions: {maxUserConnections: 5}", "", 1)))
 	u.OK("plan", "-f", file, "--detailed-exitcode")
 	u.OK("plan", "-f", u.Write("imported.yaml", config+u.OK("import", "mysql.sql", "--all").Stdout), "--detailed-exitcode", "--state", "other")
 
@@ -129,4 +133,26 @@ func TestQuietPollOfManyRolesTakesAFewQueriesAndNoPasswordIsLogged(t *testing.T)
 	eventually(t, "the drift is repaired", func() bool {
 		return s.ask("postgres", "SELECT has_table_privilege('r7', 'data.lines', 'DELETE')::text") == "false"
 	})
+}
+
+func TestRevokingOnATableKeepsAnotherGrantsColumns(t *testing.T) {
+	t.Parallel()
+	s, u := startPostgres(t, newestPostgres(t)), binary.NewUser(t)
+	s.exec("postgres", "CREATE SCHEMA data AUTHORIZATION "+admin+"; SET ROLE "+admin+"; CREATE TABLE data.lines (a int, b int)")
+	on := "roleRef: {name: app}, database: postgres, schema: data, tables: [lines], privileges: [SELECT]"
+	u.OK("apply", "-f", u.Write("db.yaml", s.config(s.address)+s.object("Role", "app", "")+s.object("Grant", "whole", on)+s.object("Grant", "part", on+", columns: [a]")))
+	u.OK("delete", "grant.postgresql", "whole", "--yes")
+	s.expect("postgres", "SELECT has_column_privilege('app', 'data.lines', 'a', 'SELECT')::text || has_column_privilege('app', 'data.lines', 'b', 'SELECT')", "truefalse")
+}
+
+func TestPasswordThatClientsReadDifferentlyIsRefused(t *testing.T) {
+	t.Parallel()
+	s, u := startPostgres(t, newestPostgres(t)), binary.NewUser(t)
+	with := func(password string) string {
+		return u.Write("db.yaml", s.config(s.address)+s.object("Role", "app", "privileges: {login: true}, passwordSecretRef: {namespace: shop, name: given, key: password}")+
+			"---\n{apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: given}, stringData: {password: "+password+"}}\n")
+	}
+	u.Run("apply", "-f", with("pass²word")).Exits(1).Prints("superscript").Omits("pass²word")
+	u.OK("apply", "-f", with("pässwört"))
+	must(t, s.try(login{"app", "pässwört"}, "postgres", "SELECT 1"))
 }

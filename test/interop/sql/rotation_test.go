@@ -180,3 +180,47 @@ func TestScheduleReplacesAPasswordOfItsAge(t *testing.T) {
 		t.Errorf("%s is published, and it and the old password do not both work", third.Username)
 	}
 }
+
+func TestAdoptedRoleRotatesThroughALeakAndMeddling(t *testing.T) {
+	onEachPostgres(t, func(s server) {
+		u, original := binary.NewUser(s.T), login{"app", "the-original"}
+		s.exec("postgres", "SET ROLE "+admin+"; CREATE ROLE app LOGIN PASSWORD 'the-original'; ALTER ROLE app IN DATABASE postgres SET search_path = legacy, public")
+		apply := func(rotation string) binary.Result {
+			role := s.object("Role", "app", "privileges: {login: true}"+rotation)
+			return u.Run("apply", "-f", u.Write("db.yaml", s.config(s.address)+strings.Replace(role, "metadata: {", "metadata: {annotations: {crossplane.io/external-name: app}, ", 1)))
+		}
+		current := func() login {
+			s.Helper()
+			l := loginOf(u, "role/app")
+			must(s, s.try(l, "postgres", "DO $$ BEGIN ASSERT current_setting('search_path') = 'legacy, public'; END $$"))
+			return l
+		}
+		ends := func(l login) {
+			eventually(s.T, l.Username+"'s password ends", func() bool { return s.try(l, "postgres", "SELECT 1") != nil })
+		}
+		const patient = ", rotation: {gracePeriod: 1h}"
+		apply(patient).Exits(0)
+		u.OK("rotate", "role", "app")
+		leaked := current()
+		must(s, s.try(original, "postgres", "SELECT 1"))
+
+		apply(", rotation: {gracePeriod: 0s}").Exits(0)
+		u.OK("rotate", "role", "app")
+		ends(original)
+		ends(leaked)
+
+		s.exec("postgres", "DROP ROLE "+current().Username)
+		apply(patient).Exits(0).Prints("password")
+		last := current()
+
+		s.exec("postgres", "ALTER ROLE "+last.Username+" VALID UNTIL '2020-01-01'")
+		apply(patient).Exits(1).Prints("VALID UNTIL 'infinity'")
+		s.exec("postgres", "ALTER ROLE "+last.Username+" VALID UNTIL 'infinity'")
+
+		apply("").Exits(0)
+		u.OK("rotate", "role", "app")
+		ends(last)
+		current()
+		u.OK("plan", "-f", "db.yaml", "--detailed-exitcode")
+	})
+}

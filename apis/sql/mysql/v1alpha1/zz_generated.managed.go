@@ -207,7 +207,7 @@ type UserSpec struct {
 	common.Publishing               `json:",inline"`
 
 	// ForProvider is what the cloud should hold. A field that is left out is not managed.
-	ForProvider UserParameters `json:"forProvider"`
+	ForProvider UserParameters `json:"forProvider,omitzero"`
 }
 
 // UserStatus is the observed state.

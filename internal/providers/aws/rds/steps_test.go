@@ -230,7 +230,7 @@ func TestTheDatabaseComesFromTheSpec(t *testing.T) {
 		clusterMember().Database(instanceSpec{Engine: "aurora-postgresql", DBName: new("orders")}, instanceStatus{}),
 		clusterMember().Database(instanceSpec{}, instanceStatus{}),
 	}
-	want := []kind.Database{{Protocol: "postgresql", Name: "orders"}, {Protocol: "mysql"}, {Protocol: "postgresql", Name: "orders"}, {}}
+	want := []kind.Database{{Protocol: "postgresql", Name: "orders", NoWriter: true}, {Protocol: "mysql", NoWriter: true}, {Protocol: "postgresql", Name: "orders"}, {}}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

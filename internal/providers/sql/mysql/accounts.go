@@ -12,7 +12,7 @@ import (
 )
 
 // The hash of a password is left out.
-const accountsQuery = `SELECT JSON_OBJECT('user', User, 'host', Host, 'plugin', plugin, 'now', UNIX_TIMESTAMP(),
+const accountsQuery = `SELECT JSON_OBJECT('user', User, 'host', Host, 'plugin', plugin, 'now', UNIX_TIMESTAMP(), 'locked', account_locked = 'Y',
 	'authString', IF(plugin LIKE '%password', '', CONVERT(authentication_string USING utf8mb4)),
 	'limits', JSON_OBJECT('maxQueriesPerHour', max_questions, 'maxUpdatesPerHour', max_updates, 'maxConnectionsPerHour', max_connections, 'maxUserConnections', max_user_connections),
 	'notes', JSON_EXTRACT(User_attributes, '$.metadata.trimtab')) FROM mysql.user`
@@ -49,6 +49,7 @@ type accountRow struct {
 	Limits             limits
 	Notes              sql.Notes
 	Now                int64
+	Locked             bool
 }
 
 func (r accountRow) now() time.Time { return time.Unix(r.Now, 0) }

@@ -92,6 +92,9 @@ func (c userClient) read(id string, row accountRow) user {
 	u := user{ID: id, Mark: row.Notes.Mark(), Phase: kind.Available, Details: c.Details(row.User), PasswordSince: row.Notes.Time(sql.NoteSince)}
 	u.Have = userSpec{AuthenticationPlugin: plugin, ResourceOptions: &row.Limits}
 	u.Status = userStatus{AuthenticationPlugin: plugin, ResourceOptionsAsClauses: clauses(&row.Limits), LastPasswordChange: sql.Stamp(u.PasswordSince)}
+	if row.Locked && u.Mark.PasswordID != "" {
+		u.Phase, u.Message = kind.Degraded, fmt.Sprintf("it was locked outside Trimtab: to let it sign in, run ALTER USER %s ACCOUNT UNLOCK", row.quoted())
+	}
 	u.Due = row.superseded() || row.expired()
 	return u
 }

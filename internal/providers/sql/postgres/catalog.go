@@ -40,6 +40,8 @@ var catalogQuery = `SELECT json_build_object(
 	'version', current_setting('server_version_num')::int, 'now', clock_timestamp(),
 	'roles', (SELECT json_object_agg(rolname, json_build_object(
 		'name', rolname, 'limit', rolconnlimit, 'settings', rolconfig, 'comment', shobj_description(r.oid, 'pg_authid'), 'builtIn', r.oid < 16384,
+		'expired', rolvaliduntil < now(),
+		'databaseSettings', (SELECT json_object_agg(datname, setconfig) FROM pg_db_role_setting JOIN pg_database d ON d.oid = setdatabase WHERE setrole = r.oid),
 		'attributes', json_build_object('superUser', rolsuper, 'createDb', rolcreatedb, 'createRole', rolcreaterole, 'login', rolcanlogin,
 			'inherit', rolinherit, 'replication', rolreplication, 'bypassRls', rolbypassrls),
 		'administered', r.oid >= 16384 AND NOT rolsuper AND rolname <> current_user
@@ -68,6 +70,9 @@ type roleRow struct {
 	Limit      int32
 	Settings   []string
 	Comment    comment
+	Expired    bool
+	// DatabaseSettings hold in one database each.
+	DatabaseSettings map[string][]string
 	// Administered says that the administrator may change it.
 	BuiltIn, Administered bool
 	Memberships           []membership

@@ -25,7 +25,7 @@ const (
 
 	// tablesOf is the SQL that counts what holds data in the schemas n.
 	tablesOf    = `count(*) FROM pg_class WHERE relkind IN ('r', 'p', 'm') AND relpersistence <> 't' AND relnamespace `
-	tablesQuery = `SELECT to_json(n) FROM (SELECT ` + tablesOf + `NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)) t(n)`
+	tablesQuery = `SELECT to_json(n + (SELECT count(*) FROM pg_largeobject_metadata)) FROM (SELECT ` + tablesOf + `NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)) t(n)`
 )
 
 type (
@@ -60,7 +60,7 @@ func Database() kind.Definition[databaseSpec, databaseStatus] {
 			if have.Empty || sql.Value(want.AllowDataLoss) {
 				return nil
 			}
-			return errors.New("it holds tables, or cannot be looked into: to drop it with its data, first apply it with allowDataLoss: true; to keep it, with a policy that orphans")
+			return errors.New("it holds tables or large objects, or cannot be looked into: to drop it with its data, first apply it with allowDataLoss: true; to keep it, with a policy that orphans")
 		},
 	}
 }

@@ -191,14 +191,11 @@ func (l ledger) needs(sc *script, o object) {
 }
 
 func (l ledger) grant(sc *script, o object, r right) {
-	held, party := heldOn(o, r.Role), "TO "+quotedGrantee(r.Role)
-	if r.Passes {
-		party += " WITH " + *r.option(true) + " OPTION"
-	}
+	held := heldOn(o, r.Role)
 	for _, p := range r.wanted(l.Version) {
 		if passes, has := held[p]; !has || (r.Passes && !passes && o.Owner != r.Role) {
 			l.needs(sc, o)
-			sc.addWith(o.command("GRANT", p, party))
+			sc.addWith(o.command("GRANT", p, r.party()))
 		}
 	}
 	if r.Inherit != nil {
@@ -221,13 +218,38 @@ func (l ledger) revoke(sc *script, o object, role string, keep func(privilege st
 		l.needs(sc, o)
 		if grantor := ownerIn(l.contents.database, item.Grantor); grantor == o.Owner || grantor == l.admin || (o.On == onRole && l.Version < perGrantOptions) {
 			sc.addWith(command)
+		} else {
+			sc.as = append(sc.as, item.Grantor)
+			sc.add("SET LOCAL ROLE %s", name(item.Grantor))
+			sc.addWith(command)
+			sc.add("SET LOCAL ROLE NONE")
+		}
+		if o.On == onTable && o.Creator == "" {
+			l.keepColumns(sc, o, role, item.Privilege)
+		}
+	}
+}
+
+// keepColumns gives back what other rights hold on a table's columns, which a REVOKE on the table takes along.
+func (l ledger) keepColumns(sc *script, table object, role, privilege string) {
+	for _, other := range l.records[role] {
+		r := other.Spec
+		if r.On != onColumn || r.Schema != table.Schema || !slices.Contains(r.wanted(l.Version), privilege) {
 			continue
 		}
-		sc.as = append(sc.as, item.Grantor)
-		sc.add("SET LOCAL ROLE %s", name(item.Grantor))
-		sc.addWith(command)
-		sc.add("SET LOCAL ROLE NONE")
+		for _, column := range l.of(l.catalog, r) {
+			if _, held := heldOn(column, role)[privilege]; held && column.Name == table.Name {
+				sc.addWith(column.command("GRANT", privilege, r.party()))
+			}
+		}
 	}
+}
+
+func (r right) party() string {
+	if r.Passes {
+		return "TO " + quotedGrantee(r.Role) + " WITH " + *r.option(true) + " OPTION"
+	}
+	return "TO " + quotedGrantee(r.Role)
 }
 
 // note stores a record, or with nil removes it. It goes with the role if the administrator may write there, and otherwise with the database.

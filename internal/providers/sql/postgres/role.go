@@ -3,6 +3,7 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -42,7 +43,10 @@ func Role() kind.Definition[roleSpec, roleStatus] {
 
 func rolePassword(want roleSpec) kind.PasswordSource {
 	trigger, _ := time.Parse(time.RFC3339, sql.Value(want.PasswordRotationTrigger)) // validateRole has checked it.
-	return sql.Password(want.PasswordSecretRef, sql.Value(sql.Value(want.Privileges).Login), want.Rotation, trigger)
+	source := sql.Password(want.PasswordSecretRef, sql.Value(sql.Value(want.Privileges).Login), want.Rotation, trigger)
+	check := source.Check
+	source.Check = func(password kind.Secret) error { return cmp.Or(check(password), checkPreparation(password)) }
+	return source
 }
 
 func validateRole(id string, want roleSpec) error {
@@ -95,12 +99,17 @@ func (c roleClient) List(ctx context.Context) iter.Seq2[role, error] {
 }
 
 func (c roleClient) read(f family) role {
-	active, settings := f.active(), settingsOf(f.roleRow)
+	active, settings := f.active(), parseSettings(f.Settings)
 	r := role{ID: f.Name, Mark: f.Comment.Mark(), Phase: kind.Available, Details: c.Details(active.Name), PasswordSince: active.Comment.Time(sql.NoteSince)}
 	r.Have = roleSpec{Privileges: &f.Attributes, ConnectionLimit: &f.Limit, ConfigurationParameters: settings}
 	r.Status = roleStatus{LastPasswordChange: sql.Stamp(r.PasswordSince), PrivilegesAsClauses: clauses(f.Attributes, attributes{}), ConfigurationParameters: settings}
 	if sql.Value(f.Attributes.Login) {
 		r.Status.Login = active.Name
+	}
+	if f.lost() {
+		r.Mark.PasswordID = kind.PasswordUnset
+	} else if active.Expired && r.Mark.PasswordID != "" && r.Status.Login != "" {
+		r.Phase, r.Message = kind.Degraded, fmt.Sprintf("its password was ended outside Trimtab: to let it sign in, run ALTER ROLE %s VALID UNTIL 'infinity'", name(active.Name))
 	}
 	r.Due = len(f.superseded()) > 0 || len(f.realignment().statements) > 0
 	return r

@@ -2,16 +2,10 @@ package postgres
 
 import (
 	"context"
-	"crypto/hmac"
-	"crypto/pbkdf2"
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/base64"
 	"fmt"
 	"slices"
 
-	"golang.org/x/text/secure/precis"
-
+	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/providers/sql"
 )
@@ -54,12 +48,33 @@ func (f family) active() roleRow {
 	return f.roleRow
 }
 
-// superseded returns those whose password has a successor, and no end yet.
-func (f family) superseded() []roleRow {
+// lost reports whether the login that had the mark's password has been dropped.
+func (f family) lost() bool {
+	return f.Comment.Mark().PasswordID != "" && f.active().Comment.Notes[sql.NoteRetired] != "" && f.active().Name == f.Name
+}
+
+// former returns those whose password has a successor.
+func (f family) former() []roleRow {
 	active, mayHold := f.active().Name, f.Comment.Mark().PasswordIDs()
 	return slices.DeleteFunc(append([]roleRow{f.roleRow}, f.logins...), func(r roleRow) bool {
-		return r.Name == active || r.Comment.Notes[sql.NoteRetired] != "" || slices.Contains(mayHold, r.Comment.Notes[sql.NotePasswordID])
+		return r.Name == active || slices.Contains(mayHold, r.Comment.Notes[sql.NotePasswordID])
 	})
+}
+
+// superseded returns the former ones that have no end yet.
+func (f family) superseded() []roleRow {
+	return slices.DeleteFunc(f.former(), func(r roleRow) bool { return r.Comment.Notes[sql.NoteRetired] != "" })
+}
+
+// retire starts the grace period. No older password outlasts it.
+func (f family) retire(sc *script, r *common.Rotation) {
+	change := sql.Retiring(r, f.catalog.Now)
+	for _, login := range f.former() {
+		if notes := login.Comment.Notes; notes[sql.NoteRetired] == "" || notes.Time(sql.NoteUntil).After(change.Time(sql.NoteUntil)) {
+			sc.addWith("ALTER ROLE "+name(login.Name)+" VALID UNTIL $1", change[sql.NoteUntil])
+			sc.noteRole(login, change)
+		}
+	}
 }
 
 // next returns the one that gets a new password. It has no notes if it is yet to be made.
@@ -68,7 +83,7 @@ func (f family) next(want roleSpec) roleRow {
 		return f.roleRow
 	}
 	login := f.Name + "_a"
-	if f.active().Name == login {
+	if f.active().Name == login || (f.lost() && len(f.logins) == 1 && f.logins[0].Name == login) {
 		login = f.Name + "_b"
 	}
 	if i := slices.IndexFunc(f.logins, func(r roleRow) bool { return r.Name == login }); i >= 0 {
@@ -90,7 +105,8 @@ func (f family) align(sc *script, login roleRow) {
 			sc.add("REVOKE %s FROM %s", name(m.Of), name(login.Name))
 		}
 	}
-	sc.alter(login, roleSpec{Privileges: &like, ConnectionLimit: &f.Limit, ConfigurationParameters: append(settingsOf(f.roleRow), setting{Name: actAs, Value: f.Name})})
+	sc.alter(login, roleSpec{Privileges: &like, ConnectionLimit: &f.Limit, ConfigurationParameters: append(parseSettings(f.Settings), setting{Name: actAs, Value: f.Name})})
+	sc.copyDatabaseSettings(f.roleRow, login)
 	if len(sc.statements) > before {
 		sc.as = append(sc.as, f.Name)
 	}
@@ -142,11 +158,7 @@ func (c roleClient) Conduct(ctx context.Context, cue kind.Cue[roleSpec, roleStat
 	switch old := f.superseded(); {
 	case len(old) > 0 && (cue.Published || cue.Password):
 		course.Next = task(fmt.Sprintf("let the password of %s end in %s", old[0].Name, sql.Grace(cue.Want.Rotation)), func(sc *script, f family) error {
-			for _, login := range f.superseded() {
-				change := sql.Retiring(cue.Want.Rotation, f.catalog.Now)
-				sc.addWith("ALTER ROLE "+name(login.Name)+" VALID UNTIL $1", change[sql.NoteUntil])
-				sc.noteRole(login, change)
-			}
+			f.retire(sc, cue.Want.Rotation)
 			return nil
 		})
 	case cue.Password:
@@ -158,23 +170,4 @@ func (c roleClient) Conduct(ctx context.Context, cue kind.Cue[roleSpec, roleStat
 		})
 	}
 	return course, nil
-}
-
-// scramVerifier is what the server stores of a password, by RFC 5802 and 7677. So no password reaches its log.
-func scramVerifier(password kind.Secret) (string, error) {
-	const iterations = 4096
-	prepared, err := precis.OpaqueString.String(string(password))
-	if err != nil {
-		prepared = string(password) // As clients do with one that cannot be prepared.
-	}
-	salt := make([]byte, 16)
-	_, _ = rand.Read(salt) // It never fails.
-	salted, err := pbkdf2.Key(sha256.New, prepared, salt, iterations, sha256.Size)
-	keyed := func(label string) []byte {
-		mac := hmac.New(sha256.New, salted)
-		mac.Write([]byte(label))
-		return mac.Sum(nil)
-	}
-	stored, text := sha256.Sum256(keyed("Client Key")), base64.StdEncoding.EncodeToString
-	return fmt.Sprintf("SCRAM-SHA-256$%d:%s$%s:%s", iterations, text(salt), text(stored[:]), text(keyed("Server Key"))), err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/csv"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -67,15 +68,23 @@ func (sc *script) alter(r roleRow, want roleSpec) roleRow {
 	if want.ConfigurationParameters == nil {
 		return r
 	}
-	held := settingsOf(r)
-	for _, old := range held {
-		if !slices.ContainsFunc(want.ConfigurationParameters, func(p setting) bool { return strings.EqualFold(p.Name, old.Name) }) {
-			sc.add("ALTER ROLE %s RESET %s", name(r.Name), name(strings.Split(old.Name, ".")...))
-		}
-	}
+	sc.configure("ROLE "+name(r.Name), parseSettings(r.Settings), want.ConfigurationParameters)
 	r.Settings = nil
 	for _, p := range want.ConfigurationParameters {
-		if r.Settings = append(r.Settings, p.Name+"="+p.Value); slices.ContainsFunc(held, func(old setting) bool { return sameSetting(p, old) }) {
+		r.Settings = append(r.Settings, p.Name+"="+p.Value)
+	}
+	return r
+}
+
+// configure gives a subject, such as `ROLE "app"`, exactly the wanted settings.
+func (sc *script) configure(subject string, held, wanted []setting) {
+	for _, old := range held {
+		if !slices.ContainsFunc(wanted, func(p setting) bool { return strings.EqualFold(p.Name, old.Name) }) {
+			sc.add("ALTER %s RESET %s", subject, name(strings.Split(old.Name, ".")...))
+		}
+	}
+	for _, p := range wanted {
+		if slices.ContainsFunc(held, func(old setting) bool { return sameSetting(p, old) }) {
 			continue
 		}
 		values := valuesOf(p)
@@ -83,13 +92,20 @@ func (sc *script) alter(r roleRow, want roleSpec) roleRow {
 		for i := range values {
 			places[i] = fmt.Sprint("$", i+1)
 		}
-		sc.addWith("ALTER ROLE "+name(r.Name)+" SET "+name(strings.Split(p.Name, ".")...)+" = "+strings.Join(places, ", "), values...)
+		sc.addWith("ALTER "+subject+" SET "+name(strings.Split(p.Name, ".")...)+" = "+strings.Join(places, ", "), values...)
 	}
-	return r
 }
 
-func settingsOf(r roleRow) (all []setting) {
-	for _, text := range r.Settings {
+func (sc *script) copyDatabaseSettings(from, to roleRow) {
+	databases := slices.AppendSeq(slices.Collect(maps.Keys(from.DatabaseSettings)), maps.Keys(to.DatabaseSettings))
+	slices.Sort(databases)
+	for _, d := range slices.Compact(databases) {
+		sc.configure("ROLE "+name(to.Name)+" IN DATABASE "+name(d), parseSettings(to.DatabaseSettings[d]), parseSettings(from.DatabaseSettings[d]))
+	}
+}
+
+func parseSettings(texts []string) (all []setting) {
+	for _, text := range texts {
 		key, value, _ := strings.Cut(text, "=")
 		all = append(all, setting{Name: key, Value: value})
 	}

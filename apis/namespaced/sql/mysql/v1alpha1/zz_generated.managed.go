@@ -214,7 +214,7 @@ type UserSpec struct {
 	common.Publishing        `json:",inline"`
 
 	// ForProvider is what the cloud should hold. A field that is left out is not managed.
-	ForProvider source.UserParameters `json:"forProvider"`
+	ForProvider source.UserParameters `json:"forProvider,omitzero"`
 }
 
 // UserStatus is the observed state.
