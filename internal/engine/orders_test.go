@@ -15,10 +15,10 @@ func TestRequestHappensOnceEvenFromAStaleCopy(t *testing.T) {
 	db, _ := e.trio()
 	e.ask(db, kind.FailOver, "one")
 	e.settle()
-	e.writes("db", "b")
+	e.writes("b")
 	e.ask(db, kind.FailOver, "two to=c")
 	e.settle()
-	e.writes("db", "c")
+	e.writes("c")
 	e.wrote(writes{"FailoverDBCluster": 2})
 
 	db.GetStatus().Trimtab.Fulfilled = nil
@@ -110,7 +110,7 @@ func TestRestartThroughAnAddedReaderEndsOnTheDeclaredWriter(t *testing.T) {
 	e.settle()
 	e.ask(db, kind.Restart, "one")
 	e.settle()
-	if e.writes("db", "writer"); e.cloud.RDS.Availability("db").Failovers != 2 {
+	if e.writes("writer"); e.cloud.RDS.Availability("db").Failovers != 2 {
 		t.Errorf("got %+v", e.cloud.RDS.Availability("db"))
 	}
 }

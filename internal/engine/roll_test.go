@@ -37,9 +37,9 @@ func (e *estate) editAll(objects []*tenant, fields string) {
 	}
 }
 
-func (e *estate) writes(cluster, member string) {
+func (e *estate) writes(member string) {
 	e.Helper()
-	db, _ := e.cloud.RDS.Cluster(cluster)
+	db, _ := e.cloud.RDS.Cluster("db")
 	for _, m := range db.DBClusterMembers {
 		if *m.IsClusterWriter != (*m.DBInstanceIdentifier == member) {
 			e.Fatalf("%s is the writer: %v, want only %s", *m.DBInstanceIdentifier, *m.IsClusterWriter, member)
@@ -76,7 +76,7 @@ func (e *estate) allAre(class string) {
 func TestMemberWithTheBestTierIsMadeFirst(t *testing.T) {
 	e := newEstate(t)
 	e.trio()
-	e.writes("db", "a")
+	e.writes("a")
 }
 
 // rolls are the three ways to restart every member.
@@ -96,7 +96,7 @@ func TestRollTakesOneMemberAtATimeAndFailsOverOnce(t *testing.T) {
 			begin(e, db, members)
 			e.settle()
 			e.rolled("b c > a")
-			e.writes("db", "b")
+			e.writes("b")
 			if got := e.takeWrites(); got["ModifyDBInstance"]+got["RebootDBInstance"] != 3 || len(got) != 2 {
 				t.Errorf("wrote %v", got)
 			}

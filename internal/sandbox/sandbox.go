@@ -30,7 +30,7 @@ const DefaultAccount = sim.DefaultAccount
 // StatsPath answers GET with sim.Stats as JSON. DELETE does so too, and resets them.
 const StatsPath = "/_sandbox/stats"
 
-// AvailabilityPath, followed by a cluster's id, answers GET with its rds.Availability as JSON.
+// AvailabilityPath is followed by a cluster's id, and answers GET with its rds.Availability as JSON.
 const AvailabilityPath = "/_sandbox/availability/"
 
 // Options configure a Cloud.

@@ -17,7 +17,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/rds"
 )
 
-// SQLPath, followed by a cluster's endpoint, answers GET with the address of the server that stands behind it, as JSON.
+// SQLPath is followed by a cluster's endpoint, and answers GET with the address of the server that stands behind it, as JSON.
 const SQLPath = "/_sandbox/sql/"
 
 // sqlServers are the PostgreSQL servers of the clusters. Each starts when it is first asked for.

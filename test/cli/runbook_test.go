@@ -56,7 +56,7 @@ func TestQueuedResizeOfAnOnlyMemberIsAnOutageAndShowsAsQueued(t *testing.T) {
 
 func TestRequestsShowTheirPlanAndHappenOnce(t *testing.T) {
 	t.Parallel()
-	inModes(t, []mode{withState, stateless, inCluster}, func(t *testing.T, s *site) {
+	inModes(t, []mode{withState, stateless, inCluster}, func(_ *testing.T, s *site) {
 		s.given(storedCluster("orders") + threeMembers())
 		on := func(verb string, flags ...string) []string {
 			if s.mode == stateless {

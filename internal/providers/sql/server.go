@@ -21,8 +21,9 @@ const (
 	// writerPatience covers the making of a cluster's first member.
 	writerPatience = 30 * time.Minute
 
-	// PoolSize is the most connections that a server gets from one process, and IdleTime outlasts a poll.
+	// PoolSize is the most connections that a server gets from one process.
 	PoolSize = 4
+	// IdleTime outlasts a poll.
 	IdleTime = 3 * time.Minute
 )
 

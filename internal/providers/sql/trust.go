@@ -85,7 +85,7 @@ func (s *Server) secure() error {
 	roots := x509.SystemCertPool
 	switch given := x509.NewCertPool(); {
 	case given.AppendCertsFromPEM([]byte(t.authorities)):
-		roots = func() (*x509.CertPool, error) { return given, nil }
+		roots = func() (*x509.CertPool, error) { return given, nil } //nolint:unparam // The system's can fail.
 	case t.authorities != "":
 		return kind.Invalid.Errorf("tlsConfig.caCert holds no certificate in PEM")
 	}

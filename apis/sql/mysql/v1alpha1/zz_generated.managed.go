@@ -33,6 +33,7 @@ type DatabaseSpec struct {
 	common.Publishing               `json:",inline"`
 
 	// ForProvider is what the cloud should hold. A field that is left out is not managed.
+	// +kubebuilder:default={}
 	ForProvider DatabaseParameters `json:"forProvider,omitzero"`
 }
 
@@ -207,6 +208,7 @@ type UserSpec struct {
 	common.Publishing               `json:",inline"`
 
 	// ForProvider is what the cloud should hold. A field that is left out is not managed.
+	// +kubebuilder:default={}
 	ForProvider UserParameters `json:"forProvider,omitzero"`
 }
 

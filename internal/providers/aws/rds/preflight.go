@@ -92,7 +92,7 @@ func (p *preflight) newCluster(ctx context.Context, want clusterSpec) {
 		p.check("restoreFrom", func() error {
 			snapshot, err := p.snapshot(ctx, source.SnapshotIdentifier)
 			if _, planned := kind.Peer[snapshotSpec](p.peers, strings.ToLower(source.SnapshotIdentifier)); planned && err != nil {
-				return nil // The same plan takes it.
+				return nil //nolint:nilerr // The same plan takes it.
 			}
 			if err = cmp.Or(err, checkSnapshot(want, source.SnapshotIdentifier, snapshot)); err == nil {
 				version, err = p.restoredVersion(ctx, want, snapshot)

@@ -38,6 +38,7 @@ type DatabaseSpec struct {
 	common.Publishing        `json:",inline"`
 
 	// ForProvider is what the cloud should hold. A field that is left out is not managed.
+	// +kubebuilder:default={}
 	ForProvider source.DatabaseParameters `json:"forProvider,omitzero"`
 }
 
@@ -214,6 +215,7 @@ type UserSpec struct {
 	common.Publishing        `json:",inline"`
 
 	// ForProvider is what the cloud should hold. A field that is left out is not managed.
+	// +kubebuilder:default={}
 	ForProvider source.UserParameters `json:"forProvider,omitzero"`
 }
 
