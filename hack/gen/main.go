@@ -12,6 +12,7 @@
 //	+trimtab:column:name=STATUS,path=.status.atProvider.status adds a printer column
 //	+trimtab:publishesConfig                                   accepts publishProviderConfigTo
 //	+trimtab:optionalParameters                                lets spec.forProvider be left out
+//	+trimtab:emptyParameters                                   does so too, and makes it default to {}
 package main
 
 import (

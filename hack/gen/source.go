@@ -26,6 +26,7 @@ type managedKind struct {
 	Columns            []column
 	PublishesConfig    bool
 	OptionalParameters bool
+	EmptyParameters    bool
 }
 
 type column struct{ Name, Path string }
@@ -149,6 +150,8 @@ func (k *managedKind) readMarkers(comment string) error {
 			k.PublishesConfig = true
 		case "optionalParameters":
 			k.OptionalParameters = true
+		case "emptyParameters":
+			k.OptionalParameters, k.EmptyParameters = true, true
 		default:
 			return fmt.Errorf("unknown marker +trimtab:%s", marker)
 		}

@@ -130,7 +130,6 @@ type DBSubnetGroupSpec struct {
 	common.Publishing               `json:",inline"`
 
 	// ForProvider is what the cloud should hold. A field that is left out is not managed.
-	// +kubebuilder:default={}
 	ForProvider DBSubnetGroupParameters `json:"forProvider,omitzero"`
 }
 

@@ -3,7 +3,7 @@ package v1alpha1
 // DatabaseParameters describe a MySQL database.
 //
 // +trimtab:kind:plural=databases
-// +trimtab:optionalParameters
+// +trimtab:emptyParameters
 type DatabaseParameters struct {
 	// DefaultCharacterSet is that of new tables.
 	// +optional

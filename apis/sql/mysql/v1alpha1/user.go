@@ -7,7 +7,7 @@ import (
 // UserParameters describe a MySQL account. Its external name is USER or USER@HOST, and the default host is %.
 //
 // +trimtab:kind:plural=users
-// +trimtab:optionalParameters
+// +trimtab:emptyParameters
 type UserParameters struct {
 	// PasswordSecretRef holds the password. Without it, an account whose plugin takes one gets a generated one.
 	// +optional
