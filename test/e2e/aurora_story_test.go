@@ -141,7 +141,7 @@ func TestAuroraStory(t *testing.T) {
 	if events := e.Events(ordersCluster); !strings.Contains(strings.Join(events, "\n"), *snapshots[0].DBClusterSnapshotIdentifier) {
 		t.Errorf("no event names the final snapshot: %q", events)
 	}
-	if kept := e.Kept(); len(kept) != 1 || string(kept[0].Data["password"]) != password {
-		t.Errorf("%d passwords are kept, want that of the final snapshot alone", len(kept))
+	if kept := e.Kept(); len(kept) != 2 || string(kept[0].Data["password"]) != password || string(kept[1].Data["password"]) != password {
+		t.Errorf("%d passwords are kept, want those of the two snapshots alone", len(kept))
 	}
 }

@@ -91,8 +91,11 @@ func (s *subject) plansCreate() {
 	if len(fresh.Notes) == 1 && strings.Contains(fresh.Notes[0], "of which there is no copy here") {
 		fresh.Notes = step.Notes // A source's password is in the state.
 	}
+	for _, writes := range [][]plan.Write{fresh.Writes, step.Writes} { // They are a set.
+		slices.SortFunc(writes, func(a, b plan.Write) int { return strings.Compare(string(a.Type)+a.Name, string(b.Type)+b.Name) })
+	}
 	if !reflect.DeepEqual(fresh, step) {
-		s.t.Errorf("with no state the plan is %q, and with state %q", fresh.Lines(), step.Lines())
+		s.t.Errorf("with no state the plan is %+v, and with state %+v", fresh, step)
 	}
 	writes := s.applied()
 	if creates := slices.DeleteFunc(slices.Clone(writes), func(w string) bool { return w != s.CreateCall }); len(creates) != 1+s.RefusedCreates {
@@ -165,6 +168,8 @@ func (s *subject) prunesByMark(needs planFiles) {
 		if blocked := p.Where(func(step plan.Step) bool { return step.Action == plan.Blocked }); len(blocked) != 1 || blocked[0].ExternalName != s.Get(s.ref).GetStatus().Trimtab.ExternalName {
 			s.t.Errorf("want only the prune of the resource with no mark of its own blocked:\n%s", p.Text(false))
 		}
+	case "DBClusterSnapshot": // Its mark does not carry the consent to delete it.
+		s.planned(files, o, plan.Release)
 	case "Network", "Subnetwork":
 		id := meta.GetExternalName(s.Get(s.ref))
 		if p := s.Plan(files, o); !p.Empty() || len(p.Warnings) != 1 || !strings.Contains(p.Warnings[0], id) {
