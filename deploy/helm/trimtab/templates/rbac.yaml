@@ -51,6 +51,18 @@ rules:
       {{- end }}
     resources: [providerconfigs]
     verbs: [get, create, update, patch, delete]
+  {{- if not .Values.sqlKinds }}
+  # These outlast sqlKinds, and a cloud's config is not let go while a store may build on it.
+  - apiGroups:
+      - mysql.sql.m.crossplane.io
+      - postgresql.sql.m.crossplane.io
+      {{- if .Values.legacyKinds }}
+      - mysql.sql.crossplane.io
+      - postgresql.sql.crossplane.io
+      {{- end }}
+    resources: [storeconfigs, providerconfigusages]
+    verbs: [get, list, watch]
+  {{- end }}
   # What references may name.
   {{- range $kinds.others }}
   - apiGroups: [{{ .group }}]
