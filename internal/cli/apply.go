@@ -71,7 +71,7 @@ func (a *app) input(ctx context.Context) manifest.Input {
 // load reads and checks manifests, and prints the warnings.
 func (a *app) load(ctx context.Context, paths []string) ([]manifest.Object, error) {
 	if len(paths) == 0 {
-		return nil, errors.New("name the manifests with -f PATH")
+		return nil, errNoFiles
 	}
 	defer limitMemory()()
 	objects, warnings, err := a.input(ctx).Load(paths)

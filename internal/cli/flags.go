@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,14 +10,46 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trimtab-cloud/trimtab/apis/crds"
+	"github.com/trimtab-cloud/trimtab/internal/manifest"
 )
 
 // defaultTimeout covers an Aurora cluster and then its members.
 const defaultTimeout = time.Hour
 
+var errNoFiles = errors.New("name the manifests with -f PATH or -k DIR")
+
+// addFilesFlag adds -f and -k, which fill one list of paths for manifest.Input.
 func addFilesFlag(cmd *cobra.Command, paths *[]string) {
-	cmd.Flags().StringArrayVarP(paths, "filename", "f", nil, "`path` of a manifest file or a directory of them, or - for standard input; repeats")
+	files := cmd.Flags().VarPF(pathList{paths, ""}, "filename", "f", "`path` of a manifest file or a directory of them, or - for standard input; repeats")
+	builds := cmd.Flags().VarPF(pathList{paths, manifest.Kustomized}, "kustomize", "k", "`directory` of a kustomization to build, offline; repeats")
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json") // Fails only for an unknown flag.
+	_ = cmd.MarkFlagDirname("kustomize")
+
+	// Either flag outranks the variables of both, or `delete -k dev` would also delete what TRIMTAB_FILENAME names.
+	checkArgs := cmd.Args
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if len(*paths) > 0 {
+			files.Changed, builds.Changed = true, true
+		}
+		if checkArgs == nil {
+			return nil
+		}
+		return checkArgs(cmd, args)
+	}
+}
+
+// pathList appends each value, with a mark before it.
+type pathList struct {
+	paths *[]string
+	mark  string
+}
+
+func (l pathList) String() string { return strings.Join(*l.paths, ",") }
+func (l pathList) Type() string   { return "stringArray" }
+
+func (l pathList) Set(path string) error {
+	*l.paths = append(*l.paths, l.mark+path)
+	return nil
 }
 
 func addTimeoutFlag(cmd *cobra.Command, timeout *time.Duration) {

@@ -48,7 +48,7 @@ The documents go to standard output and their headings to standard error, so wit
 
 func (a *app) runPermissions(ctx context.Context, o permissionsOptions) error {
 	if len(o.paths) == 0 {
-		return errors.New("name the manifests with -f PATH")
+		return errNoFiles
 	}
 	defer limitMemory()()
 	objects, looseEnds, err := a.input(ctx).Load(o.paths)

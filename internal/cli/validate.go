@@ -31,7 +31,7 @@ no external name must hold all that is needed to create its resource.`,
 
 func (a *app) runValidate(ctx context.Context, paths []string) error {
 	if len(paths) == 0 {
-		return errors.New("name the manifests with -f PATH")
+		return errNoFiles
 	}
 	defer limitMemory()()
 	objects, warnings, err := a.input(ctx).Validate(paths)
