@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trimtab-cloud/trimtab/internal/takeover"
+	"github.com/trimtab-cloud/trimtab/internal/takeover/translate"
 )
 
 // maxNameLength is beyond any field's or kind's name. Longer text is no misspelling.
@@ -120,7 +121,11 @@ func (s *schemas) explainUnknown(apiVersion, kind string) string {
 	var versions, kinds []string
 	for _, gvk := range s.kinds {
 		if gvk.Kind == kind && gvk.Group == group {
-			return fmt.Sprintf("%s is not served: use apiVersion %s", apiVersion, gvk.GroupVersion())
+			message := fmt.Sprintf("%s is not served: use apiVersion %s", apiVersion, gvk.GroupVersion())
+			if translate.Advice(apiVersion, kind) != "" {
+				message += ", or let `trimtab convert` bring the object up to date"
+			}
+			return message
 		}
 		if gvk.Kind == kind {
 			versions = append(versions, gvk.GroupVersion().String())
@@ -133,6 +138,9 @@ func (s *schemas) explainUnknown(apiVersion, kind string) string {
 		return "apiVersion or kind holds a character that is not ASCII, which may only look like one: retype both"
 	}
 	message := fmt.Sprintf("Trimtab does not serve the kind %s of %s", kind, apiVersion)
+	if advice := translate.Advice(apiVersion, kind); advice != "" {
+		return message + ": " + advice
+	}
 	if len(versions) > 0 {
 		return fmt.Sprintf("%s: its own %s is in %s", message, kind, strings.Join(versions, ", "))
 	}
