@@ -26,26 +26,39 @@ type importOptions struct {
 	all     bool
 	tags    []string
 	timeout time.Duration
+
+	terraform terraformOptions
 }
 
 func (a *app) importCommand() *cobra.Command {
 	var o importOptions
 	cmd := &cobra.Command{
-		Use:   "import KIND[,KIND...] (ID... | --all)",
+		Use:   "import (KIND[,KIND...] (ID... | --all) | --from-terraform FILE)",
 		Short: "Print manifests for cloud resources that exist",
 		Long: `Read resources and print manifests that match them, so that their plan is empty.
 Resources that are imported together refer to each other. KIND may also be aws or
-gcp, for all kinds of that cloud. It writes nothing, and without --manage the
-manifests only observe.`,
+gcp, for all kinds of that cloud. A database that you name comes with its members
+and groups. It writes nothing to the cloud, and without --manage the manifests
+only observe.
+
+With --from-terraform it imports the resources of a Terraform or OpenTofu state,
+lists the rest, and with --manage gives the blocks that make Terraform let go.`,
 		Example: `  trimtab import dbcluster orders --region eu-west-1 > orders.yaml
   trimtab import dbcluster,dbinstance,dbsubnetgroup --all --tag team=payments --manage
-  trimtab import gcp --all --project shop-prod`,
+  trimtab import gcp --all --project shop-prod
+  terraform show -json | trimtab import --from-terraform - --manage --carry-passwords --removed removed.tf`,
 		ValidArgsFunction: completeKind,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			o.terraform.decided = o.terraform.carry || cmd.Flags().Changed(carryFlag)
 			if err := o.complete(args); err != nil {
 				return err
 			}
-			return a.within(cmd.Context(), o.timeout, func(ctx context.Context) error { return a.runImport(ctx, o.Options) })
+			return a.within(cmd.Context(), o.timeout, func(ctx context.Context) error {
+				if o.terraform.state != "" {
+					return a.runTerraformImport(ctx, o.Options, o.terraform)
+				}
+				return a.runImport(ctx, o.Options)
+			})
 		},
 	}
 	flags := cmd.Flags()
@@ -56,12 +69,18 @@ manifests only observe.`,
 	flags.StringVar(&o.ProviderConfig, "provider-config", "default", "`name` of the stored ProviderConfig to read with")
 	flags.StringVarP(&o.InNamespace, "namespace", "n", "", "print namespaced objects, in this `namespace`")
 	flags.BoolVar(&o.Manage, "manage", false, "let Trimtab change and delete the resources")
+	flags.BoolVar(&o.Only, "only", false, "leave out the members and groups of a database that you name")
+	addTerraformFlags(cmd, &o.terraform)
 	addTimeoutFlag(cmd, &o.timeout)
 	return cmd
 }
 
 func (o *importOptions) complete(args []string) error {
-	switch {
+	switch err := o.checkTerraform(args); {
+	case o.InNamespace != "" && validation.IsDNS1123Label(o.InNamespace) != nil:
+		return fmt.Errorf("-n %q: use up to 63 lower-case letters, digits and inner hyphens", o.InNamespace)
+	case err != nil || o.terraform.state != "":
+		return err
 	case len(args) == 0:
 		return errors.New("name a kind, as in `trimtab import dbcluster --all`")
 	case o.all == (len(args) > 1):
@@ -70,8 +89,6 @@ func (o *importOptions) complete(args []string) error {
 		return errors.New("an id is empty")
 	case len(o.tags) > 0 && !o.all:
 		return errors.New("--tag goes with --all")
-	case o.InNamespace != "" && validation.IsDNS1123Label(o.InNamespace) != nil:
-		return fmt.Errorf("-n %q: use up to 63 lower-case letters, digits and inner hyphens", o.InNamespace)
 	}
 	o.IDs, o.Tags = args[1:], map[string]*string{}
 	for _, tag := range o.tags {
@@ -122,15 +139,19 @@ func (a *app) runImport(ctx context.Context, o importer.Options) error {
 		if err != nil {
 			return err
 		}
-		for _, warning := range found.Warnings {
-			a.say("Warning: %s", oneLine(warning))
-		}
-		if err := printManifests(a.out, found.Objects); err != nil {
-			return err
-		}
-		a.say("Printed %s, read from: %s.", count(len(found.Objects), "manifest"), strings.Join(found.Locations, ", "))
-		return nil
+		return a.printImport(found)
 	})
+}
+
+func (a *app) printImport(found importer.Result) error {
+	for _, warning := range found.Warnings {
+		a.say("Warning: %s", oneLine(warning))
+	}
+	if err := printManifests(a.out, found.Objects); err != nil {
+		return err
+	}
+	a.say("Printed %s, read from: %s.", count(len(found.Objects), "manifest"), strings.Join(found.Locations, ", "))
+	return nil
 }
 
 func printManifests(to io.Writer, objects []*unstructured.Unstructured) error {

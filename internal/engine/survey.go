@@ -25,6 +25,10 @@ type Surveyor interface {
 	// Locate returns where Read and Survey would look.
 	Locate(ctx context.Context, env *Env, like common.Managed, region string) (kind.Location, error)
 
+	// Entrust stores a resource's password or key that was found elsewhere, so that the object which adopts the resource
+	// publishes it. It never replaces one, and then fails with ErrOtherSecret. at is what Locate returns.
+	Entrust(ctx context.Context, env *Env, found Found, at kind.Location, secret kind.Details) error
+
 	// ParameterType is the type of spec.forProvider.
 	ParameterType() reflect.Type
 	// Database says which database an object's connection details lead to. It
@@ -42,6 +46,9 @@ type Found struct {
 	Phase    kind.Phase
 	// Partial says that the object came from a list that leaves fields out; Read has them all.
 	Partial bool
+	// TakesSecret says that Entrust applies: the resource has a password or key of its own, which
+	// neither the cloud manages nor Trimtab has set.
+	TakesSecret bool
 }
 
 func (k *typed[P, O]) Read(ctx context.Context, env *Env, like common.Managed, region, id string) (Found, error) {
@@ -110,5 +117,5 @@ func (k *typed[P, O]) toFound(like common.Managed, at kind.Location, remote kind
 	at.Region = cmp.Or(at.Region, k.schema.Region(remote.Have))
 	k.schema.SetRegion(mg.GetForProvider(), at.Region)
 	meta.SetExternalName(mg, remote.ID)
-	return Found{Object: mg, Mark: remote.Mark, Location: at, Phase: remote.Phase, Partial: remote.Covers != nil}
+	return Found{Object: mg, Mark: remote.Mark, Location: at, Phase: remote.Phase, Partial: remote.Covers != nil, TakesSecret: k.takesSecret(mg, remote)}
 }

@@ -8,13 +8,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
@@ -24,10 +23,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/preview"
 )
 
-const (
-	defaultConfig = "default"
-	readsAtOnce   = 8
-)
+const defaultConfig = "default"
 
 // Options say what to import.
 type Options struct {
@@ -45,6 +41,8 @@ type Options struct {
 	InNamespace string
 	// Manage leaves out the policy that only observes.
 	Manage bool
+	// Only leaves out the members and groups of a database that IDs names.
+	Only bool
 }
 
 // Result is what an import found.
@@ -60,6 +58,10 @@ type Result struct {
 type item struct {
 	kind engine.Kind
 	engine.Found
+	// at is where it was read.
+	at kind.Location
+	// named says that the user gave its id, and keepsSecret that its secret goes into a record.
+	named, keepsSecret bool
 	// omitted are the fields whose values a manifest cannot hold.
 	omitted []string
 }
@@ -71,7 +73,7 @@ func (i item) String() string { return fmt.Sprintf("%s %q", i.kind.Info().Cluste
 // A key tells a resource or an object from those of every other kind, in any API group.
 type key struct{ kind, name string }
 
-func (i item) resourceKey() key { return key{i.kind.Info().MarkedAs, i.place()} }
+func (i item) resourceKey() key { return key{i.kind.Info().MarkedAs, i.at.String() + " " + i.place()} }
 
 // place tells apart the resources of one name that a list of all regions returns.
 func (i item) place() string {
@@ -88,14 +90,19 @@ type importer struct {
 	Result
 	state *preview.State
 	// found holds those of IDs that some kind has.
-	found sync.Map
+	found sets.Set[string]
 	// leftOut says why a resource that IDs names has no manifest.
 	leftOut []error
+	sites   map[siteKey]site
+}
+
+func newImporter(o Options) *importer {
+	return &importer{Options: o, state: preview.New(o.Options), found: sets.New[string](), sites: map[siteKey]site{}}
 }
 
 // Import reads the clouds and writes nothing.
 func Import(ctx context.Context, o Options) (Result, error) {
-	im := &importer{Options: o, state: preview.New(o.Options)}
+	im := newImporter(o)
 	var items []item
 	for _, k := range o.Kinds {
 		found, err := im.read(ctx, k)
@@ -104,18 +111,32 @@ func Import(ctx context.Context, o Options) (Result, error) {
 		}
 		items = append(items, found...)
 	}
-	if err := im.checkFound(); err != nil {
+	err := im.checkFound()
+	if items = oneKindEach(items); err == nil && len(o.IDs) > 0 && !o.Only {
+		items, err = im.withParts(ctx, items)
+	}
+	if err != nil {
 		return Result{}, err
 	}
-	items = oneKindEach(items)
-	slices.SortFunc(items, func(a, b item) int {
-		return cmp.Or(cmp.Compare(a.String(), b.String()), cmp.Compare(a.kind.Info().MarkedAs, b.kind.Info().MarkedAs), cmp.Compare(a.place(), b.place()))
+	if items = im.choose(arrange(items)); len(im.leftOut) > 0 {
+		return Result{}, errors.Join(im.leftOut...)
+	}
+	im.write(items)
+	return im.Result, nil
+}
+
+// arrange sorts the items, keeps one for each resource, and names them.
+func arrange(items []item) []item {
+	slices.SortStableFunc(items, func(a, b item) int {
+		return cmp.Or(cmp.Compare(a.String(), b.String()), cmp.Compare(a.kind.Info().MarkedAs, b.kind.Info().MarkedAs), cmp.Compare(a.resourceKey().name, b.resourceKey().name))
 	})
 	items = slices.CompactFunc(items, func(a, b item) bool { return a.resourceKey() == b.resourceKey() })
 	name(items)
-	if items = im.choose(items); len(im.leftOut) > 0 {
-		return Result{}, errors.Join(im.leftOut...)
-	}
+	return items
+}
+
+// write adds the items' manifests, with references between them.
+func (im *importer) write(items []item) {
 	targets := newTargets(items)
 	for _, i := range items {
 		targets.link(i)
@@ -124,7 +145,6 @@ func Import(ctx context.Context, o Options) (Result, error) {
 			im.Warnings = append(im.Warnings, im.howToTake(i))
 		}
 	}
-	return im.Result, nil
 }
 
 // oneKindEach keeps, of a resource that several kinds stand for, the kind that its mark names, or else the first.
@@ -169,73 +189,10 @@ func Blank(k engine.Kind, config binding.ConfigKey, namespace string) common.Man
 	return mg
 }
 
-func (im *importer) read(ctx context.Context, k engine.Kind) ([]item, error) {
-	config, err := im.config(ctx, k)
-	if err != nil {
-		return nil, err
-	}
-	like, region := Blank(k, config, im.InNamespace), ""
-	if k.Info().Regional {
-		region = im.Region
-	}
-	if err := im.locate(ctx, k, like, region); err != nil {
-		return nil, err
-	}
-	var items []item
-	ids := im.IDs
-	if len(ids) == 0 {
-		for found, err := range k.Survey(ctx, im.state.Env, like, region) {
-			switch i := (item{kind: k, Found: found}); {
-			case err != nil:
-				return nil, err
-			case found.Partial:
-				ids = append(ids, i.id())
-			default:
-				items = append(items, i)
-			}
-		}
-	}
-	whole := make([]item, len(ids))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(readsAtOnce)
-	for n, id := range ids {
-		group.Go(func() error {
-			found, err := k.Read(ctx, im.state.Env, like, region, id)
-			// Among several kinds, one's id is often not even legal for another.
-			if errors.Is(err, kind.ErrNotFound) || len(im.IDs) > 0 && len(im.Kinds) > 1 && kind.ClassOf(err) == kind.Invalid {
-				return nil
-			}
-			whole[n] = item{kind: k, Found: found}
-			if len(im.IDs) > 0 && err == nil {
-				im.found.Store(id, true)
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(append(items, whole...), func(i item) bool { return i.Object == nil }), nil
-}
-
-// locate records where a kind is read, since a default region or project may surprise.
-func (im *importer) locate(ctx context.Context, k engine.Kind, like common.Managed, region string) error {
-	at, err := k.Locate(ctx, im.state.Env, like, region)
-	if err != nil {
-		return err
-	}
-	where := catalog.ProviderOf(k).Info().AccountNoun + " " + at.Account
-	if at.Region != "" {
-		where = at.Region + " of " + where
-	}
-	im.Locations = slices.Compact(slices.Sorted(slices.Values(append(im.Locations, where))))
-	return nil
-}
-
 func (im *importer) checkFound() error {
 	var missing []error
 	for _, id := range im.IDs {
-		if _, found := im.found.Load(id); !found {
+		if !im.found.Has(id) {
 			missing = append(missing, fmt.Errorf("%q was not found in %s: check --region or --project, or list what there is with --all",
 				id, strings.Join(im.Locations, " or ")))
 		}
@@ -253,7 +210,7 @@ func (im *importer) choose(items []item) []item {
 		switch err := im.admit(&i); {
 		case err == nil:
 			chosen = append(chosen, i)
-		case len(im.IDs) > 0:
+		case i.named:
 			im.leftOut = append(im.leftOut, fmt.Errorf("%s cannot be imported: %w", i, err))
 		default:
 			im.Warnings = append(im.Warnings, fmt.Sprintf("%s is left out: %s", i, err))
@@ -273,6 +230,9 @@ func (im *importer) admit(i *item) error {
 	if _, err := i.kind.Check(i.Object); err != nil {
 		return err
 	}
+	if err := catalog.CheckImport(i.Object); err != nil {
+		return err
+	}
 	return im.fitSchema(i)
 }
 
@@ -286,7 +246,7 @@ func withUntagged(items []item) []item {
 	tagged := func(i item) bool { _, has := tagsOf(i); return has }
 	chosen := map[key]bool{}
 	for _, i := range items {
-		trial := item{kind: i.kind, Found: engine.Found{Object: engine.Copy(i.Object)}}
+		trial := item{kind: i.kind, at: i.at, Found: engine.Found{Object: engine.Copy(i.Object)}}
 		all.link(trial)
 		for _, m := range binding.Mentions(trial.Object, i.kind.Info().Links) {
 			k, served := catalog.For(m.Kind)

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"maps"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -28,6 +27,9 @@ func (im *importer) manifest(i item) *unstructured.Unstructured {
 		delete(values, field)
 	}
 	spec := map[string]any{"forProvider": values}
+	if i.keepsSecret {
+		im.publishSecret(i, spec, values)
+	}
 	if !im.Manage {
 		spec["managementPolicies"] = []any{"Observe"}
 	}
@@ -134,37 +136,7 @@ func name(items []item) {
 	}
 	for _, i := range items {
 		if name := i.Object.GetName(); uses[i.objectKey()] > 1 {
-			i.Object.SetName(name + "-" + kind.Fingerprint(i.place()))
+			i.Object.SetName(name + "-" + kind.Fingerprint(i.resourceKey().name))
 		}
-	}
-}
-
-// targets finds imported objects by the values that references to them give.
-type targets struct {
-	items  []item
-	byLink map[string]map[string]common.Managed
-}
-
-func newTargets(items []item) targets {
-	return targets{items: items, byLink: map[string]map[string]common.Managed{}}
-}
-
-// link replaces the values that name other imported resources with references.
-func (t targets) link(i item) {
-	fields := i.kind.FieldsOf(i.Object)
-	for _, link := range i.kind.Info().Links {
-		if slices.ContainsFunc(fields, func(f schema.Field) bool { return f.Path == link.Path && f.Class == schema.Inherited }) {
-			continue
-		}
-		source := link.Target.String() + " " + link.From
-		if t.byLink[source] == nil {
-			t.byLink[source] = map[string]common.Managed{}
-			for _, candidate := range t.items {
-				if value := link.ValueIn(candidate.Object); value != "" {
-					t.byLink[source][value] = candidate.Object
-				}
-			}
-		}
-		link.Refer(i.Object, func(value string) common.Managed { return t.byLink[source][value] })
 	}
 }

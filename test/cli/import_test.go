@@ -1,10 +1,20 @@
 package cli_test
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/rds"
+
+	"github.com/trimtab-cloud/trimtab/internal/sandbox"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
+	"github.com/trimtab-cloud/trimtab/test/internal/binary"
 )
 
 func TestImportTimeoutNamesTheCallThatHung(t *testing.T) {
@@ -12,4 +22,83 @@ func TestImportTimeoutNamesTheCallThatHung(t *testing.T) {
 	u, cloud := withCloud(t)
 	cloud.Inject(sim.Fault{Operation: "DescribeDBClusters", Delay: time.Minute})
 	u.Run("import", "dbcluster", "orders", "--timeout", "3s").Exits(1).Prints("timed out after 3s", "describe", "orders")
+}
+
+// unmanaged makes a cluster with a member and groups of its own, as another tool would. It returns its block in a Terraform state.
+func unmanaged(t *testing.T, u *binary.User, region, password string) string {
+	t.Helper()
+	api := rds.New(rds.Options{Region: region, BaseEndpoint: new(endpoint(u)), Credentials: credentials.NewStaticCredentialsProvider("testing", "testing", "")})
+	name, engine, family := new("orders"), new("aurora-postgresql"), new("aurora-postgresql16")
+	must(t, errorOf(api.CreateDBSubnetGroup(t.Context(), &rds.CreateDBSubnetGroupInput{DBSubnetGroupName: name, DBSubnetGroupDescription: name, SubnetIds: []string{"subnet-0a", "subnet-0b"}})))
+	must(t, errorOf(api.CreateDBParameterGroup(t.Context(), &rds.CreateDBParameterGroupInput{DBParameterGroupName: name, DBParameterGroupFamily: family, Description: name})))
+	made, err := api.CreateDBCluster(t.Context(), &rds.CreateDBClusterInput{
+		DBClusterIdentifier: name, Engine: engine, EngineVersion: new("16"), DBSubnetGroupName: name, MasterUsername: new("app"), MasterUserPassword: &password,
+	})
+	must(t, err)
+	must(t, errorOf(api.CreateDBInstance(t.Context(), &rds.CreateDBInstanceInput{
+		DBInstanceIdentifier: new("orders-a"), DBClusterIdentifier: name, Engine: engine, DBInstanceClass: new("db.r6g.large"), DBParameterGroupName: name,
+	})))
+	return fmt.Sprintf(`{"mode": "managed", "type": "aws_rds_cluster", "name": %q, "instances": [{"attributes": {"cluster_identifier": "orders", "arn": %q, "master_password": %q}}]},
+		{"mode": "managed", "type": "aws_db_subnet_group", "name": %[1]q, "instances": [{"attributes": {"name": "orders", "region": %[1]q}}]}`, region, *made.DBCluster.DBClusterArn, password)
+}
+
+func terraformState(blocks ...string) string {
+	return `{"version": 4, "resources": [` + strings.Join(blocks, ", ") + `]}`
+}
+
+func TestImportOfAClusterBringsItsPartsButNoScaledReader(t *testing.T) {
+	t.Parallel()
+	u, cloud := withCloud(t)
+	unmanaged(t, u, "us-east-1", "swordfish")
+	cloud.RDS.ScaleTo(sim.Caller{Account: sandbox.DefaultAccount, Region: "us-east-1"}, "orders", 2)
+	var scaled string
+	for _, i := range cloud.RDS.Instances() {
+		if *i.DBInstanceIdentifier != "orders-a" {
+			scaled = *i.DBInstanceIdentifier
+		}
+	}
+	whole := u.OK("import", "dbcluster", "orders").Prints("Printed 4 manifests", "dbClusterIdentifierRef", "dbSubnetGroupNameRef", "dbParameterGroupNameRef").Omits(scaled)
+	u.OK("plan", "-f", u.Write("orders.yaml", whole.Stdout), "--detailed-exitcode")
+	u.OK("import", "dbcluster", "orders", "--only").Prints("Printed 1 manifest")
+	u.OK("import", "dbinstance", "--all").Prints("orders-a").Omits(scaled)
+	u.Run("import", "dbinstance", scaled).Exits(1).Prints("an autoscaler added it")
+}
+
+func TestImportFromTerraformKeepsRegionsAndPasswordsApart(t *testing.T) {
+	t.Parallel()
+	u, cloud := withCloud(t)
+	state := terraformState(unmanaged(t, u, "eu-west-1", "irish-secret"), unmanaged(t, u, "us-west-2", "oregon-secret"))
+	move := []string{"import", "--from-terraform", u.Write("terraform.tfstate", state), "--manage", "--removed", "removed.tf"}
+	u.Run(move...).Exits(1).Prints("aws_rds_cluster.eu-west-1", "--carry-passwords").Omits("-secret", "kind:")
+	if _, err := os.Stat(filepath.Join(u.Dir, "removed.tf")); err == nil {
+		t.Error("Terraform was told to let go of passwords that nothing keeps")
+	}
+
+	written := cloud.Stats().Writes
+	imported := u.OK(append(move, "--carry-passwords")...).Omits("-secret")
+	u.OK("apply", "-f", u.Write("estate.yaml", imported.Stdout))
+	var got []string
+	for _, name := range strings.Fields(u.OK("get", "dbcluster", "-o", "name").Stdout) {
+		d := details(t, u, name)
+		got = append(got, strings.Split(d["endpoint"], ".")[2]+" "+d["password"])
+	}
+	if slices.Sort(got); !slices.Equal(got, []string{"eu-west-1 irish-secret", "us-west-2 oregon-secret"}) || cloud.Stats().Writes != written {
+		t.Errorf("published %q, after %d writes", got, cloud.Stats().Writes-written)
+	}
+
+	// An old copy of the state takes no password away.
+	u.Write("terraform.tfstate", strings.Replace(state, "irish-secret", "older-secret", 1))
+	u.Run(append(move, "--carry-passwords")...).Exits(1).Prints("another password for aws_rds_cluster.eu-west-1").Omits("-secret")
+	u.Write("removed.tf", "removed {}")
+	u.Run(append(move, "--carry-passwords=false")...).Exits(1).Prints("name a new file")
+}
+
+func TestImportFromTerraformTakesNothingOfTheSameNameInAnotherAccount(t *testing.T) {
+	t.Parallel()
+	u, _ := withCloud(t)
+	state := terraformState(unmanaged(t, u, "us-east-1", "swordfish"))
+	u.Stdin = strings.ReplaceAll(state, sandbox.DefaultAccount, "210987654321")
+	u.Run("import", "--from-terraform", "-").Exits(1).Prints("it is in account 210987654321", "aws_db_subnet_group.us-east-1").Omits("kind:")
+	u.Stdin = strings.ReplaceAll(state, `"cluster_identifier": "orders"`, `"cluster_identifier": "gone"`)
+	u.Run("import", "--from-terraform", "-").Exits(1).Prints(`DBCluster "gone" is not in us-east-1`, "-refresh-only").Omits("kind:")
 }

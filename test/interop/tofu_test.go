@@ -35,31 +35,15 @@ run "again" { command = plan }
 // So its empty plan shows that the sandbox answers as the services do.
 func TestOpenTofuCreatesAndDestroysEachAWSType(t *testing.T) {
 	t.Parallel()
-	cloud, err := sandbox.New(sandbox.Options{Transition: new(time.Duration(0))})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = cloud.Close() })
-	endpoint, err := cloud.Listen(t.Context(), "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	var config []byte
-	for _, name := range []string{"main.tf", "instances.tf"} {
-		part, err := os.ReadFile(binary.Root("test/interop/testdata/tofu/" + name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		config = append(config, part...)
-	}
-	resources := strings.Count(string(config), "\nresource ")
-
-	u := binary.NewUser(t, append(binary.AWSEnv(endpoint), loopbackOnly(t)...)...)
-	u.Write("main.tf", string(config))
+	u, cloud, endpoint := onInstantCloud(t)
+	config := tofuFile(t, "main.tf") + tofuFile(t, "instances.tf")
+	resources := strings.Count(config, "\nresource ")
+	u.Write("main.tf", config)
 	u.Write("terraform.tfvars", prepareForTofu(t, cloud, endpoint))
 	u.Write("main.tftest.hcl", lifecycle)
 
-	ran := testWithTofu(t, u).Prints("2 passed, 0 failed", "No changes.")
+	// It reports on the file before it destroys, so each half gets the full time limit.
+	ran := attachTofu(t, u)("test", "-verbose").Await("main.tftest.hcl...").Wait().Exits(0).Prints("2 passed, 0 failed", "No changes.")
 	if made := strings.Count(ran.Stdout, "\nresource "); made != resources {
 		t.Errorf("the state held %d resources, want %d:\n%s", made, resources, ran.Stdout)
 	}
@@ -73,6 +57,28 @@ func TestOpenTofuCreatesAndDestroysEachAWSType(t *testing.T) {
 	if secrets, err := cloud.Secrets.Values("us-east-1"); err != nil || len(secrets) > 0 {
 		t.Errorf("%d secrets are left: %v", len(secrets), err)
 	}
+}
+
+func onInstantCloud(t *testing.T) (u *binary.User, cloud *sandbox.Cloud, endpoint string) {
+	t.Helper()
+	cloud, err := sandbox.New(sandbox.Options{Transition: new(time.Duration(0))})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cloud.Close() })
+	if endpoint, err = cloud.Listen(t.Context(), "127.0.0.1:0"); err != nil {
+		t.Fatal(err)
+	}
+	return binary.NewUser(t, append(binary.AWSEnv(endpoint), loopbackOnly(t)...)...), cloud, endpoint
+}
+
+func tofuFile(t *testing.T, name string) string {
+	t.Helper()
+	text, err := os.ReadFile(binary.Root("test/interop/testdata/tofu/" + name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
 }
 
 var kindLine = regexp.MustCompile(`(?m)^kind: (\w+)$`)
@@ -132,10 +138,10 @@ func prepareForTofu(t *testing.T, cloud *sandbox.Cloud, endpoint string) string 
 		endpoint, *made.DBCluster.DBClusterIdentifier, *made.DBCluster.DBClusterArn, *offered.ResourceShare.ResourceShareArn)
 }
 
-// testWithTofu starts the provider, and runs `tofu test` attached to it.
+// attachTofu starts the provider, and returns a way to start tofu attached to it.
 // Left to itself, tofu needs an init, and starts the provider anew for each phase
 // of each command, at several CPU-seconds a time.
-func testWithTofu(t *testing.T, u *binary.User) binary.Result {
+func attachTofu(t *testing.T, u *binary.User) func(args ...string) *binary.Process {
 	t.Helper()
 	program, err := exec.LookPath("tofu")
 	if err != nil {
@@ -152,8 +158,5 @@ func testWithTofu(t *testing.T, u *binary.User) binary.Result {
 	_, address, _ := strings.Cut(provider.Await("}'\n").Stdout(), "TF_REATTACH_PROVIDERS='")
 	address, _, _ = strings.Cut(address, "'")
 	attached := u.With("TF_REATTACH_PROVIDERS="+address, "CHECKPOINT_DISABLE=1", "TF_INPUT=0", "TF_CLI_ARGS=-no-color", binary.LessGC)
-	// It reports on the file before it destroys, so each half gets the full time limit.
-	ran := attached.StartProgram(program, "test", "-verbose").Await("main.tftest.hcl...").Wait()
-	t.Logf("took %s, with %s of CPU in tofu and %s in the provider", ran.Elapsed, ran.CPU, provider.Stop(os.Interrupt).CPU)
-	return ran.Exits(0)
+	return func(args ...string) *binary.Process { return attached.StartProgram(program, args...) }
 }

@@ -174,11 +174,16 @@ func (c keyClient) Create(ctx context.Context, r keyRequest) (kind.Result, error
 	// The secret must reach the engine even if this fails; the first note still leads to the key.
 	own.key = id
 	_ = tags.Add(ctx, own.tags())
-	return kind.Result{ID: id, Issued: map[string]kind.Secret{
+	return kind.Result{ID: id, Issued: KeyDetails(id, kind.Secret(secret))}, nil
+}
+
+// KeyDetails returns the connection details of an access key.
+func KeyDetails(id string, secret kind.Secret) kind.Details {
+	return kind.Details{
 		"username":    kind.Secret(id),
-		"password":    kind.Secret(secret),
-		"credentials": kind.Secret("[default]\naws_access_key_id = " + id + "\naws_secret_access_key = " + secret + "\n"),
-	}}, nil
+		"password":    secret,
+		"credentials": "[default]\naws_access_key_id = " + kind.Secret(id) + "\naws_secret_access_key = " + secret + "\n",
+	}
 }
 
 // takeTurn reads the notes back until they show its own, and so all earlier ones.

@@ -139,7 +139,7 @@ func (c scalerClient) read(ctx context.Context, row types.ScalableTarget) (s sca
 }
 
 func splitScaled(members []string) (scaled, declared []string) {
-	declared = slices.DeleteFunc(slices.Clone(members), isScaled)
+	declared = slices.DeleteFunc(slices.Clone(members), IsScaled)
 	return without(members, declared), declared
 }
 
@@ -271,11 +271,11 @@ func (c scalerClient) removeAddedReaders(ctx context.Context, have scaler) error
 	if err != nil {
 		return err
 	}
-	added := r.where(func(s seat) bool { return isScaled(s.id) && s.phase != kind.Deleting })
+	added := r.where(func(s seat) bool { return IsScaled(s.id) && s.phase != kind.Deleting })
 	if len(added) == len(r.seats) && value(r.cluster.Have.DeletionProtection) {
 		return kind.Invalid.Errorf("the readers that it has added are the last members of a cluster with deletion protection: declare a member first")
 	}
-	if writer, _ := r.writer(); isScaled(writer.id) && len(added) < len(r.seats) {
+	if writer, _ := r.writer(); IsScaled(writer.id) && len(added) < len(r.seats) {
 		return kind.Invalid.Errorf("%s, which it has added, is the writer: first run `trimtab failover dbcluster %s`", writer.id, have.ID)
 	}
 	for _, s := range added {

@@ -129,7 +129,7 @@ func (r roster) restart(j clusterJob) (book kind.Runbook, _ error) {
 	if task, due := r.lastFailover(j, readers); len(book.Tasks) == 0 && due {
 		writer, _ := r.writer()
 		book.Tasks, next = append(book.Tasks, r.taking(j.Pace, writer, turn{what: turnRestart}, task)), writer
-	} else if len(book.Tasks) > 0 && len(readers) > 0 && isScaled(bestReader(readers).id) {
+	} else if len(book.Tasks) > 0 && len(readers) > 0 && IsScaled(bestReader(readers).id) {
 		book.Notes = append(book.Notes, "no reader is declared, so at the end it fails over once more, back to the declared member")
 	}
 	if len(book.Tasks) > 0 {
@@ -151,12 +151,12 @@ func (r roster) lastFailover(j clusterJob, readers []seat) (_ kind.Task, due boo
 		return kind.Task{}, false
 	}
 	target := bestReader(readers)
-	return r.failover(writer, target.id), writer.stale || (isScaled(writer.id) && !isScaled(target.id))
+	return r.failover(writer, target.id), writer.stale || (IsScaled(writer.id) && !IsScaled(target.id))
 }
 
 // bestReader prefers a declared one, since the autoscaler may remove its own.
 func bestReader(readers []seat) seat {
-	return readers[max(0, slices.IndexFunc(readers, func(s seat) bool { return !isScaled(s.id) }))]
+	return readers[max(0, slices.IndexFunc(readers, func(s seat) bool { return !IsScaled(s.id) }))]
 }
 
 // moveWriter needs only its target to be well: the writer may be why it is asked for.

@@ -42,7 +42,7 @@ func newInstanceClient(s *aws.Session) instanceClient {
 		},
 		// The other clusters are Neptune's, DocumentDB's, and Multi-AZ ones, whose instances RDS manages, as an autoscaler does its own.
 		Listed: func(row types.DBInstance) bool {
-			return value(row.DBClusterIdentifier) == "" || (isAurora(value(row.Engine)) && !isScaled(value(row.DBInstanceIdentifier)))
+			return value(row.DBClusterIdentifier) == "" || (isAurora(value(row.Engine)) && !IsScaled(value(row.DBInstanceIdentifier)))
 		},
 		Read: func(_ context.Context, row types.DBInstance) (instance, error) { return readInstance(row) },
 	}, s.KeyAliases()}

@@ -54,7 +54,7 @@ func aliasRule[P any](keys func(want, have P) []aws.KeyField) kind.Rule[P] {
 func (c clusterClient) Verify(ctx context.Context, want clusterSpec, have cluster) (kind.Verification, error) {
 	v, err := c.aliases.Verify(ctx, clusterKeys(want, have.Have)...)
 	v.Notices = append(v.Notices, clusterReplicationNotices(want, have)...)
-	if writer := writerOf(have); isScaled(writer) {
+	if writer := writerOf(have); IsScaled(writer) {
 		v.Notices = append(v.Notices, "its writer is "+writer+", which autoscaling has added and no manifest sizes: `trimtab failover` moves it to a declared member")
 	}
 	return v, err

@@ -56,7 +56,7 @@ func (c instanceClient) Group(ctx context.Context, have instance) (kind.Group, e
 	group := kind.Group{ID: parent.ID, Noun: clusterNoun.Name, Protected: value(parent.Have.DeletionProtection), Leader: writerOf(parent)}
 	readReplication(&group, parent)
 	members, err := c.stayingMembers(ctx, parent.ID)
-	if group.Scaled, group.Members = splitScaled(members); isScaled(have.ID) {
+	if group.Scaled, group.Members = splitScaled(members); IsScaled(have.ID) {
 		group.Scaled, group.Members = nil, members
 	}
 	return group, err

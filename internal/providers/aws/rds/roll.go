@@ -110,7 +110,7 @@ func (r roll) fellow(id string) fellow {
 // others returns the members that will serve meanwhile, those that have yet to be made too.
 // The autoscaler's do not count, since it can remove them at any time.
 func (r roll) others() []seat {
-	others := r.where(func(s seat) bool { return s.id != r.self.id && !isScaled(s.id) && !r.fellow(s.id).Leaves })
+	others := r.where(func(s seat) bool { return s.id != r.self.id && !IsScaled(s.id) && !r.fellow(s.id).Leaves })
 	for _, f := range r.fellows {
 		if _, made := r.named(f.ID); f.Creates && !made {
 			others = append(others, seat{id: f.ID, tier: tierOf(f.Want.PromotionTier)})

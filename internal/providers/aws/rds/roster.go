@@ -30,7 +30,8 @@ const (
 	turnRestart, turnFailover, turnChange = "restart", "failover", "change"
 )
 
-func isScaled(id string) bool { return strings.HasPrefix(id, scaledPrefix) }
+// IsScaled reports whether an instance is a reader that an autoscaler has added.
+func IsScaled(id string) bool { return strings.HasPrefix(id, scaledPrefix) }
 
 // turn is the last interruption that a run began on a member.
 type turn struct {
@@ -179,7 +180,7 @@ func (r roster) obstacle(pace kind.Pace, id, what string) error {
 		inTurn := s.inTurn(pace) && (what != turnRestart || s.turn.what != turnRestart)
 		_, message := phaseOf("member "+s.id, value(s.row.DBInstanceStatus))
 		switch {
-		case s.id == id || (isScaled(s.id) && !s.writer && s.turn.what == ""):
+		case s.id == id || (IsScaled(s.id) && !s.writer && s.turn.what == ""):
 		case s.phase != kind.Available && !s.phase.Passing():
 			return busy(s.phase, message)
 		case s.phase != kind.Available && awaitsChange(s.row) && !pace.Within(lagsToChange, s.turn.began):
