@@ -118,6 +118,7 @@ func (r *run) removeBatch(ctx context.Context, batch []*task, now Stage) error {
 			r.User.Result("%s: %s", seen.Key, OneLine(notices[0]))
 		}
 	}
+	r.reportRemains(ctx, last)
 	if err != nil {
 		return err
 	}

@@ -27,7 +27,8 @@ type getOptions struct {
 	namespace     string
 	allNamespaces bool
 	selector      string
-	output        string
+	output        getFormat
+	watch         bool
 }
 
 // query is what one `get` asks the server for.
@@ -46,37 +47,34 @@ the managed resources of all namespaces. No cloud is called, except that a table
 dbclustersnapshots also lists the snapshots that have no object, such as final ones.`,
 		Example: `  trimtab get
   trimtab get dbcluster orders -o yaml
-  trimtab get secrets -n shop -l team=payments`,
+  trimtab get dbcluster orders -o jsonpath='{.status.atProvider.endpoint}'
+  trimtab get secrets -n shop -l team=payments
+  trimtab get dbinstances --watch`,
 		Args:              cobra.MaximumNArgs(2),
 		ValidArgsFunction: completeKind,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			a.showsCRDs = namesCRDs(args)
+			if o.watch {
+				return a.watch(cmd.Context(), args, o)
+			}
 			return a.withSession(cmd.Context(), embedded.Inspect, func(s *session) error { return s.get(cmd.Context(), args, o) })
 		},
 	}
 	addNamespaceFlag(cmd, &o.namespace)
 	cmd.Flags().BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "look in every namespace")
 	cmd.Flags().StringVarP(&o.selector, "selector", "l", "", "label `selector`, such as team=payments")
-	addOutputFlag(cmd, &o.output, "table", "wide", "yaml", "json", "name")
+	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "after the list, print each object again when it changes, until Ctrl-C")
+	o.output.addFlag(cmd)
 	return cmd
 }
 
 func (s *session) get(ctx context.Context, args []string, o getOptions) error {
-	q, err := s.queryFor(args, o)
+	q, single, err := s.checkedQuery(ctx, args, o)
 	if err != nil {
 		return err
 	}
-	var named []object
-	if _, name := kindAndName(args); name != "" && !o.allNamespaces {
-		if named, err = s.findAll(ctx, args, o.namespace); err != nil {
-			return err
-		}
-	}
-	if err := s.requireNamed(ctx, args, q, o); err != nil {
-		return err
-	}
-	if o.output == "table" || o.output == "wide" {
-		if err := s.printTables(ctx, q, o.output == "wide"); err != nil {
+	if o.output.printer == nil {
+		if err := s.printTables(ctx, q, o.output.wide()); err != nil {
 			return err
 		}
 		if kind, name := kindAndName(args); kind == "" || name != "" || o.selector != "" {
@@ -88,7 +86,21 @@ func (s *session) get(ctx context.Context, args []string, o getOptions) error {
 	if err != nil {
 		return err
 	}
-	return printObjects(s.out, objects, o.output, len(named) == 1)
+	return printObjects(s.out, objects, o.output.printer, single)
+}
+
+// checkedQuery fails if a named object is missing. single says that the arguments name exactly one.
+func (s *session) checkedQuery(ctx context.Context, args []string, o getOptions) (q query, single bool, err error) {
+	if q, err = s.queryFor(args, o); err != nil {
+		return q, false, err
+	}
+	var named []object
+	if _, name := kindAndName(args); name != "" && !o.allNamespaces {
+		if named, err = s.findAll(ctx, args, o.namespace); err != nil {
+			return q, false, err
+		}
+	}
+	return q, len(named) == 1, s.requireNamed(ctx, args, q, o)
 }
 
 // requireNamed fails if the object that was asked for is in no namespace, or the selector rules it out.
@@ -134,14 +146,7 @@ func (s *session) queryFor(args []string, o getOptions) (q query, err error) {
 	return q, nil
 }
 
-func printObjects(w io.Writer, objects []object, format string, single bool) error {
-	var printer printers.ResourcePrinter = &printers.YAMLPrinter{}
-	switch format {
-	case "json":
-		printer = &printers.JSONPrinter{}
-	case "name":
-		printer = &printers.NamePrinter{}
-	}
+func printObjects(w io.Writer, objects []object, printer printers.ResourcePrinter, single bool) error {
 	list := &unstructured.UnstructuredList{}
 	list.SetAPIVersion("v1")
 	list.SetKind("List")
@@ -172,13 +177,7 @@ func (s *session) printTables(ctx context.Context, q query, wide bool) error {
 		if printed++; printed > 1 {
 			s.result("")
 		}
-		printer := printers.NewTablePrinter(printers.PrintOptions{
-			Wide:          wide,
-			WithNamespace: r.Namespaced && q.Namespace == "",
-			WithKind:      len(q.resources) > 1,
-			Kind:          shortKind(r, q.resources),
-		})
-		if err := printer.PrintObj(table, s.out); err != nil {
+		if err := printers.NewTablePrinter(q.tableOptions(r, wide)).PrintObj(table, s.out); err != nil {
 			return err
 		}
 	}
@@ -190,6 +189,17 @@ func (s *session) printTables(ctx context.Context, q query, wide bool) error {
 	return nil
 }
 
+func (q query) tableOptions(r resource, wide bool) printers.PrintOptions {
+	return printers.PrintOptions{
+		Wide:          wide,
+		WithNamespace: r.Namespaced && q.Namespace == "",
+		WithKind:      len(q.resources) > 1,
+		Kind:          shortKind(r, q.resources),
+	}
+}
+
+const asTable = "application/json;as=Table;v=v1;g=meta.k8s.io"
+
 // fetchTable has the server choose the columns, as kubectl does.
 func fetchTable(ctx context.Context, server *discovery.DiscoveryClient, r resource, q query) (*metav1.Table, error) {
 	root := "/apis/" + r.Group
@@ -199,11 +209,15 @@ func fetchTable(ctx context.Context, server *discovery.DiscoveryClient, r resour
 	data, err := server.RESTClient().Get().AbsPath(root, r.Version).
 		NamespaceIfScoped(q.Namespace, r.Namespaced).Resource(r.Name).
 		Param("labelSelector", q.LabelSelector.String()).Param("fieldSelector", q.FieldSelector.String()).
-		SetHeader("Accept", "application/json;as=Table;v=v1;g=meta.k8s.io").Do(ctx).Raw()
+		SetHeader("Accept", asTable).Do(ctx).Raw()
 	if err != nil {
 		return nil, err
 	}
-	table := &metav1.Table{}
+	return decodeTable(data)
+}
+
+func decodeTable(data []byte) (table *metav1.Table, err error) {
+	table = &metav1.Table{}
 	if err := json.Unmarshal(data, table); err != nil {
 		return nil, err
 	}

@@ -24,10 +24,12 @@ type basis struct {
 	preview.Options
 	// controlled says that a controller keeps running on the stored objects.
 	controlled bool
+	// mayRename is as in plan.Options. It is nil where the user has named the installation.
+	mayRename func() bool
 }
 
 func (b basis) plan(ctx context.Context, manifests []manifest.Object, o plan.Options) (*plan.Plan, error) {
-	o.Options, o.Controlled = b.Options, b.controlled
+	o.Options, o.Controlled, o.MayRename = b.Options, b.controlled, b.mayRename
 	// A cluster's controller acts with its own identity, for which this machine's is no stand-in.
 	o.Clouds.Foreign = o.MayDefer && !o.Clouds.Ambient
 	return plan.Make(ctx, manifests, o)
@@ -67,12 +69,15 @@ func (a *app) withPreview(ctx context.Context, do func(basis) error) error {
 	if a.inBucket() {
 		a.say("Note: there is no state in %s yet. An apply would make one.", a.bucket)
 	}
-	return a.withClouds(ctx, basis{Options: preview.Options{Installation: a.installation}}, do)
+	return a.withClouds(ctx, basis{Options: preview.Options{Installation: a.installation}, mayRename: func() bool { return true }}, do)
 }
 
 func (s *session) withPreview(ctx context.Context, do func(basis) error) error {
 	o := basis{Options: preview.Options{Stored: s.client}, controlled: s.controlled()}
 	if s.plane != nil {
+		if !o.controlled {
+			o.mayRename = s.plane.MayRename
+		}
 		if o.Installation = s.plane.Installation; s.plane.Reader != nil {
 			o.Stored = s.plane.Reader
 		}
@@ -90,6 +95,9 @@ func (s *session) withPreview(ctx context.Context, do func(basis) error) error {
 
 // withClouds completes o. The sandbox is a copy in memory, because even a read can change it.
 func (a *app) withClouds(ctx context.Context, o basis, do func(basis) error) error {
+	if a.installation != "" || a.plannedInstallation != "" {
+		o.mayRename = nil
+	}
 	// A first apply would choose a name that no resource bears.
 	o.Installation = cmp.Or(o.Installation, a.plannedInstallation, strings.ToLower(rand.Text()))
 	o.Namespace = cmp.Or(o.Namespace, controller.DefaultNamespace)

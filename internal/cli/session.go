@@ -132,7 +132,7 @@ func (s *session) openPlane(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if dir, is := place.(state.Directory); is && (s.purpose == embedded.Inspect || s.purpose == embedded.Salvage) && !s.sandbox {
+	if dir, is := place.(state.Directory); is && slices.Contains([]embedded.Purpose{embedded.Inspect, embedded.Watch, embedded.Salvage}, s.purpose) && !s.sandbox {
 		dir.Mode = "" // Looking calls no cloud, so it needs no --sandbox.
 		place = dir
 	}

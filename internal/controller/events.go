@@ -18,27 +18,41 @@ import (
 const maxEventMessage = 1024
 
 // announce records an event for a cloud write, a field that is no longer
-// managed and a new problem, and nothing else.
+// managed, a new wait and a new problem, and nothing else.
 func (r *run) announce(ctx context.Context, before common.Managed, outcome engine.Outcome) {
 	was, synced := before.GetCondition(xpv2.TypeSynced), r.mg.GetCondition(xpv2.TypeSynced)
 	write := r.mg.GetStatus().Trimtab.Write
 	switch {
-	case outcome.Abandoned:
-		r.event(ctx, corev1.EventTypeNormal, "OrphanedExternalResource", "the cloud offers no way to remove the resource, so it stays")
 	case outcome.Released:
 	case outcome.Acted && write != nil && write.Error == "":
 		r.event(ctx, corev1.EventTypeNormal, string(outcome.Action)+"dExternalResource", outcome.Summary())
 	case len(outcome.Dropped) > 0 && !outcome.RewritesMark:
 		r.event(ctx, corev1.EventTypeNormal, "FieldsNoLongerManaged", "left as they are: "+decide.Paths(outcome.Dropped))
-	case synced.Reason == was.Reason && synced.Message == was.Message:
+	case synced.Reason == was.Reason && synced.Message == was.Message && !givesUp(before, r.mg):
 	case synced.Reason == xpv2.ReasonReconcilePaused:
 		r.event(ctx, corev1.EventTypeNormal, "ReconciliationPaused", "paused by the crossplane.io/paused annotation or an empty managementPolicies")
+	case outcome.Awaits:
+		r.event(ctx, corev1.EventTypeNormal, "Waiting", synced.Message)
 	case synced.Reason == xpv2.ReasonReconcileError && outcome.Acted:
 		r.event(ctx, corev1.EventTypeWarning, "Cannot"+string(outcome.Action)+"ExternalResource", synced.Message)
 	case synced.Reason == xpv2.ReasonReconcileError || synced.Reason == common.ReasonRestricted:
 		r.event(ctx, corev1.EventTypeWarning, "CannotReconcile", synced.Message)
 	}
 }
+
+// givesUp reports whether a wait has just run out, which makes a problem of it.
+func givesUp(before, now common.Managed) bool {
+	was := before.GetStatus().Trimtab
+	waited := was.Retrying != nil || (was.Write != nil && was.Write.Retrying != nil)
+	return waited && was.Outlook == common.OutlookProgressing && now.GetStatus().Trimtab.Outlook == common.OutlookStuck
+}
+
+// Abandoning implements engine.Witness.
+func (r *run) Abandoning(ctx context.Context, remains string) {
+	r.event(ctx, corev1.EventTypeNormal, engine.ReasonAbandoned, remains)
+}
+
+var _ engine.Witness = (*run)(nil)
 
 // event writes at once: client-go's broadcaster would lose a short-lived command's last events.
 func (r *run) event(ctx context.Context, eventType, reason, message string) {

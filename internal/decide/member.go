@@ -78,7 +78,7 @@ func Leave(d Departure) ([]kind.Outage, error) {
 	case leads && len(going) > 0:
 		return outages, kind.Blocked.Errorf("%w, to spare a failover: %s", ErrOthersFirst, strings.Join(going, ", "))
 	case last && len(d.Group.Replicas) > 0:
-		return outages, kind.Blocked.Errorf("it waits for the replicas of %s to be deleted", group)
+		return outages, kind.Awaiting(kind.Blocked.Errorf("it waits for the replicas of %s to be deleted", group))
 	}
 	return outages, nil
 }

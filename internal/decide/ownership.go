@@ -1,6 +1,8 @@
 package decide
 
 import (
+	"fmt"
+
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
@@ -41,6 +43,18 @@ type Rival struct {
 	Heir string
 }
 
+// Namesake refuses a resource that bears this same object's mark from another
+// installation. That is what a forgotten --installation looks like.
+type Namesake struct {
+	ID   string
+	Mark kind.Owner
+}
+
+func (n Namesake) Error() string {
+	return fmt.Sprintf("%q belongs to %s: if that installation is yours, run with its state or with --installation %s; "+
+		"if not, use another name, or annotate with %s=true to take it over", n.ID, n.Mark, n.Mark.Installation, common.AnnotationTakeOwnership)
+}
+
 // Own returns nil if the resource is the claimant's, and otherwise says why not
 // and what the way on is.
 func Own(c Claim) error {
@@ -56,8 +70,7 @@ func Own(c Claim) error {
 		return kind.Invalid.Errorf("%q belongs to %s: use another name, or have its owner hand it over with the annotation %s=%s",
 			c.ID, c.Mark, common.AnnotationHandOverTo, namespaceOf(c.Owner))
 	case marked && !c.ByParent && c.Mark.Object == c.Owner.Object:
-		return kind.Invalid.Errorf("%q belongs to %s: if that installation is yours, run with its state or with --installation %s; "+
-			"if not, use another name, or annotate with %s=true to take it over", c.ID, c.Mark, c.Mark.Installation, common.AnnotationTakeOwnership)
+		return kind.Invalid.Wrap(Namesake{c.ID, c.Mark})
 	case marked && !c.ByParent:
 		return kind.Invalid.Errorf("%q belongs to %s: use another name, or annotate with %s=true to take it over",
 			c.ID, c.Mark, common.AnnotationTakeOwnership)

@@ -39,7 +39,9 @@ func (p *Plane) definitions(coming []schema.GroupVersionKind) (crds []*extv1.Cus
 		}
 		return crds
 	}
-	inUse := func(k storedKind) bool { return slices.Contains(coming, k.gvk) || p.store.HasUnder(k.directory("")) }
+	inUse := func(k storedKind) bool {
+		return o.Purpose == Watch || slices.Contains(coming, k.gvk) || p.store.HasUnder(k.directory(""))
+	}
 	families := sets.New[string]()
 	for _, crd := range o.CRDs {
 		if inUse(kindsOf(crd, nil)[0]) {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -32,6 +33,8 @@ const (
 	// Inspect is an API server on a copy of the objects in memory. It takes no
 	// lock, writes nothing to the state and collects no garbage.
 	Inspect
+	// Watch is Inspect of every kind, so that Plane.Follow can bring in any object.
+	Watch
 	// Salvage is Inspect of what is left of a damaged state.
 	Salvage
 	// Snapshot is Inspect with a Reader in place of the API server.
@@ -42,7 +45,7 @@ const (
 )
 
 // OnlyReads reports whether the plane leaves the state as it is, and waits for nobody.
-func (p Purpose) OnlyReads() bool { return p == Inspect || p == Salvage || p == Snapshot }
+func (p Purpose) OnlyReads() bool { return p == Inspect || p == Watch || p == Salvage || p == Snapshot }
 
 // Options configure Open.
 type Options struct {
@@ -79,6 +82,7 @@ type Plane struct {
 	options    Options
 	lock       state.Lock
 	store      *state.Store
+	mirrored   map[string]state.Object // as Follow last saw the state
 	idle       []storedKind
 	collecting bool
 	stops      []func() error
@@ -176,6 +180,9 @@ func (p *Plane) read(ctx context.Context) (err error) {
 	// If the old place is lost before a move has been finished, the copy is all that is left.
 	if err := contents.CheckNotMoved(o.State); err != nil && (o.Purpose != Salvage || errors.Is(err, state.ErrMoved)) {
 		return err
+	}
+	if o.Purpose == Watch {
+		p.mirrored = maps.Clone(contents.Objects)
 	}
 	p.store = state.NewStore(contents, nil)
 	if err := refuseNewer(p.store, o.CRDs, o.Schemas); err != nil {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +37,7 @@ func (p *pass[P, O]) act(ctx context.Context) error {
 	}
 	err, result.Partial = p.secrets.scrub(p.classify(err)), result.Partial || p.withheld
 	p.acted, p.wrote, p.abandoned = true, err == nil, result.Released
+	p.remains = cmp.Or(result.Remains, resourceRemains)
 	p.recordWrite(result, err)
 	return err
 }

@@ -81,7 +81,7 @@ func awaitDependants(dependants []kind.Dependant) error {
 			class = kind.Blocked
 		}
 	}
-	return class.Errorf("the deletion waits, since it is still needed by %s", SomeOf(names))
+	return kind.Awaiting(class.Errorf("the deletion waits, since it is still needed by %s", SomeOf(names)))
 }
 
 // keepFor turns a deletion into a release, once the mark says why the resource stays.

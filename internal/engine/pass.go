@@ -83,6 +83,8 @@ type pass[P, O any] struct {
 	// releases says that a step causes an outage of its own, by starting what was queued.
 	releases bool
 	notices  []string
+	// remains says what an abandoned resource leaves the user with.
+	remains  string
 	decision decide.Decision
 	// backingOff says that the decision is to sit out a failed write's delay.
 	backingOff bool

@@ -3,11 +3,14 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
+	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
@@ -63,6 +66,14 @@ func (e *Env) outlookOf(err error, failures int, r *common.Retrying) common.Outl
 	default:
 		return common.OutlookProgressing
 	}
+}
+
+// awaitsOthers reports whether err ends by itself, once something that the object depends on has come, gone or got ready.
+func (p *pass[P, O]) awaitsOthers(err error) bool {
+	_, awaited := errors.AsType[kind.Awaited](err)
+	awaited = awaited || (p.unresolved && kind.ClassOf(err) == kind.Blocked)
+	known := []error{binding.ErrWaiting, binding.ErrNoSecret, binding.ErrNoConfig, decide.ErrOthersFirst, kind.ErrNoWriter}
+	return awaited || kind.ClassOf(err) == kind.NotYet || slices.ContainsFunc(known, func(wait error) bool { return errors.Is(err, wait) })
 }
 
 // noteFailure records the wait for an error other than a write's, and returns what the error means.

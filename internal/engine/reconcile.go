@@ -41,6 +41,8 @@ type Outcome struct {
 	// Released says that the object has been let go, and has no status to write.
 	// Abandoned adds that its resource stays because the cloud cannot remove it.
 	Released, Abandoned bool
+	// Awaits says that all that holds the object up is a wait for another, or for the cloud.
+	Awaits bool
 	// Next is the time until the next pass. Zero means that only an edit calls for one.
 	Next time.Duration
 }
@@ -88,6 +90,7 @@ func (k *typed[P, O]) Reconcile(ctx context.Context, env *Env, mg common.Managed
 	outcome := Outcome{Findings: p.findings(), Acted: p.acted, Released: p.released, Abandoned: p.abandoned}
 	if !p.released {
 		outcome.Next = p.conclude(err)
+		outcome.Awaits = p.report.Outlook != common.OutlookStuck && p.awaitsOthers(p.cause(err))
 	}
 	return outcome, nil
 }
@@ -159,6 +162,9 @@ func (p *pass[P, O]) removeResource(ctx, cloudCtx context.Context) error {
 	}
 	if err := p.forget(cloudCtx); err != nil {
 		return err
+	}
+	if witness, is := p.store.(Witness); is && p.abandoned {
+		witness.Abandoning(ctx, p.remains)
 	}
 	p.released, err = release(ctx, p.mg, p.store)
 	return err

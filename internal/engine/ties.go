@@ -124,7 +124,7 @@ func (p *pass[P, O]) checkTie(ctx context.Context, asker decide.Party, t kind.Ti
 		p.unowned = append(p.unowned, Unowned{Tie: t, ID: r.id, Location: r.at})
 	case !r.exists && t.Relation == kind.AddsTo && t.Through == "" && p.mg.GetNamespace() != "":
 		// Another namespace could make it between this read and the write.
-		return kind.Blocked.Errorf("%s: waiting for %q, which does not exist", t.Field, t.ID)
+		return kind.Awaiting(kind.Blocked.Errorf("%s: waiting for %q, which does not exist", t.Field, t.ID))
 	}
 	return nil
 }

@@ -76,6 +76,7 @@ func (p *pass[P, O]) vetoDelete(ctx context.Context) error {
 			return kind.Invalid.Wrap(err)
 		}
 	}
+	p.foreseeRemains(ctx)
 	if p.def.DeleteOutages != nil {
 		p.outages = p.def.DeleteOutages(p.want, *p.remote)
 	}
@@ -87,7 +88,7 @@ func (p *pass[P, O]) vetoDelete(ctx context.Context) error {
 		return err
 	}
 	if len(users) > 0 {
-		return kind.Blocked.Errorf("the deletion waits, since it is still used by %s", strings.Join(users[:min(len(users), namedUsers)], ", "))
+		return kind.Awaiting(kind.Blocked.Errorf("the deletion waits, since it is still used by %s", strings.Join(users[:min(len(users), namedUsers)], ", ")))
 	}
 	return p.env.Publisher.InUse(ctx, p.mg)
 }

@@ -67,6 +67,12 @@ type Issuer[P any] interface {
 	Confirm(ctx context.Context, r Request[P]) error
 }
 
+// Remainer is a Client that can tell beforehand that Delete is likely to answer Released.
+type Remainer[P, O any] interface {
+	// WhatRemains says what would then stay, and why. It is empty if nothing points to that.
+	WhatRemains(ctx context.Context, have Remote[P, O]) (string, error)
+}
+
 // Archivist is a Client whose resources leave snapshots.
 type Archivist interface {
 	HasSnapshot(ctx context.Context, name string) (bool, error)
@@ -164,4 +170,6 @@ type Result struct {
 	// Released says that Delete found the cloud to offer no way of removing the
 	// resource. The object goes and the resource stays, as an orphan does.
 	Released bool
+	// Remains says what that leaves the user with, where more is to be said than that the resource stays.
+	Remains string
 }

@@ -21,6 +21,14 @@ var ErrNoWriter = errors.New("waiting for the server to have a writer")
 // ErrUnderway says that another run may be creating the resource at this moment.
 var ErrUnderway = errors.New("another run may be creating it")
 
+// Awaited marks a wait for another object or resource, which is normal work and no fault.
+type Awaited struct{ error }
+
+// Awaiting marks err as Awaited, and keeps its text and its class.
+func Awaiting(err error) error { return Awaited{err} }
+
+func (a Awaited) Unwrap() error { return a.error }
+
 // Class says what to do about an error.
 type Class int
 

@@ -72,7 +72,7 @@ func (p *planner) lookForResource(ctx context.Context, e *entry) error {
 	case !f.Exists:
 		p.neighbours.create(e) // To those that refer to it, a resource that is gone is like one that is yet to come.
 	case f.NotOurs != nil && f.Mark.Marked():
-		e.step.block(fmt.Sprintf(unstored+"%q belongs to %s: delete it with that state or --installation", f.ID, f.Mark.Owner))
+		e.step.block(fmt.Sprintf(unstored+"%q belongs to %s: delete it with that state or --installation %s", f.ID, f.Mark.Owner, f.Mark.Installation))
 	case f.Mark.Installation != p.Installation && live.Mark.Installation != p.Installation:
 		e.step.block(fmt.Sprintf(unstored+"%q exists with no mark of this installation: if it is this object's, apply the manifest first", f.ID))
 	case f.DestroysData && exported != "" && exported != f.UID:

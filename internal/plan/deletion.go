@@ -108,6 +108,7 @@ func (p *planner) examineDeletion(ctx context.Context, e *entry) {
 	_, e.findings = p.look(ctx, e.kind, mg)
 	f := e.findings
 	e.describe()
+	s.Notes = append(s.Notes, f.Remarks...)
 	// A member promotes its group only once it sees that the group is being deleted.
 	promotes := slices.ContainsFunc(f.Outages, func(o kind.Outage) bool { return o.Key == decide.OutagePromotion })
 	s.Work.Last = promotes || errors.Is(f.Cause, decide.ErrOthersFirst)

@@ -53,6 +53,7 @@ func (p *planner) examineDeclared(ctx context.Context) error {
 	if !p.AsStored { // A controller that starts on stored objects holds back no dependant.
 		p.blockDependants()
 	}
+	p.keepRenamable()
 	p.listFollowers()
 	return p.listHeirs(ctx)
 }

@@ -46,6 +46,9 @@ type Options struct {
 	Target graph.Key
 	Order  kind.Order
 
+	// MayRename, if set, reports whether the state could still take another installation's name.
+	MayRename func() bool
+
 	// Controlled says that a controller keeps running on the stored objects.
 	Controlled bool
 	// MayDefer leaves it to that controller to ask the cloud, where this process cannot.

@@ -73,6 +73,19 @@ func (d Directory) Load(ctx context.Context) (Info, Contents, error) {
 	return info, c, err
 }
 
+// Revision implements Place. It is 0 with no valid header to go by, which Load can explain.
+func (d Directory) Revision(context.Context) (int64, error) {
+	header := make([]byte, headerSize)
+	if journal, err := os.Open(d.path(journalFile)); err == nil {
+		_, _ = journal.Read(header) // A short header fails its checksum.
+		_ = journal.Close()
+	}
+	if _, revision, valid := decodeHeader(header); valid {
+		return revision, nil
+	}
+	return 0, nil
+}
+
 func (d Directory) loadSealed() (info Info, c Contents, err error) {
 	// A read that overlaps an update of the header, or a conversion, sees damage that is gone at the next try.
 	const tries, gap = 4, 10 * time.Millisecond

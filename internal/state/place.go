@@ -20,6 +20,8 @@ type Place interface {
 	Read(ctx context.Context) (Info, error)
 	// Load returns the objects as of one moment.
 	Load(ctx context.Context) (Info, Contents, error)
+	// Revision is a cheap look at how far the state has come. It changes with each write that Load would show.
+	Revision(ctx context.Context) (int64, error)
 	// Salvage is Load for a damaged state. Objects may be missing or outdated, and the Info may be zero.
 	Salvage(ctx context.Context) (Info, Contents, error)
 	// TryLock returns the lock, or an error that is ErrLocked. Where there is no state, it is the lock of a new one.

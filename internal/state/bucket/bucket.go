@@ -90,6 +90,12 @@ func (b *Bucket) Load(ctx context.Context) (state.Info, state.Contents, error) {
 	return b.load(ctx, false)
 }
 
+// Revision implements state.Place, with one request.
+func (b *Bucket) Revision(ctx context.Context) (int64, error) {
+	h, err := b.readHead(ctx)
+	return h.Revision, err
+}
+
 // Salvage implements state.Place. It needs the head, which has the key.
 func (b *Bucket) Salvage(ctx context.Context) (state.Info, state.Contents, error) {
 	return b.load(ctx, true)

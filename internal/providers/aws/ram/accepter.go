@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ram"
@@ -107,12 +108,8 @@ func (c accepterClient) Create(ctx context.Context, r accepterRequest) (kind.Res
 	if ownerOf(r.ID) == c.account {
 		return kind.Result{}, kind.Invalid.Errorf("account %s owns this share: point providerConfigRef at the account that receives it", c.account)
 	}
-	in := &ram.GetResourceShareInvitationsInput{ResourceShareArns: []string{r.ID}, MaxResults: new(pageSize)}
-	invitations, err := collect(ctx, "invitations", ram.NewGetResourceShareInvitationsPaginator(c.api, in),
-		func(p *ram.GetResourceShareInvitationsOutput) []types.ResourceShareInvitation {
-			return p.ResourceShareInvitations
-		})
-	if err != nil && !aws.HasCode(err, codeUnknown, "ResourceShareInvitationArnNotFoundException") {
+	invitations, err := c.invitations(ctx, r.ID)
+	if err != nil {
 		return kind.Result{}, err
 	}
 	if len(invitations) == 0 {
@@ -133,6 +130,18 @@ func (c accepterClient) Create(ctx context.Context, r accepterRequest) (kind.Res
 	}
 	return kind.Result{}, kind.Blocked.Errorf("account %s has no access to the share, and its last invitation is %s: waiting for the owner to invite it again",
 		c.account, invitations[0].Status)
+}
+
+func (c accepterClient) invitations(ctx context.Context, share string) ([]types.ResourceShareInvitation, error) {
+	in := &ram.GetResourceShareInvitationsInput{ResourceShareArns: []string{share}, MaxResults: new(pageSize)}
+	invitations, err := collect(ctx, "invitations", ram.NewGetResourceShareInvitationsPaginator(c.api, in),
+		func(p *ram.GetResourceShareInvitationsOutput) []types.ResourceShareInvitation {
+			return p.ResourceShareInvitations
+		})
+	if aws.HasCode(err, codeUnknown, "ResourceShareInvitationArnNotFoundException") {
+		err = nil
+	}
+	return invitations, err
 }
 
 func (c accepterClient) accept(ctx context.Context, invitation types.ResourceShareInvitation, token string) error {
@@ -162,9 +171,27 @@ func (c accepterClient) Delete(ctx context.Context, r accepterRequest, have acce
 	})
 	switch {
 	case aws.HasCode(err, codeNotPermitted):
-		return kind.Result{Released: true}, nil
+		return kind.Result{Released: true, Remains: fmt.Sprintf("AWS does not let account %s leave the share, so %s", c.account, accessStays(have))}, nil
 	case err != nil && !aws.HasCode(err, codeUnknown):
 		return kind.Result{}, fmt.Errorf("leave the share: %w", err)
 	}
 	return kind.Result{}, nil
+}
+
+// WhatRemains goes by signs, since AWS cannot be asked whether an account may leave.
+func (c accepterClient) WhatRemains(ctx context.Context, have accepterRemote) (string, error) {
+	if slices.ContainsFunc(have.Status.ResourceARNs, func(arn string) bool { return strings.Contains(arn, ":subnet/") }) {
+		return "AWS does not let an account leave a share of subnets, so " + accessStays(have), nil
+	}
+	invitations, err := c.invitations(ctx, have.ID)
+	if err != nil || slices.ContainsFunc(invitations, func(i types.ResourceShareInvitation) bool {
+		return i.Status == types.ResourceShareInvitationStatusAccepted
+	}) {
+		return "", err
+	}
+	return fmt.Sprintf("AWS lists no invitation that account %s accepted: if it has the share through an organization it cannot leave, and %s", c.account, accessStays(have)), nil
+}
+
+func accessStays(have accepterRemote) string {
+	return fmt.Sprintf("its access stays until the owner, account %s, ends it", ownerOf(have.ID))
 }
