@@ -102,3 +102,23 @@ func TestImportFromTerraformTakesNothingOfTheSameNameInAnotherAccount(t *testing
 	u.Stdin = strings.ReplaceAll(state, `"cluster_identifier": "orders"`, `"cluster_identifier": "gone"`)
 	u.Run("import", "--from-terraform", "-").Exits(1).Prints(`DBCluster "gone" is not in us-east-1`, "-refresh-only").Omits("kind:")
 }
+
+func TestImportFromTerraformOfGoogleResources(t *testing.T) {
+	t.Parallel()
+	u := binary.NewUser(t, binary.LessGC, "TRIMTAB_SANDBOX=true")
+	u.OK("apply", "-f", binary.Root("examples", "cloud-sql"))
+	var blocks []string
+	for typ, attributes := range map[string]string{
+		"sql_database_instance":         `"name": "orders", "region": "us-central1", "root_password": "outdated"`,
+		"compute_network":               `"name": "store"`,
+		"compute_subnetwork":            `"name": "store-apps", "region": "us-central1"`,
+		"compute_global_address":        `"name": "store-services"`,
+		"service_networking_connection": `"network": "store", "service": "servicenetworking.googleapis.com"`,
+	} {
+		blocks = append(blocks, fmt.Sprintf(`{"mode": "managed", "type": "google_%s", "name": "this", "instances": [{"attributes": {%s}}]}`, typ, attributes))
+	}
+	u.Stdin = terraformState(blocks...)
+	// Trimtab has set the instance's password, so the state's is not worth asking about.
+	u.OK("import", "--from-terraform", "-", "--manage").Omits("outdated", "Not imported").
+		Prints("Printed 5 manifests", "privateNetworkRef", "reservedPeeringRangeRefs", "from = google_service_networking_connection.this")
+}

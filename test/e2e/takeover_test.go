@@ -107,7 +107,7 @@ func TestASelectionDoesNotShrinkWhileItsKindIsUninstalled(t *testing.T) {
 	}
 }
 
-// movedCluster is the twin of "Move one object" in docs/takeover.md.
+// movedCluster is the twin of "Move one object" in docs/moving-in.md.
 const movedCluster = `---
 apiVersion: rds.aws.m.crossplane.io/v1alpha1
 kind: DBCluster

@@ -16,7 +16,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/test/internal/cluster"
 )
 
-// takeOver follows docs/takeover.md.
+// takeOver follows docs/moving-in.md.
 func (e inCluster) takeOver() {
 	const partner, former = "210987654321", "333333333333"
 	t := e.t
@@ -86,9 +86,9 @@ func (e inCluster) inheritedSecrets(database cluster.Object) map[string]map[stri
 	return all
 }
 
-// runFromGuide runs the command of docs/takeover.md that matches pattern.
+// runFromGuide runs the command of docs/moving-in.md that matches pattern.
 func (e inCluster) runFromGuide(pattern string) binary.Result {
-	guide, err := os.ReadFile(binary.Root("docs/takeover.md"))
+	guide, err := os.ReadFile(binary.Root("docs/moving-in.md"))
 	e.must(err)
 	command := regexp.MustCompile(pattern).Find(guide)
 	if command == nil {
