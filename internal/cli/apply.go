@@ -28,7 +28,7 @@ type applyOptions struct {
 func (a *app) applyCommand() *cobra.Command {
 	var o applyOptions
 	cmd := &cobra.Command{
-		Use:   "apply -f PATH",
+		Use:   "apply (-f PATH | -k DIR)",
 		Short: "Make the cloud match the manifests",
 		Long: `Make the plan that "trimtab plan" shows, carry it out and do nothing else, and
 wait until each resource is Ready and Synced. A manifest with an error applies
@@ -43,7 +43,7 @@ is tried, and the account or project that it leads to is shown.`,
 		Example: `  trimtab apply --sandbox -f examples/quickstart
   trimtab apply -f network/ -f databases/ --set prod --prune
   trimtab apply --plan reviewed.json
-  kustomize build . | trimtab apply -f - --context staging`,
+  trimtab apply -k overlays/staging --set staging --context staging`,
 		Args: noPaths,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.runApply(cmd.Context(), o) },
 	}

@@ -25,7 +25,7 @@ type deleteOptions struct {
 func (a *app) deleteCommand() *cobra.Command {
 	var o deleteOptions
 	cmd := &cobra.Command{
-		Use:   "delete (-f PATH | KIND NAME)",
+		Use:   "delete (-f PATH | -k DIR | KIND NAME)",
 		Short: "Delete objects and their cloud resources",
 		Long: `Ask the cloud, show what would go, ask you, then delete and wait: cloud resources
 first, then the configs and Secrets that they needed. A resource whose policy is
@@ -49,7 +49,7 @@ func (a *app) runDelete(cmd *cobra.Command, args []string, o deleteOptions) (err
 	case len(o.paths) == 0:
 		err = oneObject(cmd, args)
 	case len(args) > 0 || o.namespace != "":
-		err = errors.New("-f goes with neither KIND NAME nor -n: the manifests say what to delete, and each path needs its own -f")
+		err = errors.New("-f goes with neither KIND NAME nor -n, and nor does -k: the manifests say what to delete, and each path needs its own -f")
 	default:
 		manifests, err = a.load(cmd.Context(), o.paths)
 	}

@@ -42,7 +42,7 @@ func (a *app) runErrand(ctx context.Context, args []string, o errandOptions, run
 	} else {
 		purpose = embedded.Run // A name is looked up through the API server.
 		if err = a.findState(ctx); errors.Is(err, state.ErrNoState) {
-			err = fmt.Errorf("%w: say where it is with --state, or name the manifests with -f", err)
+			err = fmt.Errorf("%w: say where it is with --state, or name the manifests with -f or -k", err)
 		}
 	}
 	if err != nil {

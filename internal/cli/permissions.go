@@ -23,7 +23,7 @@ type permissionsOptions struct {
 func (a *app) permissionsCommand() *cobra.Command {
 	var o permissionsOptions
 	cmd := &cobra.Command{
-		Use:   "permissions -f PATH",
+		Use:   "permissions (-f PATH | -k DIR)",
 		Short: "Print the least cloud permissions for manifests, offline",
 		Long: `Print what each identity that the manifests act as has to be allowed: one document
 for planning, and one for applying, which also covers planning and deleting. It

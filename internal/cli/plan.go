@@ -28,11 +28,11 @@ type planOptions struct {
 func (a *app) planCommand() *cobra.Command {
 	var o planOptions
 	cmd := &cobra.Command{
-		Use:   "plan -f PATH",
+		Use:   "plan (-f PATH | -k DIR)",
 		Short: "Show what apply would change",
 		Long: `Compare the manifests with the live cloud, field by field, and show what apply
 would do. It writes nothing, to the cloud or to the state.
-Against a cluster and with no -f, it compares the objects that the cluster holds,
+Against a cluster and with no -f or -k, it compares the objects that the cluster holds,
 which previews a take-over.
 
 With --out it also saves the plan, for "trimtab apply --plan". The exit code is 1
@@ -58,7 +58,7 @@ func (a *app) runPlan(ctx context.Context, o planOptions) error {
 		return err
 	}
 	if o.out != "" && len(o.paths) == 0 {
-		return errors.New("--out needs -f PATH: a saved plan is a plan of files")
+		return errors.New("--out needs -f PATH or -k DIR: a saved plan is a plan of files")
 	}
 	var p *plan.Plan
 	var installation string

@@ -73,7 +73,7 @@ func (a *app) readPlan(ctx context.Context, path string, given applyOptions) (*p
 	case saved.Format != plan.SavedFormat:
 		return nil, fmt.Errorf("--plan %s: another release of Trimtab made it: plan again", path)
 	case len(given.paths) > 0:
-		return nil, errors.New("--plan goes without -f: it reads the paths that it was made from, " + strings.Join(saved.Paths, ", "))
+		return nil, errors.New("--plan goes without -f or -k: it reads the paths that it was made from, " + strings.Join(saved.Paths, ", "))
 	case saved.Target != a.target():
 		return nil, fmt.Errorf("--plan %s was made for %s, and this command is aimed at %s", path, saved.Target, a.target())
 	case (given.set != "" && given.set != saved.Set) || (given.prune && !saved.Prune) || (len(given.regions) > 0 && !slices.Equal(given.regions, saved.Regions)):

@@ -14,14 +14,14 @@ import (
 func (a *app) validateCommand() *cobra.Command {
 	var paths []string
 	cmd := &cobra.Command{
-		Use:   "validate -f PATH",
+		Use:   "validate (-f PATH | -k DIR)",
 		Short: "Check manifests, offline",
 		Long: `Check manifests against the schemas and each kind's own rules, and report all
 problems with their file and line. It needs no state, no credentials and no
 network. A reference to something outside the files is a warning. An object with
 no external name must hold all that is needed to create its resource.`,
 		Example: `  trimtab validate -f examples/quickstart
-  kustomize build . | trimtab validate -f -`,
+  trimtab validate -k examples/environments/dev`,
 		Args: noPaths,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.runValidate(cmd.Context(), paths) },
 	}

@@ -14,16 +14,16 @@ import (
 )
 
 // readDocument reads an object, or a list of them.
-func (l *loader) readDocument(file string, n *yaml.Node, depth int) {
+func (l *loader) readDocument(f *file, n *yaml.Node, depth int) {
 	n = resolve(n)
 	if l.stopped() || isNull(n) && depth == 0 {
 		return
 	}
-	c := &converter{draft: &draft{file: file, root: value{line: n.Line}, values: 1}}
+	c := &converter{draft: &draft{file: f.name, origin: f.origin, root: value{line: n.Line}, values: 1}}
 	items := c.read(n)
 	if items == nil {
 		if l.count++; l.count > MaxObjects {
-			l.exceed(file, n.Line, "%d objects", MaxObjects)
+			l.exceed(f.name, n.Line, "%d objects", MaxObjects)
 		}
 	}
 	l.collect(c)
@@ -31,10 +31,10 @@ func (l *loader) readDocument(file string, n *yaml.Node, depth int) {
 	case items == nil:
 	case depth > 1:
 		l.count++ // The path holds something.
-		l.fail(Problem{File: file, Line: n.Line, Message: "lists are nested too deeply: give the objects in one list"})
+		l.fail(Problem{File: f.name, Line: n.Line, Message: "lists are nested too deeply: give the objects in one list"})
 	default:
 		for i := 0; i < len(items.Content) && !l.stopped(); i++ {
-			l.readDocument(file, items.Content[i], depth+1)
+			l.readDocument(f, items.Content[i], depth+1)
 		}
 	}
 }
@@ -115,6 +115,11 @@ func (c *converter) identify(gvk schema.GroupVersionKind) {
 	c.key = graph.Key{GroupKind: gvk.GroupKind(), Name: name}
 	if c.schema.namespaced {
 		c.key.Namespace = cmp.Or(namespace, metav1.NamespaceDefault)
+	} else if o := c.origin; o.build != nil && o.Moved {
+		// Kustomize gives a namespace to every kind that it does not know.
+		if o.Inherited && !o.Renamed {
+			c.warn(c.problem("metadata.name", "is the same object in every overlay, because `namespace:` does not move a cluster-scoped kind: add a namePrefix"))
+		}
 	} else if namespace != "" {
 		c.warn(c.problem("metadata.namespace", "left out, because this kind is cluster-scoped%s", suggestNamespaced(gvk)))
 	}

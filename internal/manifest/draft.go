@@ -16,6 +16,7 @@ import (
 // an Object, which is made only once all the input has proved valid.
 type draft struct {
 	file   string
+	origin origin
 	root   value
 	values int
 	schema *kindSchema

@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/trimtab-cloud/trimtab/internal/charset"
+	"github.com/trimtab-cloud/trimtab/internal/kustomize"
 )
 
 // stdinName stands for standard input in messages.
@@ -38,6 +39,8 @@ func (s *source) markUsed() {
 type file struct {
 	name   string
 	source *source
+	// origin is set for an object that a kustomization has built.
+	origin origin
 	// broken says that a piece did not parse, so that the later ones may start anywhere.
 	broken bool
 	// anchors are those of the pieces read so far, and keptNodes is their size.
@@ -49,10 +52,12 @@ type file struct {
 func (l *loader) gather(paths []string) (given map[string]*source) {
 	given = map[string]*source{}
 	for _, path := range paths {
-		switch {
+		switch dir, kustomized := strings.CutPrefix(path, Kustomized); {
 		case l.stopped() || given[path] != nil:
 		case path == "":
 			l.fail(Problem{Message: "a path is empty: name a file, a directory or -"})
+		case kustomized:
+			given[path] = l.once(Kustomized+realPath(dir), func(s *source) { l.readKustomization(dir, s) })
 		case path == "-":
 			given[stdinName] = l.once(stdinName, func(s *source) { l.read(stdinName, s, l.Stdin) })
 		default:
@@ -80,6 +85,8 @@ func (l *loader) visit(path, identity string, named bool) *source {
 		return l.failToRead(path, &source{}, err)
 	case info.IsDir():
 		return l.once(identity, func(s *source) { l.readDir(path, identity, s) })
+	case kustomize.IsKustomization(path) && (named || isManifest):
+		return l.failToRead(path, &source{}, errors.New("is a kustomization: build it with -k "+filepath.Dir(path)))
 	case named || isManifest && info.Mode().IsRegular():
 		return l.once(identity, func(s *source) { l.readFile(path, s) })
 	}

@@ -45,7 +45,7 @@ type Input struct {
 	Decrypt func(io.Reader) (io.Reader, error)
 }
 
-// Load reads and validates files, directories and, for "-", stdin. The error
+// Load reads and validates files, directories, kustomizations and, for "-", stdin. The error
 // is a Problems that lists the faults. A path that holds no object is one.
 func (in Input) Load(paths []string) (objects []Object, warnings []Problem, err error) {
 	l := &loader{Input: in}
@@ -94,7 +94,7 @@ type loader struct {
 func (l *loader) load(paths []string) (warnings []Problem, err error) {
 	l.sources = map[string]*source{}
 	given := l.gather(paths)
-	for _, step := range []func(){l.tryLongPieces, l.readPieces, func() { l.requireObjects(given) }, l.validate, l.findDuplicates, l.findTwins, l.findLooseEnds} {
+	for _, step := range []func(){l.tryLongPieces, l.readPieces, func() { l.requireObjects(given) }, l.validate, l.findDuplicates, l.findTwins, l.findStrays, l.findLooseEnds} {
 		if !l.stopped() {
 			step()
 		}

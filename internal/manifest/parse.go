@@ -68,11 +68,11 @@ func (l *loader) readPiece(p *piece) {
 	before := l.count
 	for _, document := range p.documents {
 		switch {
-		case p.form == yamlDocuments || p.form == jsonDocuments:
-			l.readDocument(p.file.name, document, 0)
+		case p.form == yamlDocuments || p.form == jsonDocuments || p.form == built:
+			l.readDocument(p.file, document, 0)
 		case p.form != yamlWrapper && document.Kind == yaml.SequenceNode:
 			for _, item := range document.Content {
-				l.readDocument(p.file.name, item, 1)
+				l.readDocument(p.file, item, 1)
 			}
 		case p.form != yamlWrapper || document.Kind != yaml.MappingNode || len(p.documents) > 1:
 			p.failure = &Problem{File: p.file.name, Line: document.Line, Message: "not valid YAML: check the indentation from here on"}
@@ -91,6 +91,7 @@ func (l *loader) readPiece(p *piece) {
 
 func (p *piece) parse() {
 	switch p.form {
+	case built:
 	case jsonDocuments:
 		p.parseJSON(p.text)
 	case jsonItems:

@@ -41,6 +41,8 @@ const (
 	yamlWrapper
 	jsonDocuments
 	jsonItems
+	// built has no text: it is one object that a kustomization has made.
+	built
 )
 
 // cutter cuts one file into pieces.

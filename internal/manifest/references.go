@@ -18,7 +18,9 @@ type relations struct {
 	labels labels.Set
 	// uses leaves out what may be absent: the default ProviderConfig, and the Secret
 	// of a password that is then generated.
-	uses      []graph.Use
+	uses []graph.Use
+	// allUses leaves nothing out, and is kept only for what a kustomization has built.
+	allUses   []graph.Use
 	publishes []graph.Key
 	holdings  holdings
 }
@@ -26,11 +28,18 @@ type relations struct {
 func (d *draft) relate(u *unstructured.Unstructured, offline bool) {
 	if d.labels = u.GetLabels(); d.managed == nil {
 		d.uses = slices.DeleteFunc(graph.Secrets(u), func(use graph.Use) bool { return use.Target.Namespace == "" })
+		if d.origin.build != nil {
+			d.allUses = d.uses
+		}
 		return
 	}
 	k, _ := catalog.For(d.key.GroupKind)
 	node := graph.Of(d.managed)
 	d.publishes = node.Publishes
+	if d.origin.build != nil {
+		d.allUses = slices.Clone(node.Uses)
+		d.checkInherited(k)
+	}
 	d.uses = slices.DeleteFunc(node.Uses, func(u graph.Use) bool {
 		implied := strings.HasSuffix(u.Target.Kind, binding.KindProviderConfig) && u.Target.Name == "default" && u.Target.Namespace == ""
 		return implied || (u.Target.IsSecret() && (k.MakesSecret(d.managed) || u.Target.Namespace == ""))

@@ -246,8 +246,8 @@ func (e inCluster) examples() {
 	cluster.Run(t, "sed", "-i", "s|http://127.0.0.1:8200|"+stores.StartVault(t).Address()+"|", filepath.Join(dir, "vault/vault.yaml"))
 	examples, err := os.ReadDir(dir)
 	e.must(err)
-	// The application needs a real PostgreSQL, and has its test in package sql.
-	for _, example := range slices.DeleteFunc(examples, func(d os.DirEntry) bool { return !d.IsDir() || d.Name() == "application" }) {
+	// The application needs a real PostgreSQL, and has its test in package sql. The environments have theirs in test/cli.
+	for _, example := range slices.DeleteFunc(examples, func(d os.DirEntry) bool { return !d.IsDir() || d.Name() == "application" || d.Name() == "environments" }) {
 		e.cloud.ResetCalls()
 		e.trimtab("apply", "--timeout=2m", "-f", filepath.Join(dir, example.Name())).Exits(0)
 		if e.cloud.Writes() == 0 {

@@ -38,8 +38,8 @@ func readExamples(dir string, only []string) (examples []example, err error) {
 	}
 	var names []string
 	for _, entry := range entries {
-		// Its SQL objects need a network path to their server, which this test does not make.
-		if entry.IsDir() && entry.Name() != "application" {
+		// SQL objects need a network path to their server, which this test does not make, and overlays need building.
+		if entry.IsDir() && entry.Name() != "application" && entry.Name() != "environments" {
 			names = append(names, entry.Name())
 		}
 	}

@@ -67,7 +67,7 @@ func TestEveryExampleLivesAndGoesHoldingOnlyThePrintedPermissions(t *testing.T) 
 	var out strings.Builder
 	o := options(t, &out)
 	for _, entry := range entries {
-		if entry.IsDir() && entry.Name() != "vault" && entry.Name() != "application" {
+		if entry.IsDir() && entry.Name() != "vault" && entry.Name() != "application" && entry.Name() != "environments" {
 			o.Only = append(o.Only, entry.Name())
 		}
 	}
