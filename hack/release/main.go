@@ -95,8 +95,12 @@ func (r *release) run(ctx context.Context) error {
 		return err
 	}
 	if r.archives {
+		schemas, err := r.schemas(ctx)
+		if err != nil {
+			return fmt.Errorf("schemas: %w", err)
+		}
 		for _, p := range r.platforms {
-			if err := r.archive(ctx, p); err != nil {
+			if err := r.archive(ctx, p, schemas); err != nil {
 				return fmt.Errorf("archive for %s: %w", p, err)
 			}
 		}
@@ -137,7 +141,7 @@ func (r *release) binary(ctx context.Context, command string, p v1.Platform) ([]
 	return os.ReadFile(path)
 }
 
-func (r *release) archive(ctx context.Context, p v1.Platform) error {
+func (r *release) archive(ctx context.Context, p v1.Platform, schemas []file) error {
 	binary, err := r.binary(ctx, "trimtab", p)
 	if err != nil {
 		return err
@@ -150,11 +154,26 @@ func (r *release) archive(ctx context.Context, p v1.Platform) error {
 		}
 		files = append(files, tree...)
 	}
-	data, err := tarGzip(files)
+	data, err := tarGzip(append(files, schemas...))
 	if err != nil {
 		return err
 	}
 	return r.write(r.fileName("trimtab", p, ".tar.gz"), data)
+}
+
+// schemas returns the JSON Schemas of the checkout's kinds.
+func (r *release) schemas(ctx context.Context) ([]file, error) {
+	dir, err := os.MkdirTemp("", "trimtab-schemas")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	write := exec.CommandContext(ctx, "go", "run", "./hack/schemas", dir)
+	write.Dir, write.Stderr = r.root, os.Stderr
+	if err := write.Run(); err != nil {
+		return nil, err
+	}
+	return readTree(dir, "schemas")
 }
 
 // chart packs the chart with the release's version, and with copies of the
