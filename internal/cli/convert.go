@@ -53,6 +53,11 @@ func (a *app) runConvert(ctx context.Context, paths []string, options translate.
 	for _, warning := range conversion.Warnings {
 		a.say("Warning: %s", warning)
 	}
+	if conversion.HasSecrets {
+		if err := a.out.makePrivate(); err != nil {
+			return err
+		}
+	}
 	if _, err := a.out.Write(conversion.YAML); err != nil {
 		return err
 	}

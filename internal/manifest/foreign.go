@@ -3,6 +3,7 @@ package manifest
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -18,6 +19,8 @@ type Conversion struct {
 	// YAML holds Objects objects, into which Converted objects of other providers have gone.
 	YAML               []byte
 	Objects, Converted int
+	// HasSecrets says that a Secret is among them.
+	HasSecrets bool
 	// Notes say what changes in meaning, and Warnings are those of Validate.
 	Notes, Warnings []Problem
 }
@@ -56,7 +59,8 @@ func (in Input) Convert(paths []string, options translate.Options) (Conversion, 
 	text, err := encode(result.Documents)
 	return Conversion{
 		YAML: text, Objects: len(result.Documents), Converted: result.Converted,
-		Notes: notes.warnings.report(notes.moreWarnings, "notes"), Warnings: l.warnings.report(l.moreWarnings, "warnings"),
+		HasSecrets: slices.ContainsFunc(l.drafts, func(d *draft) bool { return d.schema.secret }),
+		Notes:      notes.warnings.report(notes.moreWarnings, "notes"), Warnings: l.warnings.report(l.moreWarnings, "warnings"),
 	}, err
 }
 
@@ -123,7 +127,7 @@ func (c *converter) expand(n *yaml.Node, depth int) *yaml.Node {
 		c.size = MaxObjectBytes + 1
 	}
 	c.count(n)
-	expanded := &yaml.Node{Kind: n.Kind, Style: n.Style, Tag: n.Tag, Value: n.Value, Line: n.Line}
+	expanded := &yaml.Node{Kind: n.Kind, Style: n.Style, Tag: n.ShortTag(), Value: n.Value, Line: n.Line}
 	switch {
 	case c.stopped():
 	case n.Kind == yaml.MappingNode:

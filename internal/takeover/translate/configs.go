@@ -1,10 +1,10 @@
 package translate
 
-func configKinds() map[foreignKind]*mapping {
-	kinds := map[foreignKind]*mapping{}
+func configKinds() map[shortKind]*mapping {
+	kinds := map[shortKind]*mapping{}
 	for cloud, spec := range map[string]func(fields){"aws": awsConfig, "gcp": gcpConfig} {
 		for _, name := range []string{"ProviderConfig", clusterConfig} {
-			kinds[foreignKind{cloud, name}] = &mapping{to: foreignKind{cloud, name}, spec: spec}
+			kinds[shortKind{cloud, name}] = &mapping{to: shortKind{cloud, name}, spec: spec}
 		}
 	}
 	return kinds

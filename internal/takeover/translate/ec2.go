@@ -8,12 +8,12 @@ import (
 )
 
 var (
-	routeTable = foreignKind{"ec2.aws", "RouteTable"}
-	groupRule  = foreignKind{"ec2.aws", "SecurityGroupRule"}
+	routeTable = shortKind{"ec2.aws", "RouteTable"}
+	groupRule  = shortKind{"ec2.aws", "SecurityGroupRule"}
 )
 
-func ec2Kinds() map[foreignKind]*mapping {
-	kinds := map[foreignKind]*mapping{
+func ec2Kinds() map[shortKind]*mapping {
+	kinds := map[shortKind]*mapping{
 		{"ec2.aws", "VPC"}:             {id: chosen("vpc-"), parameters: vpc},
 		{"ec2.aws", "Subnet"}:          {id: chosen("subnet-"), parameters: subnet},
 		{"ec2.aws", "InternetGateway"}: {id: chosen("igw-"), parameters: inVPC},
@@ -44,7 +44,7 @@ func vpc(f fields) {
 	}
 	f.rename("assignGeneratedIpv6CidrBlock", "amazonProvidedIpv6CidrBlock")
 	f.keep("ipv6CidrBlock")
-	f.usual("ipv6CidrBlockNetworkBorderGroup", text(member(f.to, "region")))
+	f.usual("ipv6CidrBlockNetworkBorderGroup", f.region)
 	f.tags()
 }
 
@@ -68,14 +68,14 @@ func subnet(f fields) {
 func route(f fields) {
 	f.keep("destinationCidrBlock", "destinationIpv6CidrBlock", "localGatewayId")
 	f.ref("gatewayId", "gatewayId")
-	f.value("vpcEndpointId", "gatewayId", foreignKind{})
-	f.value("egressOnlyGatewayId", "egressOnlyInternetGatewayId", foreignKind{})
+	f.value("vpcEndpointId", "gatewayId", shortKind{})
+	f.value("egressOnlyGatewayId", "egressOnlyInternetGatewayId", shortKind{})
 	// EC2 reports both for a route to an instance, and takes one.
 	if f.has("networkInterfaceId") {
 		f.drop("instanceId", "instanceIdRef", "instanceIdSelector")
 	}
 	for _, name := range []string{"natGatewayId", "networkInterfaceId", "instanceId", "transitGatewayId", "vpcPeeringConnectionId"} {
-		f.value(name, name, foreignKind{})
+		f.value(name, name, shortKind{})
 	}
 	for _, name := range []string{"destinationPrefixListId", "destinationPrefixListIdRef", "destinationPrefixListIdSelector"} {
 		f.refuse(name, "Trimtab leaves routes to prefix lists alone: keep this Route with its provider")
@@ -142,7 +142,7 @@ func rule(direction string) func(fields) {
 		anyRule(f, "ipProtocol")
 		f.rename("cidrIpv4", "cidrBlock")
 		f.rename("cidrIpv6", "ipv6cidrBlock")
-		f.value("prefixListId", "prefixListId", foreignKind{})
+		f.value("prefixListId", "prefixListId", shortKind{})
 		f.ref("referencedSecurityGroupId", "sourceSecurityGroupId")
 		f.dropProviderTags()
 	}

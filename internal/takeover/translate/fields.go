@@ -25,7 +25,7 @@ func (f fields) within(name string, from, to *yaml.Node, move func(fields)) {
 	}
 	move(nested)
 	for _, name := range keys(nested.from) {
-		nested.refuse(name, "Trimtab has no such field: remove it, and a resource that exists keeps the setting")
+		nested.refuse(name, "Trimtab has no such field: remove it (a resource that exists keeps the setting)")
 	}
 }
 

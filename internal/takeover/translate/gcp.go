@@ -6,17 +6,17 @@ import (
 	"strings"
 )
 
-var gcpNetwork = foreignKind{"compute.gcp", "Network"}
+var gcpNetwork = shortKind{"compute.gcp", "Network"}
 
-func gcpKinds() map[foreignKind]*mapping {
-	subnet, address, peering := foreignKind{"compute.gcp", "Subnetwork"}, foreignKind{"compute.gcp", "GlobalAddress"}, foreignKind{"servicenetworking.gcp", "Connection"}
-	return map[foreignKind]*mapping{
+func gcpKinds() map[shortKind]*mapping {
+	subnet, address, peering := shortKind{"compute.gcp", "Subnetwork"}, shortKind{"compute.gcp", "GlobalAddress"}, shortKind{"servicenetworking.gcp", "Connection"}
+	return map[shortKind]*mapping{
 		gcpNetwork: {to: gcpNetwork, id: inProject, parameters: network},
 		subnet:     {to: subnet, id: inProject, needs: []string{"ipCidrRange", "network"}, parameters: subnetwork},
 		address:    {to: address, id: inProject, parameters: globalAddress},
 		peering:    {to: peering, needs: []string{"network", "service"}, parameters: connection},
 		{"sql.gcp", "DatabaseInstance"}: {
-			to: foreignKind{"database.gcp", "CloudSQLInstance"}, id: inProject, needs: []string{"region", "settings"}, parameters: databaseInstance,
+			to: shortKind{"database.gcp", "CloudSQLInstance"}, id: inProject, needs: []string{"region", "settings"}, parameters: databaseInstance,
 			keys: "attribute.root_password becomes password, and the keys that start with attribute.server_ca_cert go",
 		},
 	}
@@ -42,7 +42,7 @@ func inProject(o *object) string {
 // configuredProject returns the project of the object's config, be that upjet's or ours.
 func (o *object) configuredProject() string {
 	ref := configOf(o.spec)
-	key, ours := objectKey{kind: foreignKind{"gcp", "ProviderConfig"}, name: ref.name}, "gcp.crossplane.io"
+	key, ours := objectKey{kind: shortKind{"gcp", "ProviderConfig"}, name: ref.name}, "gcp.crossplane.io"
 	if o.key.namespaced {
 		key.namespaced, key.kind.name, ours = true, ref.kind, "gcp.m.crossplane.io"
 		if ref.kind != clusterConfig {
@@ -93,8 +93,7 @@ func connection(f fields) {
 		f.id = path.Base(name) + ":" + service
 	}
 	f.ref("network", "network")
-	f.keep("reservedPeeringRanges")
-	f.pointers("reservedPeeringRanges", "reservedPeeringRange")
+	f.refAs("reservedPeeringRanges", "reservedPeeringRanges", "reservedPeeringRanges", "reservedPeeringRange")
 	if strings.EqualFold(f.text("deletionPolicy"), "ABANDON") {
 		f.drop("deletionPolicy")
 		f.orphan()

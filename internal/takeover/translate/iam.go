@@ -11,13 +11,13 @@ import (
 )
 
 var (
-	iamRole   = foreignKind{"iam.aws", "Role"}
-	iamUser   = foreignKind{"iam.aws", "User"}
-	iamPolicy = foreignKind{"iam.aws", "Policy"}
+	iamRole   = shortKind{"iam.aws", "Role"}
+	iamUser   = shortKind{"iam.aws", "User"}
+	iamPolicy = shortKind{"iam.aws", "Policy"}
 )
 
-func iamKinds() map[foreignKind]*mapping {
-	kinds := map[foreignKind]*mapping{
+func iamKinds() map[shortKind]*mapping {
+	kinds := map[shortKind]*mapping{
 		iamRole:                             {id: byName, needs: []string{"assumeRolePolicy"}, parameters: role},
 		iamUser:                             {id: byName, parameters: user},
 		iamPolicy:                           {id: policyARN, needs: []string{"policy"}, parameters: policy},
@@ -109,10 +109,21 @@ func policyDocument(f fields) {
 	}
 	document := clone(parsed.Content[0])
 	document.Line = source.Line
+	quoteNumbers(document)
 	set(f.to, "document", document)
 }
 
-func attachment(holder string, kind foreignKind) func(fields) {
+// quoteNumbers changes no meaning: IAM reads a number as its text.
+func quoteNumbers(n *yaml.Node) {
+	if n.Tag == "!!int" || n.Tag == "!!float" {
+		*n = *newText(n.Value)
+	}
+	for _, child := range n.Content {
+		quoteNumbers(child)
+	}
+}
+
+func attachment(holder string, kind shortKind) func(fields) {
 	return func(f fields) {
 		// upjet's external name is made up, and ours is made of the two ends.
 		if name, arn := f.resolved(holder, kind), f.resolved("policyArn", iamPolicy); !f.fresh && name != "" && arn != "" {

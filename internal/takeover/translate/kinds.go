@@ -18,13 +18,13 @@ const (
 	leaveBehind   = "keep the object with its provider, and move it out of these files (`trimtab convert --skip-unserved` leaves it out)"
 )
 
-// foreignKind is a kind of either scope. Its group is short, as in rds.aws.
-type foreignKind struct{ group, name string }
+// shortKind is a kind of either scope, ours or upjet's. Its group is short, as in rds.aws.
+type shortKind struct{ group, name string }
 
 // mapping says how one kind becomes ours.
 type mapping struct {
 	// to is our kind. For a part it is its host's.
-	to foreignKind
+	to shortKind
 	// id returns our external name.
 	id func(*object) string
 	// needs are the parameters without which our object is not valid, or not the same resource.
@@ -41,9 +41,9 @@ type mapping struct {
 	keys string
 }
 
-var upjetKinds = sync.OnceValue(func() map[foreignKind]*mapping {
-	all := map[foreignKind]*mapping{}
-	for _, kinds := range []map[foreignKind]*mapping{rdsKinds(), scalingKinds(), ec2Kinds(), iamKinds(), kmsKinds(), ramKinds(), gcpKinds(), configKinds()} {
+var upjetKinds = sync.OnceValue(func() map[shortKind]*mapping {
+	all := map[shortKind]*mapping{}
+	for _, kinds := range []map[shortKind]*mapping{rdsKinds(), scalingKinds(), ec2Kinds(), iamKinds(), kmsKinds(), ramKinds(), gcpKinds(), configKinds()} {
 		maps.Copy(all, kinds)
 	}
 	return all
@@ -55,12 +55,12 @@ func isUpjet(group string) bool {
 }
 
 // kindOf shortens one of upjet's groups, and leaves any other whole.
-func kindOf(gvk schema.GroupVersionKind) (kind foreignKind, namespaced bool) {
+func kindOf(gvk schema.GroupVersionKind) (kind shortKind, namespaced bool) {
 	if !isUpjet(gvk.Group) {
-		return foreignKind{gvk.Group, gvk.Kind}, strings.HasSuffix(gvk.Group, ".m.crossplane.io")
+		return shortKind{gvk.Group, gvk.Kind}, strings.HasSuffix(gvk.Group, ".m.crossplane.io")
 	}
 	group, namespaced := strings.CutSuffix(strings.TrimSuffix(gvk.Group, ".upbound.io"), ".m")
-	return foreignKind{group, gvk.Kind}, namespaced
+	return shortKind{group, gvk.Kind}, namespaced
 }
 
 var servedKinds = sync.OnceValue(crds.Kinds)
@@ -71,6 +71,14 @@ func served(group, kind string) schema.GroupVersionKind {
 		return servedKinds()[i]
 	}
 	return schema.GroupVersionKind{}
+}
+
+// served spells out one of our own kinds.
+func (k shortKind) served(namespaced bool) schema.GroupVersionKind {
+	if namespaced {
+		k.group += ".m"
+	}
+	return served(k.group+".crossplane.io", k.name)
 }
 
 func isServed(gvk schema.GroupVersionKind) bool {
@@ -87,11 +95,7 @@ func mappingFor(gvk schema.GroupVersionKind, spec *yaml.Node) (*mapping, schema.
 	if m == nil {
 		return nil, schema.GroupVersionKind{}
 	}
-	group := m.to.group
-	if namespaced {
-		group += ".m"
-	}
-	ours := served(group+".crossplane.io", m.to.name)
+	ours := m.to.served(namespaced)
 	if ours.Empty() {
 		return nil, ours
 	}

@@ -2,11 +2,11 @@ package translate
 
 import "strings"
 
-var kmsKey = foreignKind{"kms.aws", "Key"}
+var kmsKey = shortKind{"kms.aws", "Key"}
 
-func kmsKinds() map[foreignKind]*mapping {
-	alias := foreignKind{"kms.aws", "Alias"}
-	return map[foreignKind]*mapping{
+func kmsKinds() map[shortKind]*mapping {
+	alias := shortKind{"kms.aws", "Alias"}
+	return map[shortKind]*mapping{
 		kmsKey: {to: kmsKey, id: chosen(""), parameters: key},
 		alias: {
 			to: alias, id: func(o *object) string { return strings.TrimPrefix(byName(o), "alias/") }, needs: []string{"targetKeyId"},

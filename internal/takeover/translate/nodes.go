@@ -157,7 +157,7 @@ func clone(n *yaml.Node) *yaml.Node {
 	if n == nil {
 		return nil
 	}
-	c := &yaml.Node{Kind: n.Kind, Style: n.Style, Tag: n.Tag, Value: n.Value}
+	c := &yaml.Node{Kind: n.Kind, Style: n.Style, Tag: n.ShortTag(), Value: n.Value}
 	for _, child := range n.Content {
 		c.Content = append(c.Content, clone(child))
 	}

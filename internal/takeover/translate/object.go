@@ -28,6 +28,7 @@ type object struct {
 	status *yaml.Node
 	// controller is the uid of the object that composed this one.
 	controller string
+	region     string
 
 	// annotated is the source's external name, and id is ours. Fields of other objects name the resource as knownAs.
 	annotated, id, knownAs string
@@ -49,6 +50,7 @@ func (r *run) read(d Document) *object {
 	o.title = strings.TrimSuffix(gvk.Kind+"/"+strings.TrimPrefix(o.key.namespace+"/"+o.key.name, "/"), "/")
 	o.spec, o.status = member(d.Root, "spec"), member(d.Root, "status", "atProvider")
 	o.parameters = member(o.spec, "forProvider")
+	o.region = text(member(o.parameters, "region"))
 	o.annotated = text(member(o.metadata, "annotations", meta.AnnotationKeyExternalName))
 	o.fresh = r.New && o.annotated == "" && isZero(o.status)
 
@@ -74,7 +76,7 @@ func (r *run) read(d Document) *object {
 }
 
 func (o *object) keyAs(gvk schema.GroupVersionKind, name string) objectKey {
-	return objectKey{kind: foreignKind{gvk.Group, gvk.Kind}, namespace: o.key.namespace, name: name}
+	return objectKey{kind: shortKind{gvk.Group, gvk.Kind}, namespace: o.key.namespace, name: name}
 }
 
 func (o *object) finding(at *yaml.Node, field, format string, args ...any) Finding {

@@ -8,7 +8,7 @@ import (
 
 // host is the object that holds what upjet keeps in an object of its own.
 type host struct {
-	kind foreignKind
+	kind shortKind
 	// field is the part's field that names the host, and list is our field of the host that takes the part.
 	field, list string
 	// entry makes the part's entry. It is nil where that is a mapping which the part's parameters fill.
@@ -27,7 +27,7 @@ func (o *object) joinHost() {
 		return
 	}
 	at := cmp.Or(member(o.parameters, h.field), member(o.parameters, h.field+"Ref"), member(o.parameters, h.field+"Selector"))
-	region, entry := text(member(o.parameters, "region")), o.translated
+	entry := o.translated
 	fields{object: o, path: "spec"}.within("forProvider", o.parameters, entry, func(f fields) {
 		if f.drop("region", h.field, h.field+"Ref", h.field+"Selector"); h.entry != nil {
 			entry = h.entry(f)
@@ -41,7 +41,7 @@ func (o *object) joinHost() {
 		o.fail(at, field, "Trimtab holds this in the %s of its %s, which is not in the input: convert them together", h.list, h.kind.name)
 	case len(found) > 1:
 		o.fail(at, field, "matches both %s and %s: name one in %sRef", found[0].title, found[1].title, h.field)
-	case configOf(o.spec) != configOf(found[0].spec) || region != text(member(found[0].translated, "region")) && !found[0].failed:
+	case configOf(o.spec) != configOf(found[0].spec) || o.region != found[0].region:
 		o.fail(at, field, "becomes part of %s, which has another providerConfigRef or region: give both the same", found[0].title)
 	case o.may("Create") && !found[0].may("Update"):
 		o.fail(at, field, "becomes part of %s, whose managementPolicies would leave it unmanaged: allow Update there, or only observe this too", found[0].title)

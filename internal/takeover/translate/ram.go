@@ -2,20 +2,20 @@ package translate
 
 import "go.yaml.in/yaml/v3"
 
-var resourceShare = foreignKind{"ram.aws", "ResourceShare"}
+var resourceShare = shortKind{"ram.aws", "ResourceShare"}
 
-func ramKinds() map[foreignKind]*mapping {
-	accepter := foreignKind{"ram.aws", "ResourceShareAccepter"}
+func ramKinds() map[shortKind]*mapping {
+	accepter := shortKind{"ram.aws", "ResourceShareAccepter"}
 	association := func(field, list string) *mapping {
 		return &mapping{to: resourceShare, host: &host{kind: resourceShare, field: "resourceShareArn", list: list, entry: func(f fields) *yaml.Node {
 			if !f.has(field) && !f.has(field+"Ref") && !f.has(field+"Selector") {
 				f.fail(f.from, f.path+"."+field, "is required: add it")
 			}
-			f.value(field, field, foreignKind{})
+			f.value(field, field, shortKind{})
 			return member(f.to, field)
 		}}}
 	}
-	return map[foreignKind]*mapping{
+	return map[shortKind]*mapping{
 		resourceShare: {
 			to: resourceShare, id: chosen("arn:"), needs: []string{"name"}, parameters: share,
 			check: func(o *object) {

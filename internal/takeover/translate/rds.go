@@ -1,19 +1,16 @@
 package translate
 
-import (
-	"cmp"
-	"regexp"
-)
+import "regexp"
 
 var (
-	rdsCluster = foreignKind{"rds.aws", "Cluster"}
-	dbCluster  = foreignKind{"rds.aws", "DBCluster"}
-	dbInstance = foreignKind{"rds.aws", "DBInstance"}
+	rdsCluster = shortKind{"rds.aws", "Cluster"}
+	dbCluster  = shortKind{"rds.aws", "DBCluster"}
+	dbInstance = shortKind{"rds.aws", "DBInstance"}
 )
 
-func rdsKinds() map[foreignKind]*mapping {
+func rdsKinds() map[shortKind]*mapping {
 	group := []string{"family", "description"}
-	return map[foreignKind]*mapping{
+	return map[shortKind]*mapping{
 		rdsCluster: {
 			to: dbCluster, id: byName, needs: []string{"engine"}, parameters: cluster,
 			keys: "master_username becomes username, attribute.master_password becomes password, and reader_endpoint becomes readerEndpoint",
@@ -23,12 +20,12 @@ func rdsKinds() map[foreignKind]*mapping {
 			to: dbInstance, id: instanceID, needs: []string{"engine", "instanceClass", "identifier"}, parameters: instance,
 			keys: "endpoint loses its :PORT, address and host become endpoint, and attribute.password becomes password",
 		},
-		{"rds.aws", "SubnetGroup"}:           {to: foreignKind{"database.aws", "DBSubnetGroup"}, id: byName, needs: []string{"description"}, parameters: subnetGroup},
-		{"rds.aws", "ClusterParameterGroup"}: {to: foreignKind{"rds.aws", "DBClusterParameterGroup"}, id: byName, needs: group, parameters: parameterGroup},
-		{"rds.aws", "ParameterGroup"}:        {to: foreignKind{"rds.aws", "DBParameterGroup"}, id: byName, needs: group, parameters: parameterGroup},
-		{"rds.aws", "GlobalCluster"}:         {to: foreignKind{"rds.aws", "GlobalCluster"}, id: byName, parameters: globalCluster},
+		{"rds.aws", "SubnetGroup"}:           {to: shortKind{"database.aws", "DBSubnetGroup"}, id: byName, needs: []string{"description"}, parameters: subnetGroup},
+		{"rds.aws", "ClusterParameterGroup"}: {to: shortKind{"rds.aws", "DBClusterParameterGroup"}, id: byName, needs: group, parameters: parameterGroup},
+		{"rds.aws", "ParameterGroup"}:        {to: shortKind{"rds.aws", "DBParameterGroup"}, id: byName, needs: group, parameters: parameterGroup},
+		{"rds.aws", "GlobalCluster"}:         {to: shortKind{"rds.aws", "GlobalCluster"}, id: byName, parameters: globalCluster},
 		{"rds.aws", "ClusterSnapshot"}: {
-			to: foreignKind{"rds.aws", "DBClusterSnapshot"}, id: snapshotID,
+			to: shortKind{"rds.aws", "DBClusterSnapshot"}, id: snapshotID,
 			needs: []string{"dbClusterIdentifier", "dbClusterSnapshotIdentifier"}, parameters: clusterSnapshot,
 		},
 		{"rds.aws", "ClusterRoleAssociation"}: {
@@ -48,8 +45,7 @@ func anyDatabase(f fields) {
 	f.keep("region", "engine", "engineVersion", "applyImmediately", "autoMinorVersionUpgrade", "copyTagsToSnapshot",
 		"monitoringInterval", "performanceInsightsRetentionPeriod")
 	f.ref("dbSubnetGroupName", "dbSubnetGroupName")
-	f.rename("monitoringRoleArn", "monitoringRoleARN")
-	f.pointers("monitoringRoleArn", "monitoringRoleArn")
+	f.refAs("monitoringRoleArn", "monitoringRoleARN", "monitoringRoleArn", "monitoringRoleArn")
 	f.rename("performanceInsightsEnabled", "enablePerformanceInsights")
 	f.value("performanceInsightsKmsKeyId", "performanceInsightsKMSKeyID", kmsKey)
 }
@@ -64,8 +60,7 @@ func withStorage(f fields, passwordField string) {
 	f.rename("iamDatabaseAuthenticationEnabled", "enableIAMDatabaseAuthentication")
 	f.ref("kmsKeyId", "kmsKeyID")
 	f.value("masterUserSecretKmsKeyId", "masterUserSecretKMSKeyID", kmsKey)
-	f.rename("vpcSecurityGroupIds", "vpcSecurityGroupIDs")
-	f.pointers("vpcSecurityGroupId", "vpcSecurityGroupID")
+	f.refAs("vpcSecurityGroupIds", "vpcSecurityGroupIDs", "vpcSecurityGroupId", "vpcSecurityGroupID")
 	password(f, passwordField)
 
 	if f.has("snapshotIdentifier") {
@@ -78,15 +73,15 @@ func password(f fields, field string) {
 	secret := member(f.from, field+"SecretRef")
 	f.rename(field+"SecretRef", "masterUserPasswordSecretRef")
 	f.refuse(field+"WoSecretRef", "Trimtab sends a password whenever its Secret changes: name the Secret in %sSecretRef, if it holds today's password", field)
-	f.drop(field + "WoVersion")
+	f.refuse(field+"WoVersion", "goes with %sWoSecretRef: remove it", field)
 	if f.fresh {
 		f.rename("autoGeneratePassword", "autogeneratePassword")
 		return
 	}
 	// The password was generated long ago, and another must not take its place.
 	if generated := take(f.from, "autoGeneratePassword"); isTrue(generated) && secret != nil {
-		f.note(generated, f.path+".autoGeneratePassword", "left out, since the password is in the Secret %s. That Secret belongs to "+
-			"the old object: delete the object with --cascade=orphan, or the password goes with it", text(member(secret, "name")))
+		f.note(generated, f.path+".autoGeneratePassword", "left out, since the password is in the Secret %s. If upjet made that Secret, "+
+			"it goes with the old object: delete that with --cascade=orphan", text(member(secret, "name")))
 	}
 }
 
@@ -125,7 +120,7 @@ func cluster(f fields) {
 		f.keep("restoreType", "useLatestRestorableTime")
 	})
 	restore(f, "s3Import", "S3", "s3", func(f fields) {
-		f.value("bucketName", "bucketName", foreignKind{})
+		f.value("bucketName", "bucketName", shortKind{})
 		f.rename("bucketPrefix", "prefix")
 		f.rename("ingestionRole", "ingestionRoleARN")
 		f.keep("sourceEngine", "sourceEngineVersion")
@@ -192,9 +187,9 @@ func description(f fields) {
 }
 
 func subnetGroup(f fields) {
-	f.keep("region", "subnetIds")
+	f.keep("region")
 	description(f)
-	f.pointers("subnetId", "subnetId")
+	f.refAs("subnetIds", "subnetIds", "subnetId", "subnetId")
 	f.tags()
 }
 
@@ -223,7 +218,7 @@ func globalCluster(f fields) {
 }
 
 func snapshotID(o *object) string {
-	return o.requireID("identifier", "", cmp.Or(o.annotated, text(member(o.parameters, "dbClusterSnapshotIdentifier"))))
+	return o.requireID("identifier", "", o.annotated, text(member(o.parameters, "dbClusterSnapshotIdentifier")))
 }
 
 func clusterSnapshot(f fields) {

@@ -7,13 +7,57 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// referred says which kind upjet's references lead to, by the stem of their names.
+var referred = func() map[string]shortKind {
+	byStem := map[string]shortKind{}
+	for kind, stems := range map[shortKind][]string{
+		rdsCluster:                           {"clusterIdentifier", "dbClusterIdentifier", "sourceDbClusterIdentifier"},
+		{"rds.aws", "Instance"}:              {"replicateSourceDb"},
+		{"rds.aws", "SubnetGroup"}:           {"dbSubnetGroupName"},
+		{"rds.aws", "ClusterParameterGroup"}: {"dbClusterParameterGroupName"},
+		{"rds.aws", "ParameterGroup"}:        {"dbParameterGroupName", "dbInstanceParameterGroupName", "parameterGroupName"},
+		{"ec2.aws", "VPC"}:                   {"vpcId"},
+		{"ec2.aws", "Subnet"}:                {"subnetId"},
+		{"ec2.aws", "InternetGateway"}:       {"gatewayId"},
+		{"ec2.aws", "SecurityGroup"}:         {"vpcSecurityGroupId", "securityGroupId", "sourceSecurityGroupId", "referencedSecurityGroupId"},
+		kmsKey:                               {"kmsKeyId", "targetKeyId"},
+		iamRole:                              {"role", "roleArn", "monitoringRoleArn"},
+		iamUser:                              {"user"},
+		iamPolicy:                            {"policyArn"},
+		resourceShare:                        {"shareArn"},
+		gcpNetwork:                           {"network", "privateNetwork"},
+		{"compute.gcp", "GlobalAddress"}:     {"reservedPeeringRanges"},
+	} {
+		for _, stem := range stems {
+			byStem[stem] = kind
+		}
+	}
+	return byStem
+}()
+
 // ref moves a field together with its reference and its selector.
-func (f fields) ref(name, ours string) {
+func (f fields) ref(name, ours string) { f.refAs(name, ours, name, ours) }
+
+// refAs is ref for references and selectors whose names start with another stem than the field's.
+func (f fields) refAs(name, ours, stem, ourStem string) {
+	// An object that stays with its provider is of a kind that our reference would not find.
+	if ref := cmp.Or(member(f.from, stem+"Ref"), member(f.from, stem+"Refs")); f.has(name) && ref != nil && !f.inResult(ref, referred[stem]) {
+		f.note(ref, f.path+"."+name, "kept without its reference, which leads out of the input")
+		f.drop(stem+"Ref", stem+"Refs", stem+"Selector")
+	}
 	f.rename(name, ours)
-	f.pointers(name, ours)
+	f.pointers(stem, ourStem)
 }
 
-// pointers moves the references and the selector whose names start with stem.
+// inResult reports whether a reference, or each of a list, leads to an object of the result.
+func (f fields) inResult(refs *yaml.Node, target shortKind) bool {
+	ours := upjetKinds()[target].to.served(f.key.namespaced)
+	return !slices.ContainsFunc(append([]*yaml.Node{refs}, items(refs)...), func(ref *yaml.Node) bool {
+		elsewhere := cmp.Or(text(member(ref, "namespace")), f.key.namespace) != f.key.namespace
+		return isMapping(ref) && (elsewhere || !f.names[f.keyAs(ours, text(member(ref, "name")))])
+	})
+}
+
 func (f fields) pointers(stem, ours string) {
 	for _, suffix := range []string{"Ref", "Refs", "Selector"} {
 		pointer := take(f.from, stem+suffix)
@@ -27,7 +71,7 @@ func (f fields) pointers(stem, ours string) {
 }
 
 // value moves a field for which Trimtab has no reference. A reference gives way to the value that it resolved to.
-func (f fields) value(name, ours string, target foreignKind) {
+func (f fields) value(name, ours string, target shortKind) {
 	if !f.has(name) && (f.has(name+"Ref") || f.has(name+"Selector")) {
 		if id := f.resolved(name, target); id != "" {
 			set(f.from, name, newText(id))
@@ -45,7 +89,7 @@ func (f fields) value(name, ours string, target foreignKind) {
 }
 
 // resolved returns a field's value, or else the external name of the object that it refers to, or "".
-func (f fields) resolved(name string, target foreignKind) string {
+func (f fields) resolved(name string, target shortKind) string {
 	if value := cmp.Or(f.text(name), f.observed(name)); value != "" {
 		return value
 	}
@@ -56,7 +100,7 @@ func (f fields) resolved(name string, target foreignKind) string {
 }
 
 // targets returns the objects of the input that a field names, refers to or selects.
-func (f fields) targets(name string, target foreignKind) []*object {
+func (f fields) targets(name string, target shortKind) []*object {
 	key := objectKey{kind: target, namespaced: f.key.namespaced, namespace: f.key.namespace}
 	ref, selector := member(f.from, name+"Ref"), member(f.from, name+"Selector")
 	key.namespace = cmp.Or(text(member(cmp.Or(ref, selector), "namespace")), key.namespace)

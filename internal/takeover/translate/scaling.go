@@ -1,16 +1,14 @@
 package translate
 
-import (
-	"strings"
-)
+import "strings"
 
 const onlyReaders = "Trimtab scales only the readers of an Aurora cluster"
 
-var scalingTarget = foreignKind{"appautoscaling.aws", "Target"}
+var scalingTarget = shortKind{"appautoscaling.aws", "Target"}
 
-func scalingKinds() map[foreignKind]*mapping {
-	autoscaler := foreignKind{"rds.aws", "DBClusterAutoscaler"}
-	return map[foreignKind]*mapping{
+func scalingKinds() map[shortKind]*mapping {
+	autoscaler := shortKind{"rds.aws", "DBClusterAutoscaler"}
+	return map[shortKind]*mapping{
 		scalingTarget: {
 			to: autoscaler, id: scaledCluster, needs: []string{"resourceId", "minCapacity", "maxCapacity"}, parameters: target,
 			check: func(o *object) { o.noteExact("targets") },
@@ -45,7 +43,7 @@ func target(f fields) {
 	set(f.to, "dbClusterIdentifier", newText(name))
 	// With a reference it waits for the cluster, and is deleted first.
 	for _, o := range f.byKind[objectKey{kind: rdsCluster, namespaced: f.key.namespaced, namespace: f.key.namespace}] {
-		if o.id == name && text(member(o.translated, "region"))+text(member(o.parameters, "region")) == text(member(f.to, "region")) {
+		if o.id == name && o.region == f.region {
 			take(f.to, "dbClusterIdentifier")
 			put(f.to, "dbClusterIdentifierRef.name", newText(o.key.name))
 		}

@@ -52,7 +52,7 @@ type run struct {
 }
 
 type objectKey struct {
-	kind            foreignKind
+	kind            shortKind
 	namespaced      bool
 	namespace, name string
 }
