@@ -7,26 +7,26 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// referred says which kind upjet's references lead to, by the stem of their names.
+// referred says which of our kinds upjet's references lead to, by the stem of their names.
 var referred = func() map[string]shortKind {
 	byStem := map[string]shortKind{}
 	for kind, stems := range map[shortKind][]string{
-		rdsCluster:                           {"clusterIdentifier", "dbClusterIdentifier", "sourceDbClusterIdentifier"},
-		{"rds.aws", "Instance"}:              {"replicateSourceDb"},
-		{"rds.aws", "SubnetGroup"}:           {"dbSubnetGroupName"},
-		{"rds.aws", "ClusterParameterGroup"}: {"dbClusterParameterGroupName"},
-		{"rds.aws", "ParameterGroup"}:        {"dbParameterGroupName", "dbInstanceParameterGroupName", "parameterGroupName"},
-		{"ec2.aws", "VPC"}:                   {"vpcId"},
-		{"ec2.aws", "Subnet"}:                {"subnetId"},
-		{"ec2.aws", "InternetGateway"}:       {"gatewayId"},
-		{"ec2.aws", "SecurityGroup"}:         {"vpcSecurityGroupId", "securityGroupId", "sourceSecurityGroupId", "referencedSecurityGroupId"},
-		kmsKey:                               {"kmsKeyId", "targetKeyId"},
-		iamRole:                              {"role", "roleArn", "monitoringRoleArn"},
-		iamUser:                              {"user"},
-		iamPolicy:                            {"policyArn"},
-		resourceShare:                        {"shareArn"},
-		gcpNetwork:                           {"network", "privateNetwork"},
-		{"compute.gcp", "GlobalAddress"}:     {"reservedPeeringRanges"},
+		dbCluster:                              {"clusterIdentifier", "dbClusterIdentifier", "sourceDbClusterIdentifier"},
+		dbInstance:                             {"replicateSourceDb"},
+		{"database.aws", "DBSubnetGroup"}:      {"dbSubnetGroupName"},
+		{"rds.aws", "DBClusterParameterGroup"}: {"dbClusterParameterGroupName"},
+		{"rds.aws", "DBParameterGroup"}:        {"dbParameterGroupName", "dbInstanceParameterGroupName", "parameterGroupName"},
+		{"ec2.aws", "VPC"}:                     {"vpcId"},
+		{"ec2.aws", "Subnet"}:                  {"subnetId"},
+		{"ec2.aws", "InternetGateway"}:         {"gatewayId"},
+		{"ec2.aws", "SecurityGroup"}:           {"vpcSecurityGroupId", "securityGroupId", "sourceSecurityGroupId", "referencedSecurityGroupId"},
+		kmsKey:                                 {"kmsKeyId", "targetKeyId"},
+		iamRole:                                {"role", "roleArn", "monitoringRoleArn"},
+		iamUser:                                {"user"},
+		iamPolicy:                              {"policyArn"},
+		resourceShare:                          {"shareArn"},
+		gcpNetwork:                             {"network", "privateNetwork"},
+		{"compute.gcp", "GlobalAddress"}:       {"reservedPeeringRanges"},
 	} {
 		for _, stem := range stems {
 			byStem[stem] = kind
@@ -51,7 +51,7 @@ func (f fields) refAs(name, ours, stem, ourStem string) {
 
 // inResult reports whether a reference, or each of a list, leads to an object of the result.
 func (f fields) inResult(refs *yaml.Node, target shortKind) bool {
-	ours := upjetKinds()[target].to.served(f.key.namespaced)
+	ours := target.served(f.key.namespaced)
 	return !slices.ContainsFunc(append([]*yaml.Node{refs}, items(refs)...), func(ref *yaml.Node) bool {
 		elsewhere := cmp.Or(text(member(ref, "namespace")), f.key.namespace) != f.key.namespace
 		return isMapping(ref) && (elsewhere || !f.names[f.keyAs(ours, text(member(ref, "name")))])
