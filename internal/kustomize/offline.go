@@ -58,6 +58,9 @@ func (t *tree) kustomization(at place, documents []*yaml.Node) (string, error) {
 		return "", t.errorf(at.path, 0, "%s", strings.Replace(message, "json: ", "", 1))
 	}
 	k.FixKustomization()
+	if faults := k.EnforceFields(); len(faults) > 0 {
+		return "", t.errorf(at.path, 0, "%s", strings.Join(faults, ", and "))
+	}
 	if len(k.HelmCharts) > 0 {
 		return "", t.errorf(at.path, at.lineOf("helmChart"), "helmCharts: the chart %q needs helm, and -k runs no program: %s", k.HelmCharts[0].Name, buildElsewhere)
 	}

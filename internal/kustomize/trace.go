@@ -153,8 +153,8 @@ func (t *tree) trace(r *resource.Resource, kustomization string) Object {
 func withLines(built, written *yaml.Node, line int) *yaml.Node {
 	n := *resolve(built)
 	n.Line, n.Content = line, slices.Clone(n.Content)
-	if written != nil && sameNumber(&n, written) {
-		n.Value, n.Tag = written.Value, written.Tag // A JSON patch turns the version 15.10 into 15.1.
+	if written != nil && respelt(&n, written) {
+		n.Value, n.Tag = written.Value, written.Tag // A JSON patch turns 8.0 into 8, and drops an id's leading zero.
 	}
 	for i, child := range n.Content {
 		var at, counterpart *yaml.Node
@@ -168,10 +168,11 @@ func withLines(built, written *yaml.Node, line int) *yaml.Node {
 	return &n
 }
 
-func sameNumber(a, b *yaml.Node) bool {
+// respelt reports whether a built whole number is the written one in its shortest form.
+func respelt(built, written *yaml.Node) bool {
 	var x, y float64
-	return a.Kind == yaml.ScalarNode && a.Value != b.Value && a.ShortTag() != "!!null" && b.ShortTag() != "!!null" &&
-		a.Decode(&x) == nil && b.Decode(&y) == nil && x == y
+	return built.ShortTag() == "!!int" && written.ShortTag() != "!!null" && len(built.Value) < len(written.Value) &&
+		built.Decode(&x) == nil && written.Decode(&y) == nil && x == y
 }
 
 // entry returns nothing unless n is a mapping with that key, its own or merged in.

@@ -127,7 +127,8 @@ func (t *tree) read(path string, as role) (string, error) {
 	case as == asBytes:
 		return string(data), nil
 	}
-	return strings.ReplaceAll(string(data), "\r\n", "\n"), nil
+	// The library would drop each document that follows a lone CR.
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), nil
 }
 
 // shown returns a real path as the user would reach it.

@@ -210,6 +210,10 @@ var leadingZero = regexp.MustCompile(`^[-+]?0[0-9_]`)
 
 func (c *converter) scalar(n *yaml.Node, want, path string) any {
 	tag := n.ShortTag()
+	if want == "string" && tag == "!!float" && c.origin.build != nil {
+		c.refuse(n, path, "kustomize reads this as a number, and may turn 15.10 into 15.1: quote it")
+		return nil
+	}
 	if want == "string" {
 		if tag == "!!int" || tag == "!!float" || tag == "!!bool" {
 			c.warn(Problem{File: c.file, Line: n.Line, Field: path, Message: "kept as typed, but kubectl would not read it as text: quote it"})

@@ -152,7 +152,7 @@ func TestPlainKustomizeWithThePrintedFileMakesTheSameObjects(t *testing.T) {
 
 func TestKustomizationsAsPeopleSaveThem(t *testing.T) {
 	clean := tree{
-		baseFile: "resources:\n- objects.yaml\n", objectsFile: baseCluster,
+		baseFile: "resources:\n- objects.yaml\n", objectsFile: baseCluster + "---\n" + strings.Replace(baseCluster, "orders", "second", 1),
 		overlayFile:      devOverlay + "patches:\n- path: patch.yaml\nsecretGenerator:\n- name: s\n  envs: [s.env]\n",
 		"dev/patch.yaml": baseCluster + "    port: 6000\n", "dev/s.env": "a=b\nc=d\n",
 	}
@@ -169,14 +169,19 @@ func TestKustomizationsAsPeopleSaveThem(t *testing.T) {
 	for name, change := range map[string]func(string) string{
 		"BOM":  func(text string) string { return "\ufeff" + text },
 		"CRLF": func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
+		"CR":   func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
 		"UTF-16": func(text string) string {
 			text, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 			return text
 		},
 		"empty documents": yamlOnly(func(text string) string { return "---\n# nothing\n---\n---\n" + text + "---\n# nothing\n---\n" }),
 		"JSON": yamlOnly(func(text string) string {
-			data, _ := yaml.YAMLToJSON([]byte(text))
-			return string(data)
+			documents := strings.Split(text, "---\n")
+			for i, document := range documents {
+				data, _ := yaml.YAMLToJSON([]byte(document))
+				documents[i] = string(data)
+			}
+			return strings.Join(documents, "\n---\n")
 		}),
 	} {
 		files := tree{}
@@ -191,13 +196,13 @@ func TestKustomizationsAsPeopleSaveThem(t *testing.T) {
 
 func TestValuesComeThroughAsWritten(t *testing.T) {
 	objects, said := loadOverlay(t, tree{
-		objectsFile: baseCluster + "    engineVersion: 15.10\n    masterUserPasswordSecretRef: {namespace: default, name: &s s, key: k}\n" +
+		objectsFile: baseCluster + "    engineVersion: '15.10'\n    tags: [{key: account, value: 0123}]\n    masterUserPasswordSecretRef: {namespace: default, name: &s s, key: k}\n" +
 			"  writeConnectionSecretToRef: {namespace: default, name: c}\n  publishProviderConfigTo: {name: *s}\n",
 		overlayFile: devOverlay + "patches: [{target: {kind: DBCluster}, patch: '- {op: add, path: /spec/forProvider/port, value: 6000}'}]\n" +
 			"secretGenerator: [{name: raw, files: [raw]}]\n",
 		"dev/raw": "\xff\xfe\r\n",
 	})
-	expectAll(t, strings.Join(objects, "")+said, `"engineVersion":"15.10"`, `"raw":"//4NCg=="`, `"name":"dev-s"`)
+	expectAll(t, strings.Join(objects, "")+said, `"engineVersion":"15.10"`, `"value":"0123"`, `"raw":"//4NCg=="`, `"name":"dev-s"`)
 	if all := strings.Join(objects, ""); strings.Contains(all, "dev-dev-") {
 		t.Errorf("an alias got the prefix twice: %s", all)
 	}
@@ -248,13 +253,15 @@ func TestKustomizeFaultsNameTheirPlaceAndQuoteNoSecret(t *testing.T) {
 		`dev/kustomization.yaml: invalid Kustomization: unknown field "nam"`: {overlayFile: devOverlay + "nam: x\n"},
 		"dev/kustomization.yaml: a kustomization is one document":            {overlayFile: devOverlay + "---\n" + devOverlay},
 		"dev: the kustomization makes no objects":                            {objectsFile: "# nothing\n"},
-		"cycle detected":                    {baseFile: "resources: [../dev]\n"},
-		"already registered id: DBCluster":  {overlayFile: "resources: [../base, again.yaml]\n", "dev/again.yaml": baseCluster},
-		"no matches for Id Secret":          {overlayFile: devOverlay + "patches: [{path: p.yaml}]\n", "dev/p.yaml": secret},
-		"unable to parse SM or JSON patch": {overlayFile: devOverlay + "patches: [{patch: 'password: hunter2'}]\n"},
+		"engineVersion: kustomize reads this as a number":                    {objectsFile: baseCluster + "    engineVersion: 15.10\n"},
+		"kind should be Kustomization":                                       {overlayFile: devOverlay + "kind: Overlay\n"},
+		"cycle detected":                                                     {baseFile: "resources: [../dev]\n"},
+		"already registered id: DBCluster":                                   {overlayFile: "resources: [../base, again.yaml]\n", "dev/again.yaml": baseCluster},
+		"no matches for Id Secret":                                           {overlayFile: devOverlay + "patches: [{path: p.yaml}]\n", "dev/p.yaml": secret},
+		"unable to parse SM or JSON patch":                                   {overlayFile: devOverlay + "patches: [{patch: 'password: hunter2'}]\n"},
 		"in base: loading KV pairs: write each literal as KEY=VALUE":         {baseFile: "secretGenerator: [{name: s, literals: [hunter2]}]\n"},
-		"invalid Kustomization":             {overlayFile: devOverlay + "secretGenerator: [{name: s, literals: password=hunter2}]\n"},
-		"loading KV pairs":                  {overlayFile: devOverlay + "secretGenerator: [{name: s, envs: [e]}]\n", "dev/e": "a=hunter2\xff\n"},
+		"invalid Kustomization":                                              {overlayFile: devOverlay + "secretGenerator: [{name: s, literals: password=hunter2}]\n"},
+		"loading KV pairs":                                                   {overlayFile: devOverlay + "secretGenerator: [{name: s, envs: [e]}]\n", "dev/e": "a=hunter2\xff\n"},
 	} {
 		_, said := loadOverlay(t, files)
 		if strings.Contains(said, "hunter2") {
