@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,7 +13,7 @@ import (
 )
 
 // MaxConvertedValues bounds the keys and values that one call of Convert reads, since it holds them all as nodes.
-const MaxConvertedValues = 2_500_000
+const MaxConvertedValues = 2_000_000
 
 // Conversion is what Convert made of the input.
 type Conversion struct {
@@ -45,8 +46,14 @@ func (in Input) Convert(paths []string, options translate.Options) (Conversion, 
 		l.fail(Problem(f))
 	}
 	l.count, l.expanded, l.values = 0, 0, 0
-	for _, d := range result.Documents {
-		l.readDocument(&file{name: d.File}, d.Root, 0)
+	var out bytes.Buffer
+	for i, d := range result.Documents {
+		if l.readDocument(&file{name: d.File}, d.Root, 0); len(l.errors) == 0 {
+			if err := encode(&out, d.Root); err != nil {
+				return Conversion{}, err
+			}
+		}
+		result.Documents[i].Root = nil // Nodes take most of the memory.
 	}
 	for _, step := range []func(){l.validate, l.findDuplicates, l.findTwins, l.findLooseEnds} {
 		if !l.stopped() {
@@ -56,12 +63,11 @@ func (in Input) Convert(paths []string, options translate.Options) (Conversion, 
 	if len(l.errors) > 0 {
 		return Conversion{}, l.errors.report(l.moreErrors, "problems")
 	}
-	text, err := encode(result.Documents)
 	return Conversion{
-		YAML: text, Objects: len(result.Documents), Converted: result.Converted,
+		YAML: out.Bytes(), Objects: len(result.Documents), Converted: result.Converted,
 		HasSecrets: slices.ContainsFunc(l.drafts, func(d *draft) bool { return d.schema.secret }),
 		Notes:      notes.warnings.report(notes.moreWarnings, "notes"), Warnings: l.warnings.report(l.moreWarnings, "warnings"),
-	}, err
+	}, nil
 }
 
 // readUntyped is readPieces for objects that have no schema here.
@@ -146,28 +152,19 @@ func (c *converter) expand(n *yaml.Node, depth int) *yaml.Node {
 // otherInOldYAML is text that kubectl, which reads YAML 1.1, takes for something else unless it is quoted.
 var otherInOldYAML = regexp.MustCompile(`^((?i:y|n|yes|no|on|off)|<<|=|[-+]?[0-9][0-9_]*(:[0-5]?[0-9])+(\.[0-9_]*)?)$`)
 
-// encode writes block YAML, whatever style the input had.
-func encode(documents []translate.Document) ([]byte, error) {
-	var out bytes.Buffer
-	for i, d := range documents {
-		walk(d.Root, func(n *yaml.Node) {
-			// A plain yes or no stays plain, since it may be meant as true or false.
-			plain := n.Style == 0
-			if n.Style = 0; !plain && n.Kind == yaml.ScalarNode && otherInOldYAML.MatchString(n.Value) {
-				n.Style = yaml.DoubleQuotedStyle
-			}
-		})
-		if i > 0 {
-			out.WriteString("---\n")
+// encode adds a document in block style, whatever style the input had.
+func encode(out *bytes.Buffer, root *yaml.Node) error {
+	walk(root, func(n *yaml.Node) {
+		// A plain yes or no stays plain, since it may be meant as true or false.
+		plain := n.Style == 0
+		if n.Style = 0; !plain && n.Kind == yaml.ScalarNode && otherInOldYAML.MatchString(n.Value) {
+			n.Style = yaml.DoubleQuotedStyle
 		}
-		encoder := yaml.NewEncoder(&out)
-		encoder.SetIndent(2)
-		if err := encoder.Encode(d.Root); err != nil {
-			return nil, err
-		}
-		if err := encoder.Close(); err != nil {
-			return nil, err
-		}
+	})
+	if out.Len() > 0 {
+		out.WriteString("---\n")
 	}
-	return out.Bytes(), nil
+	encoder := yaml.NewEncoder(out)
+	encoder.SetIndent(2)
+	return errors.Join(encoder.Encode(root), encoder.Close())
 }

@@ -12,9 +12,7 @@ import (
 
 func newMapping() *yaml.Node { return &yaml.Node{Kind: yaml.MappingNode} }
 
-func newList(items ...*yaml.Node) *yaml.Node {
-	return &yaml.Node{Kind: yaml.SequenceNode, Content: items}
-}
+func newList() *yaml.Node { return &yaml.Node{Kind: yaml.SequenceNode} }
 
 func newText(s string) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Tag: "!!str", Value: s}
