@@ -93,6 +93,7 @@ linters:
           list-mode: lax
           files: ["**/internal/takeover/**", "!$test"]
           allow:
+            - github.com/trimtab-cloud/trimtab/internal/charset
             - github.com/trimtab-cloud/trimtab/internal/binding
             - github.com/trimtab-cloud/trimtab/internal/decide
             - github.com/trimtab-cloud/trimtab/internal/schema
@@ -180,8 +181,9 @@ linters:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
         files:
           list-mode: lax
-          files: ["**/internal/manifest/**", "**/internal/importer/**", "!$test"]
+          files: ["**/internal/manifest/**", "**/internal/importer/**", "**/internal/kustomize/**", "**/internal/jsonschema/**", "!$test"]
           allow:
+            - github.com/trimtab-cloud/trimtab/internal/kustomize
             - github.com/trimtab-cloud/trimtab/internal/manifest
             - github.com/trimtab-cloud/trimtab/internal/preview
             - github.com/trimtab-cloud/trimtab/internal/graph

@@ -121,7 +121,7 @@ func (r Resolver) selected(ctx context.Context, link Link, selector *xpv2.Select
 		if len(last) > 0 && !selector.Policy.IsResolvePolicyAlways() {
 			return last, nil
 		}
-		return nil, kind.Blocked.Errorf("no %s matches the selector", t.gvk.Kind)
+		return nil, kind.Awaiting(kind.Blocked.Errorf("no %s matches the selector", t.gvk.Kind))
 	}
 	if !link.many {
 		chosen := slices.IndexFunc(matches, func(o client.Object) bool { return len(last) > 0 && o.GetName() == last[0].Name })
@@ -257,7 +257,7 @@ func (r Resolver) get(ctx context.Context, t *target) (client.Object, error) {
 	}
 	// A client ignores the namespace of a cluster-scoped kind, which a tenant may not reach.
 	if kerrors.IsNotFound(err) || (err == nil && obj.GetNamespace() != r.Object.GetNamespace()) {
-		return nil, kind.Blocked.Errorf("waiting for %s, which does not exist", t)
+		return nil, kind.Awaiting(kind.Blocked.Errorf("waiting for %s, which does not exist", t))
 	}
 	return obj, t.explain(err)
 }

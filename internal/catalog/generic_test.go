@@ -18,7 +18,7 @@ import (
 // genericPackages, under internal, must serve any provider and any kind.
 var genericPackages = []string{
 	"apply", "binding", "budget", "charset", "cli", "controller", "controller/providerconfig", "decide", "embedded", "engine", "graph",
-	"importer", "kind", "manifest", "observe", "permissions", "plan", "preview", "provider", "publish", "schema",
+	"importer", "jsonschema", "kind", "kustomize", "manifest", "observe", "permissions", "plan", "preview", "provider", "publish", "schema",
 }
 
 // homonyms are identifiers, as package.Name, that are spelt like a kind and mean something else.

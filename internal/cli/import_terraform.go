@@ -88,10 +88,15 @@ func (a *app) runTerraformImport(ctx context.Context, o importer.Options, t terr
 			return err
 		}
 	}
-	if err := a.printImport(move.Result); err != nil || !o.Manage {
+	if err := a.printImport(move.Result); err != nil {
 		return err
 	}
-	a.sayHowToLetGo(move.LetGo, t.removed)
+	if t.carry && len(move.Secrets) > 0 {
+		a.say("Stored the password or secret key of %s, for objects of this same state.", addresses(move.Secrets))
+	}
+	if o.Manage {
+		a.sayHowToLetGo(move.LetGo, t.removed)
+	}
 	return nil
 }
 
@@ -139,10 +144,9 @@ func (a *app) carrySecrets(ctx context.Context, secrets []importer.Secret, t ter
 		return err
 	}
 	if len(differing) > 0 {
-		return fmt.Errorf("an earlier import stored another password for %s, and nothing shows which is right, so that one stays: "+
-			"if it is wrong, import into a new --state, or use the earlier manifests and run `trimtab rotate`", addresses(differing))
+		return fmt.Errorf("another password is in use for %s, and nothing shows which is right, so that one stays: "+
+			"if it is wrong, put the right one in a Secret that the manifest names, or run `trimtab rotate`", addresses(differing))
 	}
-	a.say("Stored the password or secret key of %s. Apply the manifests to this same state.", addresses(secrets))
 	return nil
 }
 

@@ -20,3 +20,13 @@ func (r Record) WithFoundKey(issued kind.Details) (Record, bool) {
 	r.Issued = issued
 	return r, true
 }
+
+// SetAsideGuess makes room for a found password, and keeps a different one under a new id: it may yet be the right one.
+func (r Record) SetAsideGuess(value kind.Secret, id string) Record {
+	old, has := r.Find("")
+	if !has || (old.Value == value && old.Former == "") {
+		return r
+	}
+	old.ID = id
+	return r.without(func(p Password) bool { return p.ID == "" }).with(old)
+}

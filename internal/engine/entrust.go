@@ -23,7 +23,7 @@ func (k *typed[P, O]) takesSecret(mg common.Managed, remote kind.Remote[P, O]) b
 	return !replica && !remote.PasswordByCloud && remote.Mark.PasswordID == "" && len(remote.Mark.Sends) == 0
 }
 
-func (k *typed[P, O]) Entrust(ctx context.Context, env *Env, found Found, at kind.Location, secret kind.Details) error {
+func (k *typed[P, O]) Entrust(ctx context.Context, env *Env, found Found, at kind.Location, secret kind.Details, replace bool) error {
 	mg, id := found.Object, meta.GetExternalName(found.Object)
 	mark := &found.Mark
 	if k.issues {
@@ -32,6 +32,9 @@ func (k *typed[P, O]) Entrust(ctx context.Context, env *Env, found Found, at kin
 	kept, err := env.Publisher.Load(ctx, mg, k.owner(env, mg), keptName(k.keptAs(), at, id), mark, env.now())
 	if err != nil {
 		return err
+	}
+	if replace {
+		kept.Record = kept.SetAsideGuess(secret[keyPassword], kind.RandomID())
 	}
 	r, holds := kept.WithFoundPassword(secret[keyPassword])
 	if k.issues {

@@ -71,7 +71,6 @@ func (e *Env) outlookOf(err error, failures int, r *common.Retrying) common.Outl
 // awaitsOthers reports whether err ends by itself, once something that the object depends on has come, gone or got ready.
 func (p *pass[P, O]) awaitsOthers(err error) bool {
 	_, awaited := errors.AsType[kind.Awaited](err)
-	awaited = awaited || (p.unresolved && kind.ClassOf(err) == kind.Blocked)
 	known := []error{binding.ErrWaiting, binding.ErrNoSecret, binding.ErrNoConfig, decide.ErrOthersFirst, kind.ErrNoWriter}
 	return awaited || kind.ClassOf(err) == kind.NotYet || slices.ContainsFunc(known, func(wait error) bool { return errors.Is(err, wait) })
 }

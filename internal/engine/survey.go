@@ -26,8 +26,9 @@ type Surveyor interface {
 	Locate(ctx context.Context, env *Env, like common.Managed, region string) (kind.Location, error)
 
 	// Entrust stores a resource's password or key that was found elsewhere, so that the object which adopts the resource
-	// publishes it. It never replaces one, and then fails with ErrOtherSecret. at is what Locate returns.
-	Entrust(ctx context.Context, env *Env, found Found, at kind.Location, secret kind.Details) error
+	// publishes it. at is what Locate returns. If the record has another, that is set aside with
+	// replace, and otherwise Entrust fails with ErrOtherSecret.
+	Entrust(ctx context.Context, env *Env, found Found, at kind.Location, secret kind.Details, replace bool) error
 
 	// ParameterType is the type of spec.forProvider.
 	ParameterType() reflect.Type
@@ -49,6 +50,8 @@ type Found struct {
 	// TakesSecret says that Entrust applies: the resource has a password or key of its own, which
 	// neither the cloud manages nor Trimtab has set.
 	TakesSecret bool
+	// SecretIsOurs says that Trimtab has set its password.
+	SecretIsOurs bool
 }
 
 func (k *typed[P, O]) Read(ctx context.Context, env *Env, like common.Managed, region, id string) (Found, error) {
@@ -117,5 +120,8 @@ func (k *typed[P, O]) toFound(like common.Managed, at kind.Location, remote kind
 	at.Region = cmp.Or(at.Region, k.schema.Region(remote.Have))
 	k.schema.SetRegion(mg.GetForProvider(), at.Region)
 	meta.SetExternalName(mg, remote.ID)
-	return Found{Object: mg, Mark: remote.Mark, Location: at, Phase: remote.Phase, Partial: remote.Covers != nil, TakesSecret: k.takesSecret(mg, remote)}
+	return Found{
+		Object: mg, Mark: remote.Mark, Location: at, Phase: remote.Phase, Partial: remote.Covers != nil,
+		TakesSecret: k.takesSecret(mg, remote), SecretIsOurs: remote.Mark.PasswordID != "" && !remote.PasswordByCloud,
+	}
 }

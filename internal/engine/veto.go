@@ -141,6 +141,11 @@ func (p *pass[P, O]) leaveGroup(ctx context.Context) error {
 	} else if err != nil {
 		return p.classify(err)
 	}
+	// Two states can each adopt an unmarked member. Its group's mark then says whose it is.
+	if theirs := group.Owner.Installation; theirs != "" && theirs != p.owner.Installation && !p.remote.Mark.Marked() && !switchedOn(p.mg, common.AnnotationTakeOwnership) {
+		return kind.Invalid.Errorf("it has no mark, and its %s belongs to %s: give this object a policy that orphans, or annotate it with %s=true",
+			group.Noun, group.Owner, common.AnnotationTakeOwnership)
+	}
 	departure := decide.Departure{ID: p.id, Group: group, Planned: p.env.Preview}
 	members, err := p.leaving(ctx, p.info)
 	if err != nil {

@@ -60,8 +60,9 @@ type item struct {
 	engine.Found
 	// at is where it was read.
 	at kind.Location
-	// named says that the user gave its id, and keepsSecret that its secret goes into a record.
-	named, keepsSecret bool
+	// named says that the user gave its id, stored that the state has an object
+	// for it, and keepsSecret that its secret is kept in a record.
+	named, stored, keepsSecret bool
 	// omitted are the fields whose values a manifest cannot hold.
 	omitted []string
 }
@@ -115,10 +116,13 @@ func Import(ctx context.Context, o Options) (Result, error) {
 	if items = oneKindEach(items); err == nil && len(o.IDs) > 0 && !o.Only {
 		items, err = im.withParts(ctx, items)
 	}
+	if err == nil {
+		items, err = im.arrange(ctx, items)
+	}
 	if err != nil {
 		return Result{}, err
 	}
-	if items = im.choose(arrange(items)); len(im.leftOut) > 0 {
+	if items = im.choose(items); len(im.leftOut) > 0 {
 		return Result{}, errors.Join(im.leftOut...)
 	}
 	im.write(items)
@@ -126,13 +130,12 @@ func Import(ctx context.Context, o Options) (Result, error) {
 }
 
 // arrange sorts the items, keeps one for each resource, and names them.
-func arrange(items []item) []item {
+func (im *importer) arrange(ctx context.Context, items []item) ([]item, error) {
 	slices.SortStableFunc(items, func(a, b item) int {
 		return cmp.Or(cmp.Compare(a.String(), b.String()), cmp.Compare(a.kind.Info().MarkedAs, b.kind.Info().MarkedAs), cmp.Compare(a.resourceKey().name, b.resourceKey().name))
 	})
 	items = slices.CompactFunc(items, func(a, b item) bool { return a.resourceKey() == b.resourceKey() })
-	name(items)
-	return items
+	return items, im.name(ctx, items)
 }
 
 // write adds the items' manifests, with references between them.

@@ -2,22 +2,17 @@ package importer
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
-	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
-	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
 
@@ -94,49 +89,4 @@ func tagsOf(i item) (tags map[string]string, tagged bool) {
 		}
 	}
 	return tags, tagged
-}
-
-var notInName = regexp.MustCompile(`[^a-z0-9]+`)
-
-// slug leaves room for a fingerprint within 63 characters.
-func slug(text string) string {
-	text = notInName.ReplaceAllString(strings.ToLower(text), "-")
-	return strings.Trim(text[:min(len(text), 55)], "-")
-}
-
-// NameFor returns a legal object name that a person would recognise the resource
-// by. mg is of a served kind, and has its group and kind set.
-func NameFor(mg common.Managed) string {
-	k, _ := catalog.For(mg.GetObjectKind().GroupVersionKind().GroupKind())
-	id, own := catalog.ProviderOf(k).ShortName(meta.GetExternalName(mg)), ""
-	for path, rule := range rulesOf(k) {
-		if rule.name != "" {
-			value, _ := parametersOf(mg)[path].(string)
-			own = strings.Replace(rule.name, "*", value, 1)
-		}
-	}
-	return cmp.Or(slug(own), slug(id), kind.Fingerprint(meta.GetExternalName(mg)))
-}
-
-// name gives each object a name of its own. A resource that Trimtab has marked
-// gets its owner's, so that its installation knows it again.
-func name(items []item) {
-	uses := map[key]int{}
-	for _, i := range items {
-		kindName, _, name := i.Mark.Split()
-		if kindName != i.kind.Info().MarkedAs || len(validation.IsDNS1123Subdomain(name)) > 0 {
-			name = NameFor(i.Object)
-		}
-		// An external name that repeats the object's counts as not given.
-		if i.kind.Info().CloudNamed && name == i.id() {
-			name += "-imported"
-		}
-		i.Object.SetName(name)
-		uses[i.objectKey()]++
-	}
-	for _, i := range items {
-		if name := i.Object.GetName(); uses[i.objectKey()] > 1 {
-			i.Object.SetName(name + "-" + kind.Fingerprint(i.resourceKey().name))
-		}
-	}
 }

@@ -24,12 +24,12 @@ type Secret struct {
 }
 
 // Carry stores secrets in their resources' records, where the imported objects find them.
-// It returns those that it left out because a record holds another.
+// It returns those that it left out because a stored object publishes another.
 func Carry(ctx context.Context, c client.Client, o preview.Options, secrets []Secret) (differing []Secret, _ error) {
 	_, publisher := catalog.Connect(c, o.Clouds, o.Namespace)
 	env := &engine.Env{Publisher: publisher, Installation: o.Installation, Namespace: o.Namespace}
 	for _, s := range secrets {
-		err := s.of.kind.Entrust(ctx, env, s.of.Found, s.of.at, catalog.SecretDetails(s.of.Object, s.value))
+		err := s.of.kind.Entrust(ctx, env, s.of.Found, s.of.at, catalog.SecretDetails(s.of.Object, s.value), !s.of.stored)
 		if errors.Is(err, engine.ErrOtherSecret) {
 			differing = append(differing, s)
 		} else if err != nil {

@@ -41,6 +41,20 @@ func FromTerraform(ctx context.Context, o Options, resources []terraform.Resourc
 	}
 	m.admitAll()
 
+	var items []item
+	for _, r := range m.requests {
+		if r.err == nil {
+			items = append(items, r.item)
+		}
+	}
+	items, err := m.arrange(ctx, items)
+	if err != nil {
+		return Move{}, err
+	}
+	byResource := map[key]*item{}
+	for n := range items {
+		byResource[items[n].resourceKey()] = &items[n]
+	}
 	var move Move
 	for _, r := range resources {
 		if r.Unserved = m.whyLeft(r); r.Unserved != "" {
@@ -50,18 +64,16 @@ func FromTerraform(ctx context.Context, o Options, resources []terraform.Resourc
 		if r.Note != "" {
 			m.Warnings = append(m.Warnings, r.Address+": "+r.Note)
 		}
-		if i := &m.requests[m.requestOf[r.Targets[0]]].item; r.Secret != "" && i.TakesSecret {
+		switch i := byResource[m.requests[m.requestOf[r.Targets[0]]].item.resourceKey()]; {
+		case r.Secret == "":
+		case i.TakesSecret:
 			i.keepsSecret = keepSecrets
 			move.Secrets = append(move.Secrets, Secret{Address: r.Address, of: *i, value: r.Secret})
+		default:
+			i.keepsSecret = i.SecretIsOurs // It was carried and then rotated, and has to stay published.
 		}
 	}
-	var items []item
-	for _, r := range m.requests {
-		if r.err == nil {
-			items = append(items, r.item)
-		}
-	}
-	m.write(arrange(items))
+	m.write(items)
 	move.Result = m.Result
 	move.LetGo = terraform.Release(resources, func(r terraform.Resource) bool { return m.whyLeft(r) == "" })
 	return move, nil

@@ -41,6 +41,8 @@ type Parent[P, O any] interface {
 type Group struct {
 	// ID is the group's external name, and Noun what the cloud calls it.
 	ID, Noun string
+	// Owner is whom the group's mark names.
+	Owner Owner
 	// Protected says that the cloud refuses to delete the group.
 	Protected bool
 	// Members are the ids of those whose deletion has not begun.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
@@ -94,13 +95,19 @@ func (e *entry) standIn(mg common.Managed, f engine.Findings) {
 	e.applied, e.managed, e.step.Work.StandIn = mg, mg, mg
 }
 
-// requireAppliedSafeguards refuses to delete by a stored spec that destroys more than the manifest in hand would.
+// requireAppliedSafeguards refuses to delete by a stored spec that destroys more, or something else, than the manifest in hand would.
 func (e *entry) requireAppliedSafeguards() {
 	_, written := e.source.Managed()
 	if written == nil || !engine.PolicyOf(e.managed).Delete {
 		return
 	}
 	file, stored := e.kind.Traits(written), e.kind.Traits(e.managed)
+	if named := meta.GetExternalName(written); (named != "" && stored.ID != "" && !strings.EqualFold(named, meta.GetExternalName(e.managed))) ||
+		(file.Region != "" && stored.Region != "" && file.Region != stored.Region) {
+		e.step.block(fmt.Sprintf("%s: the stored %s stands for %q, and this file names another resource or region: delete it by its own file, or by its name",
+			e.step.Work.Source, e.key, strings.TrimPrefix(stored.Region+"/"+stored.ID, "/")))
+		return
+	}
 	var safeguard string
 	switch {
 	case !engine.PolicyOf(written).Delete:

@@ -74,7 +74,10 @@ func TestImportFromTerraformKeepsRegionsAndPasswordsApart(t *testing.T) {
 		t.Error("Terraform was told to let go of passwords that nothing keeps")
 	}
 
+	// An import from an old copy of the state is put right by the next, until an object uses its password.
+	stale := strings.Replace(state, "irish-secret", "older-secret", 1)
 	written := cloud.Stats().Writes
+	u.OK("import", "--carry-passwords", "--from-terraform", u.Write("stale.tfstate", stale))
 	imported := u.OK(append(move, "--carry-passwords")...).Omits("-secret")
 	u.OK("apply", "-f", u.Write("estate.yaml", imported.Stdout))
 	var got []string
@@ -86,9 +89,8 @@ func TestImportFromTerraformKeepsRegionsAndPasswordsApart(t *testing.T) {
 		t.Errorf("published %q, after %d writes", got, cloud.Stats().Writes-written)
 	}
 
-	// An old copy of the state takes no password away.
-	u.Write("terraform.tfstate", strings.Replace(state, "irish-secret", "older-secret", 1))
-	u.Run(append(move, "--carry-passwords")...).Exits(1).Prints("another password for aws_rds_cluster.eu-west-1").Omits("-secret")
+	u.Write("terraform.tfstate", stale)
+	u.Run(append(move, "--carry-passwords")...).Exits(1).Prints("another password is in use for aws_rds_cluster.eu-west-1").Omits("-secret")
 	u.Write("removed.tf", "removed {}")
 	u.Run(append(move, "--carry-passwords=false")...).Exits(1).Prints("name a new file")
 }
@@ -121,4 +123,29 @@ func TestImportFromTerraformOfGoogleResources(t *testing.T) {
 	// Trimtab has set the instance's password, so the state's is not worth asking about.
 	u.OK("import", "--from-terraform", "-", "--manage").Omits("outdated", "Not imported").
 		Prints("Printed 5 manifests", "privateNetworkRef", "reservedPeeringRangeRefs", "from = google_service_networking_connection.this")
+}
+
+func TestImportsOfOneNameNeverReachEachOthersResources(t *testing.T) {
+	t.Parallel()
+	u, cloud := withCloud(t)
+	move := func(file string) string {
+		return u.OK("import", "--manage", "--carry-passwords", "--from-terraform", file).Stdout
+	}
+	staging := u.Write("staging.tfstate", terraformState(unmanaged(t, u, "eu-west-1", "irish-secret")))
+	production := u.Write("production.tfstate", terraformState(unmanaged(t, u, "us-east-1", "virginia-secret")))
+	first, early := move(staging), u.Write("early.yaml", move(production))
+	whole := u.Write("whole.yaml", u.OK("import", "dbcluster", "orders", "--region", "eu-west-1", "--manage").Stdout)
+	u.OK("apply", "-f", u.Write("staging.yaml", first))
+	u.OK("apply", "-f", whole, "--state", "second")
+	u.Run("delete", "-f", early, "--yes").Exits(1).Prints(`stands for "eu-west-1/orders"`)
+	u.OK("apply", "-f", u.Write("production.yaml", move(production)))
+
+	u.OK("rotate", "dbcluster", "orders")
+	if again := move(staging); again != first {
+		t.Errorf("after a rotation the import gives:\n%s\nand it gave:\n%s", again, first)
+	}
+	u.Run("delete", "-f", whole, "--state", "second", "--yes").Exits(1).Prints("it has no mark, and its DB cluster belongs to")
+	if left := len(cloud.RDS.Instances()); left != 2 {
+		t.Errorf("%d of 2 members are left", left)
+	}
 }

@@ -39,6 +39,9 @@ func (s *Service) createAlone(r *sim.Request, in *sdk.CreateDBInstanceInput) (*s
 	case in.CharacterSetName != nil || in.NcharCharacterSetName != nil || in.Timezone != nil:
 		return nil, invalidCombination("The engine %s takes no character set or time zone.", engine)
 	}
+	if val(in.DBName) == "" {
+		in.DBName = nil // terraform-provider-aws sends an empty name for none.
+	}
 	if err := cmp.Or(checkSQLName("MasterUsername", in.MasterUsername, 16), checkSQLName("DBName", in.DBName, 64), checkPassword(in.MasterUserPassword)); err != nil {
 		return nil, err
 	}

@@ -77,7 +77,6 @@ type attributes struct {
 
 	RouteTableID    string `json:"route_table_id"`
 	PrefixList      string `json:"destination_prefix_list_id"`
-	Endpoint        string `json:"vpc_endpoint_id"`
 	SubnetID        string `json:"subnet_id"`
 	GatewayID       string `json:"internet_gateway_id"`
 	GroupID         string `json:"security_group_id"`
@@ -105,6 +104,8 @@ type entry struct {
 	attributes
 	instance instance
 	at       kind.Location
+	// adrift says that it may be in any of several accounts.
+	adrift bool
 }
 
 func (e entry) target(k schema.GroupKind, id string) Target { return Target{k, id, e.at} }
@@ -152,7 +153,9 @@ func translate(instances []instance) ([]Resource, error) {
 	s := estate{}
 	for _, e := range entries {
 		if whole := wholes[e.instance.typ]; whole != nil {
-			whole(e)
+			if whole(e); slices.ContainsFunc(e.Targets, func(t Target) bool { return e.adrift && t.At.Account == "" }) {
+				e.Targets, e.Unserved = nil, "this input does not say which of its accounts it is in: give the output of `terraform state pull`"
+			}
 			for _, t := range e.Targets {
 				s[wholeKey{t.Kind, t.ID}] = append(s[wholeKey{t.Kind, t.ID}], e)
 			}
@@ -169,29 +172,33 @@ func translate(instances []instance) ([]Resource, error) {
 	return resources, nil
 }
 
-// locate gives an entry with no place of its own, such as an attachment, the
-// account and region that all others of its provider's configuration share.
+// several stands for an account or a region on which the entries differ.
+const several = "*"
+
+// locate gives an entry with no place of its own, such as an attachment, the account and
+// region that the others of its provider's configuration share, or else those of its module.
 func locate(entries []entry) {
-	const several = "*"
 	merge := func(known, seen string) string {
 		if known != "" && seen != "" && known != seen {
 			return several
 		}
 		return cmp.Or(known, seen)
 	}
-	provider := func(e entry) string {
-		prefix, _, _ := strings.Cut(e.instance.typ, "_")
-		return prefix + e.instance.provider
+	circles := func(e entry) [2]string {
+		cloud, _, _ := strings.Cut(e.instance.typ, "_")
+		return [2]string{cloud + e.instance.provider, cloud + e.instance.provider + " " + e.instance.module}
 	}
 	shared := map[string]kind.Location{}
 	for _, e := range entries {
-		known, own := shared[provider(e)], e.location()
-		shared[provider(e)] = kind.Location{Account: merge(known.Account, own.Account), Region: merge(known.Region, own.Region)}
+		for _, circle := range circles(e) {
+			known, own := shared[circle], e.location()
+			shared[circle] = kind.Location{Account: merge(known.Account, own.Account), Region: merge(known.Region, own.Region)}
+		}
 	}
 	for n, e := range entries {
-		own, others := e.location(), shared[provider(e)]
-		entries[n].at = kind.Location{
-			Account: cmp.Or(own.Account, strings.Trim(others.Account, several)), Region: cmp.Or(own.Region, strings.Trim(others.Region, several)),
-		}
+		own, wide, near := e.location(), shared[circles(e)[0]], shared[circles(e)[1]]
+		account := cmp.Or(own.Account, near.Account, wide.Account)
+		entries[n].at = kind.Location{Account: strings.Trim(account, several), Region: strings.Trim(cmp.Or(own.Region, near.Region, wide.Region), several)}
+		entries[n].adrift = account == several
 	}
 }

@@ -172,3 +172,27 @@ func TestARolesPoliciesWithNoResourceAreNamed(t *testing.T) {
 		t.Errorf("got %q", role.Note)
 	}
 }
+
+func TestAnAttachmentIsNeverGuessedIntoAnAccount(t *testing.T) {
+	role := func(account string) string {
+		return `"name": "deploy", "arn": "arn:aws:iam::` + account + `:role/deploy"`
+	}
+	const attachment = `"role": "deploy", "policy_arn": "arn:p"`
+	got := summary(read(t, stateOf(
+		block("aws_iam_role.r", role("1"), role("2")), block("aws_iam_role_policy_attachment.a", attachment),
+		block("aws_iam_role.r module.prod", role("2")), block("aws_iam_role_policy_attachment.a module.prod", attachment),
+	)))
+	if !strings.Contains(got[2], "state pull") || !strings.HasSuffix(got[4], "deploy/arn:p in 2") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAWriteOnlyPasswordOutdatesTheFirstOne(t *testing.T) {
+	got := read(t, stateOf(
+		block("google_sql_database_instance.i", `"name": "i", "database_version": "MYSQL_8_0", "root_password": "first"`),
+		block("google_sql_user.u", `"name": "root", "instance": "i", "password": null`),
+	))
+	if got[0].Secret != "" || got[1].Note == "" {
+		t.Errorf("carried %q, with the note %q", string(got[0].Secret), got[1].Note)
+	}
+}

@@ -89,8 +89,8 @@ var wholes = map[string]func(entry){
 // parts are the types that a field of some whole holds, and the wholes that have to see the others first.
 var parts = map[string]func(entry, estate){
 	"aws_route": func(e entry, s estate) {
-		if e.PrefixList != "" || e.Endpoint != "" {
-			e.Unserved = "a RouteTable holds no route to a prefix list or an endpoint"
+		if e.PrefixList != "" {
+			e.Unserved = "a RouteTable holds no route to a prefix list"
 			return
 		}
 		e.partOf(s, routeTable, e.RouteTableID)
@@ -194,7 +194,8 @@ func administrator(e entry, s estate) {
 		e.Unserved = "it is not the administrator of an instance in this state: import it as a SQL kind"
 		return
 	}
-	if e.partOf(s, sqlInstance, e.Instance); e.Password != "" {
-		whole.Secret = e.Password
+	e.partOf(s, sqlInstance, e.Instance)
+	if whole.Secret = e.Password; e.Password == "" {
+		e.Note = "the state does not hold its password, so none is carried"
 	}
 }

@@ -53,7 +53,7 @@ func (c instanceClient) Group(ctx context.Context, have instance) (kind.Group, e
 	if err != nil {
 		return kind.Group{}, err
 	}
-	group := kind.Group{ID: parent.ID, Noun: clusterNoun.Name, Protected: value(parent.Have.DeletionProtection), Leader: writerOf(parent)}
+	group := kind.Group{ID: parent.ID, Noun: clusterNoun.Name, Owner: parent.Mark.Owner, Protected: value(parent.Have.DeletionProtection), Leader: writerOf(parent)}
 	readReplication(&group, parent)
 	members, err := c.stayingMembers(ctx, parent.ID)
 	if group.Scaled, group.Members = splitScaled(members); IsScaled(have.ID) {
