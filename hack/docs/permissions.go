@@ -14,7 +14,8 @@ type permission struct{ To, Actions, When string }
 var purposes = []struct {
 	kind.Purpose
 	verb string
-}{{kind.ToPlan, "plan"}, {kind.ToCreate, "create"}, {kind.ToUpdate, "update"}, {kind.ToDelete, "delete"}, {kind.ToList, "prune, import"}}
+}{{kind.ToPlan, "plan"}, {kind.ToCreate, "create"}, {kind.ToUpdate, "update"}, {kind.ToDelete, "delete"}, {kind.ToList, "prune, import"},
+	{kind.ToWatch, "watch in bulk (optional)"}}
 
 // permissionsOf gives one row to the rules that have the same purposes and condition, and puts reads first.
 func permissionsOf(rules []kind.Permission) (rows []permission) {

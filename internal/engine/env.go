@@ -12,6 +12,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/credential"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/observe"
 	"github.com/trimtab-cloud/trimtab/internal/publish"
 )
 
@@ -41,8 +42,7 @@ type Env struct {
 	// Clock defaults to the real one.
 	Clock clock.PassiveClock
 
-	// lists holds an *observe.Store for each kind.
-	lists sync.Map
+	lists observe.Lists
 	// peers holds a *kind.Peers for each kind.Location of a preview.
 	peers sync.Map
 	// censuses holds a *census for each kind and session.
@@ -143,6 +143,9 @@ type Memory struct {
 	blocked  bool
 	// brokenLists counts lists in a row that failed, other than by throttling.
 	brokenLists int
+	// touched is when the resource was last read directly or written.
+	touched time.Time
+	glimpse glimpse
 	// watches counts passes in a row that found the resource in transition.
 	watches int
 	// due is when a write was first found to be due.
@@ -164,7 +167,7 @@ type Memory struct {
 // turnTo starts the counts afresh if the user has asked for something new.
 func (m *Memory) turnTo(mg common.Managed) {
 	if request := requestOf(mg); request != m.request {
-		*m = Memory{request: request, attempt: m.attempt, gateway: m.gateway}
+		*m = Memory{request: request, attempt: m.attempt, gateway: m.gateway, touched: m.touched}
 	}
 }
 

@@ -32,7 +32,7 @@ func keptName(kindName string, at kind.Location, id string) string {
 func (p *pass[P, O]) keptName() string { return keptName(p.keptAs(), p.cloud.location, p.id) }
 
 func (p *pass[P, O]) load(ctx context.Context, name string, mark *kind.Mark) (*publish.Kept, error) {
-	return p.env.Publisher.Load(ctx, p.mg, p.owner, name, mark, p.cloudTime())
+	return p.env.Publisher.Load(p.confirming(ctx), p.mg, p.owner, name, mark, p.cloudTime())
 }
 
 // save writes the record of the pass's own resource.

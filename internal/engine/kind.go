@@ -111,8 +111,8 @@ type typed[P, O any] struct {
 	// targets holds every kind, by its cluster-scoped name.
 	targets map[kschema.GroupKind]tieTarget
 	// cloudNamed says that the cloud chooses ids; marked, that a resource has a mark
-	// of its own; issues, that its create returns a secret.
-	cloudNamed, marked, issues bool
+	// of its own; issues, that its create returns a secret; glances, that its Client is a Glancer.
+	cloudNamed, marked, issues, glances bool
 }
 
 // newTyped learns from sample, which is never called, what the kind's clients can do.
@@ -121,6 +121,7 @@ func newTyped[P, O any](cloud Cloud, def kind.Definition[P, O], sample kind.Clie
 	_, k.cloudNamed = sample.(kind.Finder[P, O])
 	_, k.marked = sample.(kind.Marker[P, O])
 	_, k.issues = sample.(kind.Issuer[P])
+	_, k.glances = sample.(kind.Glancer[P, O])
 	k.marked = k.marked || def.FixedMark
 	k.info = Info{
 		Cloud: cloud, Cluster: gvkOf(cluster), Namespaced: gvkOf(namespaced),

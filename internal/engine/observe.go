@@ -3,14 +3,12 @@ package engine
 import (
 	"context"
 	"errors"
-	"iter"
 	"maps"
 	"reflect"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
-	"github.com/trimtab-cloud/trimtab/internal/budget"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/observe"
@@ -70,37 +68,41 @@ func (p *pass[P, O]) byName(ctx context.Context) (kind.Remote[P, O], error) {
 	if p.id == "" {
 		return kind.Remote[P, O]{}, kind.ErrNotFound
 	}
-	if p.mayList && (!p.deleting || !p.def.MayBeEmpty) {
-		source := observe.Source[kind.Remote[P, O]]{List: p.list, ID: func(r kind.Remote[P, O]) string { return r.ID }}
-		row, hit, err := p.lists().Lookup(ctx, p.query(), source)
-		switch {
-		case err == nil:
-			p.memory.brokenLists = 0
-		case kind.ClassOf(err) != kind.Throttled:
-			p.memory.brokenLists++
-		}
-		if p.listed = hit && (row.Covers == nil || row.Covers(p.want)); p.listed || err != nil {
+	if p.mayList {
+		row, hit, err := p.fromLists(ctx)
+		if p.listed = hit && err == nil; p.listed || err != nil {
 			return row, err
 		}
 	}
 	p.memory.brokenLists = 0
-	defer p.touch()
-	return p.cloud.Get(ctx, p.id, p.want)
+	remote, err := p.cloud.Get(ctx, p.id, p.want)
+	if p.touch(); err == nil {
+		p.noteGlimpse(remote)
+	}
+	return remote, err
 }
 
-func (p *pass[P, O]) list(ctx context.Context) iter.Seq2[kind.Remote[P, O], error] {
-	return func(yield func(kind.Remote[P, O], error) bool) {
-		for row, err := range p.cloud.List(budget.Batch(ctx)) {
-			if !yield(row, p.classify(err)) {
-				return
-			}
-		}
+func (p *pass[P, O]) fromLists(ctx context.Context) (row kind.Remote[P, O], hit bool, err error) {
+	if glancer, can := p.cloud.Client.(kind.Glancer[P, O]); can && !p.deleting {
+		return p.glance(ctx, glancer)
 	}
+	if p.def.CostlyList || (p.deleting && p.def.MayBeEmpty) {
+		return row, false, nil
+	}
+	source := observe.Source[kind.Remote[P, O]]{List: observe.Batched(p.cloud.List, p.classify), ID: func(r kind.Remote[P, O]) string { return r.ID }}
+	row, hit, err = p.lists().Lookup(ctx, p.query(), source)
+	switch {
+	case err == nil:
+		p.memory.brokenLists = 0
+	case kind.ClassOf(err) != kind.Throttled:
+		p.memory.brokenLists++
+	}
+	return row, hit && (row.Covers == nil || row.Covers(p.want)), err
 }
 
 // batches reports whether a row of a list may stand in for a direct read.
 func (k *typed[P, O]) batches(env *Env, mg common.Managed, m *Memory) bool {
-	if env.NoBatch || k.def.CostlyList {
+	if env.NoBatch || (k.def.CostlyList && !k.glances) {
 		return false
 	}
 	_, ownPace := meta.GetPollInterval(mg)
@@ -115,16 +117,11 @@ func (k *typed[P, O]) batches(env *Env, mg common.Managed, m *Memory) bool {
 
 // inCrowd reports whether the resource can be watched through a list that many others need too.
 func (p *pass[P, O]) inCrowd() bool {
-	return p.remote != nil && !p.wrote && p.batches(p.env, p.mg, p.memory) && p.lists().Crowded(p.query())
+	return p.remote != nil && !p.wrote && !p.glances && p.batches(p.env, p.mg, p.memory) && p.lists().Crowded(p.query())
 }
 
 func (p *pass[P, O]) lists() *observe.Store[kind.Remote[P, O]] {
-	stored, known := p.env.lists.Load(p.info.Cluster)
-	if !known {
-		stored, _ = p.env.lists.LoadOrStore(p.info.Cluster, &observe.Store[kind.Remote[P, O]]{Clock: p.env.Clock})
-	}
-	store, _ := stored.(*observe.Store[kind.Remote[P, O]])
-	return store
+	return observe.StoreOf[kind.Remote[P, O]](&p.env.lists, p.env.Clock)
 }
 
 // query asks for a list of the present period, or one newer than the reconcile request.
@@ -145,6 +142,7 @@ func (p *pass[P, O]) query() observe.Query {
 
 // touch outdates the resource's row in every list begun so far.
 func (p *pass[P, O]) touch() {
+	p.memory.touched, p.memory.glimpse = p.env.now(), glimpse{}
 	if !p.env.NoBatch && !p.def.CostlyList && p.id != "" {
 		p.lists().Touch(observe.Query{Scope: p.cloud.scope, ID: p.id, Every: p.timing.Poll})
 	}
@@ -155,6 +153,9 @@ func (p *pass[P, O]) touch() {
 func (p *pass[P, O]) confirms(before common.Typed[P, O]) bool {
 	if p.decision.Action.Writes() || p.secrets.due() || (p.deleting && p.decision.Action != decide.Wait) {
 		return false
+	}
+	if p.env.Preview { // It may have no status to compare with.
+		return p.decision.Action == decide.None && len(p.comparison.Dropped) == 0
 	}
 	p.describe(nil)
 	now, then := p.mg.GetStatus(), before.GetStatus()

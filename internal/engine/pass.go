@@ -120,7 +120,7 @@ func (k *typed[P, O]) look(ctx context.Context, env *Env, mg common.Managed, m *
 		return k.newPass(env, mg, m).examine(ctx)
 	}
 	p := k.newPass(env, mg, m)
-	if p.mayList = true; env.Preview {
+	if p.mayList = true; env.Preview && !k.glances {
 		return p.examine(ctx)
 	}
 	before := Copy(k.own(mg))

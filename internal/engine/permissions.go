@@ -34,7 +34,7 @@ func (k *typed[P, O]) Needs(mg common.Managed, account string, values func(bindi
 	k = k.of(mg)
 	want := *k.own(mg).GetForProvider()
 	binding.Foresee(mg, k.info.Links, &want, values)
-	policy, purposes := PolicyOf(mg), kind.ToPlan
+	policy, purposes := PolicyOf(mg), kind.ToPlan|kind.ToWatch
 	for purpose, allowed := range map[kind.Purpose]bool{kind.ToCreate: policy.Create, kind.ToUpdate: policy.Update, kind.ToDelete: policy.Delete} {
 		if allowed {
 			purposes |= purpose

@@ -98,7 +98,7 @@ func (p *pass[P, O]) publish(ctx context.Context) (written []publish.Target, err
 	if d == nil {
 		return nil, nil
 	}
-	return p.env.Publisher.Publish(ctx, p.mg, p.owner, d, publish.Guards{
+	return p.env.Publisher.Publish(p.confirming(ctx), p.mg, p.owner, d, publish.Guards{
 		StillTrue:   func() error { return p.stillAsRead(ctx) },
 		SaveTargets: func() error { return p.saveTargets(ctx) },
 	})

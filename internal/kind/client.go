@@ -45,6 +45,14 @@ type Marker[P, O any] interface {
 	SetMark(ctx context.Context, have Remote[P, O], m Mark) (Result, error)
 }
 
+// Glancer is a Client whose resources are watched through several lists, or through one that leaves something out.
+type Glancer[P, O any] interface {
+	// Glance is Get for a resource that is expected to be unchanged. It takes what it can from observe.Row,
+	// and returns false if that has no row for the resource. What no list shows comes from last, unless last
+	// is nil or drift there could open access: then it is read.
+	Glance(ctx context.Context, id string, want P, last *Remote[P, O]) (Remote[P, O], bool, error)
+}
+
 // Finder is a Client whose resources the cloud names.
 type Finder[P, O any] interface {
 	// Find looks for the resource that r would make, or has made: by mark, or by

@@ -144,7 +144,7 @@ type Definition[P, O any] struct {
 	// be taken for those of a kind with the same name in another group.
 	UngroupedMark bool
 	// CostlyList says that List makes calls for each row, so that it never
-	// stands in for direct reads.
+	// stands in for direct reads. Its Client may be a Glancer.
 	CostlyList bool
 	// ListSpansRegions is for a kind with a region whose Client, given none, reads those
 	// of every region. An import and a prune then treat it as global.

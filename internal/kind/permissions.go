@@ -25,6 +25,8 @@ const (
 	ToDelete
 	// ToList is to read all resources of a kind, as a prune and an import do.
 	ToList
+	// ToWatch is to read many resources in a few calls. Without it they are read one by one.
+	ToWatch
 
 	ToWrite = ToCreate | ToUpdate | ToDelete
 )

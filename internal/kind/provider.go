@@ -3,6 +3,7 @@ package kind
 import (
 	"context"
 	"fmt"
+	"iter"
 	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -172,11 +173,19 @@ type StoreSession interface {
 	Store(spec *config.StoreSpec) Store
 }
 
+// ListedSecret is what a Store's list says of a secret. Version is as Read gives it.
+type ListedSecret struct {
+	ID, Version string
+	Tags        map[string]string
+}
+
 // Store is a cloud's secret store. Its errors are classified.
 type Store interface {
 	// Describe returns a secret's tags, and whether it is scheduled for deletion.
 	// It returns ErrNotFound only on the service's own proof of absence.
 	Describe(ctx context.Context, id string) (tags map[string]string, scheduled bool, err error)
+	// List returns the secrets whose ids have a prefix. A missing one proves nothing.
+	List(ctx context.Context, prefix string) iter.Seq2[ListedSecret, error]
 	// Read returns nil for a secret that has no value, or none that Write could have made.
 	Read(ctx context.Context, id string) (d Details, version string, err error)
 	// Create returns ErrRaced if the secret exists.

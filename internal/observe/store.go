@@ -11,15 +11,13 @@ import (
 	"time"
 
 	"k8s.io/utils/clock"
-
-	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
 const (
 	// rowsPerPage is the smallest page of the services that we list.
 	rowsPerPage = 100
-	// fewestForList keeps one or two resources on direct reads, whatever the account holds.
-	fewestForList = 3
+	// FewestForList keeps one or two resources on direct reads, whatever the account holds.
+	FewestForList = 3
 	// fewestForCrowd leaves a handful of resources their quick first looks.
 	fewestForCrowd = 10
 	// deniedFor is how long credentials that may not list are left to direct reads.
@@ -55,6 +53,10 @@ type Query struct {
 	Every time.Duration
 	// Eager lists even where direct reads would be cheaper.
 	Eager bool
+
+	// touched and optional are set by Row.
+	touched  time.Time
+	optional bool
 }
 
 // Source lists rows and names them.
@@ -86,7 +88,7 @@ func (s *Store[R]) Lookup(ctx context.Context, q Query, from Source[R]) (R, bool
 	s.mu.Lock()
 	sc := s.scope(q.Scope)
 	askers := sc.ask(q, s.now())
-	pays := q.Eager || (askers >= fewestForList && askers > sc.pages)
+	pays := q.Eager || (askers >= FewestForList && askers > sc.pages)
 	stale := !sc.serves(q, s.now())
 	s.mu.Unlock()
 
@@ -95,7 +97,7 @@ func (s *Store[R]) Lookup(ctx context.Context, q Query, from Source[R]) (R, bool
 	}
 	if stale {
 		if err := s.refresh(ctx, sc, q, from); err != nil {
-			if class := kind.ClassOf(err); class == kind.Throttled || class == kind.Passing {
+			if q.backsOff(err) {
 				return none, false, err
 			}
 			return none, false, nil
@@ -104,7 +106,7 @@ func (s *Store[R]) Lookup(ctx context.Context, q Query, from Source[R]) (R, bool
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	row, found := sc.rows[q.ID]
-	return row, found && sc.touched[q.ID].Before(sc.began), nil
+	return row, found && sc.touched[q.ID].Before(sc.began) && q.touched.Before(sc.began), nil
 }
 
 func (sc *scope[R]) serves(q Query, now time.Time) bool {
@@ -189,7 +191,7 @@ func (s *Store[R]) refresh(ctx context.Context, sc *scope[R], q Query, from Sour
 	defer s.mu.Unlock()
 	if err != nil {
 		sc.failure, sc.failedTill = err, s.now().Add(deniedFor)
-		if class := kind.ClassOf(err); class == kind.Throttled || class == kind.Passing {
+		if q.backsOff(err) {
 			sc.failedTill = s.now().Add(failedFor)
 		}
 		return err

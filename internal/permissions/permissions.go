@@ -18,6 +18,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/graph"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/manifest"
+	"github.com/trimtab-cloud/trimtab/internal/observe"
 	"github.com/trimtab-cloud/trimtab/internal/publish"
 )
 
@@ -127,7 +128,8 @@ func (f *files) add(mg common.Managed, o Options) error {
 		return err
 	}
 	k := kindOf(mg)
-	f.need(who, k.Needs(mg, who.account, func(link binding.Link, m binding.Mention) []string { return f.values(mg, link, m) }))
+	crowd := len(f.byKind[graph.Key{GroupKind: graph.KeyOf(mg).GroupKind, Namespace: mg.GetNamespace()}]) >= observe.FewestForList
+	f.need(who, inBulkIf(crowd, k.Needs(mg, who.account, func(link binding.Link, m binding.Mention) []string { return f.values(mg, link, m) })))
 	if o.Prune {
 		f.need(who, k.PruneNeeds(mg, who.account))
 	}
@@ -141,7 +143,20 @@ func (f *files) add(mg common.Managed, o Options) error {
 		f.warnings[fmt.Sprintf("%s is not in these files, so what its store needs is left out: add its file with -f", key)] = true
 		return nil
 	}
-	return f.addStore(key, store, []string{mg.GetPublishing().PublishConnectionDetailsTo.Name}, k.RecordNames(mg))
+	return f.addStore(key, store, []string{mg.GetPublishing().PublishConnectionDetailsTo.Name}, k.RecordNames(mg), crowd)
+}
+
+// inBulkIf leaves out the wide rights that lists take, unless there are enough resources for a list to pay.
+func inBulkIf(crowd bool, needs []kind.Need) (kept []kind.Need) {
+	for _, n := range needs {
+		if crowd && n.For&kind.ToWatch != 0 {
+			n.For |= kind.ToPlan
+		}
+		if n.For &^= kind.ToWatch; n.For != 0 {
+			kept = append(kept, n)
+		}
+	}
+	return kept
 }
 
 // values returns what a reference or a selector leads to in the files, or else a wildcard.
@@ -170,7 +185,7 @@ func (f *files) values(user common.Managed, link binding.Link, m binding.Mention
 }
 
 // addStore adds nothing for a store that is no cloud's own.
-func (f *files) addStore(key binding.ConfigKey, store config.Store, entries, records []string) error {
+func (f *files) addStore(key binding.ConfigKey, store config.Store, entries, records []string, crowd bool) error {
 	base, inCloud := binding.BaseOf(key, store)
 	if !inCloud {
 		return nil
@@ -179,7 +194,7 @@ func (f *files) addStore(key binding.ConfigKey, store config.Store, entries, rec
 	if err != nil {
 		return fmt.Errorf("%s: %w", key, err)
 	}
-	f.need(who, publish.StoreNeeds(authorityOf(base.Cloud).(kind.StoreAuthority), store.GetSpec(), who.account, entries, records))
+	f.need(who, inBulkIf(crowd, publish.StoreNeeds(authorityOf(base.Cloud).(kind.StoreAuthority), store.GetSpec(), who.account, entries, records)))
 	return nil
 }
 

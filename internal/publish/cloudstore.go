@@ -5,6 +5,8 @@ import (
 	"errors"
 	"maps"
 
+	"k8s.io/apimachinery/pkg/util/cache"
+
 	"github.com/trimtab-cloud/trimtab/apis/config"
 	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
@@ -16,6 +18,9 @@ type cloudStore struct {
 	store    kind.Store
 	scope    string
 	readOnly bool
+	// key and values are for glances.
+	key    binding.ConfigKey
+	values *cache.Expiring
 }
 
 func (s *Stores) connectCloud(ctx context.Context, key binding.ConfigKey, cfg config.Store, scope string) (backend, error) {
@@ -27,7 +32,7 @@ func (s *Stores) connectCloud(ctx context.Context, key binding.ConfigKey, cfg co
 	if err != nil {
 		return nil, err
 	}
-	return cloudStore{session.(kind.StoreSession).Store(cfg.GetSpec()), scope, s.clouds.Options().ReadOnly}, nil
+	return cloudStore{session.(kind.StoreSession).Store(cfg.GetSpec()), scope, s.clouds.Options().ReadOnly, key, s.values}, nil
 }
 
 type cloudSlot struct {
@@ -55,12 +60,16 @@ func (c cloudStore) open(ctx context.Context, name string) (slot, error) {
 		return s, s.restore(ctx)
 	case scheduled:
 		return s, nil
-	case !isRecord(s.have) && s.have.owner == kind.Owner{} && takeover.EntryOwner(tags) == "":
-		// Someone else wrote it, so we have no reason to read its value.
+	case isForeign(s.have):
 		return s, nil
 	}
-	s.have.details, s.version, err = c.store.Read(ctx, s.id)
+	s.have.details, s.version, err = c.read(ctx, s.id)
 	return s, err
+}
+
+// isForeign reports whether someone else wrote an entry, so that we have no reason to read its value.
+func isForeign(e entry) bool {
+	return !isRecord(e) && e.owner == kind.Owner{} && takeover.EntryOwner(e.labels) == ""
 }
 
 func (s *cloudSlot) restore(ctx context.Context) (err error) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/config"
@@ -92,7 +93,9 @@ type Stores struct {
 	clouds *binding.Clouds
 
 	connections sync.Map // ConfigKey to connection
-	seed        maphash.Seed
+	// values holds what was last read of each secret in a cloud's store.
+	values *cache.Expiring
+	seed   maphash.Seed
 	// locks keep two objects from claiming one name at once, where a store cannot.
 	locks [256]sync.Mutex
 }
@@ -105,7 +108,7 @@ type connection struct {
 
 // NewStores returns Stores that read credentials, and write local entries, with c.
 func NewStores(c client.Client, clouds *binding.Clouds) *Stores {
-	return &Stores{client: c, clouds: clouds, seed: maphash.MakeSeed()}
+	return &Stores{client: c, clouds: clouds, values: cache.NewExpiring(), seed: maphash.MakeSeed()}
 }
 
 // Check reads a name of the store's scope, to see whether the store can be used.
@@ -156,6 +159,12 @@ func (s *Stores) with(ctx context.Context, key binding.ConfigKey, name string, u
 }
 
 func withSlot(ctx context.Context, b backend, name string, use func(slot) error) error {
+	if c, lists := b.(cloudStore); lists {
+		// A glance only confirms. Whatever else comes of it is done again on a direct read.
+		if at, err := c.glance(ctx, name); err != nil || (at != nil && use(at) == nil) {
+			return err
+		}
+	}
 	at, err := b.open(ctx, name)
 	if err != nil {
 		return err

@@ -22,6 +22,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/rds"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/secrets"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/tagging"
 )
 
 // DefaultAccount owns every access key that the sandbox did not issue.
@@ -76,6 +77,7 @@ func New(o Options) (*Cloud, error) {
 	c.RDS.Ending = c.sql.end
 	c.Scaling = autoscaling.New(w, c.RDS)
 	c.aws[autoscaling.SigningName] = c.Scaling
+	c.aws[tagging.SigningName] = tagging.Service{"rds": c.RDS.Tagged, "kms": c.KMS.Tagged}
 	c.EC2 = ec2.New(w)
 	c.aws["ec2"], c.EC2.Tenants, c.RDS.Network = c.EC2, c.RDS.Interfaces, c.EC2
 	c.RAM = ram.New(w)

@@ -143,6 +143,7 @@ func (Provider) StoreNeeds(spec *config.StoreSpec, account string, ids []string,
 	needs = append(needs, kind.Needs(kind.ToPlan, secrets(ids...), "secretsmanager:DescribeSecret", "secretsmanager:GetSecretValue")...)
 	needs = append(needs, kind.Needs(kind.ToWrite, secrets(ids...), "secretsmanager:CreateSecret", "secretsmanager:PutSecretValue",
 		"secretsmanager:TagResource", "secretsmanager:RestoreSecret", "secretsmanager:DeleteSecret")...)
+	needs = append(needs, kind.Needs(kind.ToWatch, []kind.Resource{{Name: kind.AnyText}}, "secretsmanager:ListSecrets")...)
 	needs = append(needs, kind.Needs(kind.ToPlan, key, "kms:Decrypt")...)
 	return append(needs, kind.Needs(kind.ToWrite, key, "kms:GenerateDataKey")...)
 }

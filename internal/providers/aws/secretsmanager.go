@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 
@@ -39,11 +40,25 @@ func (m secretsManager) Describe(ctx context.Context, id string) (tags map[strin
 	} else if err != nil {
 		return nil, false, secretError("describe", id, err)
 	}
-	tags = map[string]string{}
-	for _, tag := range out.Tags {
-		tags[sdk.ToString(tag.Key)] = sdk.ToString(tag.Value)
+	return secretTagType.Map(out.Tags), out.DeletedDate != nil, nil
+}
+
+// List leaves out the secrets that are scheduled for deletion.
+func (m secretsManager) List(ctx context.Context, prefix string) iter.Seq2[kind.ListedSecret, error] {
+	in := &secretsmanager.ListSecretsInput{MaxResults: new(int32(100)), Filters: []types.Filter{{Key: types.FilterNameStringTypeName, Values: []string{prefix}}}}
+	return func(yield func(kind.ListedSecret, error) bool) {
+		for row, err := range Rows(ctx, secretsmanager.NewListSecretsPaginator(m.api, in), func(p *secretsmanager.ListSecretsOutput) []types.SecretListEntry { return p.SecretList }) {
+			listed := kind.ListedSecret{ID: sdk.ToString(row.Name), Tags: secretTagType.Map(row.Tags)}
+			for version, stages := range row.SecretVersionsToStages {
+				if slices.Contains(stages, "AWSCURRENT") {
+					listed.Version = version
+				}
+			}
+			if !yield(listed, secretError("list", prefix+"*", err)) {
+				return
+			}
+		}
 	}
-	return tags, out.DeletedDate != nil, nil
 }
 
 func (m secretsManager) Read(ctx context.Context, id string) (d kind.Details, version string, err error) {
@@ -61,7 +76,7 @@ func (m secretsManager) Read(ctx context.Context, id string) (d kind.Details, ve
 }
 
 func (m secretsManager) Create(ctx context.Context, id string, d kind.Details, tags map[string]string) error {
-	in := &secretsmanager.CreateSecretInput{Name: &id, SecretString: secretString(d), Tags: secretTags(tags)}
+	in := &secretsmanager.CreateSecretInput{Name: &id, SecretString: secretString(d), Tags: secretTagType.List(tags)}
 	if m.kmsKey != "" {
 		in.KmsKeyId = &m.kmsKey
 	}
@@ -100,7 +115,7 @@ func (m secretsManager) rolledBack(ctx context.Context, id, from, to string) boo
 }
 
 func (m secretsManager) Tag(ctx context.Context, id string, tags map[string]string) error {
-	_, err := m.api.TagResource(ctx, &secretsmanager.TagResourceInput{SecretId: &id, Tags: secretTags(tags)})
+	_, err := m.api.TagResource(ctx, &secretsmanager.TagResourceInput{SecretId: &id, Tags: secretTagType.List(tags)})
 	if err == nil {
 		m.await(ctx, id, func(s *description) bool { return s == nil || hasTags(s, tags) })
 	}
@@ -164,12 +179,9 @@ func secretString(d kind.Details) *string {
 	return new(string(text))
 }
 
-func secretTags(tags map[string]string) []types.Tag {
-	var list []types.Tag
-	for _, key := range slices.Sorted(maps.Keys(tags)) {
-		list = append(list, types.Tag{Key: &key, Value: new(tags[key])})
-	}
-	return list
+var secretTagType = TagType[types.Tag]{
+	New:    func(key, value *string) types.Tag { return types.Tag{Key: key, Value: value} },
+	Fields: func(t types.Tag) (key, value *string) { return t.Key, t.Value },
 }
 
 func secretError(action, id string, err error) error {

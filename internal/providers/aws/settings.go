@@ -10,6 +10,7 @@ import (
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	tagging "github.com/aws/aws-sdk-go-v2/service/resourcegroupstaggingapi"
 
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
@@ -140,6 +141,9 @@ func partitionOf(region string) partition {
 //nolint:staticcheck // See above.
 func (e *Endpoint) ResolveEndpoint(service, region string, _ ...any) (sdk.Endpoint, error) {
 	host := strings.ToLower(strings.ReplaceAll(service, " ", ""))
+	if service == tagging.ServiceID {
+		host = "tagging"
+	}
 	switch p := partitionOf(region); {
 	case host != "iam":
 		host += "." + region

@@ -331,6 +331,7 @@ func (s *resource[P, O]) start() *resource[P, O] {
 			s.ok(err)
 		}
 	})
+	s.watch()
 	if marker, ok := s.client.(kind.Marker[P, O]); ok && !s.def.FixedMark {
 		s.request.Mark.Set = "shop"
 		s.record("mark as part of a set", func() { s.finish(marker.SetMark(s.Context(), have, s.request.Mark)) })

@@ -80,7 +80,7 @@ func (s *resource[P, O]) inFiles() *resource[P, O] {
 	}
 	s.audit.specs = append(s.audit.specs, func() []kind.Need {
 		subject := kind.Subject[P]{ID: cmp.Or(s.request.ID, kind.AnyText), Want: s.request.Want, At: kind.Location{Account: sandbox.DefaultAccount, Region: region}, Namespaced: true}
-		return s.def.Permissions.Of(subject, kind.ToPlan|kind.ToWrite)
+		return s.def.Permissions.Of(subject, kind.ToPlan|kind.ToWatch|kind.ToWrite)
 	})
 	return s
 }
@@ -97,6 +97,8 @@ func (r *recorder) checkPermissions(heading string) {
 	calls, needs := r.cloud.Log(), a.held
 	if strings.HasPrefix(heading, "list") {
 		needs = a.listing
+	} else if strings.HasPrefix(heading, "watch") {
+		needs = slices.DeleteFunc(slices.Clone(needs), func(n kind.Need) bool { return n.For&(kind.ToPlan|kind.ToWatch) == 0 })
 	} else if !strings.HasPrefix(heading, "delete") && !slices.ContainsFunc(calls, func(c sim.Call) bool { return c.Write }) {
 		needs = slices.DeleteFunc(slices.Clone(needs), func(n kind.Need) bool { return n.For&kind.ToPlan == 0 })
 	}

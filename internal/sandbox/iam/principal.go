@@ -2,7 +2,6 @@ package iam
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -132,9 +131,7 @@ func (t principals) attached(r *sim.Request, name, marker *string, size *int32) 
 	if err != nil {
 		return nil, nil, err
 	}
-	return page(r, p.Attached, func(arn string) string { return arn }, marker, size, func(arn string) types.AttachedPolicy {
-		return types.AttachedPolicy{PolicyArn: &arn, PolicyName: new(path.Base(arn))}
-	})
+	return page(r, p.Attached, func(arn string) string { return arn }, marker, size, attachedPolicy)
 }
 
 func tag(tags []types.Tag) func(*principal) error {

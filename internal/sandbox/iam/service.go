@@ -48,7 +48,7 @@ func New(w *sim.World) *Service {
 	s.API = query.API{
 		Service: "iam", Namespace: "https://iam.amazonaws.com/doc/2010-05-08/", InvalidCode: "ValidationError",
 		IsList: func(operation string, _ url.Values) bool {
-			return slices.Contains([]string{"ListRoles", "ListUsers", "ListPolicies"}, operation)
+			return slices.Contains([]string{"ListRoles", "ListUsers", "ListPolicies", "GetAccountAuthorizationDetails"}, operation)
 		},
 	}
 	s.STS = query.API{Service: "sts", Namespace: "https://sts.amazonaws.com/doc/2011-06-15/", InvalidCode: "ValidationError"}
@@ -60,6 +60,7 @@ func New(w *sim.World) *Service {
 	s.handleInlinePolicies()
 	s.handleSessions()
 	s.handleUnserved()
+	query.Handle(&s.API, s.authorizationDetails)
 	return s
 }
 

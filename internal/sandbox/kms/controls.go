@@ -1,5 +1,7 @@
 package kms
 
+import "github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
+
 // Inventory holds the ARNs of what exists in all accounts and regions.
 type Inventory struct {
 	// Keys leaves out those that are Scheduled for deletion.
@@ -49,4 +51,18 @@ func (s *Service) eachKey(visit func(*key)) {
 			}
 		}
 	}
+}
+
+// Tagged is a tagging.Source.
+func (s *Service) Tagged(c sim.Caller, resourceType string) (map[string]map[string]string, bool) {
+	all := map[string]map[string]string{}
+	for _, k := range s.keys.All(c.Scope()) {
+		if s.exists(k) {
+			all[k.arn()] = map[string]string{}
+			for _, t := range k.Tags {
+				all[k.arn()][t.TagKey] = t.TagValue
+			}
+		}
+	}
+	return all, resourceType == "key"
 }

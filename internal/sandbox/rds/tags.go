@@ -72,3 +72,30 @@ func (s *Service) handleTags() {
 		return &sdk.RemoveTagsFromResourceOutput{}, nil
 	})
 }
+
+// Tagged is a tagging.Source for the groups, whose own lists show no tags.
+func (s *Service) Tagged(c sim.Caller, resourceType string) (map[string]map[string]string, bool) {
+	switch resourceType {
+	case s.subnetGroups.arnType:
+		return s.subnetGroups.allTags(c), true
+	case s.clusterGroups.arnType:
+		return s.clusterGroups.allTags(c), true
+	case s.instanceGroups.arnType:
+		return s.instanceGroups.allTags(c), true
+	}
+	return nil, false
+}
+
+func (t resource[T]) allTags(c sim.Caller) map[string]map[string]string {
+	all := map[string]map[string]string{}
+	for _, id := range t.IDs(c.Scope()) {
+		if row, err := t.read(c, &id); err == nil {
+			tags := map[string]string{}
+			for _, tag := range *t.tags(row) {
+				tags[val(tag.Key)] = val(tag.Value)
+			}
+			all[t.arn(c, id)] = tags
+		}
+	}
+	return all
+}

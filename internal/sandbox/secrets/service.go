@@ -50,12 +50,14 @@ type output struct {
 	VersionID          string              `json:"VersionId,omitempty"`
 	VersionStages      []string            `json:",omitempty"`
 	VersionIDsToStages map[string][]string `json:"VersionIdsToStages,omitempty"`
-	CreatedDate        float64             `json:",omitempty"`
-	DeletedDate        float64             `json:",omitempty"`
-	DeletionDate       float64             `json:",omitempty"`
-	Versions           []output            `json:",omitzero"`
-	SecretList         []output            `json:",omitzero"`
-	NextToken          string              `json:",omitempty"`
+	// ListedVersions is VersionIDsToStages, as a list names it.
+	ListedVersions map[string][]string `json:"SecretVersionsToStages,omitempty"`
+	CreatedDate    float64             `json:",omitempty"`
+	DeletedDate    float64             `json:",omitempty"`
+	DeletionDate   float64             `json:",omitempty"`
+	Versions       []output            `json:",omitzero"`
+	SecretList     []output            `json:",omitzero"`
+	NextToken      string              `json:",omitempty"`
 }
 
 func epoch(t time.Time) float64 {

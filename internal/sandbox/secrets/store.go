@@ -106,7 +106,9 @@ func (s *Service) list(r *sim.Request, in *input) (output, error) {
 	var found []output
 	for _, name := range s.secrets.IDs(r.Scope()) {
 		if sec := s.find(r.Caller, name); sec != nil && (sec.Deleted.IsZero() || in.IncludePlannedDeletion) {
-			found = append(found, sec.describe())
+			row := sec.describe()
+			row.ListedVersions, row.VersionIDsToStages = row.VersionIDsToStages, nil
+			found = append(found, row)
 		}
 	}
 	for _, f := range in.Filters {

@@ -14,6 +14,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis/aws/ec2/v1beta1"
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
+	"github.com/trimtab-cloud/trimtab/internal/observe"
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 	"github.com/trimtab-cloud/trimtab/internal/schema"
 )
@@ -178,6 +179,22 @@ func (a *api) readAttributes(ctx context.Context, _ types.Vpc, have *vpc, want v
 		*attribute.spec(&have.Have) = new(value(value(attribute.out(out)).Value))
 	}
 	return nil
+}
+
+// Glance implements kind.Glancer. No list shows the attributes.
+func (c vpcClient) Glance(ctx context.Context, id string, want vpcSpec, last *vpc) (vpc, bool, error) {
+	have, listed, err := observe.Row(ctx, "VPCs", id, c.List, func(v vpc) string { return v.ID })
+	if have.Covers = nil; !listed {
+		return have, false, err
+	}
+	if last == nil {
+		err = c.readAttributes(ctx, types.Vpc{}, &have, want)
+		return have, true, err
+	}
+	for _, attribute := range vpcAttributes {
+		*attribute.spec(&have.Have) = *attribute.spec(&last.Have)
+	}
+	return have, true, nil
 }
 
 // Find takes for a clash the same range under the same object's name in another installation.

@@ -1,6 +1,7 @@
 // Package iam holds the kinds of AWS Identity and Access Management.
 //
-// IAM's lists leave out tags, and so marks: every List here reads each row again.
+// IAM's plain lists leave out tags, and so marks: every List here reads each row again.
+// Polls use the account's authorisation details.
 package iam
 
 import (

@@ -126,6 +126,8 @@ type holders interface {
 	names(ctx context.Context) ([]string, error)
 	mark(ctx context.Context, name string) (kind.Mark, error)
 	attached(ctx context.Context, name string) ([]string, error)
+	// listed is attached and mark from the account's list, if that has the holder.
+	listed(ctx context.Context, name string) (arns []string, mark kind.Mark, has bool, err error)
 	attach(ctx context.Context, name, arn string) error
 	detach(ctx context.Context, name, arn string) error
 }
@@ -183,11 +185,15 @@ func (c attachmentClient[P, O]) rows(ctx context.Context, name string, keep func
 	mark, err := c.holders.mark(ctx, name)
 	rows := make([]kind.Remote[P, O], len(arns))
 	for i, arn := range arns {
-		a := attachment{name, arn}
-		rows[i] = kind.Remote[P, O]{ID: a.id(), Mark: mark, Phase: kind.Available, Details: map[string]string{"policyArn": arn}}
-		rows[i].Have, rows[i].Status = c.describe(a)
+		rows[i] = c.observe(attachment{name, arn}, mark)
 	}
 	return rows, err
+}
+
+func (c attachmentClient[P, O]) observe(a attachment, mark kind.Mark) kind.Remote[P, O] {
+	r := kind.Remote[P, O]{ID: a.id(), Mark: mark, Phase: kind.Available, Details: map[string]string{"policyArn": a.policy}}
+	r.Have, r.Status = c.describe(a)
+	return r
 }
 
 func (c attachmentClient[P, O]) Create(ctx context.Context, r kind.Request[P]) (kind.Result, error) {

@@ -18,7 +18,8 @@ func rolePermissions() kind.Permissions[roleSpec] {
 		Address: func(s kind.Subject[roleSpec]) string { return s.ID },
 		Rules: []kind.Rule[roleSpec]{
 			{For: kind.ToPlan | kind.ToList, Actions: []string{"iam:GetRole"}, On: role},
-			{For: kind.ToList, Actions: []string{"iam:ListRoles"}, On: kind.Everything[roleSpec]},
+			{For: kind.ToList | kind.ToWatch, Actions: []string{"iam:ListRoles"}, On: kind.Everything[roleSpec]},
+			detailsRule[roleSpec](),
 			{For: kind.ToCreate, Actions: []string{"iam:CreateRole"}, On: role},
 			{For: kind.ToUpdate, Actions: []string{"iam:UpdateAssumeRolePolicy"}, On: role},
 			{
@@ -39,6 +40,10 @@ func rolePermissions() kind.Permissions[roleSpec] {
 	}
 }
 
+func detailsRule[P any]() kind.Rule[P] {
+	return kind.Rule[P]{For: kind.ToWatch, Actions: []string{"iam:GetAccountAuthorizationDetails"}, On: kind.Everything[P]}
+}
+
 func isEmpty(s *string) bool { return s != nil && *s == "" }
 
 func userPermissions() kind.Permissions[userSpec] {
@@ -46,6 +51,7 @@ func userPermissions() kind.Permissions[userSpec] {
 	return kind.Permissions[userSpec]{Rules: []kind.Rule[userSpec]{
 		{For: kind.ToPlan | kind.ToList, Actions: []string{"iam:GetUser"}, On: user},
 		{For: kind.ToList, Actions: []string{"iam:ListUsers"}, On: kind.Everything[userSpec]},
+		detailsRule[userSpec](),
 		{For: kind.ToCreate, Actions: []string{"iam:CreateUser"}, On: user},
 		{For: kind.ToUpdate, Actions: []string{"iam:UpdateUser"}, When: "With `path`", On: kind.If(func(p userSpec) bool { return p.Path != nil }, user)},
 		{
@@ -71,7 +77,7 @@ func policyPermissions() kind.Permissions[policySpec] {
 	policy := func(s kind.Subject[policySpec]) []kind.Resource { return aws.Resources(address(s)) }
 	return kind.Permissions[policySpec]{Address: address, Rules: []kind.Rule[policySpec]{
 		{For: kind.ToPlan | kind.ToList, Actions: []string{"iam:GetPolicy", "iam:GetPolicyVersion"}, On: policy},
-		{For: kind.ToList, Actions: []string{"iam:ListPolicies"}, On: kind.Everything[policySpec]},
+		{For: kind.ToList | kind.ToWatch, Actions: []string{"iam:ListPolicies"}, On: kind.Everything[policySpec]},
 		{For: kind.ToCreate, Actions: []string{"iam:CreatePolicy"}, On: policy},
 		{For: kind.ToUpdate, Actions: []string{"iam:CreatePolicyVersion"}, On: policy},
 		{For: kind.ToUpdate | kind.ToDelete, Actions: []string{"iam:DeletePolicyVersion", "iam:ListPolicyVersions"}, On: policy},
@@ -106,6 +112,7 @@ func inlinePermissions() kind.Permissions[inlineSpec] {
 	return kind.Permissions[inlineSpec]{Rules: []kind.Rule[inlineSpec]{
 		{For: kind.ToPlan | kind.ToList, Actions: []string{"iam:GetRole", "iam:GetRolePolicy"}, On: role},
 		{For: kind.ToList, Actions: []string{"iam:ListRolePolicies", "iam:ListRoles"}, On: kind.Everything[inlineSpec]},
+		detailsRule[inlineSpec](),
 		{For: kind.ToCreate | kind.ToUpdate, Actions: []string{"iam:PutRolePolicy"}, On: role},
 		{For: kind.ToDelete, Actions: []string{"iam:DeleteRolePolicy"}, On: role},
 	}}
@@ -135,6 +142,7 @@ func attachmentPermissions[P any](title, noun string, of func(P) attachment) kin
 	return kind.Permissions[P]{Rules: []kind.Rule[P]{
 		{For: kind.ToPlan | kind.ToList, Actions: []string{"iam:Get" + title, "iam:ListAttached" + title + "Policies"}, On: holder},
 		{For: kind.ToList, Actions: []string{"iam:List" + title + "s"}, On: kind.Everything[P]},
+		detailsRule[P](),
 		{For: kind.ToCreate, Actions: []string{"iam:Attach" + title + "Policy"}, On: withPolicy},
 		{For: kind.ToDelete, Actions: []string{"iam:Detach" + title + "Policy"}, On: withPolicy},
 	}}

@@ -78,6 +78,12 @@ func (c policyClient) Get(ctx context.Context, id string, _ policySpec) (policyR
 		// A version that is missing does not prove the policy gone.
 		return policyRemote{}, aws.Wrap(err, "get the document of policy %q", id)
 	}
+	r := observePolicy(*p)
+	r.Have.Document, err = decodeDocument(version.PolicyVersion.Document)
+	return r, err
+}
+
+func observePolicy(p types.Policy) policyRemote {
 	r := policyRemote{
 		ID: sdk.ToString(p.Arn), UID: sdk.ToString(p.PolicyId), Phase: kind.Available,
 		Have: policySpec{Name: sdk.ToString(p.PolicyName), Description: nonEmpty(p.Description), Path: p.Path},
@@ -88,8 +94,7 @@ func (c policyClient) Get(ctx context.Context, id string, _ policySpec) (policyR
 		Details: map[string]string{detailARN: sdk.ToString(p.Arn)},
 	}
 	r.Have.Tags, r.Mark = tagType.Split(p.Tags)
-	r.Have.Document, err = decodeDocument(version.PolicyVersion.Document)
-	return r, err
+	return r
 }
 
 // Find needs no search, since the ARN follows from the path and the name.
@@ -103,14 +108,14 @@ func (c policyClient) List(ctx context.Context) iter.Seq2[policyRemote, error] {
 }
 
 func (c policyClient) arns(ctx context.Context) ([]string, error) {
-	in := &iam.ListPoliciesInput{Scope: types.PolicyScopeTypeLocal, MaxItems: new(pageSize)}
-	arns, err := aws.Collect(ctx, iam.NewListPoliciesPaginator(c.api, in), func(p *iam.ListPoliciesOutput) (arns []string) {
-		for _, policy := range p.Policies {
-			arns = append(arns, sdk.ToString(policy.Arn))
+	var arns []string
+	for policy, err := range c.all(ctx) {
+		if err != nil {
+			return nil, aws.Wrap(err, "list policies")
 		}
-		return arns
-	})
-	return arns, aws.Wrap(err, "list policies")
+		arns = append(arns, sdk.ToString(policy.Arn))
+	}
+	return arns, nil
 }
 
 func (c policyClient) Create(ctx context.Context, r policyRequest) (kind.Result, error) {

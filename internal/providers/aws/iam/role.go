@@ -9,6 +9,7 @@ import (
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"github.com/trimtab-cloud/trimtab/apis/aws/iam/v1beta1"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
@@ -66,8 +67,11 @@ func (c roleClient) Get(ctx context.Context, id string, _ roleSpec) (roleRemote,
 	if err != nil {
 		return roleRemote{}, missing(err, "get role %q", id)
 	}
-	role := out.Role
-	r := roleRemote{
+	return observeRole(*out.Role)
+}
+
+func observeRole(role types.Role) (r roleRemote, err error) {
+	r = roleRemote{
 		ID: sdk.ToString(role.RoleName), UID: sdk.ToString(role.RoleId), Phase: kind.Available,
 		Have: roleSpec{
 			Description: nonEmpty(role.Description), MaxSessionDuration: role.MaxSessionDuration,
@@ -94,15 +98,16 @@ func (c roleClient) List(ctx context.Context) iter.Seq2[roleRemote, error] {
 
 // names leaves out the roles that AWS's services own, which nobody else can change.
 func (c roleClient) names(ctx context.Context) ([]string, error) {
-	names, err := aws.Collect(ctx, iam.NewListRolesPaginator(c.api, &iam.ListRolesInput{MaxItems: new(pageSize)}), func(p *iam.ListRolesOutput) (names []string) {
-		for _, role := range p.Roles {
-			if !belongsToAWS(sdk.ToString(role.Path)) {
-				names = append(names, sdk.ToString(role.RoleName))
-			}
+	var names []string
+	for role, err := range c.all(ctx) {
+		if err != nil {
+			return nil, aws.Wrap(err, "list roles")
 		}
-		return names
-	})
-	return names, aws.Wrap(err, "list roles")
+		if !belongsToAWS(sdk.ToString(role.Path)) {
+			names = append(names, sdk.ToString(role.RoleName))
+		}
+	}
+	return names, nil
 }
 
 func (c roleClient) Create(ctx context.Context, r roleRequest) (kind.Result, error) {

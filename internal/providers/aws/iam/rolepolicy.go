@@ -99,9 +99,12 @@ func (c inlineClient) read(ctx context.Context, role, name string) (inlineRemote
 	if err != nil {
 		return inlineRemote{}, missing(err, "get the policy %q of role %q", name, role)
 	}
-	role, name = sdk.ToString(out.RoleName), sdk.ToString(out.PolicyName)
+	return observeInline(sdk.ToString(out.RoleName), sdk.ToString(out.PolicyName), out.PolicyDocument)
+}
+
+func observeInline(role, name string, encoded *string) (inlineRemote, error) {
 	r := inlineRemote{ID: role + ":" + name, Phase: kind.Available, Have: inlineSpec{RoleName: role}, Status: inlineStatus{PolicyName: name, RoleName: role}}
-	text, err := decodeDocument(out.PolicyDocument)
+	text, err := decodeDocument(encoded)
 	r.Have.Document.Raw = []byte(text)
 	return r, err
 }

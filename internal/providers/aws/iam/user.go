@@ -59,6 +59,10 @@ func (c userClient) Get(ctx context.Context, id string, _ userSpec) (userRemote,
 	if err != nil {
 		return userRemote{}, err
 	}
+	return observeUser(*user), nil
+}
+
+func observeUser(user types.User) userRemote {
 	r := userRemote{
 		ID: sdk.ToString(user.UserName), UID: sdk.ToString(user.UserId), Phase: kind.Available,
 		Have:    userSpec{Path: user.Path, PermissionsBoundary: boundaryARN(user.PermissionsBoundary)},
@@ -66,7 +70,7 @@ func (c userClient) Get(ctx context.Context, id string, _ userSpec) (userRemote,
 		Details: map[string]string{detailARN: sdk.ToString(user.Arn)},
 	}
 	r.Have.Tags, r.Mark = tagType.Split(user.Tags)
-	return r, nil
+	return r
 }
 
 func (c userClient) List(ctx context.Context) iter.Seq2[userRemote, error] {

@@ -10,7 +10,6 @@ import (
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/kms"
-	"github.com/aws/aws-sdk-go-v2/service/kms/types"
 
 	"github.com/trimtab-cloud/trimtab/apis/aws/kms/v1alpha1"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
@@ -104,8 +103,7 @@ func (c aliasClient) Get(ctx context.Context, id string, _ aliasSpec) (aliasRemo
 
 func (c aliasClient) List(ctx context.Context) iter.Seq2[aliasRemote, error] {
 	return func(yield func(aliasRemote, error) bool) {
-		pages := kms.NewListAliasesPaginator(c.api, &kms.ListAliasesInput{Limit: new(int32(100))})
-		for row, err := range aws.Rows(ctx, pages, func(p *kms.ListAliasesOutput) []types.AliasListEntry { return p.Aliases }) {
+		for row, err := range c.aliases(ctx) {
 			id, key := strings.TrimPrefix(sdk.ToString(row.AliasName), aws.AliasPrefix), sdk.ToString(row.TargetKeyId)
 			var tags map[string]string
 			if err == nil && !strings.HasPrefix(id, reservedAliases) {

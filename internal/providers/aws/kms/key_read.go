@@ -50,26 +50,43 @@ func (c keyClient) ownKey(meta *types.KeyMetadata) bool {
 
 // read completes what is known of a key. A look-up is spared the reads that its spec does not ask for.
 func (c keyClient) read(ctx context.Context, meta *types.KeyMetadata, tags map[string]string, want keySpec) (keyRemote, error) {
-	r, whole := observeKey(meta, want), want.Lookup == nil && c.ownKey(meta)
+	r, whole := withTags(observeKey(meta, want), tags), want.Lookup == nil && c.ownKey(meta)
+	r, err := c.withPolicy(ctx, r, want, whole)
+	if err != nil {
+		return r, err
+	}
+	return c.withRotation(ctx, r, want, whole)
+}
+
+func withTags(r keyRemote, tags map[string]string) keyRemote {
 	own, mark := aws.SplitTags(tags)
+	r.Have.Tags, r.Mark = nil, mark
 	for _, tag := range own {
 		r.Have.Tags = append(r.Have.Tags, v1alpha1.Tag(tag))
 	}
-	if r.Mark = mark; whole || want.Policy != nil {
-		out, err := c.api.GetKeyPolicy(ctx, &kms.GetKeyPolicyInput{KeyId: meta.KeyId, PolicyName: new(policyName)})
+	return r
+}
+
+func (c keyClient) withPolicy(ctx context.Context, r keyRemote, want keySpec, whole bool) (keyRemote, error) {
+	if whole || want.Policy != nil {
+		out, err := c.api.GetKeyPolicy(ctx, &kms.GetKeyPolicyInput{KeyId: &r.ID, PolicyName: new(policyName)})
 		if err == nil {
 			r.Have.Policy = out.Policy
 		} else if want.Policy != nil || !shutOut(err) {
 			return r, aws.Wrap(err, "get the policy of key %s", r.ID)
 		}
 	}
+	return r, nil
+}
+
+func (c keyClient) withRotation(ctx context.Context, r keyRemote, want keySpec, whole bool) (keyRemote, error) {
 	switch {
 	case !rotates(r.Have):
 		r.Have.EnableKeyRotation = new(false)
 	case r.Phase == kind.Scheduled:
 		// KMS calls rotation off until the deletion is.
 	case whole || want.EnableKeyRotation != nil:
-		out, err := c.api.GetKeyRotationStatus(ctx, &kms.GetKeyRotationStatusInput{KeyId: meta.Arn})
+		out, err := c.api.GetKeyRotationStatus(ctx, &kms.GetKeyRotationStatusInput{KeyId: &r.Status.ARN})
 		if err == nil {
 			r.Have.EnableKeyRotation = &out.KeyRotationEnabled
 		} else if want.EnableKeyRotation != nil || !shutOut(err) {

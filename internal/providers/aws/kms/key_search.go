@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/kms"
 	"github.com/aws/aws-sdk-go-v2/service/kms/types"
 
 	"github.com/trimtab-cloud/trimtab/internal/kind"
@@ -35,8 +34,7 @@ type taggedKey struct {
 func (c keyClient) search(ctx context.Context, lists int, fits func(tags map[string]string) bool) (found []taggedKey, err error) {
 	var ids []string
 	for range lists {
-		for row, err := range aws.Rows(ctx, kms.NewListKeysPaginator(c.api, &kms.ListKeysInput{Limit: new(int32(1000))}),
-			func(page *kms.ListKeysOutput) []types.KeyListEntry { return page.Keys }) {
+		for row, err := range c.keys(ctx) {
 			if err != nil {
 				return nil, aws.Wrap(err, "list keys")
 			}

@@ -24,6 +24,7 @@ func keyPermissions() kind.Permissions[keySpec] {
 		{For: kind.ToPlan | kind.ToList, Actions: []string{"kms:ListKeys"}, On: kind.Everything[keySpec]},
 		{For: kind.ToPlan | kind.ToList, Actions: []string{"kms:DescribeKey", "kms:ListResourceTags"}, On: everyKey[keySpec]},
 		{For: kind.ToPlan | kind.ToList, Actions: []string{"kms:GetKeyPolicy", "kms:GetKeyRotationStatus"}, On: key},
+		aws.TagListRule[keySpec](),
 		{For: kind.ToCreate, Actions: []string{"kms:CreateKey"}, On: kind.Everything[keySpec]},
 		{For: kind.ToCreate | kind.ToUpdate, Actions: []string{"kms:CancelKeyDeletion", "kms:EnableKey"}, On: key},
 		{
@@ -61,7 +62,8 @@ func aliasPermissions() kind.Permissions[aliasSpec] {
 	}
 	return kind.Permissions[aliasSpec]{Rules: []kind.Rule[aliasSpec]{
 		{For: kind.ToPlan | kind.ToList, Actions: []string{"kms:DescribeKey", "kms:ListResourceTags"}, On: everyKey[aliasSpec]},
-		{For: kind.ToList, Actions: []string{"kms:ListAliases"}, On: kind.Everything[aliasSpec]},
+		{For: kind.ToList | kind.ToWatch, Actions: []string{"kms:ListAliases"}, On: kind.Everything[aliasSpec]},
+		aws.TagListRule[aliasSpec](),
 		{For: kind.ToCreate, Actions: []string{"kms:CreateAlias"}, On: aliasAndKey},
 		{For: kind.ToUpdate, Actions: []string{"kms:UpdateAlias"}, On: aliasAndKey},
 		{For: kind.ToDelete, Actions: []string{"kms:DeleteAlias"}, On: aliasAndKey},

@@ -91,10 +91,14 @@ func (c scalerClient) Get(ctx context.Context, id string, _ scalerSpec) (scaler,
 
 func (c scalerClient) List(ctx context.Context) iter.Seq2[scaler, error] { return c.describe(ctx, nil) }
 
-func (c scalerClient) describe(ctx context.Context, resources []string) iter.Seq2[scaler, error] {
+func (c scalerClient) targets(ctx context.Context, resources []string) iter.Seq2[types.ScalableTarget, error] {
 	in := &scaling.DescribeScalableTargetsInput{ServiceNamespace: scaledNamespace, ScalableDimension: scaledDimension, ResourceIds: resources}
+	return aws.Rows(ctx, scaling.NewDescribeScalableTargetsPaginator(c.scaling, in), func(page *scaling.DescribeScalableTargetsOutput) []types.ScalableTarget { return page.ScalableTargets })
+}
+
+func (c scalerClient) describe(ctx context.Context, resources []string) iter.Seq2[scaler, error] {
 	return func(yield func(scaler, error) bool) {
-		for row, err := range aws.Rows(ctx, scaling.NewDescribeScalableTargetsPaginator(c.scaling, in), func(page *scaling.DescribeScalableTargetsOutput) []types.ScalableTarget { return page.ScalableTargets }) {
+		for row, err := range c.targets(ctx, resources) {
 			var found scaler
 			if err == nil {
 				found, err = c.read(ctx, row)
@@ -111,20 +115,16 @@ func (c scalerClient) describe(ctx context.Context, resources []string) iter.Seq
 
 func (c scalerClient) read(ctx context.Context, row types.ScalableTarget) (s scaler, _ error) {
 	id := strings.TrimPrefix(value(row.ResourceId), scaledResource)
-	s = scaler{ID: id, UID: value(row.ScalableTargetARN), Phase: kind.Available, Status: scalerStatus{ARN: value(row.ScalableTargetARN)}}
-	s.Have = scalerSpec{DBClusterIdentifier: &id, MinReaders: row.MinCapacity, MaxReaders: row.MaxCapacity}
-	if state := value(row.SuspendedState); value(state.DynamicScalingInSuspended) == value(state.DynamicScalingOutSuspended) {
-		s.Have.Suspended = orZero(state.DynamicScalingInSuspended) // One that is half suspended matches neither value.
-	}
 	tags, err := c.scaling.ListTagsForResource(ctx, &scaling.ListTagsForResourceInput{ResourceARN: row.ScalableTargetARN})
 	if err != nil {
 		return s, err
 	}
-	s.Have.Tags, s.Mark = aws.SplitTags(tags.Tags)
 	policies, err := c.policies(ctx, id)
 	if err != nil {
 		return s, err
 	}
+	s = translateScaler(row)
+	s.Have.Tags, s.Mark = aws.SplitTags(tags.Tags)
 	for _, p := range policies {
 		if target, ours := targetOf(p); ours {
 			s.Have.Targets = append(s.Have.Targets, target)
@@ -136,6 +136,16 @@ func (c scalerClient) read(ctx context.Context, row types.ScalableTarget) (s sca
 	members, err := c.stayingMembers(ctx, id)
 	s.Status.AddedReaders, _ = splitScaled(members)
 	return s, err
+}
+
+func translateScaler(row types.ScalableTarget) scaler {
+	id := strings.TrimPrefix(value(row.ResourceId), scaledResource)
+	s := scaler{ID: id, UID: value(row.ScalableTargetARN), Phase: kind.Available, Status: scalerStatus{ARN: value(row.ScalableTargetARN)}}
+	s.Have = scalerSpec{DBClusterIdentifier: &id, MinReaders: row.MinCapacity, MaxReaders: row.MaxCapacity}
+	if state := value(row.SuspendedState); value(state.DynamicScalingInSuspended) == value(state.DynamicScalingOutSuspended) {
+		s.Have.Suspended = orZero(state.DynamicScalingInSuspended) // One that is half suspended matches neither value.
+	}
+	return s
 }
 
 func splitScaled(members []string) (scaled, declared []string) {

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/rds/types"
 
 	"github.com/trimtab-cloud/trimtab/apis/aws/rds/v1alpha1"
+	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/providers/aws"
 )
@@ -100,14 +101,19 @@ func (c groupClient[P, O]) List(ctx context.Context) iter.Seq2[kind.Remote[P, O]
 }
 
 func (c groupClient[P, O]) read(ctx context.Context, row groupRow, wanted []v1alpha1.Parameter) (g kind.Remote[P, O], err error) {
-	g = kind.Remote[P, O]{ID: row.name, Status: c.group.status(row), Phase: kind.Available}
-	have := groupSpec{Description: row.description, DBParameterGroupFamily: &row.family}
-	if have.Tags, g.Mark, err = c.readTags(ctx, &row.arn); err != nil {
+	tags, mark, err := c.readTags(ctx, &row.arn)
+	if err != nil {
 		return g, err
 	}
-	have.Parameters, err = c.readParameters(ctx, row.name, wanted)
-	g.Have = P(have)
-	return g, aws.Wrap(err, "read the parameters of %s %q", c.group.noun(), row.name)
+	parameters, err := c.readParameters(ctx, row.name, wanted)
+	return c.translate(row, tags, mark, parameters), aws.Wrap(err, "read the parameters of %s %q", c.group.noun(), row.name)
+}
+
+func (c groupClient[P, O]) translate(row groupRow, tags []common.Tag, mark kind.Mark, parameters []v1alpha1.Parameter) kind.Remote[P, O] {
+	return kind.Remote[P, O]{
+		ID: row.name, Status: c.group.status(row), Phase: kind.Available, Mark: mark,
+		Have: P(groupSpec{Description: row.description, DBParameterGroupFamily: &row.family, Tags: tags, Parameters: parameters}),
+	}
 }
 
 // readParameters returns those that users have set, and the wanted ones: RDS may

@@ -69,6 +69,8 @@ func subnetGroupPermissions() kind.Permissions[subnetGroupSpec] {
 	group := own[subnetGroupSpec](typeSubnetGroup)
 	return kind.Permissions[subnetGroupSpec]{Rules: append([]kind.Rule[subnetGroupSpec]{
 		{For: kind.ToPlan | kind.ToList, Actions: []string{"rds:DescribeDBSubnetGroups", "rds:ListTagsForResource"}, On: group},
+		{For: kind.ToWatch, Actions: []string{"rds:DescribeDBSubnetGroups"}, On: every[subnetGroupSpec](typeSubnetGroup)},
+		aws.TagListRule[subnetGroupSpec](),
 		{For: kind.ToCreate, Actions: []string{"rds:CreateDBSubnetGroup"}, On: group},
 		{For: kind.ToUpdate, Actions: []string{"rds:ModifyDBSubnetGroup"}, On: group},
 		{For: kind.ToDelete, Actions: []string{"rds:DeleteDBSubnetGroup"}, On: group},
@@ -87,6 +89,8 @@ func groupPermissions[P groupParameters](noun aws.Noun) kind.Permissions[P] {
 	return kind.Permissions[P]{Rules: append([]kind.Rule[P]{
 		{For: kind.ToPlan | kind.ToList, Actions: []string{action("Describe") + "s", "rds:Describe" + word + "Parameters", "rds:ListTagsForResource"}, On: group},
 		{For: kind.ToPlan, Actions: []string{"rds:DescribeDBEngineVersions"}, On: kind.Everything[P]},
+		{For: kind.ToWatch, Actions: []string{action("Describe") + "s"}, On: every[P](resourceType)},
+		aws.TagListRule[P](),
 		{For: kind.ToCreate, Actions: []string{action("Create")}, On: group},
 		{For: kind.ToUpdate, Actions: []string{action("Modify"), action("Reset")}, On: group},
 		{For: kind.ToDelete, Actions: []string{action("Delete")}, On: group},

@@ -122,11 +122,15 @@ func (c snapshotClient) Get(ctx context.Context, id string, _ snapshotSpec) (sna
 	if err != nil || s.Status.SnapshotType != manualSnapshot {
 		return s, err
 	}
+	return c.withSharing(ctx, s)
+}
+
+func (c snapshotClient) withSharing(ctx context.Context, s snapshot) (snapshot, error) {
 	out, err := c.api.DescribeDBClusterSnapshotAttributes(ctx, &sdk.DescribeDBClusterSnapshotAttributesInput{DBClusterSnapshotIdentifier: &s.ID})
 	if aws.HasCode(err, snapshotNoun.NotFound...) {
 		return s, kind.ErrNotFound
 	} else if err != nil {
-		return s, aws.Wrap(err, "read who may restore %s %q", snapshotNoun, id)
+		return s, aws.Wrap(err, "read who may restore %s %q", snapshotNoun, s.ID)
 	}
 	for _, attribute := range value(out.DBClusterSnapshotAttributesResult).DBClusterSnapshotAttributes {
 		if value(attribute.AttributeName) == attributeRestore {

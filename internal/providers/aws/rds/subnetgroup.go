@@ -3,6 +3,7 @@ package rds
 import (
 	"context"
 	"iter"
+	"slices"
 	"strings"
 
 	sdk "github.com/aws/aws-sdk-go-v2/service/rds"
@@ -75,18 +76,24 @@ func NewSubnetGroupClient(s *aws.Session) kind.Client[subnetGroupSpec, subnetGro
 }
 
 func (s service) readSubnetGroup(ctx context.Context, row types.DBSubnetGroup) (g subnetGroup, err error) {
-	g = subnetGroup{ID: value(row.DBSubnetGroupName), Phase: kind.Available, Have: subnetGroupSpec{Description: value(row.DBSubnetGroupDescription)}}
+	g = translateSubnetGroup(row)
+	g.Have.Tags, g.Mark, err = s.readTags(ctx, row.DBSubnetGroupArn)
+	return g, err
+}
+
+func translateSubnetGroup(row types.DBSubnetGroup) subnetGroup {
+	g := subnetGroup{ID: value(row.DBSubnetGroupName), Phase: kind.Available, Have: subnetGroupSpec{Description: value(row.DBSubnetGroupDescription)}}
 	g.Status = subnetGroupStatus{ARN: value(row.DBSubnetGroupArn), State: value(row.SubnetGroupStatus), VPCID: value(row.VpcId)}
 	if !strings.EqualFold(g.Status.State, "Complete") {
 		g.Phase, g.Message = kind.Degraded, "the subnet group has the status "+g.Status.State+": check that its subnets exist"
 	}
+	row.Subnets = slices.Clone(row.Subnets) // The row of a list is shared.
 	sortBy(row.Subnets, func(n types.Subnet) string { return value(n.SubnetIdentifier) })
 	for _, n := range row.Subnets {
 		g.Have.SubnetIDs = append(g.Have.SubnetIDs, value(n.SubnetIdentifier))
 		g.Status.Subnets = append(g.Status.Subnets, v1beta1.Subnet{SubnetID: value(n.SubnetIdentifier), SubnetStatus: value(n.SubnetStatus)})
 	}
-	g.Have.Tags, g.Mark, err = s.readTags(ctx, row.DBSubnetGroupArn)
-	return g, err
+	return g
 }
 
 func (c subnetGroupClient) Create(ctx context.Context, r kind.Request[subnetGroupSpec]) (kind.Result, error) {
