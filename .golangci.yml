@@ -41,6 +41,7 @@ linters:
           list-mode: lax
           files: ["**/internal/observe/**", "!$test"]
           allow:
+            - github.com/trimtab-cloud/trimtab/internal/budget
             - github.com/trimtab-cloud/trimtab/internal/kind
           deny:
             - {pkg: github.com/trimtab-cloud/trimtab/internal/, desc: imports point down}
@@ -48,6 +49,7 @@ linters:
           list-mode: lax
           files: ["**/internal/providers/aws/**", "!$test"]
           allow:
+            - github.com/trimtab-cloud/trimtab/internal/observe
             - github.com/trimtab-cloud/trimtab/internal/providers/aws
             - github.com/trimtab-cloud/trimtab/internal/charset
             - github.com/trimtab-cloud/trimtab/internal/budget
@@ -104,6 +106,7 @@ linters:
           list-mode: lax
           files: ["**/internal/publish/**", "!$test"]
           allow:
+            - github.com/trimtab-cloud/trimtab/internal/observe
             - github.com/trimtab-cloud/trimtab/internal/binding
             - github.com/trimtab-cloud/trimtab/internal/takeover
             - github.com/trimtab-cloud/trimtab/internal/credential
@@ -203,6 +206,7 @@ linters:
           list-mode: lax
           files: ["**/internal/permissions/**", "!$test"]
           allow:
+            - github.com/trimtab-cloud/trimtab/internal/observe
             - github.com/trimtab-cloud/trimtab/internal/manifest
             - github.com/trimtab-cloud/trimtab/internal/graph
             - github.com/trimtab-cloud/trimtab/internal/catalog

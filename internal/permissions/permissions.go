@@ -68,7 +68,7 @@ func Of(objects []manifest.Object, o Options) (grants []Grant, warnings []string
 	// Applying a config signs in with it, whether or not anything uses it.
 	for key, cfg := range f.configs {
 		if store, isStore := cfg.(config.Store); isStore {
-			err = f.addStore(key, store, nil, nil)
+			err = f.addStore(key, store, nil, nil, false)
 		} else {
 			_, err = f.actor(key)
 		}
