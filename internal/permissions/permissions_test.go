@@ -194,3 +194,17 @@ func TestTheTeamOfTheExampleHoldsThePrintedPolicy(t *testing.T) {
 		t.Errorf("the example's policy is not the printed one (-want +got):\n%s", diff)
 	}
 }
+
+func TestAccountWideListsArePrintedOnlyWhereTheyPay(t *testing.T) {
+	for roles, want := range map[string]bool{"a b": false, "a b c": true} {
+		text := ""
+		for name := range strings.FieldsSeq(roles) {
+			text += role(name, "")
+		}
+		for _, grant := range printFor(t, text, permissions.Options{}).grants {
+			if got := strings.Contains(string(grant.Documents[0].Text), "iam:GetAccountAuthorizationDetails"); got != want {
+				t.Errorf("the policy for the roles %s is:\n%s", roles, grant.Documents[0].Text)
+			}
+		}
+	}
+}
