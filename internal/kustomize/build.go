@@ -35,6 +35,7 @@ type Options struct {
 type Result struct {
 	Objects []Object
 	Affixes
+	leftOut []*source
 }
 
 // Error is a fault in one file, or in the build as a whole.
@@ -72,6 +73,7 @@ func Build(dir string, o Options) (*Result, error) {
 	for _, r := range built.Resources() {
 		result.Objects = append(result.Objects, t.trace(r, file))
 	}
+	result.leftOut = t.sources
 	return result, nil
 }
 

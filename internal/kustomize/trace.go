@@ -15,8 +15,9 @@ type Object struct {
 	// Node has the lines of File. What a patch or a generator added has the line of its parent.
 	Node *yaml.Node
 	File string
-	// Renamed says that it has a prefix or a suffix.
-	Renamed bool
+	// Renamed says that it has a prefix or a suffix, which WrittenName lacks.
+	Renamed     bool
+	WrittenName string
 	// Inherited says that an overlay took it from a base, and gave it another name or namespace.
 	// Other overlays are then likely to make objects of the same text.
 	Inherited bool
@@ -74,6 +75,14 @@ func madeOf(text string, parts []string) bool {
 // In reports whether a text holds any of the affixes.
 func (a Affixes) In(text string) bool {
 	return slices.ContainsFunc(slices.Concat(a.prefixes, a.suffixes), func(affix string) bool { return strings.Contains(text, affix) })
+}
+
+// Resemble reports whether a text and an affix may stand for the same, as production and prod- do.
+func (a Affixes) Resemble(text string) bool {
+	text = strings.ToLower(text)
+	return text != "" && slices.ContainsFunc(slices.Concat(a.prefixes, a.suffixes), func(affix string) bool {
+		return strings.Contains(text, strings.Trim(affix, "-.")) || strings.Contains(affix, text)
+	})
 }
 
 var generatedHash = regexp.MustCompile(`-[bcdfghkmt2456789]{10}$`)
@@ -144,7 +153,7 @@ func (t *tree) trace(r *resource.Resource, kustomization string) Object {
 	t.sources = slices.Delete(t.sources, i, i+1)
 	return Object{
 		Node: withLines(r.YNode(), s.node, s.node.Line), File: s.file, written: s.node,
-		Renamed: name != s.name, Moved: r.GetNamespace() != s.namespace,
+		WrittenName: s.name, Renamed: name != s.name, Moved: r.GetNamespace() != s.namespace,
 		Inherited: name != s.by.prefix+s.name+s.by.suffix || r.GetNamespace() != cmp.Or(s.by.namespace, s.namespace),
 	}
 }

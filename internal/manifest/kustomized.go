@@ -4,11 +4,9 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/trimtab-cloud/trimtab/internal/binding"
-	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/graph"
 	"github.com/trimtab-cloud/trimtab/internal/kustomize"
 )
@@ -20,6 +18,8 @@ const Kustomized = "-k "
 type origin struct {
 	*kustomize.Object
 	build *kustomize.Result
+	// claims count only if the overlay turns out to have no config of its own.
+	claims findings
 }
 
 // Build builds a kustomization, and checks nothing of what it makes. The error is a Problems.
@@ -43,38 +43,17 @@ func (l *loader) readKustomization(dir string, s *source) {
 	} else {
 		for i, o := range result.Objects {
 			l.pieces = append(l.pieces, &piece{
-				file: &file{name: o.File, source: s, origin: origin{&result.Objects[i], result}}, form: built, documents: []*yaml.Node{o.Node},
+				file: &file{name: o.File, source: s, origin: origin{Object: &result.Objects[i], build: result}}, form: built, documents: []*yaml.Node{o.Node},
 			})
 		}
 	}
 	s.markUsed()
 }
 
-// checkInherited looks for a name in a base that every overlay would claim. Overlays whose
-// configs or regions differ may well be in different places, where it does no harm.
-func (d *draft) checkInherited(k engine.Kind) {
-	o, held := d.origin, holdingsOf(k, d.managed)
-	ownConfig := held.config.Name != "default" && !o.Wrote("name", held.config.Name) || held.config.Namespace != "" && o.Moved
-	if !o.Inherited || ownConfig || held.region != "" && !o.Wrote("", held.region) {
-		return
-	}
-	external := meta.GetExternalName(d.managed)
-	for _, h := range held.names {
-		switch name := strings.Trim(h.What, `"`); {
-		case o.build.In(strings.ReplaceAll(h.Key, strings.ToLower(name), "")):
-			// It counts within something that is the overlay's own.
-		case h.Type == engine.HoldsResource && external != "" && strings.Contains(h.Key, strings.ToLower(external)) && o.Wrote(meta.AnnotationKeyExternalName, external):
-			d.found.fail(d.problem("metadata.annotations."+meta.AnnotationKeyExternalName,
-				"every overlay of this base would manage %s: remove the annotation, and set it by a patch in the overlay that owns the resource", h.What))
-		case o.Renamed && o.Wrote("", name) && !o.build.In(name):
-			d.found.warn(d.problem("", "the name %q gets no prefix or suffix, so it is the same in every overlay: set it by a patch in each", name))
-		}
-	}
-}
-
 // findStrays refuses what would lead from one overlay into another: a reference that still
 // has the old name of a renamed object, and a selector that nothing narrows.
 func (l *loader) findStrays() {
+	l.findShared()
 	made, known, index := map[*kustomize.Result][]graph.Key{}, map[graph.Key]bool{}, labelIndex{}
 	for _, d := range l.drafts {
 		if build := d.origin.build; build != nil {

@@ -280,10 +280,46 @@ func TestWhatOverlaysWouldShareIsCaught(t *testing.T) {
 		standIn = "---\n{apiVersion: aws.crossplane.io/v1beta1, kind: ProviderConfig, metadata: {name: team, annotations: {config.kubernetes.io/local-config: 'true'}}}\n"
 	)
 	adopting := strings.Replace(baseCluster, "  name: orders\n", "  name: orders\n  annotations: {crossplane.io/external-name: legacy}\n", 1)
+	const (
+		claimed    = `every overlay of this base would manage "legacy"`
+		usesMain   = "  providerConfigRef: {name: main}\n---\n"
+		mainConfig = "{apiVersion: aws.crossplane.io/v1beta1, kind: ProviderConfig, metadata: {name: main}, spec: {credentials: {source: Secret, secretRef: {namespace: default, name: aws, key: k}}}}\n" +
+			"---\n{apiVersion: v1, kind: Secret, metadata: {name: aws, namespace: default}, stringData: {k: v}}\n"
+		member = baseCluster + "---\n{apiVersion: rds.aws.crossplane.io/v1alpha1, kind: DBInstance, metadata: {name: m}, spec: {forProvider: " +
+			"{region: us-east-1, engine: aurora-postgresql, dbInstanceClass: db.r6g.large, %s}}}\n"
+		group    = "{apiVersion: ec2.aws.crossplane.io/v1beta1, kind: SecurityGroup, metadata: {name: db}, spec: {forProvider: {region: us-east-1, groupName: db, description: d, vpcIdRef: {name: shop}, %s}}}\n---\n" + vpc
+		database = "{apiVersion: postgresql.sql.crossplane.io/v1alpha1, kind: Database, metadata: {name: shop, annotations: {crossplane.io/external-name: legacy}}, spec: {providerConfigRef: {name: server}, forProvider: {}}}\n---\n"
+		server   = "{apiVersion: postgresql.sql.crossplane.io/v1alpha1, kind: ProviderConfig, metadata: {name: server}, spec: {credentials: {source: PostgreSQLConnectionSecret, connectionSecretRef: {namespace: default, name: s}}}}\n---\n" +
+			"{apiVersion: v1, kind: Secret, metadata: {name: s, namespace: default}, stringData: {endpoint: a}}\n"
+	)
+	patch := func(kind, op, path, value string) string {
+		return fmt.Sprintf("%spatches: [{target: {kind: %s}, patch: '- {op: %s, path: %s, value: %s}'}]\n", devOverlay, kind, op, path, value)
+	}
+	withConfig := adopting + usesMain + mainConfig
 	for name, c := range map[string]struct {
 		files tree
 		want  string
 	}{
+		"a config in the base":            {tree{objectsFile: withConfig}, claimed},
+		"a config that is only moved":     {tree{objectsFile: withConfig, overlayFile: devOverlay + "namespace: dev\nlabels: [{pairs: {env: dev}}]\n"}, claimed},
+		"a config's stand-in":             {tree{objectsFile: adopting + "  providerConfigRef: {name: team}\n" + standIn}, claimed},
+		"a patch to the base's config":    {tree{objectsFile: adopting + "---\n" + mainConfig, overlayFile: patch("DBCluster", "add", "/spec/providerConfigRef", "{name: main}")}, claimed},
+		"a config that is patched":        {tree{objectsFile: withConfig, overlayFile: patch("ProviderConfig", "add", "/spec/credentials/secretRef/key", "dev")}, ""},
+		"a config that is added":          {tree{objectsFile: adopting + usesMain, overlayFile: "namePrefix: dev-\nresources: [../base, c.yaml]\n", "dev/c.yaml": mainConfig}, ""},
+		"a config that is chosen":         {tree{objectsFile: withConfig + "---\n" + baseConfig + "---\n" + strings.Replace(baseConfig, "name: default}", "name: second}", 1), overlayFile: patch("DBCluster", "replace", "/spec/providerConfigRef/name", "second")}, ""},
+		"a region that is patched":        {tree{objectsFile: withConfig, overlayFile: patch("DBCluster", "replace", "/spec/forProvider/region", "eu-west-1")}, ""},
+		"a server in the base":            {tree{objectsFile: database + server}, "every overlay of this base would manage"},
+		"a server that is patched":        {tree{objectsFile: database + server, overlayFile: patch("Secret", "replace", "/stringData/endpoint", "b")}, ""},
+		"a server that is published":      {tree{objectsFile: database + baseCluster + "  writeConnectionSecretToRef: {namespace: default, name: s}\n  publishProviderConfigTo: {name: server}\n"}, ""},
+		"a value beside a reference":      {tree{objectsFile: fmt.Sprintf(member, "dbClusterIdentifier: live, dbClusterIdentifierRef: {name: orders}")}, `spec.forProvider.dbClusterIdentifier: "live" is the same in every overlay, though dbClusterIdentifierRef leads to this one's DBCluster/dev-orders`},
+		"a value that gives way":          {tree{objectsFile: fmt.Sprintf(member, "dbClusterIdentifier: orders, dbClusterIdentifierRef: {name: orders, policy: {resolve: Always}}")}, ""},
+		"a value by a patch":              {tree{objectsFile: fmt.Sprintf(member, "dbClusterIdentifierRef: {name: orders}"), overlayFile: patch("DBInstance", "add", "/spec/forProvider/dbClusterIdentifier", "live")}, ""},
+		"a renamed object's old name":     {tree{objectsFile: fmt.Sprintf(member, "dbClusterIdentifier: orders")}, "renamed it to DBCluster/dev-orders: use dbClusterIdentifierRef"},
+		"a name from outside":             {tree{objectsFile: fmt.Sprintf(member, "dbClusterIdentifier: live")}, ""},
+		"values beside references":        {tree{objectsFile: fmt.Sprintf(group, "") + baseCluster + "    vpcSecurityGroupIDs: [sg-0a]\n    vpcSecurityGroupIDRefs: [{name: db}]\n"}, `vpcSecurityGroupIDs: "sg-0a" is the same`},
+		"a value in a list's entry":       {tree{objectsFile: fmt.Sprintf(group, "ingress: [{ipProtocol: '-1', userIdGroupPairs: [{groupId: sg-0a, groupIdRef: {name: db}}]}]")}, `ingress[0].userIdGroupPairs[0].groupId: "sg-0a" is the same`},
+		"a value beside a selector":       {tree{objectsFile: strings.Replace(selector, "vpcIdSelector", "vpcId: vpc-0a, vpcIdSelector", 1)}, `"vpc-0a" is the same in every overlay, though vpcIdSelector`},
+		"the label of another overlay":    {tree{objectsFile: selector, overlayFile: devOverlay + "labels: [{pairs: {env: production}, includeSelectors: true}]\n"}, "no label in it is like this overlay's prefix"},
 		"an external name in the base":    {tree{objectsFile: adopting}, `Error: base/objects.yaml:5: DBCluster/dev-orders: metadata.annotations.crossplane.io/external-name: every overlay of this base would manage "legacy"`},
 		"an external name by a patch":     {tree{overlayFile: devOverlay + "patches: [{path: p.yaml}]\n", "dev/p.yaml": adopting}, ""},
 		"an external name in the overlay": {tree{overlayFile: "namePrefix: dev-\nresources: [o.yaml]\n", "dev/o.yaml": adopting}, ""},
@@ -302,6 +338,18 @@ func TestWhatOverlaysWouldShareIsCaught(t *testing.T) {
 	} {
 		if _, said := loadOverlay(t, c.files); !strings.Contains(said, c.want) || c.want == "" && said != "" {
 			t.Errorf("%s: got %q, want %q", name, said, c.want)
+		}
+	}
+
+	for label, want := range map[string]string{"dev": "also selects VPC/dev-shop of another overlay", "dev2": ""} {
+		const labelled = "labels: [{pairs: {env: %s}, includeSelectors: true}]\n"
+		layOut(t, tree{
+			objectsFile: selector, overlayFile: devOverlay + fmt.Sprintf(labelled, "dev"),
+			"dev2/kustomization.yaml": "namePrefix: dev2-\nresources: [../base]\n" + fmt.Sprintf(labelled, label),
+		})
+		_, _, err := manifest.Input{}.Load([]string{manifest.Kustomized + "dev", manifest.Kustomized + "dev2"})
+		if (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("two overlays, the second labelled %s: got %v, want %q", label, err, want)
 		}
 	}
 }

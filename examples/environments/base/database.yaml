@@ -6,9 +6,8 @@ spec:
   forProvider:
     region: us-east-1
     description: Private subnets of the orders database
-    # Each overlay adds its own label to the selector.
-    subnetIdSelector:
-      matchLabels: {tier: data}
+    # A reference follows the overlay's prefix, which a selector would not.
+    subnetIdRefs: [{name: data-a}, {name: data-b}]
 ---
 apiVersion: rds.aws.crossplane.io/v1alpha1
 kind: DBCluster

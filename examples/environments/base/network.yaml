@@ -11,7 +11,6 @@ apiVersion: ec2.aws.crossplane.io/v1beta1
 kind: Subnet
 metadata:
   name: data-a
-  labels: {tier: data}
 spec:
   forProvider:
     region: us-east-1
@@ -23,7 +22,6 @@ apiVersion: ec2.aws.crossplane.io/v1beta1
 kind: Subnet
 metadata:
   name: data-b
-  labels: {tier: data}
 spec:
   forProvider:
     region: us-east-1
