@@ -3,6 +3,7 @@ package manifest
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -119,7 +120,8 @@ func (l *loader) appendUntyped(objects []translate.Document, f *file, n *yaml.No
 	f.source.markUsed()
 	root := c.expand(n, 0)
 	if l.collect(c); l.values > MaxConvertedValues {
-		l.exceed(f.name, n.Line, "%d keys and values to convert", MaxConvertedValues)
+		l.stop(Problem{File: f.name, Line: n.Line, Message: fmt.Sprintf("the input exceeds the limit of %d keys and values to convert: convert fewer objects at a time, "+
+			"as with `kubectl get -l` or -n, and keep each table, share, role and cluster together with its parts", MaxConvertedValues)})
 	}
 	if len(c.errors) > 0 {
 		return objects
@@ -138,6 +140,9 @@ func (c *converter) expand(n *yaml.Node, depth int) *yaml.Node {
 	case c.stopped():
 	case n.Kind == yaml.MappingNode:
 		for _, e := range c.entries(n, "", 0) {
+			if depth == 1 && e.key.Value == "managedFields" && e.value.Kind == yaml.SequenceNode {
+				continue // It would be dropped anyway, and can be most of a live object.
+			}
 			key := &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Tag: "!!str", Value: e.key.Value, Line: e.key.Line}
 			expanded.Content = append(expanded.Content, key, c.expand(e.value, depth+1))
 		}

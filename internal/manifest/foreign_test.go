@@ -38,6 +38,7 @@ const (
 	trustPolicy  = `'{"Statement":[{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{"Service":"rds.amazonaws.com"}}]}'`
 	readPolicy   = `'{"Statement":[{"Effect":"Allow","Action":"s3:GetObject","Resource":"*"}]}'`
 	readDocument = `{Statement: [{Effect: Allow, Action: "s3:GetObject", Resource: "*"}]}`
+	inSecret     = "{namespace: db, name: master, key: k}"
 	ordersShare  = "arn:aws:ram:us-east-2:111122223333:resource-share/0a1b2c3d-0a1b-0a1b-0a1b-0a1b2c3d4e5f"
 	projectSetup = "---\n{apiVersion: gcp.upbound.io/v1beta1, kind: ProviderConfig, metadata: {name: default},\n spec: {projectID: shop-prod, credentials: {source: InjectedIdentity}}}\n"
 )
@@ -60,7 +61,7 @@ func TestConvert(t *testing.T) {
 				masterPasswordSecretRef: {namespace: db, name: master, key: k}, vpcSecurityGroupIdRefs: [{name: db}], kmsKeyIdSelector: {matchLabels: {is: key}},
 				serverlessv2ScalingConfiguration: [{minCapacity: 0.5, maxCapacity: 4}], snapshotIdentifier: last, tags: {team: "no", crossplane-name: orders}`,
 				"deletionPolicy: Orphan, providerConfigRef: {name: prod}, writeConnectionSecretToRef: {namespace: db, name: conn}, initProvider: {backupRetentionPeriod: 3}") +
-				foreign("rds.aws/v1beta1 ClusterRoleAssociation s3", inOhio+"dbClusterIdentifier: orders, featureName: s3Import, roleArnRef: {name: s3}", "providerConfigRef: {name: prod}"),
+				foreign("rds.aws/v1beta1 ClusterRoleAssociation s3", inOhio+"dbClusterIdentifier: orders, featureName: s3Import, roleArnRef: {name: s3}", "deletionPolicy: Orphan, providerConfigRef: {name: prod}"),
 			want: map[string]string{"DBCluster/orders orders": `{forProvider: {region: us-east-2, engine: aurora-postgresql,
 				masterUserPasswordSecretRef: {namespace: db, name: master, key: k}, vpcSecurityGroupIDRefs: [{name: db}], kmsKeyIDSelector: {matchLabels: {is: key}},
 				serverlessV2ScalingConfiguration: {minCapacity: 0.5, maxCapacity: 4}, restoreFrom: {source: Snapshot, snapshot: {snapshotIdentifier: last}},
@@ -84,9 +85,65 @@ func TestConvert(t *testing.T) {
 				foreign("rds.aws/v1beta2 Cluster orders", inOhio+"engine: aurora-mysql, dbSubnetGroupName: db, dbSubnetGroupNameRef: {name: db}"),
 			want: map[string]string{
 				"DBSubnetGroup/db db":     "{forProvider: {region: us-east-2, description: db, subnetIds: [subnet-0a, subnet-0b]}}",
-				"DBCluster/orders orders": "{forProvider: {region: us-east-2, engine: aurora-mysql, dbSubnetGroupName: db, dbSubnetGroupNameRef: {name: db}}}",
+				"DBCluster/orders orders": "{forProvider: {region: us-east-2, engine: aurora-mysql, dbSubnetGroupNameRef: {name: db}}}",
 			},
 			notes: []string{"subnetIds: kept without its reference"},
+		},
+		"a value gives way to its reference, unless the two disagree": {
+			input: foreign("ec2.aws/v1beta1 Subnet a subnet-0a", inOhio+"cidrBlock: 10.0.0.0/24, vpcId: vpc-0a") +
+				foreign("rds.aws/v1beta1 SubnetGroup db", inOhio+"description: db, subnetIds: [subnet-0a, subnet-0b], subnetIdRefs: [{name: a}]") +
+				foreign("iam.aws/v1beta1 Role watch", "assumeRolePolicy: "+trustPolicy) +
+				foreign("rds.aws/v1beta2 Cluster orders", inOhio+`engine: aurora-mysql, dbSubnetGroupName: other, dbSubnetGroupNameRef: {name: db}, monitoringInterval: 60,
+					monitoringRoleArn: 'arn:aws:iam::111122223333:role/watch', monitoringRoleArnRef: {name: watch}`),
+			want: map[string]string{
+				"Subnet/a subnet-0a":      "{forProvider: {region: us-east-2, cidrBlock: 10.0.0.0/24, vpcId: vpc-0a}}",
+				"DBSubnetGroup/db db":     "{forProvider: {region: us-east-2, description: db, subnetIds: [subnet-0b], subnetIdRefs: [{name: a}]}}",
+				"Role/watch watch":        "{forProvider: {assumeRolePolicyDocument: " + trustPolicy + "}}",
+				"DBCluster/orders orders": "{forProvider: {region: us-east-2, engine: aurora-mysql, dbSubnetGroupName: other, monitoringInterval: 60, monitoringRoleArnRef: {name: watch}}}",
+			},
+			notes: []string{"dbSubnetGroupName: kept without its reference, which leads to another resource"},
+		},
+		"a value gives way to a reference to what is new": {
+			input:   foreign("ec2.aws/v1beta1 VPC main", inOhio+"cidrBlock: 10.0.0.0/16") + foreign("ec2.aws/v1beta1 InternetGateway out", inOhio+"vpcId: vpc-0a, vpcIdRef: {name: main}"),
+			options: translate.Options{New: true},
+			want: map[string]string{
+				"VPC/main ":            "{forProvider: {region: us-east-2, cidrBlock: 10.0.0.0/16}}",
+				"InternetGateway/out ": "{forProvider: {region: us-east-2, vpcIdRef: {name: main}}}",
+			},
+		},
+		"what was late-initialised or selected converts": {
+			input: foreign("rds.aws/v1beta2 Cluster orders", inOhio+"engine: aurora-mysql, iamRoles: [b, a], vpcSecurityGroupIds: [sg-0a], vpcSecurityGroupIdSelector: {matchControllerRef: true}",
+				"writeConnectionSecretToRef: {namespace: db, name: conn} | iamRoles: [a, b]") +
+				foreign("sql.gcp/v1beta2 DatabaseInstance shop", "region: us-east1, instanceType: CLOUD_SQL_INSTANCE, deletionProtection: false, settings: {tier: db-f1-micro}"),
+			want: map[string]string{
+				"DBCluster/orders orders":    "{forProvider: {region: us-east-2, engine: aurora-mysql, vpcSecurityGroupIDs: [sg-0a]}, writeConnectionSecretToRef: {namespace: db, name: conn}}",
+				"CloudSQLInstance/shop shop": "{forProvider: {region: us-east1, instanceType: CLOUD_SQL_INSTANCE, autogeneratePassword: false, settings: {tier: db-f1-micro}}}",
+			},
+			notes: []string{"iamRoles: left out", "kept without its selector", "the Secret conn gets no password"},
+		},
+		"a password in initProvider is carried over": {
+			input: foreign("rds.aws/v1beta2 Cluster a", inOhio+"engine: aurora-mysql", "initProvider: {autoGeneratePassword: true, masterPasswordSecretRef: "+inSecret+"}") +
+				foreign("rds.aws/v1beta3 Instance b", inOhio+"engine: postgres, identifier: b, instanceClass: db.t4g.micro", "initProvider: {passwordSecretRef: "+inSecret+"}") +
+				foreign("sql.gcp/v1beta2 DatabaseInstance c", "region: us-east1, deletionProtection: false, settings: {tier: db-f1-micro}", "initProvider: {rootPasswordSecretRef: "+inSecret+"}"),
+			want: map[string]string{
+				"DBCluster/a a":        "{forProvider: {region: us-east-2, engine: aurora-mysql, masterUserPasswordSecretRef: " + inSecret + "}}",
+				"DBInstance/b b":       "{forProvider: {region: us-east-2, engine: postgres, dbInstanceClass: db.t4g.micro, masterUserPasswordSecretRef: " + inSecret + "}}",
+				"CloudSQLInstance/c c": "{forProvider: {region: us-east1, settings: {tier: db-f1-micro}, rootPasswordSecretRef: " + inSecret + "}}",
+			},
+			notes: []string{"initProvider.passwordSecretRef: moved to forProvider", "--cascade=orphan"},
+		},
+		"a role's policies that have objects get no second one": {
+			input: foreign("iam.aws/v1beta1 RolePolicyAttachment a", "roleRef: {name: app}, policyArn: 'arn:aws:iam::aws:policy/A'") +
+				foreign("iam.aws/v1beta1 Role app App", "assumeRolePolicy: "+trustPolicy+", inlinePolicy: [{name: read, policy: "+readPolicy+"}], "+
+					"managedPolicyArns: ['arn:aws:iam::aws:policy/A', 'arn:aws:iam::aws:policy/B']") +
+				foreign("iam.aws/v1beta1 RolePolicy read", "role: App, policy: "+readPolicy),
+			want: map[string]string{
+				"Role/app App":         "{forProvider: {assumeRolePolicyDocument: " + trustPolicy + "}}",
+				"RolePolicy/read read": "{forProvider: {roleName: App, document: " + readDocument + "}}",
+
+				"RolePolicyAttachment/a App/arn:aws:iam::aws:policy/A":     "{forProvider: {roleNameRef: {name: app}, policyArn: 'arn:aws:iam::aws:policy/A'}}",
+				"RolePolicyAttachment/app-b App/arn:aws:iam::aws:policy/B": "{forProvider: {roleNameRef: {name: app}, policyArn: 'arn:aws:iam::aws:policy/B'}}",
+			},
 		},
 		"parameters get Terraform's defaults": {
 			input: foreign("rds.aws.m/v1beta1 ParameterGroup tuned", inOhio+"family: postgres16, skipDestroy: true, parameter: [{name: jit, value: 'on'}]"),
@@ -228,6 +285,7 @@ func TestConvert(t *testing.T) {
 }
 
 func TestConvertRefuses(t *testing.T) {
+	paused := strings.NewReplacer("metadata: {", "metadata: {annotations: {crossplane.io/paused: 'true'}, ").Replace
 	route := func(more string) string {
 		return foreign("ec2.aws/v1beta2 Route out", inOhio+"routeTableIdRef: {name: public}, destinationCidrBlock: 0.0.0.0/0, "+more)
 	}
@@ -251,8 +309,19 @@ func TestConvertRefuses(t *testing.T) {
 			[]string{"the route to 10.9.0.0/16 has no Route"},
 		},
 		"a part of a table that only observes": {
-			foreign("ec2.aws/v1beta1 RouteTable public rtb-0a", inOhio, "managementPolicies: [Observe]") + route("gatewayId: igw-0a"), []string{"would leave it unmanaged"},
+			foreign("ec2.aws/v1beta1 RouteTable public rtb-0a", inOhio, "managementPolicies: [Observe]") + route("gatewayId: igw-0a"), []string{"whose policies allow [Observe], while"},
 		},
+		"a part that only observes": {
+			foreign("ram.aws/v1beta1 ResourceShare orders "+ordersShare, inOhio+"name: orders") +
+				foreign("ram.aws/v1beta1 PrincipalAssociation a", inOhio+"resourceShareArnRef: {name: orders}, principal: '044455556666'", "managementPolicies: [Observe]"),
+			[]string{"PrincipalAssociation/a: spec: becomes part of ResourceShare/orders", "its own allow [Observe]:"},
+		},
+		"a part that outlives its object": {
+			upjetTable + strings.Replace(route("gatewayId: igw-0a"), "spec: {", "spec: {deletionPolicy: Orphan, ", 1), []string{"Route/out", "its own allow [Observe, Create, Update]:"},
+		},
+		"a paused part":               {upjetTable + paused(route("gatewayId: igw-0a")), []string{"Route/out", "only one of the two is paused"}},
+		"a paused host":               {paused(foreign("ec2.aws/v1beta1 RouteTable public", inOhio, " | id: rtb-0a")) + route("gatewayId: igw-0a"), []string{"only one of the two is paused"}},
+		"a role yet to come":          {foreign("rds.aws/v1beta2 Cluster a", inOhio+"engine: aurora-mysql, iamRoles: [a, b]", " | iamRoles: [a]"), []string{"iamRoles: Trimtab needs each role's feature"}},
 		"another namespace":           {foreign("kms.aws.m/v1beta1 Alias a", inOhio+"targetKeyIdRef: {name: k, namespace: keys}"), []string{"targetKeyIdRef.namespace"}},
 		"another project":             {projectSetup + foreign("compute.gcp/v1beta1 Network main", "project: other"), []string{"default has shop-prod"}},
 		"a project without a config":  {foreign("compute.gcp/v1beta1 Network main", "project: other"), []string{"config default, which is not in the input"}},
@@ -274,7 +343,7 @@ func TestConvertRefuses(t *testing.T) {
 func TestConvertReadsFilesAsTheyAreSaved(t *testing.T) {
 	const clean = "apiVersion: rds.aws.upbound.io/v1beta2\nkind: Cluster\nmetadata:\n  name: orders\nspec:\n  forProvider:\n    region: us-east-2\n    engine: aurora-postgresql\n    engineVersion: \"15.10\"\n"
 	asJSON, _ := yaml.YAMLToJSON([]byte(clean))
-	fromServer := strings.Replace(clean, "  name: orders\n", "  name: orders\n  uid: a\n  finalizers: [finalizer.managedresource.crossplane.io]\n"+
+	fromServer := strings.Replace(clean, "  name: orders\n", "  name: orders\n  uid: a\n  managedFields: [{manager: a}]\n  finalizers: [finalizer.managedresource.crossplane.io]\n"+
 		"  annotations: {crossplane.io/external-create-pending: '2024-01-01T00:00:00Z'}\n", 1) + "status: {conditions: []}\n"
 	want, err := convertText(clean, translate.Options{})
 	if err != nil || !strings.Contains(string(want.YAML), `engineVersion: "15.10"`) {

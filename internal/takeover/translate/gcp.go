@@ -17,7 +17,8 @@ func gcpKinds() map[shortKind]*mapping {
 		peering:    {to: peering, needs: []string{"network", "service"}, parameters: connection},
 		{"sql.gcp", "DatabaseInstance"}: {
 			to: shortKind{"database.gcp", "CloudSQLInstance"}, id: inProject, needs: []string{"region", "settings"}, parameters: databaseInstance,
-			keys: "attribute.root_password becomes password, and the keys that start with attribute.server_ca_cert go",
+			password: "rootPasswordSecretRef",
+			keys:     "attribute.root_password becomes password, and the keys that start with attribute.server_ca_cert go",
 		},
 	}
 }
@@ -102,7 +103,7 @@ func connection(f fields) {
 }
 
 func databaseInstance(f fields) {
-	f.keep("region", "databaseVersion", "masterInstanceName", "rootPasswordSecretRef")
+	f.keep("region", "databaseVersion", "instanceType", "masterInstanceName", "rootPasswordSecretRef")
 	if member(f.to, "rootPasswordSecretRef") == nil && !f.fresh {
 		set(f.to, "autogeneratePassword", newBool(false)) // Trimtab's default is to set one.
 	}

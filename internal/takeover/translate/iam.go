@@ -21,8 +21,8 @@ func iamKinds() map[shortKind]*mapping {
 		iamRole:                             {id: byName, needs: []string{"assumeRolePolicy"}, parameters: role},
 		iamUser:                             {id: byName, parameters: user},
 		iamPolicy:                           {id: policyARN, needs: []string{"policy"}, parameters: policy},
-		{"iam.aws", "RolePolicy"}:           {id: byName, needs: []string{"role", "policy"}, parameters: rolePolicy},
-		{"iam.aws", "RolePolicyAttachment"}: {needs: []string{"role", "policyArn"}, parameters: attachment("role", iamRole)},
+		{"iam.aws", "RolePolicy"}:           {id: byName, needs: []string{"role", "policy"}, declare: declareInline, parameters: rolePolicy},
+		{"iam.aws", "RolePolicyAttachment"}: {needs: []string{"role", "policyArn"}, declare: declareAttached, parameters: attachment("role", iamRole)},
 		{"iam.aws", "UserPolicyAttachment"}: {needs: []string{"user", "policyArn"}, parameters: attachment("user", iamUser)},
 		{"iam.aws", "AccessKey"}: {
 			id: chosen(""), needs: []string{"user"}, parameters: accessKey,
@@ -35,6 +35,29 @@ func iamKinds() map[shortKind]*mapping {
 	return kinds
 }
 
+// policyOfRole is an inline policy by its name, or an attached one by its ARN.
+type policyOfRole struct {
+	config                  configRef
+	namespace, role, policy string
+}
+
+func (o *object) policyOf(role, policy string) policyOfRole {
+	p := policyOfRole{config: configOf(o.spec), role: strings.ToLower(role), policy: strings.ToLower(policy)}
+	if p.config.kind != clusterConfig {
+		p.namespace = o.key.namespace
+	}
+	return p
+}
+
+func declareInline(f fields) { f.rolePolicies[f.policyOf(f.resolved("role", iamRole), f.id)] = true }
+
+func declareAttached(f fields) {
+	if arn := f.resolved("policyArn", iamPolicy); arn != "" {
+		f.rolePolicies[f.policyOf(f.resolved("role", iamRole), arn)] = true
+	}
+}
+
+// role makes an object of each policy that has none. Late initialisation lists the others too.
 func role(f fields) {
 	f.rename("assumeRolePolicy", "assumeRolePolicyDocument")
 	f.keep("description", "maxSessionDuration", "path", "permissionsBoundary")
@@ -42,7 +65,9 @@ func role(f fields) {
 	f.tags()
 
 	f.each("inlinePolicy", "", func(f fields) {
-		if name := text(take(f.from, "name")); name != "" {
+		if name := text(take(f.from, "name")); f.rolePolicies[f.policyOf(f.id, name)] {
+			f.drop("policy")
+		} else if name != "" {
 			policyDocument(f)
 			put(f.to, "roleNameRef.name", newText(f.key.name))
 			f.split("RolePolicy", f.key.name+"-"+objectName(name), name, f.to)
@@ -55,6 +80,9 @@ func role(f fields) {
 		f.refuse(pointer, "give managedPolicyArns itself, or a RolePolicyAttachment for each policy")
 	}
 	for _, arn := range f.list("managedPolicyArns") {
+		if f.rolePolicies[f.policyOf(f.id, arn.Value)] {
+			continue
+		}
 		parameters, id := newMapping(), ""
 		set(parameters, "policyArn", arn)
 		put(parameters, "roleNameRef.name", newText(f.key.name))

@@ -52,6 +52,13 @@ func (o *object) settleParameters() {
 			}
 		}
 	}
+	// Adopting sends no password, and without its Secret none could be published.
+	if name := o.mapping.password; name != "" && member(o.parameters, name) == nil && member(initial, name) != nil {
+		secret := take(initial, name)
+		set(o.parameters, name, secret)
+		set(o.parameters, "autoGeneratePassword", take(initial, "autoGeneratePassword"))
+		o.note(secret, "spec.initProvider."+name, "moved to forProvider: Trimtab publishes what this Secret holds, so see that it is today's password. Editing it changes the password")
+	}
 	o.mergeInitial(o.parameters, initial, "spec.initProvider", false)
 }
 

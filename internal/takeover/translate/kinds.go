@@ -31,6 +31,10 @@ type mapping struct {
 	needs []string
 	// parameters moves spec.forProvider. A kind that does not have upjet's usual spec has spec instead.
 	parameters, spec func(fields)
+	// declare runs once all external names are known, and before any object is taken apart.
+	declare func(fields)
+	// password is the field that names the Secret of a database's password.
+	password string
 	// check runs once the parts have joined.
 	check func(*object)
 	// host is set for a kind that becomes part of another.

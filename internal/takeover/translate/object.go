@@ -37,7 +37,7 @@ type object struct {
 	// extras are further objects that this one splits into.
 	extras []Document
 
-	failed, leftOut bool
+	paused, failed, leftOut bool
 }
 
 func (r *run) read(d Document) *object {
@@ -70,7 +70,7 @@ func (r *run) read(d Document) *object {
 	kind.name = ""
 	r.byKind[kind], r.byName[o.key] = append(r.byKind[kind], o), o
 	if o.mapping == nil || !o.mapping.nameless {
-		r.names[o.keyAs(cmp.Or(o.ours, gvk), o.key.name)] = true
+		r.names[o.keyAs(cmp.Or(o.ours, gvk), o.key.name)] = o
 	}
 	return o
 }
@@ -131,7 +131,8 @@ func (o *object) cleanMetadata() {
 		} {
 			take(annotations, name)
 		}
-		if paused := member(annotations, meta.AnnotationKeyReconciliationPaused); text(paused) == "true" {
+		paused := member(annotations, meta.AnnotationKeyReconciliationPaused)
+		if o.paused = text(paused) == "true"; o.paused && o.mapping.host == nil {
 			o.note(paused, "metadata.annotations", "the object stays paused: remove %s for Trimtab to act on it", meta.AnnotationKeyReconciliationPaused)
 		}
 	}
@@ -147,7 +148,14 @@ func (o *object) observed(name string) string { return text(member(o.status, nam
 // fields returns the object's parameters and their translation.
 func (o *object) fields() fields { return fields{o, o.parameters, o.translated, "spec.forProvider"} }
 
+func (o *object) declare() {
+	if o.mapping.declare != nil {
+		o.mapping.declare(o.fields())
+	}
+}
+
 func (o *object) translate() {
+	lacksPassword := o.mapping.password != "" && !o.fresh && member(o.parameters, o.mapping.password) == nil && !isTrue(member(o.parameters, "manageMasterUserPassword"))
 	spec := &yaml.Node{Kind: yaml.MappingNode, Line: o.spec.Line}
 	from := o.spec
 	o.spec = spec
@@ -164,6 +172,9 @@ func (o *object) translate() {
 	})
 	if target := cmp.Or(member(spec, "writeConnectionSecretToRef"), member(spec, "publishConnectionDetailsTo")); target != nil && o.mapping.keys != "" {
 		o.note(target, "", "keys change in the Secret %s: %s", text(member(target, "name")), o.mapping.keys)
+		if lacksPassword {
+			o.note(target, "", "the Secret %s gets no password, since the object names none: put today's into another Secret, and name that in %s", text(member(target, "name")), o.mapping.password)
+		}
 	}
 }
 
@@ -188,10 +199,10 @@ func (o *object) finish() {
 // freeName returns name, with a number if another object of the kind has it.
 func (o *object) freeName(gvk schema.GroupVersionKind, name string) string {
 	free := name
-	for i := 2; o.names[o.keyAs(gvk, free)]; i++ {
+	for i := 2; o.names[o.keyAs(gvk, free)] != nil; i++ {
 		free = fmt.Sprintf("%s-%d", name, i)
 	}
-	o.names[o.keyAs(gvk, free)] = true
+	o.names[o.keyAs(gvk, free)] = o
 	return free
 }
 

@@ -2,6 +2,8 @@ package translate
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -43,11 +45,23 @@ func (o *object) joinHost() {
 		o.fail(at, field, "matches both %s and %s: name one in %sRef", found[0].title, found[1].title, h.field)
 	case configOf(o.spec) != configOf(found[0].spec) || o.region != found[0].region:
 		o.fail(at, field, "becomes part of %s, which has another providerConfigRef or region: give both the same", found[0].title)
+	case o.paused != found[0].paused:
+		o.fail(o.metadata, "metadata.annotations", "becomes part of %s, and only one of the two is paused: pause both or neither", found[0].title)
+	case o.allowed() != found[0].allowed():
+		o.fail(cmp.Or(member(o.spec, "managementPolicies"), member(o.spec, "deletionPolicy")), "spec",
+			"becomes part of %s, whose policies allow %s, while its own allow %s: give both the same managementPolicies and deletionPolicy, or leave out all parts in its %s",
+			found[0].title, found[0].allowed(), o.allowed(), h.list)
 	case o.may("Create") && !found[0].may("Update"):
 		o.fail(at, field, "becomes part of %s, whose managementPolicies would leave it unmanaged: allow Update there, or only observe this too", found[0].title)
 	case !o.failed:
 		appendTo(found[0].translated, h.list, clone(entry))
 	}
+}
+
+// allowed lists what the object's policies let happen to its resource.
+func (o *object) allowed() string {
+	actions := slices.DeleteFunc([]string{"Observe", "Create", "Update", "Delete"}, func(action string) bool { return !o.may(action) })
+	return "[" + strings.Join(actions, ", ") + "]"
 }
 
 // configRef is a providerConfigRef, with its defaults.

@@ -1,6 +1,11 @@
 package translate
 
-import "regexp"
+import (
+	"regexp"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+)
 
 var (
 	rdsCluster = shortKind{"rds.aws", "Cluster"}
@@ -12,12 +17,12 @@ func rdsKinds() map[shortKind]*mapping {
 	group := []string{"family", "description"}
 	return map[shortKind]*mapping{
 		rdsCluster: {
-			to: dbCluster, id: byName, needs: []string{"engine"}, parameters: cluster,
+			to: dbCluster, id: byName, needs: []string{"engine"}, parameters: cluster, password: "masterPasswordSecretRef",
 			keys: "master_username becomes username, attribute.master_password becomes password, and reader_endpoint becomes readerEndpoint",
 		},
 		{"rds.aws", "ClusterInstance"}: {to: dbInstance, id: byName, needs: []string{"engine", "instanceClass", "clusterIdentifier"}, parameters: clusterInstance},
 		{"rds.aws", "Instance"}: {
-			to: dbInstance, id: instanceID, needs: []string{"engine", "instanceClass", "identifier"}, parameters: instance,
+			to: dbInstance, id: instanceID, needs: []string{"engine", "instanceClass", "identifier"}, parameters: instance, password: "passwordSecretRef",
 			keys: "endpoint loses its :PORT, address and host become endpoint, and attribute.password becomes password",
 		},
 		{"rds.aws", "SubnetGroup"}:           {to: shortKind{"database.aws", "DBSubnetGroup"}, id: byName, needs: []string{"description"}, parameters: subnetGroup},
@@ -106,6 +111,7 @@ func cluster(f fields) {
 	f.ref("dbInstanceParameterGroupName", "dbInstanceParameterGroupName")
 	f.rename("enableHttpEndpoint", "enableHTTPEndpoint")
 	f.drop("clusterMembers") // Each member names its cluster.
+	clusterRoles(f)
 	f.usual("clusterScalabilityType", "standard")
 	f.block("scalingConfiguration", "scalingConfiguration", func(f fields) {
 		f.keep("autoPause", "minCapacity", "maxCapacity", "secondsBeforeTimeout", "secondsUntilAutoPause", "timeoutAction")
@@ -126,6 +132,21 @@ func cluster(f fields) {
 		f.keep("sourceEngine", "sourceEngineVersion")
 	})
 	f.tags()
+}
+
+// clusterRoles drops the roles that the cluster has already, which late initialisation copies into the spec.
+func clusterRoles(f fields) {
+	const advice = "Trimtab needs each role's feature: remove this, and give each role a ClusterRoleAssociation"
+	lacking := func(role *yaml.Node) bool {
+		return !slices.ContainsFunc(items(member(f.status, "iamRoles")), func(has *yaml.Node) bool { return has.Value == role.Value })
+	}
+	if roles := member(f.from, "iamRoles"); len(items(roles)) > 0 && !slices.ContainsFunc(items(roles), lacking) {
+		f.note(roles, f.path+".iamRoles", "left out: the cluster keeps these roles, and Trimtab manages those that have a ClusterRoleAssociation")
+		f.drop("iamRoles", "iamRoleRefs", "iamRoleSelector")
+	}
+	for _, name := range []string{"iamRoles", "iamRoleRefs", "iamRoleSelector"} {
+		f.refuse(name, advice)
+	}
 }
 
 func anyInstance(f fields) {

@@ -3,6 +3,7 @@ package translate
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -40,21 +41,75 @@ func (f fields) ref(name, ours string) { f.refAs(name, ours, name, ours) }
 
 // refAs is ref for references and selectors whose names start with another stem than the field's.
 func (f fields) refAs(name, ours, stem, ourStem string) {
-	// An object that stays with its provider is of a kind that our reference would not find.
-	if ref := cmp.Or(member(f.from, stem+"Ref"), member(f.from, stem+"Refs")); f.has(name) && ref != nil && !f.inResult(ref, referred[stem]) {
-		f.note(ref, f.path+"."+name, "kept without its reference, which leads out of the input")
-		f.drop(stem+"Ref", stem+"Refs", stem+"Selector")
+	if !isZero(member(f.from, name)) {
+		f.chooseValueOrReference(name, stem)
 	}
 	f.rename(name, ours)
 	f.pointers(stem, ourStem)
 }
 
-// inResult reports whether a reference, or each of a list, leads to an object of the result.
-func (f fields) inResult(refs *yaml.Node, target shortKind) bool {
-	ours := target.served(f.key.namespaced)
-	return !slices.ContainsFunc(append([]*yaml.Node{refs}, items(refs)...), func(ref *yaml.Node) bool {
-		elsewhere := cmp.Or(text(member(ref, "namespace")), f.key.namespace) != f.key.namespace
-		return isMapping(ref) && (elsewhere || !f.names[f.keyAs(ours, text(member(ref, "name")))])
+// chooseValueOrReference undoes upjet's writing of what it resolved into the spec. Beside its
+// reference, a value would lead every copy of the object to the same resource.
+func (f fields) chooseValueOrReference(name, stem string) {
+	given, refs := member(f.from, name), cmp.Or(member(f.from, stem+"Ref"), member(f.from, stem+"Refs"))
+	keepValue := func(at *yaml.Node, why string) {
+		f.note(at, f.path+"."+name, "kept without its %s", why)
+		f.drop(stem+"Ref", stem+"Refs", stem+"Selector")
+	}
+	if isZero(refs) {
+		// Trimtab would add to a list whatever the selector matches, and wait while that is nothing.
+		if selector := member(f.from, stem+"Selector"); selector != nil {
+			keepValue(selector, "selector, which upjet ignores beside a value")
+		}
+		return
+	}
+	rest := slices.Clone(oneOrMany(given))
+	for _, ref := range oneOrMany(refs) {
+		target := f.inResult(ref, referred[stem])
+		switch {
+		case target == nil:
+			// An object that stays with its provider is of a kind that our reference would not find.
+			keepValue(refs, "reference, which leads out of the input")
+			return
+		case target.region != "" && f.region != "" && target.region != f.region:
+			keepValue(refs, "reference, which leads to another region")
+			return
+		case target.fresh && target.id == "" || text(member(ref, "policy", "resolve")) == "Always":
+			rest = nil
+		case !slices.ContainsFunc(oneOrMany(given), target.isNamedBy):
+			keepValue(refs, "reference, which leads to another resource")
+			return
+		}
+		rest = slices.DeleteFunc(rest, target.isNamedBy)
+	}
+	if len(rest) == 0 {
+		f.drop(name)
+	} else {
+		given.Content = rest
+	}
+}
+
+func oneOrMany(n *yaml.Node) []*yaml.Node {
+	if n.Kind == yaml.SequenceNode {
+		return n.Content
+	}
+	return []*yaml.Node{n}
+}
+
+// inResult returns the object of the result that a reference leads to, or nil.
+func (f fields) inResult(ref *yaml.Node, target shortKind) *object {
+	if cmp.Or(text(member(ref, "namespace")), f.key.namespace) != f.key.namespace {
+		return nil
+	}
+	return f.names[f.keyAs(target.served(f.key.namespaced), text(member(ref, "name")))]
+}
+
+// isNamedBy reports whether a value is the resource's id, or an ARN or a link that ends in it.
+func (o *object) isNamedBy(value *yaml.Node) bool {
+	given := strings.ToLower(value.Value)
+	return slices.ContainsFunc([]string{cmp.Or(o.id, byName(o)), o.observed("id"), o.observed("arn")}, func(id string) bool {
+		id = strings.ToLower(id)
+		return id != "" && (given == id || strings.HasSuffix(given, "/"+id) || strings.HasSuffix(given, ":"+id) || strings.HasSuffix(id, "/"+given))
 	})
 }
 

@@ -47,8 +47,10 @@ type run struct {
 	// byKind holds the objects under their kind and namespace, and byName also under their name.
 	byKind map[objectKey][]*object
 	byName map[objectKey]*object
-	// names are those that objects of our kinds have.
-	names map[objectKey]bool
+	// names holds the objects under the names that they have as our kinds.
+	names map[objectKey]*object
+	// rolePolicies are those that have an object of their own.
+	rolePolicies map[policyOfRole]bool
 }
 
 type objectKey struct {
@@ -60,13 +62,13 @@ type objectKey struct {
 // All translates the documents, and takes their nodes apart in doing so. What is no
 // other provider's passes through, less what an API server added to it.
 func All(documents []Document, options Options) Result {
-	r := &run{Options: options, byKind: map[objectKey][]*object{}, byName: map[objectKey]*object{}, names: map[objectKey]bool{}}
+	r := &run{Options: options, byKind: map[objectKey][]*object{}, byName: map[objectKey]*object{}, names: map[objectKey]*object{}, rolePolicies: map[policyOfRole]bool{}}
 	objects := make([]*object, len(documents))
 	for i, d := range documents {
 		objects[i] = r.read(d)
 	}
 	// A reference needs its target's external name, and a part needs its host's fields.
-	for _, step := range []func(*object){(*object).identify, (*object).translate, (*object).joinHost, (*object).finish} {
+	for _, step := range []func(*object){(*object).identify, (*object).declare, (*object).translate, (*object).joinHost, (*object).finish} {
 		for _, o := range objects {
 			if o.mapping != nil && !o.leftOut {
 				step(o)
