@@ -27,6 +27,12 @@ import (
 
 const allPlatforms = "linux/amd64,linux/arm64,darwin/amd64,darwin/arm64"
 
+// manual is what an archive takes from the checkout: the pages, and the files that they link to or use.
+var manual = []string{
+	"LICENSE", "README.md", "docs", "examples",
+	"deploy/argocd", "deploy/package/runtime.yaml", "deploy/helm/trimtab/values.yaml", "deploy/helm/trimtab/files/alerts.yaml",
+}
+
 // release is one run's settings and results.
 type release struct {
 	root, out, version string
@@ -147,7 +153,7 @@ func (r *release) archive(ctx context.Context, p v1.Platform, schemas []file) er
 		return err
 	}
 	files := []file{{"trimtab", 0o755, binary}}
-	for _, name := range []string{"LICENSE", "README.md", "docs", "examples"} {
+	for _, name := range manual {
 		tree, err := readTree(filepath.Join(r.root, name), name)
 		if err != nil {
 			return err
