@@ -21,7 +21,7 @@ func (s *Service) Checks(call sim.Call) []sim.Check {
 	}
 	ids := append(p.list("ResourceId"), p.get("VpcId"), p.get("SubnetId"), p.get("InternetGatewayId"), p.get("RouteTableId"), p.get("GroupId"))
 	ids = append(ids, each(p.members("SecurityGroupRule"), func(update params) string { return update.get("SecurityGroupRuleId") })...)
-	if a, exists := s.associationWhere(call.Scope(), func(a association) bool { return a.ID == p.get("AssociationId") }); exists {
+	if a, exists := s.associationOf(call.Scope(), byAssociation, p.get("AssociationId")); exists {
 		ids = append(ids, a.TableID, a.SubnetID)
 	}
 	var checks []sim.Check

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
@@ -38,11 +39,19 @@ type collection[T any] struct {
 	// show returns a row as Describe gives it.
 	show   func(scope string, row T) T
 	fields func(*T) fields
+	// index files each row under its values, as NAME=VALUE.
+	index *sim.Index[T]
 }
 
 // serve gives a collection its table and its Describe call.
 func serve[T any](s *Service, describe string, c collection[T]) collection[T] {
 	c.Table, c.service = sim.NewTable[T](s.world, "ec2/"+c.resourceType+"s").Lagging(), s
+	c.index = c.Index(func(row *T) (keys []string) {
+		for name, values := range c.fieldsAndTags(row) {
+			keys = append(keys, each(values, func(value string) string { return name + "=" + value })...)
+		}
+		return keys
+	})
 	s.operations[describe], s.tagged[c.prefix] = c.describe, c
 	return c
 }
@@ -77,48 +86,79 @@ func (c collection[T]) where(scope string, keep func(*T) bool) []*T {
 	return slices.DeleteFunc(c.All(scope), func(row *T) bool { return !keep(row) })
 }
 
+// with returns the rows that have a value for a filter.
+func (c collection[T]) with(scope, filter, value string) []*T {
+	return c.index.Rows(scope, filter+"="+value)
+}
+
+func (c collection[T]) fieldsAndTags(row *T) fields {
+	all := c.fields(row)
+	_, tags := c.identify(row)
+	all["tag-key"] = nil
+	for _, t := range *tags {
+		all["tag:"+t.Key], all["tag-key"] = []string{t.Value}, append(all["tag-key"], t.Key)
+	}
+	return all
+}
+
+// exactly returns the one value that a filter admits, if it has no other and no wildcard.
+func exactly(filter params) (value string, is bool) {
+	value = filter.get("Value.1")
+	return value, len(filter.list("Value")) == 1 && !strings.ContainsAny(value, `*?\`) && utf8.ValidString(value)
+}
+
+// candidates returns the ids of all rows that can pass the request's filters, and of few others.
+func (c collection[T]) candidates(r request) []string {
+	var choices [][]string
+	for _, f := range r.members("Filter") {
+		// These are worked out as a row is shown, so the index lacks them.
+		name := f.get("Name")
+		derived := name == "state" || strings.Contains(name, "ip-permission.")
+		if value, is := exactly(f); is && !derived {
+			choices = append(choices, c.index.IDs(r.Scope(), name+"="+value))
+		}
+	}
+	if choices == nil {
+		return c.IDs(r.Scope())
+	}
+	return slices.MinFunc(choices, func(a, b []string) int { return len(a) - len(b) })
+}
+
 func (c collection[T]) describe(r request) (answer, error) {
 	ids := r.list(c.idParam)
 	if ids != nil && r.has("MaxResults") {
 		return nil, refused("InvalidParameterCombination", "The parameter %s cannot be used with the parameter maxResults", c.setName)
 	}
 	if ids == nil {
-		ids = c.IDs(r.Scope())
+		ids = c.candidates(r)
 	}
 	if c.service.world.Awkward() {
 		c.service.reads++
 	}
-	var rows []*T
-	for _, id := range ids {
-		row, err := c.find(r.Scope(), id)
-		if err != nil {
+	rows := make([]*T, len(ids))
+	for i, id := range ids {
+		var err error
+		if rows[i], err = c.find(r.Scope(), id); err != nil {
 			return nil, err
 		}
+	}
+	return listed(r, c.setName, c.maxPage, rows, c.idOf, c.fieldsAndTags, func(row *T) *T {
 		shown := c.show(r.Scope(), *row)
 		_, tags := c.identify(&shown)
 		*tags = anyOrder(c.service, *tags)
-		rows = append(rows, &shown)
-	}
-	return listed(r, c.setName, c.maxPage, rows, c.idOf, func(row *T) fields {
-		all := c.fields(row)
-		_, tags := c.identify(row)
-		all["tag-key"] = nil
-		for _, t := range *tags {
-			all["tag:"+t.Key], all["tag-key"] = []string{t.Value}, append(all["tag-key"], t.Key)
-		}
-		return all
+		return &shown
 	})
 }
 
-// listed answers with one page of the rows that pass the request's filters.
-func listed[T any](r request, setName string, maxPage int, rows []*T, id func(*T) string, fieldsOf func(*T) fields) (answer, error) {
+// listed answers with one page of the rows that, as they are shown, pass the request's filters.
+func listed[T any](r request, setName string, maxPage int, rows []*T, id func(*T) string, fieldsOf func(*T) fields, show func(*T) *T) (answer, error) {
 	const minPage = 5
 	for _, f := range r.members("Filter") {
 		name, wanted := f.get("Name"), pattern(f.list("Value"))
 		if _, known := fieldsOf(new(T))[name]; !known && !strings.HasPrefix(name, "tag:") {
 			return nil, invalidValue("The filter '%s' is invalid, or the sandbox does not simulate it", name)
 		}
-		rows = slices.DeleteFunc(rows, func(row *T) bool { return !slices.ContainsFunc(fieldsOf(row)[name], wanted.MatchString) })
+		rows = slices.DeleteFunc(rows, func(row *T) bool { return !slices.ContainsFunc(fieldsOf(show(row))[name], wanted.MatchString) })
 	}
 	size := len(rows)
 	if r.has("MaxResults") {
@@ -127,6 +167,9 @@ func listed[T any](r request, setName string, maxPage int, rows []*T, id func(*T
 		}
 	}
 	page, next, err := sim.Page(r.Request, rows, id, r.get("NextToken"), size)
+	for i, row := range page {
+		page[i] = show(row)
+	}
 	out := answer{setName: set[*T]{page}}
 	if next != "" {
 		out["nextToken"] = next

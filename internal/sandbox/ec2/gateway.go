@@ -78,7 +78,7 @@ func (s *Service) detachGateway(r request) (answer, error) {
 		return nil, err
 	case g.vpcID() != vpcID:
 		return nil, refused("Gateway.NotAttached", "resource %s is not attached to network %s", g.ID, vpcID)
-	case slices.ContainsFunc(s.allInterfaces(r.Scope()), func(n *networkInterface) bool { return n.VPCID == vpcID && n.Public != nil }):
+	case slices.ContainsFunc(s.interfacesNear(r.Scope(), ""), func(n *networkInterface) bool { return n.VPCID == vpcID && n.Public != nil }):
 		return nil, refused("DependencyViolation", "Network %s has some mapped public address(es). Please unmap those public address(es) before detaching the gateway.", vpcID)
 	}
 	g.Attachments = nil

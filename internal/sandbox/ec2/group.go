@@ -111,7 +111,7 @@ func (s *Service) createGroup(r request) (answer, error) {
 		v, vpcErr = s.vpcs.refer(r.Scope(), g.VPCID)
 	}
 	g.Tags, tagErr = s.groups.newTags(r)
-	sameName := func(other *group) bool { return other.VPCID == g.VPCID && strings.EqualFold(other.Name, g.Name) }
+	sameName := func(other *group) bool { return strings.EqualFold(other.Name, g.Name) }
 	switch err := cmp.Or(r.need("GroupName", "GroupDescription"), vpcErr, tagErr); {
 	case err != nil:
 		return nil, err
@@ -119,7 +119,7 @@ func (s *Service) createGroup(r request) (answer, error) {
 		return nil, invalidValue("Invalid security group name or description.")
 	case strings.EqualFold(g.Name, defaultGroup):
 		return nil, invalidValue("Cannot use reserved security group name: %s", g.Name)
-	case slices.ContainsFunc(s.groups.All(r.Scope()), sameName):
+	case slices.ContainsFunc(s.groups.with(r.Scope(), "vpc-id", g.VPCID), sameName):
 		return nil, refused("InvalidGroup.Duplicate", "The security group '%s' already exists for VPC '%s'", g.Name, g.VPCID)
 	}
 	s.addGroup(r, g, v)
@@ -148,7 +148,7 @@ func (s *Service) deleteGroup(r request) (answer, error) {
 	switch {
 	case g.Name == defaultGroup:
 		return nil, refused("CannotDelete", "the specified group: %q name: \"default\" cannot be deleted by a user", g.ID)
-	case slices.ContainsFunc(s.rules.All(r.Scope()), names), slices.ContainsFunc(s.allInterfaces(r.Scope()), uses):
+	case slices.ContainsFunc(s.rules.All(r.Scope()), names), slices.ContainsFunc(s.interfacesNear(r.Scope(), g.ID), uses):
 		return nil, refused("DependencyViolation", "resource %s has a dependent object", g.ID)
 	}
 	s.removeGroup(r.Scope(), g.ID)

@@ -34,11 +34,12 @@ func interfaceID(key string) string {
 	return fmt.Sprintf("eni-%s%x", signature, sum[:6])
 }
 
-// allInterfaces returns those of other services and those that a control has added, in the order of their ids.
-func (s *Service) allInterfaces(scope string) (all []*networkInterface) {
+// interfacesNear returns those of other services and those that a control has added, in the order
+// of their ids. Given the id of a subnet or a security group, it may leave out those that do not use it.
+func (s *Service) interfacesNear(scope, using string) (all []*networkInterface) {
 	var uses []sim.NetworkInterface
 	if s.Tenants != nil {
-		uses = s.Tenants(scope)
+		uses = s.Tenants(scope, using)
 	}
 	for _, use := range s.interfaces.All(scope) {
 		uses = append(uses, *use)
@@ -61,12 +62,18 @@ func (s *Service) allInterfaces(scope string) (all []*networkInterface) {
 }
 
 func (s *Service) interfacesIn(scope, subnetID string) []*networkInterface {
-	return slices.DeleteFunc(s.allInterfaces(scope), func(n *networkInterface) bool { return n.SubnetID != subnetID })
+	return slices.DeleteFunc(s.interfacesNear(scope, subnetID), func(n *networkInterface) bool { return n.SubnetID != subnetID })
 }
 
 func (s *Service) describeInterfaces(r request) (answer, error) {
 	const maxPage = 1000
-	all := s.allInterfaces(r.Scope())
+	var using string
+	for _, f := range r.members("Filter") {
+		if id, is := exactly(f); is && !r.has("NetworkInterfaceId.1") && (f.get("Name") == "subnet-id" || f.get("Name") == "group-id") {
+			using = id
+		}
+	}
+	all := s.interfacesNear(r.Scope(), using)
 	if ids := r.list("NetworkInterfaceId"); ids != nil {
 		if all = slices.DeleteFunc(all, func(n *networkInterface) bool { return !slices.Contains(ids, n.ID) }); len(all) < len(ids) {
 			return nil, refused("InvalidNetworkInterfaceID.NotFound", "One of the network interface IDs %v does not exist", ids)
@@ -77,7 +84,7 @@ func (s *Service) describeInterfaces(r request) (answer, error) {
 			"network-interface-id": {n.ID}, "subnet-id": {n.SubnetID}, "vpc-id": {n.VPCID}, "group-id": n.groupIDs(),
 			"description": {n.Description}, "status": {n.Status},
 		}
-	})
+	}, func(n *networkInterface) *networkInterface { return n })
 }
 
 // Locate tells another service where a subnet or a security group is. It reports false

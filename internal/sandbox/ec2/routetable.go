@@ -9,6 +9,9 @@ import (
 
 const localTarget = "local"
 
+// The filters that lead to an association.
+const byAssociation, bySubnet = "association.route-table-association-id", "association.subnet-id"
+
 type routeTable struct {
 	ID           string        `xml:"routeTableId"`
 	VPCID        string        `xml:"vpcId"`
@@ -60,11 +63,14 @@ func (s *Service) handleRouteTables() {
 		fields: func(t *routeTable) fields {
 			return fields{
 				"route-table-id": {t.ID}, "vpc-id": {t.VPCID}, "owner-id": {t.Owner},
-				"association.route-table-association-id": each(t.Associations, func(a association) string { return a.ID }),
-				"association.subnet-id":                  each(t.Associations, func(a association) string { return a.SubnetID }),
-				"association.main":                       each(t.Associations, func(a association) string { return strconv.FormatBool(a.Main) }),
+				byAssociation:      each(t.Associations, func(a association) string { return a.ID }),
+				bySubnet:           each(t.Associations, func(a association) string { return a.SubnetID }),
+				"association.main": each(t.Associations, func(a association) string { return strconv.FormatBool(a.Main) }),
 			}
 		},
+	})
+	s.tablesByToken = s.tables.Index(func(t *routeTable) []string {
+		return slices.DeleteFunc([]string{t.Token}, func(token string) bool { return token == "" })
 	})
 	s.operations["CreateRouteTable"] = s.createRouteTable
 	s.operations["CreateRoute"], s.operations["ReplaceRoute"], s.operations["DeleteRoute"] = s.changeRoute, s.changeRoute, s.changeRoute
@@ -106,7 +112,7 @@ func (s *Service) createRouteTable(r request) (answer, error) {
 		return nil, err
 	}
 	token := r.get("ClientToken")
-	t := cmp.Or(s.tables.where(r.Scope(), func(t *routeTable) bool { return token != "" && t.Token == token })...)
+	t := cmp.Or(s.tablesByToken.Rows(r.Scope(), token)...)
 	if t == nil {
 		t = newRouteTable(r, r.get("VpcId"), v)
 		t.Tags, t.Token, t.Request = tags, token, r.Params.Encode()
@@ -197,20 +203,20 @@ func (s *Service) changeRoute(r request) (answer, error) {
 	return done(nil)
 }
 
-// associationWhere returns the first association that fits.
-func (s *Service) associationWhere(scope string, fits func(association) bool) (association, bool) {
-	for _, t := range s.tables.All(scope) {
-		if i := slices.IndexFunc(t.Associations, fits); i >= 0 {
+// associationOf returns the association that has an id, or that of the subnet which has it.
+func (s *Service) associationOf(scope, filter, id string) (association, bool) {
+	for _, t := range s.tables.with(scope, filter, id) {
+		if i := slices.IndexFunc(t.Associations, func(a association) bool { return a.ID == id || a.SubnetID == id }); i >= 0 {
 			return t.Associations[i], true
 		}
 	}
 	return association{}, false
 }
 
-func (s *Service) dropAssociation(scope string, fits func(association) bool) {
-	if a, exists := s.associationWhere(scope, fits); exists {
+func (s *Service) dropAssociation(scope, filter, id string) {
+	if a, exists := s.associationOf(scope, filter, id); exists {
 		t := s.tables.Get(scope, a.TableID)
-		t.Associations = slices.DeleteFunc(t.Associations, fits)
+		t.Associations = slices.DeleteFunc(t.Associations, func(other association) bool { return other == a })
 		s.tables.store(scope, t)
 	}
 }
@@ -219,7 +225,7 @@ func (s *Service) associate(r request) (answer, error) {
 	subnetID := r.get("SubnetId")
 	t, findErr := s.tables.find(r.Scope(), r.get("RouteTableId"))
 	n, subnetErr := s.subnets.refer(r.Scope(), subnetID)
-	a, exists := s.associationWhere(r.Scope(), func(a association) bool { return a.SubnetID == subnetID })
+	a, exists := s.associationOf(r.Scope(), bySubnet, subnetID)
 	switch err := cmp.Or(r.need("SubnetId"), findErr, subnetErr); {
 	case err != nil:
 		return nil, err
@@ -239,14 +245,13 @@ func (s *Service) associate(r request) (answer, error) {
 }
 
 func (s *Service) disassociate(r request) (answer, error) {
-	named := func(a association) bool { return a.ID == r.get("AssociationId") }
-	switch a, exists := s.associationWhere(r.Scope(), named); {
+	switch a, exists := s.associationOf(r.Scope(), byAssociation, r.get("AssociationId")); {
 	case !exists:
 		return nil, refused("InvalidAssociationID.NotFound", "The association ID '%s' does not exist", r.get("AssociationId"))
 	case a.Main:
 		return nil, invalidValue("cannot disassociate the main route table association %s", a.ID)
 	}
-	s.dropAssociation(r.Scope(), named)
+	s.dropAssociation(r.Scope(), byAssociation, r.get("AssociationId"))
 	return done(nil)
 }
 

@@ -78,7 +78,7 @@ func (s *Service) handleRules() {
 }
 
 func (s *Service) rulesOf(scope, groupID string) []*rule {
-	return s.rules.where(scope, func(r *rule) bool { return r.GroupID == groupID })
+	return s.rules.with(scope, "group-id", groupID)
 }
 
 func (s *Service) addRule(r request, made rule) *rule {

@@ -20,8 +20,9 @@ const namespace = "http://ec2.amazonaws.com/doc/2016-11-15/"
 
 // Service is the simulated EC2. In the awkward mode all its reads lag.
 type Service struct {
-	// Tenants, if set, returns the network interfaces that other services have in a scope. It runs inside Do.
-	Tenants func(scope string) []sim.NetworkInterface
+	// Tenants, if set, returns the network interfaces that other services have in a scope. Given the
+	// id of a subnet or a security group, it may leave out those that do not use it. It runs inside Do.
+	Tenants func(scope, using string) []sim.NetworkInterface
 
 	world      *sim.World
 	vpcs       collection[vpc]
@@ -31,6 +32,8 @@ type Service struct {
 	groups     collection[group]
 	rules      collection[rule]
 	interfaces *sim.Table[sim.NetworkInterface]
+	// tablesByToken finds the route table that a client token has made.
+	tablesByToken *sim.Index[routeTable]
 	// tagged finds a collection by the prefix of its ids.
 	tagged     map[string]taggable
 	operations map[string]func(request) (answer, error)

@@ -55,7 +55,7 @@ func (s *Service) handleSubnets() {
 }
 
 func (s *Service) subnetsOf(scope, vpcID string) []*subnet {
-	return s.subnets.where(scope, func(n *subnet) bool { return n.VPCID == vpcID })
+	return s.subnets.with(scope, "vpc-id", vpcID)
 }
 
 // zoneID turns us-east-1 and 0 into use1-az1.
@@ -157,7 +157,7 @@ func (s *Service) deleteSubnet(r request) (answer, error) {
 	if len(s.interfacesIn(r.Scope(), n.ID)) > 0 {
 		return nil, held("subnet", n.ID)
 	}
-	s.dropAssociation(r.Scope(), func(a association) bool { return a.SubnetID == n.ID })
+	s.dropAssociation(r.Scope(), bySubnet, n.ID)
 	s.subnets.Delete(r.Scope(), n.ID)
 	return done(nil)
 }

@@ -190,8 +190,8 @@ func (s *Service) deleteVPC(r request) (answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	tables := s.tables.where(scope, func(t *routeTable) bool { return t.VPCID == v.ID })
-	groups := s.groups.where(scope, func(g *group) bool { return g.VPCID == v.ID })
+	tables := s.tables.with(scope, "vpc-id", v.ID)
+	groups := s.groups.with(scope, "vpc-id", v.ID)
 	if len(tables) > 1 || len(groups) > 1 || s.gatewayOf(scope, v.ID) != nil || len(s.subnetsOf(scope, v.ID)) > 0 {
 		return nil, held("vpc", v.ID)
 	}

@@ -41,11 +41,9 @@ func (m *instance) release() release {
 
 // standAlones returns the instances outside any cluster, with every due change made.
 func (s *Service) standAlones(scope string) (all []*instance) {
-	for _, id := range s.instances.IDs(scope) {
-		if m := s.instances.Get(scope, id); m != nil && m.alone() {
-			if m = s.instance(scope, id); m != nil {
-				all = append(all, m)
-			}
+	for _, id := range s.indexes.instancesByCluster.IDs(scope, "") {
+		if m := s.instance(scope, id); m != nil {
+			all = append(all, m)
 		}
 	}
 	return all

@@ -177,8 +177,12 @@ func clusterState(format string, args ...any) error {
 }
 
 func (s *Service) allClusters(scope string) []*cluster {
+	return s.clustersNamed(scope, s.clusters.IDs(scope))
+}
+
+func (s *Service) clustersNamed(scope string, ids []string) []*cluster {
 	var all []*cluster
-	for _, id := range s.clusters.IDs(scope) {
+	for _, id := range ids {
 		if c := s.cluster(scope, id); c != nil {
 			all = append(all, c)
 		}

@@ -356,7 +356,7 @@ func (s *Service) describeInstances(r *sim.Request, in *sdk.DescribeDBInstancesI
 	scope := r.Scope()
 	var ids []string
 	if in.DBInstanceIdentifier == nil {
-		ids = s.instances.IDs(scope)
+		ids = s.instanceCandidates(r.Caller, in.Filters)
 	} else {
 		m, _, err := s.findInstance(r, in.DBInstanceIdentifier)
 		if err != nil {

@@ -74,8 +74,9 @@ func securityGroupsIn(params url.Values) (ids []string) {
 }
 
 // Interfaces returns the network interfaces that RDS has in a scope: one for each instance, and one that
-// holds the groups of a cluster with no member. In the awkward mode a deleted cluster's stays for a while. Call it inside Do.
-func (s *Service) Interfaces(scope string) (all []sim.NetworkInterface) {
+// holds the groups of a cluster with no member. In the awkward mode a deleted cluster's stays for a while.
+// Given the id of a subnet or a security group, it leaves out the clusters that do not use it. Call it inside Do.
+func (s *Service) Interfaces(scope, using string) (all []sim.NetworkInterface) {
 	add := func(key, subnetGroupName, zone string, groups []types.VpcSecurityGroupMembership, public bool) {
 		n := sim.NetworkInterface{Key: scope + "/" + key, Description: "RDSNetworkInterface", Public: public, ByService: true}
 		if g := s.subnetGroups.Get(scope, subnetGroupName); g != nil {
@@ -87,15 +88,23 @@ func (s *Service) Interfaces(scope string) (all []sim.NetworkInterface) {
 		}
 		all = append(all, n)
 	}
+	clusters := s.clustersUsing(scope, using)
+	if using == "" {
+		clusters = s.clusters.IDs(scope)
+	}
+	instances := slices.Clone(s.indexes.instancesByCluster.IDs(scope, ""))
+	for _, id := range clusters {
+		instances = append(instances, s.indexes.instancesByCluster.IDs(scope, id)...)
+	}
 	served := map[string]bool{}
-	for _, id := range slices.Clone(s.instances.IDs(scope)) {
+	for _, id := range instances {
 		if m, c := s.member(scope, id); m != nil {
 			db := s.showInstance(m, c)
 			served[val(db.DBClusterIdentifier)] = true
 			add("db:"+id, val(val(db.DBSubnetGroup).DBSubnetGroupName), val(db.AvailabilityZone), db.VpcSecurityGroups, val(db.PubliclyAccessible))
 		}
 	}
-	for _, c := range s.allClusters(scope) {
+	for _, c := range s.clustersNamed(scope, clusters) {
 		if !served[c.id()] {
 			add("cluster:"+c.id(), *c.DB.DBSubnetGroup, "", c.DB.VpcSecurityGroups, false)
 		}

@@ -19,7 +19,11 @@ func (s *Service) markStale(ofCluster bool) func(scope, group string) {
 				s.putInstance(m)
 			}
 		}
-		for _, c := range s.allClusters(scope) {
+		ids := s.indexes.clustersByParameterGroup.IDs(scope, group)
+		if !ofCluster {
+			ids = s.clusters.IDs(scope)
+		}
+		for _, c := range s.clustersNamed(scope, ids) {
 			for _, m := range s.members(c) {
 				switch {
 				case ofCluster && *c.DB.DBClusterParameterGroup == group:

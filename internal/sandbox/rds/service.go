@@ -47,6 +47,7 @@ type Service struct {
 	// instanceSnapshots are those of stand-alone instances.
 	instanceSnapshots resource[instanceSnapshot]
 	retained          *sim.Table[retainedBackup]
+	indexes           indexes
 	// tagged finds a resource's tags, by the type in its ARN.
 	tagged map[string]tagFinder
 
@@ -88,6 +89,7 @@ func New(w *sim.World, store *secrets.Service, roles Roles, keys Keys) *Service 
 	s.handleClusterParameterGroups()
 	s.handleParameterGroups()
 	s.handleTags()
+	s.declareIndexes()
 	query.Handle(&s.API, s.describeEvents)
 	query.Handle(&s.API, s.describeEngineVersions)
 	query.Handle(&s.API, describeOrderableOptions)

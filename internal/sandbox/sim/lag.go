@@ -93,9 +93,12 @@ func (t *Table[T]) remember(scope, id string, row *T) {
 	h.latest, _ = json.Marshal(row) // Rows are stored as JSON anyway.
 }
 
+// lags reports whether the present call may see earlier rows.
+func (t *Table[T]) lags() bool { return t.histories != nil && t.world.access == byRead }
+
 // staleIDs corrects a scope's ids to those that the present call sees.
 func (t *Table[T]) staleIDs(scope string, ids []string) []string {
-	if t.histories == nil || t.world.access != byRead {
+	if !t.lags() {
 		return ids
 	}
 	seen := map[string]bool{}

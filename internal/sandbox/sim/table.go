@@ -16,6 +16,7 @@ type Table[T any] struct {
 	sorted map[string][]string
 	// histories is nil unless reads lag.
 	histories map[rowKey]*history
+	indexes   []*Index[T]
 }
 
 type rowKey struct{ Table, Scope, ID string }
@@ -67,8 +68,9 @@ func (t *Table[T]) IDs(scope string) []string {
 }
 
 // All returns a scope's rows in the order of their ids.
-func (t *Table[T]) All(scope string) []*T {
-	ids := t.IDs(scope)
+func (t *Table[T]) All(scope string) []*T { return t.rows(scope, t.IDs(scope)) }
+
+func (t *Table[T]) rows(scope string, ids []string) []*T {
 	rows := make([]*T, len(ids))
 	for i, id := range ids {
 		rows[i] = t.Get(scope, id)
@@ -81,6 +83,9 @@ func (t *Table[T]) Scopes() []string { return slices.Sorted(maps.Keys(t.scopes))
 
 func (t *Table[T]) set(scope, id string, row *T) {
 	t.remember(scope, id, row)
+	for _, ix := range t.indexes {
+		ix.file(scope, id, row)
+	}
 	rows := t.scopes[scope]
 	if (rows[id] == nil) != (row == nil) {
 		delete(t.sorted, scope)
@@ -124,5 +129,8 @@ func (t *Table[T]) keys() []rowKey {
 
 func (t *Table[T]) reset() {
 	clear(t.histories)
+	for _, ix := range t.indexes {
+		ix.ids, ix.keys = nil, nil
+	}
 	t.scopes, t.sorted = map[string]map[string]*T{}, map[string][]string{}
 }
