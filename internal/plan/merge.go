@@ -59,6 +59,15 @@ func merge(types *runtime.Scheme, o manifest.Object, stored client.Object, set s
 		m.result, err = typed(types, o)
 		return m, err
 	}
+	if repeats(types, o, stored) {
+		m.result, m.edits, m.writes = stored.DeepCopyObject().(client.Object), false, m.mayDropFinalizer(stored)
+		return m, nil
+	}
+	return layOver(m, types, o, stored)
+}
+
+// layOver makes the merge in full. o holds m.manifest.
+func layOver(m merged, types *runtime.Scheme, o manifest.Object, stored client.Object) (_ merged, err error) {
 	if o.Unstructured, err = serverSideApply(types, stored, m.manifest); err != nil {
 		return m, err
 	}
@@ -77,16 +86,19 @@ func merge(types *runtime.Scheme, o manifest.Object, stored client.Object, set s
 		m.conflict = conflictIn(o, m.manifest)
 	}
 	appliedBefore := slices.ContainsFunc(stored.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool { return e.Manager == FieldManager })
-	mayDropFinalizer := slices.ContainsFunc(stored.GetFinalizers(), func(f string) bool {
-		return !IsOurFinalizer(f) && !slices.Contains(m.manifest.GetFinalizers(), f)
-	})
-	m.writes = m.edits || !appliedBefore || mayDropFinalizer
+	m.writes = m.edits || !appliedBefore || m.mayDropFinalizer(stored)
 	if k, mg := o.Managed(); mg != nil && m.edits {
 		if declared := k.Declared(stored.(common.Managed)); declared != stored.GetAnnotations()[common.AnnotationDeclared] {
 			m.annotate(common.AnnotationDeclared, declared)
 		}
 	}
 	return m, nil
+}
+
+func (m *merged) mayDropFinalizer(stored client.Object) bool {
+	return slices.ContainsFunc(stored.GetFinalizers(), func(f string) bool {
+		return !IsOurFinalizer(f) && !slices.Contains(m.manifest.GetFinalizers(), f)
+	})
 }
 
 // conflictIn checks the result of a merge, if its spec holds more than the manifest's.
