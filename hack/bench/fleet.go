@@ -44,6 +44,7 @@ type fleet struct {
 	home   string
 
 	cloud      *sandbox.Cloud
+	cloudURL   string
 	client     client.Client
 	controller *rig.Process
 	// writes counts the controller's requests to the API server that are neither
@@ -93,8 +94,7 @@ func (b *bench) withFleet(ctx context.Context, column string, size int, measure 
 		return err
 	}
 	defer func() { err = errors.Join(err, plane.Close()) }()
-	var cloudURL string
-	if f.cloud, cloudURL, err = serveCloud(ctx); err != nil {
+	if f.cloud, f.cloudURL, err = serveCloud(ctx); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, f.cloud.Close()) }()
@@ -109,12 +109,12 @@ func (b *bench) withFleet(ctx context.Context, column string, size int, measure 
 	defer front.Close()
 	ctx, cancel := context.WithCancel(ctx) // This also ends the controller.
 	defer cancel()
-	if err := errors.Join(api.Point(plane.Config), front.WriteKubeconfig(f.kubeconfig()), f.follow(ctx, plane), f.configure(ctx, plane, cloudURL)); err != nil {
+	if err := errors.Join(api.Point(plane.Config), front.WriteKubeconfig(f.kubeconfig()), f.follow(ctx, plane), f.configure(ctx, plane)); err != nil {
 		return err
 	}
 	if err := measure(ctx, f); err != nil {
 		log, _ := os.ReadFile(f.logFile()) // There is none if the controller never started.
-		return fmt.Errorf("%w\nthe end of the controller's log:\n%s", err, log[max(0, len(log)-2000):])
+		return fmt.Errorf("%w\nthe end of the controller's log:\n%s", err, tail(log))
 	}
 	return nil
 }
@@ -124,7 +124,7 @@ func (f *fleet) logFile() string    { return filepath.Join(f.home, "log") }
 
 func (f *fleet) record(m *metric, value float64) { f.table.add(m, f.size, f.column, value) }
 
-func (f *fleet) configure(ctx context.Context, plane *embedded.Plane, cloudURL string) (err error) {
+func (f *fleet) configure(ctx context.Context, plane *embedded.Plane) (err error) {
 	if f.client, err = client.New(plane.Config, client.Options{Scheme: apis.NewScheme()}); err != nil {
 		return err
 	}
@@ -133,7 +133,7 @@ func (f *fleet) configure(ctx context.Context, plane *embedded.Plane, cloudURL s
 		rig.AWSCredentials(namespace),
 		rig.Object(`{apiVersion: aws.crossplane.io/v1beta1, kind: ProviderConfig, metadata: {name: default}, spec: {
 			credentials: {source: Secret, secretRef: {namespace: %s, name: aws, key: credentials}},
-			endpoint: {url: {type: Static, static: %q}}}}`, namespace, cloudURL),
+			endpoint: {url: {type: Static, static: %q}}}}`, namespace, f.cloudURL),
 	} {
 		if err := f.client.Create(ctx, o); err != nil {
 			return err

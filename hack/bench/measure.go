@@ -37,15 +37,11 @@ func (f *fleet) usage() (usage, error) {
 	if err != nil {
 		return usage{}, err
 	}
-	self, err := procfs.Self()
-	if err != nil {
-		return usage{}, err
-	}
-	own, ownErr := self.Stat()
+	own, ownErr := ownCPU()
 	stat, statErr := proc.Stat()
 	status, statusErr := proc.NewStatus()
 	return usage{
-		calls: float64(f.cloud.Stats().Total), writes: float64(f.writes.Load()), cpuSeconds: stat.CPUTime(), serverSeconds: own.CPUTime(),
+		calls: float64(f.cloud.Stats().Total), writes: float64(f.writes.Load()), cpuSeconds: stat.CPUTime(), serverSeconds: own,
 		resident: float64(status.VmRSS) / mebibyte, private: float64(status.RssAnon) / mebibyte, peak: float64(status.VmHWM) / mebibyte,
 	}, errors.Join(ownErr, statErr, statusErr)
 }

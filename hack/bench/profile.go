@@ -18,6 +18,17 @@ import (
 // profiler saves the controller's profiles. The zero profiler saves none.
 type profiler struct{ address, prefix string }
 
+func (b *bench) prepareProfiles() (err error) {
+	if b.profiles == "" {
+		return nil
+	}
+	// The commands run in other directories.
+	if b.profiles, err = filepath.Abs(b.profiles); err != nil {
+		return err
+	}
+	return os.MkdirAll(b.profiles, 0o750)
+}
+
 func (f *fleet) newProfiler(ctx context.Context) (profiler, error) {
 	if f.profiles == "" {
 		return profiler{}, nil
@@ -27,7 +38,7 @@ func (f *fleet) newProfiler(ctx context.Context) (profiler, error) {
 		return profiler{}, err
 	}
 	p := profiler{free.Addr().String(), filepath.Join(f.profiles, fmt.Sprintf("%d-%s-", f.size, f.column))}
-	return p, errors.Join(free.Close(), os.MkdirAll(f.profiles, 0o750))
+	return p, free.Close()
 }
 
 func (p profiler) flags() []string { return []string{"--pprof-address=" + p.address} }
@@ -39,15 +50,22 @@ func (p profiler) cpu(ctx context.Context, name string, length time.Duration) (w
 	return saving.Wait
 }
 
-// servers profiles this process, until the returned function is called.
 func (p profiler) servers() (stop func()) {
+	if p.address == "" {
+		return func() {}
+	}
+	return profileSelf(p.prefix + "servers.pprof")
+}
+
+// profileSelf profiles this process, until the returned function is called.
+func profileSelf(file string) (stop func()) {
 	var profile bytes.Buffer
-	if p.address == "" || pprof.StartCPUProfile(&profile) != nil {
+	if pprof.StartCPUProfile(&profile) != nil {
 		return func() {}
 	}
 	return func() {
 		pprof.StopCPUProfile()
-		if err := os.WriteFile(p.prefix+"servers.pprof", profile.Bytes(), 0o600); err != nil {
+		if err := os.WriteFile(file, profile.Bytes(), 0o600); err != nil {
 			progress("no profile of the servers: %v", err)
 		}
 	}

@@ -3,8 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"io"
-	"runtime"
 	"slices"
 	"strings"
 )
@@ -46,6 +44,37 @@ var (
 	}
 )
 
+// command is the metrics of one command on an estate.
+type command struct{ time, cpu, peak, calls, sandboxCPU, timeGrowth, peakGrowth *metric }
+
+func newCommand(name string) *command {
+	of := func(what, unit string) *metric { return &metric{name + ": " + what, unit, nil} }
+	return &command{
+		of("time", "s"), of("CPU", "s"), of("peak memory", "MiB"), of("cloud calls", ""), of("the sandbox's CPU", "s"),
+		of("time per stack, against the size before", "times"), of("memory per stack, against the size before", "times"),
+	}
+}
+
+func (c *command) metrics(more ...*metric) []*metric {
+	return append([]*metric{c.time, c.cpu, c.peak, c.calls, c.sandboxCPU, c.timeGrowth, c.peakGrowth}, more...)
+}
+
+var (
+	teamPollCalls       = &metric{"Team stacks: cloud calls per quiet poll", "", map[int]float64{60: 30}}
+	productionPollCalls = &metric{"Cloud calls per quiet poll", "", map[int]float64{100: 130}}
+	firstApply          = newCommand("First apply")
+	idlePlan            = newCommand("No-op plan")
+	idleApply           = newCommand("No-op apply")
+	editApply           = newCommand("One-field apply")
+	planTimeShare       = &metric{"No-op plan: share of OpenTofu's time", "%", map[int]float64{100: 4}}
+	planCallsShare      = &metric{"No-op plan: share of OpenTofu's calls", "%", map[int]float64{100: 20}}
+	idleApplyShare      = &metric{"No-op apply: time against the plan's", "times", map[int]float64{1000: 1.5}}
+	editApplyShare      = &metric{"One-field apply: time against the plan's", "times", map[int]float64{1000: 2}}
+
+	estateInOrder = slices.Concat([]*metric{teamPollCalls, productionPollCalls}, idlePlan.metrics(planTimeShare, planCallsShare),
+		idleApply.metrics(idleApplyShare), editApply.metrics(editApplyShare), firstApply.metrics())
+)
+
 // The columns. The first two are also the values of -batching.
 const (
 	batchingOn  = "on"
@@ -59,7 +88,31 @@ type row struct {
 	values map[string]float64
 }
 
-type table struct{ rows []row }
+type table struct {
+	// heading names the metrics, the sizes and each of the columns.
+	heading string
+	columns []string
+	order   []*metric
+	rows    []row
+}
+
+func clusterTable() table {
+	return table{heading: "DBClusters on the sandbox | Objects | Batching on | Batching off | OpenTofu", columns: []string{batchingOn, batchingOff, openTofu}, order: inOrder}
+}
+
+func estateTable() table {
+	return table{heading: "examples/production on the sandbox | Stacks | Trimtab | OpenTofu", columns: []string{batchingOn, openTofu}, order: estateInOrder}
+}
+
+// last returns the latest value of a metric, and a size of 0 if there is none.
+func (t *table) last(m *metric, column string) (size int, value float64) {
+	for _, r := range slices.Backward(t.rows) {
+		if value, measured := r.values[column]; measured && r.metric == m {
+			return r.size, value
+		}
+	}
+	return 0, 0
+}
 
 func (t *table) add(m *metric, size int, column string, value float64) {
 	progress("  %s: %s", m.name, m.format(value))
@@ -93,15 +146,18 @@ func (r row) verdict() string {
 	return "at most " + r.format(goal) + ": met"
 }
 
-func (t *table) print(w io.Writer) error {
+func (t *table) String() string {
+	if len(t.rows) == 0 {
+		return ""
+	}
 	slices.SortFunc(t.rows, func(a, b row) int {
-		return cmp.Or(slices.Index(inOrder, a.metric)-slices.Index(inOrder, b.metric), a.size-b.size)
+		return cmp.Or(slices.Index(t.order, a.metric)-slices.Index(t.order, b.metric), a.size-b.size)
 	})
 	var text strings.Builder
-	text.WriteString("| DBClusters on the sandbox | Objects | Batching on | Batching off | OpenTofu | Goal |\n|---|--:|--:|--:|--:|---|\n")
+	fmt.Fprintf(&text, "| %s | Goal |\n|---|--:|%s---|\n", t.heading, strings.Repeat("--:|", len(t.columns)))
 	for _, r := range t.rows {
 		fmt.Fprintf(&text, "| %s | %d |", r.name, r.size)
-		for _, column := range []string{batchingOn, batchingOff, openTofu} {
+		for _, column := range t.columns {
 			if value, measured := r.values[column]; measured {
 				text.WriteString(" " + r.format(value))
 			}
@@ -109,6 +165,5 @@ func (t *table) print(w io.Writer) error {
 		}
 		fmt.Fprintf(&text, " %s |\n", r.verdict())
 	}
-	_, err := fmt.Fprintf(w, "%s\n%s/%s, %d cores, %s\n", &text, runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
-	return err
+	return text.String() + "\n"
 }
