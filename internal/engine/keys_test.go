@@ -244,3 +244,15 @@ func TestNewClusterWaitsForTheAliasThatItNames(t *testing.T) {
 		t.Errorf("the cluster has the key %s, want %s", *made.KmsKeyId, id)
 	}
 }
+
+func TestNewKeysDoNotEachReadAllTheOthers(t *testing.T) {
+	const keys = 20
+	e := newEstate(t)
+	for i := range keys {
+		e.add("Key", "key-"+string(rune('a'+i)), "")
+	}
+	e.settle()
+	if e.holdsKeys(keys, 0); e.cloud.Calls("ListResourceTags") > 5*keys {
+		t.Errorf("%d keys took %d reads of tags", keys, e.cloud.Calls("ListResourceTags"))
+	}
+}

@@ -24,10 +24,13 @@ type keyClient struct {
 	service
 	// session also reaches RDS, for what needs a key, and STS, for whom a policy has to admit.
 	session *aws.Session
+	owners  *owners
 }
 
 // NewKeyClient reaches the keys of a session's account and region.
-func NewKeyClient(s *aws.Session) kind.Client[keySpec, keyStatus] { return keyClient{newService(s), s} }
+func NewKeyClient(s *aws.Session) kind.Client[keySpec, keyStatus] {
+	return keyClient{newService(s), s, aws.Client(s, newOwners)}
+}
 
 func (c keyClient) Get(ctx context.Context, id string, want keySpec) (keyRemote, error) {
 	meta, err := c.describe(ctx, id)

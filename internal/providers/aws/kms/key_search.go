@@ -31,8 +31,16 @@ type taggedKey struct {
 
 // search returns the account's own keys whose tags fit, the oldest first. KMS cannot
 // filter, so it makes a call for each key of the region, and another for each that fits.
-func (c keyClient) search(ctx context.Context, lists int, fits func(tags map[string]string) bool) (found []taggedKey, err error) {
-	var ids []string
+func (c keyClient) search(ctx context.Context, fits func(tags map[string]string) bool) ([]taggedKey, error) {
+	ids, err := c.ids(ctx, 1)
+	if err != nil {
+		return nil, err
+	}
+	return c.searchAmong(ctx, ids, func(_ string, tags map[string]string) bool { return fits(tags) })
+}
+
+// ids returns the keys that any of some lists shows.
+func (c keyClient) ids(ctx context.Context, lists int) (ids []string, _ error) {
 	for range lists {
 		for row, err := range c.keys(ctx) {
 			if err != nil {
@@ -42,9 +50,13 @@ func (c keyClient) search(ctx context.Context, lists int, fits func(tags map[str
 		}
 	}
 	slices.Sort(ids)
-	for _, id := range slices.Compact(ids) {
+	return slices.Compact(ids), nil
+}
+
+func (c keyClient) searchAmong(ctx context.Context, ids []string, fits func(id string, tags map[string]string) bool) (found []taggedKey, err error) {
+	for _, id := range ids {
 		var key taggedKey
-		if key.tags, err = c.tags(ctx, id); err == nil && fits(key.tags) {
+		if key.tags, err = c.tags(ctx, id); err == nil && fits(id, key.tags) {
 			key.meta, err = c.describe(ctx, id)
 		}
 		switch {
@@ -65,7 +77,7 @@ func (c keyClient) search(ctx context.Context, lists int, fits func(tags map[str
 // List leaves out the keys that AWS manages, and those that are scheduled for deletion.
 func (c keyClient) List(ctx context.Context) iter.Seq2[keyRemote, error] {
 	return func(yield func(keyRemote, error) bool) {
-		keys, err := c.search(ctx, 1, func(map[string]string) bool { return true })
+		keys, err := c.search(ctx, func(map[string]string) bool { return true })
 		if err != nil {
 			yield(keyRemote{}, err)
 			return
@@ -91,8 +103,15 @@ func (c keyClient) Find(ctx context.Context, r keyRequest) (keyRemote, error) {
 	if unanswered {
 		lists = listsAfterLoss
 	}
-	keys, err := c.search(ctx, lists, func(tags map[string]string) bool {
-		return (r.Mark.Marked() && kind.MarkFromTags(tags).Owner == r.Mark.Owner) || (unanswered && len(tags) == 0)
+	ids, err := c.ids(ctx, lists)
+	if err != nil {
+		return keyRemote{}, err
+	}
+	ids = slices.DeleteFunc(ids, func(id string) bool { return c.owners.isAnothers(id, r.Mark.Owner, r.Now) })
+	keys, err := c.searchAmong(ctx, ids, func(id string, tags map[string]string) bool {
+		mark := kind.MarkFromTags(tags)
+		c.owners.note(id, mark, r.Now)
+		return (r.Mark.Marked() && mark.Owner == r.Mark.Owner) || (unanswered && len(tags) == 0)
 	})
 	if err != nil {
 		return keyRemote{}, err
@@ -138,7 +157,7 @@ func (c keyClient) Seek(ctx context.Context, want keySpec) (found []keyRemote, e
 	}
 	var keys []taggedKey
 	if name := want.Lookup.Name; name == "" {
-		keys, err = c.search(ctx, 1, fits)
+		keys, err = c.search(ctx, fits)
 	} else {
 		keys, err = c.withAlias(ctx, aws.AliasPrefix+strings.TrimPrefix(name, aws.AliasPrefix))
 	}

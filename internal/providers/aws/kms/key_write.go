@@ -96,6 +96,7 @@ func (c keyClient) SetMark(ctx context.Context, have keyRemote, m kind.Mark) (ki
 func (c keyClient) tagger(id string) aws.Tagger {
 	return aws.Tagger{
 		Add: func(ctx context.Context, tags map[string]string) error {
+			defer c.owners.forget(id)
 			return failure(c.api.TagResource(ctx, &kms.TagResourceInput{KeyId: &id, Tags: tagType.List(tags)}))
 		},
 		Remove: func(ctx context.Context, keys []string) error {
