@@ -73,6 +73,9 @@ func (s *server) Watch(ctx context.Context, gvk schema.GroupVersionKind, namespa
 	source := &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) {
 			o.ResourceVersion = "" // A cached list could be older than our own writes.
+			if !s.controlled() {
+				o.Limit = 0 // The command's own plane is quickest with a whole list.
+			}
 			list, err := api.List(ctx, o)
 			check(err)
 			return list, err

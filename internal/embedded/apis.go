@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"net/http"
 	"runtime/debug"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	extserver "k8s.io/apiextensions-apiserver/pkg/apiserver"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/endpoints/filters"
 	"k8s.io/apiserver/pkg/endpoints/openapi"
 	genericserver "k8s.io/apiserver/pkg/server"
@@ -59,7 +61,7 @@ func KubernetesVersion() string {
 // assemble chains the server of the built-in resources to that of the custom
 // ones. With no remote API to proxy there is no need for the aggregator: the two
 // share one discovery document and one set of OpenAPI documents.
-func assemble(db *etcdkube.Client, listener net.Listener, serveOpenAPI bool) (run func(context.Context) error, admin *rest.Config, err error) {
+func assemble(db *etcdkube.Client, listener net.Listener, o serverOptions) (run func(context.Context) error, admin *rest.Config, err error) {
 	config, admin, err := baseConfig(listener)
 	if err != nil {
 		return nil, nil, err
@@ -68,21 +70,27 @@ func assemble(db *etcdkube.Client, listener net.Listener, serveOpenAPI bool) (ru
 	namer := openapi.NewDefinitionNamer(legacyscheme.Scheme, extserver.Scheme)
 	config.OpenAPIV3Config = genericserver.DefaultOpenAPIV3Config(generatedopenapi.GetOpenAPIDefinitions, namer)
 	config.OpenAPIV3Config.Info.Title = "Trimtab"
-	config.SkipOpenAPIInstallation = !serveOpenAPI
-	if serveOpenAPI {
+	config.SkipOpenAPIInstallation = !o.serveOpenAPI
+	if o.serveOpenAPI {
 		config.OpenAPIConfig = genericserver.DefaultOpenAPIConfig(generatedopenapi.GetOpenAPIDefinitions, namer)
 		config.OpenAPIConfig.Info.Title = "Trimtab"
 	}
 
+	if o.lean {
+		config.AdmissionControl = admission.NewChainHandler(config.AdmissionControl, unownedStatus{})
+	}
 	custom, err := customResources(db, *config)
 	if err != nil {
 		return nil, nil, fmt.Errorf("custom resources: %w", err)
+	}
+	config.BuildHandlerChainFunc = func(api http.Handler, c *genericserver.Config) http.Handler {
+		return genericserver.DefaultBuildHandlerChain(o.lists.before(api), c)
 	}
 	builtIn, err := builtInResources(db, config, custom.GenericAPIServer)
 	if err != nil {
 		return nil, nil, fmt.Errorf("built-in resources: %w", err)
 	}
-	if serveOpenAPI {
+	if o.serveOpenAPI {
 		if err := describeCustomResources(builtIn, custom); err != nil {
 			return nil, nil, err
 		}

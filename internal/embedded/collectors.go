@@ -30,12 +30,16 @@ const (
 )
 
 // Collect runs the garbage collector and the namespace controller until Close,
-// unless they are running. They do not watch the idle kinds.
+// unless they are running. They do not watch the idle kinds, and those of a lean plane start only once they have work.
 func (p *Plane) Collect(ctx context.Context) error {
 	if p.collecting || p.Attached {
 		return nil
 	}
-	stop, err := startCollectors(context.WithoutCancel(ctx), p.Config, p.idle)
+	stop, err := startCollectors(context.WithoutCancel(ctx), p.Config, p.idle, func(ctx context.Context) {
+		if p.options.Lean != nil {
+			awaitGarbage(ctx, p.store)
+		}
+	})
 	if err != nil {
 		return fmt.Errorf("start the garbage collector: %w", err)
 	}
@@ -44,8 +48,8 @@ func (p *Plane) Collect(ctx context.Context) error {
 	return nil
 }
 
-// startCollectors runs the two controllers of Kubernetes that deletion relies on.
-func startCollectors(ctx context.Context, config *rest.Config, idle []storedKind) (stop func() error, err error) {
+// startCollectors runs the two controllers of Kubernetes that deletion relies on, once await has returned.
+func startCollectors(ctx context.Context, config *rest.Config, idle []storedKind, await func(context.Context)) (stop func() error, err error) {
 	config = rest.AddUserAgent(rest.CopyConfig(config), "garbage-collector")
 	client, err := kubernetes.NewForConfig(config)
 	if err != nil {
@@ -76,12 +80,17 @@ func startCollectors(ctx context.Context, config *rest.Config, idle []storedKind
 	}
 	namespaces := namespace.NewNamespaceController(ctx, client, meta, client.Discovery().ServerPreferredNamespacedResources,
 		typed.Core().V1().Namespaces(), namespaceResync, corev1.FinalizerKubernetes)
-	typed.Start(ctx.Done())
 
 	var wg sync.WaitGroup
-	wg.Go(func() { garbage.Run(ctx, collectorWorkers, startTimeout) })
-	wg.Go(func() { garbage.Sync(ctx, client.Discovery(), discoveryPeriod) })
-	wg.Go(func() { namespaces.Run(ctx, collectorWorkers) })
+	wg.Go(func() {
+		if await(ctx); ctx.Err() != nil {
+			return
+		}
+		typed.Start(ctx.Done())
+		wg.Go(func() { garbage.Run(ctx, collectorWorkers, startTimeout) })
+		wg.Go(func() { garbage.Sync(ctx, client.Discovery(), discoveryPeriod) })
+		namespaces.Run(ctx, collectorWorkers)
+	})
 	return func() error {
 		cancel()
 		wg.Wait()

@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/internal/state"
 )
@@ -112,6 +113,16 @@ func (k storedKind) decode(stored state.Object) (*unstructured.Unstructured, err
 	o.SetGroupVersionKind(k.gvk)
 	o.SetResourceVersion(strconv.FormatInt(stored.Revision, 10))
 	return o, nil
+}
+
+// decodeTyped is the quick way to read a custom resource that has all its defaults.
+func (k storedKind) decodeTyped(stored state.Object, into client.Object) error {
+	if json.Unmarshal(stored.Value, into) != nil {
+		return undecodable(stored)
+	}
+	into.GetObjectKind().SetGroupVersionKind(k.gvk)
+	into.SetResourceVersion(strconv.FormatInt(stored.Revision, 10))
+	return nil
 }
 
 // decodeInto reads a custom resource's JSON, or a built-in object's protobuf.

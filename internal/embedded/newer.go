@@ -13,30 +13,38 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/state"
 )
 
+// currentCRDs has, by name, the revisions of stored CRDs that are known to be the given ones.
+type currentCRDs map[string]int64
+
 // refuseNewer fails if an object has a field that its stored CRD knows and the
 // given one does not. The API server would drop it from every read and write.
-func refuseNewer(store *state.Store, crds []*extv1.CustomResourceDefinition, schemas Schemas) error {
+func refuseNewer(store *state.Store, crds []*extv1.CustomResourceDefinition, schemas Schemas) (currentCRDs, error) {
+	current := currentCRDs{}
 	for _, crd := range crds {
 		ours := kindsOf(crd, schemas)[0]
 		if !store.HasUnder(ours.directory("")) {
 			continue
 		}
-		stored, _, err := storedCRD(store, crd.Name)
+		stored, revision, err := storedCRD(store, crd.Name)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		// A CRD of an earlier format is older, whatever fields it has.
-		if stored == nil || stored.Annotations[formatAnnotation] != strconv.Itoa(state.Format) || isFormOf(stored, schemas.whole(crd)) {
+		if stored == nil || stored.Annotations[formatAnnotation] != strconv.Itoa(state.Format) {
+			continue
+		}
+		if isFormOf(stored, schemas.whole(crd)) {
+			current[crd.Name] = revision
 			continue
 		}
 		theirs := kindsOf(stored, nil)[0]
 		for _, object := range store.Under(ours.directory("")) {
 			if err := refuseDrop(object, theirs, ours); err != nil {
-				return err
+				return nil, err
 			}
 		}
 	}
-	return nil
+	return current, nil
 }
 
 // isFormOf reports whether a CRD was installed from crd, by a lean plane or another.

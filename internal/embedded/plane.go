@@ -185,14 +185,15 @@ func (p *Plane) read(ctx context.Context) (err error) {
 		p.mirrored = maps.Clone(contents.Objects)
 	}
 	p.store = state.NewStore(contents, nil)
-	if err := refuseNewer(p.store, o.CRDs, o.Schemas); err != nil {
+	current, err := refuseNewer(p.store, o.CRDs, o.Schemas)
+	if err != nil {
 		return err
 	}
 	if err := p.takeName(); err != nil {
 		return err
 	}
 	if o.Purpose == Snapshot || o.Purpose == Review {
-		p.Reader, err = newReader(p.store, o)
+		p.Reader, err = newReader(p.store, o, current)
 		return err
 	}
 	return p.serve(ctx, nil)
@@ -213,7 +214,7 @@ func (p *Plane) Run(ctx context.Context, coming []schema.GroupVersionKind) error
 	p.Info, p.Reader, p.store = info, nil, state.NewStore(contents, writer)
 	p.attend(ctx)
 	if o.Purpose != Review { // A Review has checked the same objects.
-		if err := refuseNewer(p.store, o.CRDs, o.Schemas); err != nil {
+		if _, err := refuseNewer(p.store, o.CRDs, o.Schemas); err != nil {
 			return err
 		}
 	}
@@ -280,7 +281,7 @@ func (p *Plane) serve(ctx context.Context, coming []schema.GroupVersionKind) err
 	if err := installCRDs(p.store, p.definitions(coming)); err != nil {
 		return err
 	}
-	server, err := startServer(ctx, p.store, p.options.Purpose == Serve)
+	server, err := startServer(ctx, p.store, serverOptions{p.wholeLists(), p.options.Lean != nil, p.options.Purpose == Serve})
 	if err != nil {
 		return fmt.Errorf("start the API server: %w", err)
 	}

@@ -3,6 +3,7 @@ package embedded
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 
@@ -24,14 +25,15 @@ import (
 // them. Starting that server and asking it would take most of a plan's time.
 // It has custom resources, Namespaces, Secrets and ConfigMaps.
 type Reader struct {
-	store  *state.Store
-	scheme *runtime.Scheme
-	mapper *meta.DefaultRESTMapper
-	kinds  map[schema.GroupVersionKind]storedKind
+	store   *state.Store
+	scheme  *runtime.Scheme
+	mapper  *meta.DefaultRESTMapper
+	kinds   map[schema.GroupVersionKind]storedKind
+	current currentCRDs
 }
 
 // newReader serves the given CRDs, and those that the user stored beside them.
-func newReader(store *state.Store, o Options) (*Reader, error) {
+func newReader(store *state.Store, o Options, current currentCRDs) (*Reader, error) {
 	crds := slices.Clone(o.CRDs)
 	for _, stored := range store.Under(crdPrefix) {
 		name := strings.TrimPrefix(stored.Key, crdPrefix)
@@ -51,7 +53,7 @@ func newReader(store *state.Store, o Options) (*Reader, error) {
 	for _, crd := range crds {
 		kinds = append(kinds, kindsOf(crd, o.Schemas)...)
 	}
-	r := &Reader{store: store, scheme: o.Types, mapper: mapperOf(kinds), kinds: map[schema.GroupVersionKind]storedKind{}}
+	r := &Reader{store: store, scheme: o.Types, current: current, mapper: mapperOf(kinds), kinds: map[schema.GroupVersionKind]storedKind{}}
 	for _, k := range kinds {
 		r.kinds[k.gvk] = k
 	}
@@ -71,11 +73,7 @@ func (r *Reader) Get(_ context.Context, key client.ObjectKey, into client.Object
 	if !found {
 		return apierrors.NewNotFound(k.resource, key.Name)
 	}
-	o, err := k.decode(stored)
-	if err != nil {
-		return err
-	}
-	return fill(into, o)
+	return k.fill(stored, into)
 }
 
 // List implements client.Reader, for a namespace and labels.
@@ -89,24 +87,27 @@ func (r *Reader) List(_ context.Context, into client.ObjectList, options ...clie
 		return errors.New("a copy of the state cannot be listed by field")
 	}
 	var items []runtime.Object
+	_, untyped := into.(runtime.Unstructured)
+	defaultedAfter := r.defaultedAfter(k)
 	for _, encoded := range r.store.Under(k.directory(o.Namespace)) {
-		stored, err := k.decode(encoded)
-		if err != nil {
-			return err
-		}
-		if o.LabelSelector != nil && !o.LabelSelector.Matches(labels.Set(stored.GetLabels())) {
-			continue
-		}
-		var item runtime.Object = stored
-		if _, untyped := into.(runtime.Unstructured); !untyped {
+		var item runtime.Object = &unstructured.Unstructured{}
+		if !untyped {
 			if item, err = r.scheme.New(k.gvk); err != nil {
 				return err
 			}
-			if err := fill(item, stored); err != nil {
-				return err
-			}
 		}
-		items = append(items, item)
+		object, _ := item.(client.Object)
+		if !untyped && encoded.Revision > defaultedAfter {
+			err = k.decodeTyped(encoded, object)
+		} else {
+			err = k.fill(encoded, object)
+		}
+		if err != nil {
+			return err
+		}
+		if o.LabelSelector == nil || o.LabelSelector.Matches(labels.Set(object.GetLabels())) {
+			items = append(items, item)
+		}
 	}
 	return meta.SetList(into, items)
 }
@@ -126,7 +127,19 @@ func (r *Reader) kindOf(o runtime.Object) (storedKind, error) {
 	return k, nil
 }
 
-func fill(into runtime.Object, from *unstructured.Unstructured) error {
+// defaultedAfter returns the revision after which a kind's objects were stored with all the defaults that it has now.
+func (r *Reader) defaultedAfter(k storedKind) int64 {
+	if revision, current := r.current[k.resource.String()]; current {
+		return revision
+	}
+	return math.MaxInt64
+}
+
+func (k storedKind) fill(stored state.Object, into runtime.Object) error {
+	from, err := k.decode(stored)
+	if err != nil {
+		return err
+	}
 	if untyped, is := into.(runtime.Unstructured); is {
 		untyped.SetUnstructuredContent(from.Object)
 		return nil

@@ -42,7 +42,12 @@ type server struct {
 	stop  func() error
 }
 
-func startServer(ctx context.Context, store *state.Store, serveOpenAPI bool) (*server, error) {
+type serverOptions struct {
+	lists              wholeLists
+	lean, serveOpenAPI bool
+}
+
+func startServer(ctx context.Context, store *state.Store, o serverOptions) (*server, error) {
 	// The server's start-up hooks end the process if they are cancelled, so an
 	// interrupt has to wait for them.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -51,7 +56,7 @@ func startServer(ctx context.Context, store *state.Store, serveOpenAPI bool) (*s
 		cancel()
 		return nil, err
 	}
-	run, admin, err := assemble(etcdapi.NewClient(ctx, store), listener, serveOpenAPI)
+	run, admin, err := assemble(etcdapi.NewClient(ctx, store), listener, o)
 	if err != nil {
 		cancel()
 		return nil, errors.Join(err, listener.Close())
