@@ -20,8 +20,10 @@ const (
 	// managedPatience is how long a standstill must last to be believed. It
 	// covers the gap between one object getting ready and its dependant waking.
 	managedPatience = 3 * time.Second
-	// frame is how often progress is judged and drawn.
-	frame = 100 * time.Millisecond
+	// frame is how often progress is judged and drawn. That goes through all
+	// objects, so each objectsPerFrame of them add a frame to the pause.
+	frame           = 100 * time.Millisecond
+	objectsPerFrame = 1000
 	// maxCauses keeps the last word of a large failed run readable.
 	maxCauses = 20
 )
@@ -73,7 +75,7 @@ func (r *run) watchUntil(ctx context.Context, tasks []*task, g goal) ([]Sighting
 	}
 	view := r.User.Progress(g.name, len(tasks))
 	defer view.Close()
-	ticker := r.Clock.NewTicker(frame)
+	ticker := r.Clock.NewTicker(frame * time.Duration(1+len(tasks)/objectsPerFrame))
 	defer ticker.Stop()
 	still := standstill{run: r, patience: g.patience, since: r.Clock.Now()}
 	for {
