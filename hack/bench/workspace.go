@@ -107,34 +107,44 @@ func ownCPU() (seconds float64, err error) {
 // awaitPeak waits for a process to end, and returns the most memory that it and its children held.
 // The figure that Linux gives at the end would be no less than this process's own at the fork.
 func awaitPeak(p *rig.Process) (mebibytes float64) {
+	// Finding the children takes enough CPU to disturb the measurement, so it is done seldom.
+	const looksPerSearch = 50
 	ticker := time.NewTicker(glance)
 	defer ticker.Stop()
-	for {
+	var family []int
+	for look := 0; ; look++ {
+		if look%looksPerSearch == 0 {
+			family = append(childrenOf(p.Process.Pid), p.Process.Pid)
+		}
 		select {
 		case <-p.Ended:
 			return mebibytes
 		case <-ticker.C:
-			mebibytes = max(mebibytes, peakOf(p.Process.Pid))
+			mebibytes = max(mebibytes, peakOf(family))
 		}
 	}
 }
 
-// peakOf counts nothing for a process that has just ended.
-func peakOf(pid int) (mebibytes float64) {
-	proc, err := procfs.NewProc(pid)
-	if err != nil {
-		return 0
-	}
-	status, _ := proc.NewStatus()
-	mebibytes = float64(status.VmHWM) / mebibyte
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
-	for _, list := range lists {
-		children, _ := os.ReadFile(list)
-		for word := range strings.FieldsSeq(string(children)) {
-			if child, err := strconv.Atoi(word); err == nil {
-				mebibytes += peakOf(child)
-			}
+// peakOf counts nothing for a process that has ended.
+func peakOf(pids []int) (mebibytes float64) {
+	for _, pid := range pids {
+		if proc, err := procfs.NewProc(pid); err == nil {
+			status, _ := proc.NewStatus()
+			mebibytes += float64(status.VmHWM) / mebibyte
 		}
 	}
 	return mebibytes
+}
+
+func childrenOf(pid int) (children []int) {
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid)) // The pattern is sound.
+	for _, list := range lists {
+		text, _ := os.ReadFile(list) // Its thread may have ended.
+		for word := range strings.FieldsSeq(string(text)) {
+			if child, err := strconv.Atoi(word); err == nil {
+				children = append(children, child)
+			}
+		}
+	}
+	return children
 }
