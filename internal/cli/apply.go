@@ -99,6 +99,7 @@ func (a *app) runApply(ctx context.Context, o applyOptions) (err error) {
 	if err != nil {
 		return err
 	}
+	defer withHeadroom()()
 	manifests, err := a.load(ctx, o.paths)
 	if err != nil {
 		return err

@@ -60,6 +60,7 @@ func (a *app) runPlan(ctx context.Context, o planOptions) error {
 	if o.out != "" && len(o.paths) == 0 {
 		return errors.New("--out needs -f PATH or -k DIR: a saved plan is a plan of files")
 	}
+	defer withHeadroom()()
 	var p *plan.Plan
 	var installation string
 	err := a.within(ctx, o.timeout, func(ctx context.Context) (err error) {
