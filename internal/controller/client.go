@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"strings"
 	"sync"
@@ -10,7 +11,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/metadata"
 	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -22,36 +25,56 @@ import (
 // from the server, and it tells the tracker what was read.
 type trackingClient struct {
 	client.Client
-	mgr     manager.Manager
-	tracker *tracker
-	secrets *secretCache
+	mgr      manager.Manager
+	cache    *lazyCache
+	metadata metadata.Interface
+	tracker  *tracker
+	secrets  *secretCache
 
-	mu sync.RWMutex
-	// served holds, for each kind with an informer, whether the tracker listens to it yet.
-	served map[schema.GroupVersionKind]bool
-	// indexed lists the managed kinds and the configs among them.
-	indexed []schema.GroupVersionKind
+	mu     sync.RWMutex
+	served map[schema.GroupVersionKind]*lookout
 }
 
 func newTrackingClient(mgr manager.Manager) (*trackingClient, error) {
-	c := &trackingClient{Client: mgr.GetClient(), mgr: mgr, served: map[schema.GroupVersionKind]bool{}}
-	c.tracker = &tracker{readers: map[subject]map[reader]struct{}{}, last: map[reader][]subject{}}
-	var err error
-	if c.secrets, err = newSecretCache(mgr, c.tracker); err != nil {
+	lazy, is := mgr.GetCache().(*lazyCache)
+	if !is {
+		return nil, errors.New("the manager was not made with ManagerOptions")
+	}
+	api, err := metadata.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
 		return nil, err
 	}
+	c := &trackingClient{Client: mgr.GetClient(), mgr: mgr, cache: lazy, metadata: api, served: map[schema.GroupVersionKind]*lookout{}}
+	c.tracker = &tracker{readers: map[subject]map[reader]struct{}{}, last: map[reader][]subject{}}
+	c.secrets = newSecretCache(mgr, api, c.tracker)
 	c.tracker.unread = c.secrets.evict
 	return c, mgr.Add(c.secrets)
 }
 
-func (c *trackingClient) serve(kinds ...schema.GroupVersionKind) {
+// serve posts a lookout for a kind, unless it has one.
+func (c *trackingClient) serve(gvk schema.GroupVersionKind) error {
+	mapping, err := c.RESTMapper().RESTMapping(gvk.GroupKind(), gvk.Version)
+	if err != nil {
+		return err
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, gvk := range kinds {
-		if _, known := c.served[gvk]; !known {
-			c.served[gvk] = false
+	if c.served[gvk] == nil {
+		c.served[gvk] = &lookout{
+			gvk: gvk, api: c.metadata.Resource(mapping.Resource), known: make(chan struct{}), occupied: make(chan struct{}),
+			inform: func(ctx context.Context) (cache.Informer, error) { return c.inform(ctx, gvk) },
+			occupy: func() { c.tracker.filled(gvk.GroupKind()) },
 		}
+		c.cache.post(c.served[gvk])
 	}
+	return nil
+}
+
+// lookoutOf is nil for a kind that is not served.
+func (c *trackingClient) lookoutOf(gvk schema.GroupVersionKind) *lookout {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.served[gvk]
 }
 
 func (c *trackingClient) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
@@ -82,31 +105,27 @@ func (c *trackingClient) source(ctx context.Context, obj runtime.Object, key cli
 	if key.Name == "" {
 		gvk.Kind = strings.TrimSuffix(gvk.Kind, "List")
 	}
-	c.mu.RLock()
-	listening, served := c.served[gvk]
-	c.mu.RUnlock()
-	if _, untyped := obj.(runtime.Unstructured); untyped || !served {
+	l := c.lookoutOf(gvk)
+	if _, untyped := obj.(runtime.Unstructured); untyped || l == nil {
 		return c.mgr.GetAPIReader(), nil
 	}
 	if r := readsOf(ctx); r != nil {
 		r.note(subject{gvk.GroupKind(), key})
-		if !listening {
-			err = c.listen(ctx, gvk)
-		}
 	}
-	return c.mgr.GetCache(), err
+	if has, err := l.hasObjects(ctx); !has || err != nil {
+		return noObjects(gvk), err
+	}
+	return c.cache, nil
 }
 
-// listen passes a kind's changes to the tracker.
-func (c *trackingClient) listen(ctx context.Context, gvk schema.GroupVersionKind) error {
-	informer, err := c.mgr.GetCache().GetInformerForKind(ctx, gvk)
-	if err != nil {
-		return err
+// inform starts a kind's informer, and passes its changes to the tracker.
+func (c *trackingClient) inform(ctx context.Context, gvk schema.GroupVersionKind) (cache.Informer, error) {
+	informer, err := c.cache.GetInformerForKind(ctx, gvk, cache.BlockUntilSynced(false))
+	if err == nil && hasNeighbours(gvk) {
+		err = c.index(ctx, gvk)
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.served[gvk] {
-		return nil
+	if err != nil {
+		return nil, err
 	}
 	changed := func(obj any) {
 		if name, err := toolscache.DeletionHandlingObjectToName(obj); err == nil {
@@ -127,8 +146,7 @@ func (c *trackingClient) listen(ctx context.Context, gvk schema.GroupVersionKind
 		},
 		DeleteFunc: changed,
 	})
-	c.served[gvk] = err == nil
-	return err
+	return informer, err
 }
 
 // matters leaves out a config's status, or each new user would wake all the others.

@@ -5,9 +5,9 @@ package controller
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -33,6 +33,11 @@ import (
 
 // DefaultNamespace is where the controller runs, and keeps passwords.
 const DefaultNamespace = publish.DefaultNamespace
+
+const fieldOwner = "trimtab-controller"
+
+// fillTimeout ends the controllers, for a fresh start, if an informer never gets its list.
+const fillTimeout = 2 * time.Minute
 
 // Options configure the controllers.
 type Options struct {
@@ -81,8 +86,9 @@ func ManagerOptions(o Options) manager.Options {
 		Scheme:     apis.NewScheme(),
 		Logger:     o.Log,
 		Metrics:    metricsserver.Options{BindAddress: "0"},
+		NewCache:   newLazyCache,
 		Cache:      cache.Options{DefaultTransform: cache.TransformStripManagedFields()},
-		Client:     client.Options{FieldOwner: "trimtab-controller"},
+		Client:     client.Options{FieldOwner: fieldOwner},
 		Controller: config.Controller{SkipNameValidation: new(true)},
 	}
 }
@@ -165,10 +171,14 @@ func (s *shared) setupScope(namespaced bool) error {
 	return nil
 }
 
-// gated runs start once its kinds exist, and reads them from informers from then on.
+// gated runs start once its kinds exist, and watches them from then on.
 func (s *shared) gated(start func() error, needs []schema.GroupVersionKind) error {
 	open := func() error {
-		s.client.serve(needs...)
+		for _, gvk := range needs {
+			if err := s.client.serve(gvk); err != nil {
+				return err
+			}
+		}
 		return start()
 	}
 	if s.Gate == nil {
@@ -194,25 +204,41 @@ func (s *shared) setupConfigs(f binding.Family) error {
 	if len(slices.DeleteFunc(append(f.Kinds(), binding.KindUsage), skipped)) == 0 {
 		return nil
 	}
-	start := sync.OnceValues(func() (*providerconfig.Controller, error) {
-		return providerconfig.Setup(s.mgr, s.client, s.env.Clouds, f)
-	})
-	watch := func(kinds ...string) func() error {
-		return func() error {
-			c, err := start()
-			for _, kind := range kinds {
-				if err == nil {
-					err = s.client.index(s.env.Clouds.NewConfig(f, kind))
-				}
-				if err == nil {
-					err = c.Watch(kind)
-				}
+	c, err := providerconfig.Setup(s.mgr, s.client, s.env.Clouds, f)
+	if err != nil {
+		return err
+	}
+	watch := func(kinds ...schema.GroupVersionKind) func() error {
+		return func() (err error) {
+			for _, gvk := range kinds {
+				err = errors.Join(err, s.mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+					return s.onceOccupied(ctx, gvk, func(cache.Informer) error { return c.Watch(gvk.Kind) })
+				})))
 			}
 			return err
 		}
 	}
-	if err := s.gated(watch(f.ProviderKinds()...), configKinds(f)); err != nil || !slices.Contains(f.Kinds(), binding.KindStoreConfig) {
+	if err := s.gated(watch(configKinds(f)...), configKinds(f)); err != nil || !slices.Contains(f.Kinds(), binding.KindStoreConfig) {
 		return err
 	}
-	return s.gated(watch(binding.KindStoreConfig), append(configKinds(f), f.GVK(binding.KindStoreConfig)))
+	stores := f.GVK(binding.KindStoreConfig)
+	return s.gated(watch(stores), append(configKinds(f), stores))
+}
+
+// onceOccupied waits for the first object of a served kind, and runs start when its informer is filled.
+func (s *shared) onceOccupied(ctx context.Context, gvk schema.GroupVersionKind, start func(cache.Informer) error) error {
+	l := s.client.lookoutOf(gvk)
+	err := l.await(ctx, l.occupied)
+	if err == nil {
+		filling, cancel := context.WithTimeout(ctx, fillTimeout)
+		_, err = l.hasObjects(filling)
+		cancel()
+	}
+	if err == nil {
+		err = start(l.informer)
+	}
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // Shutting down is no failure.
+	}
+	return err
 }

@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"context"
 	"fmt"
 	"time"
 
@@ -12,8 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	toolscache "k8s.io/client-go/tools/cache"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/decide"
@@ -88,42 +85,32 @@ func (m *metrics) record(before common.Managed, outcome engine.Outcome, h *histo
 	}
 }
 
-// watchStates has the leader count a kind's objects that exist, are Ready and are
-// Synced. Crossplane's own recorder would hold a second copy of every object.
-func (m *metrics) watchStates(mgr manager.Manager, gvk schema.GroupVersionKind) error {
+// stateCounter counts a kind's objects that exist, are Ready and are Synced, starting from zero. It is nil
+// when nothing collects metrics. Crossplane's own recorder would hold a second copy of every object.
+func (m *metrics) stateCounter(gvk schema.GroupVersionKind) toolscache.ResourceEventHandler {
 	if m.states == nil {
 		return nil
 	}
-	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
-		label := gvk.String()
-		exists := m.states.Exists.WithLabelValues(label)
-		holds := map[xpv2.ConditionType]prometheus.Gauge{
-			xpv2.TypeReady: m.states.Ready.WithLabelValues(label), xpv2.TypeSynced: m.states.Synced.WithLabelValues(label),
+	label := gvk.String()
+	exists := m.states.Exists.WithLabelValues(label)
+	holds := map[xpv2.ConditionType]prometheus.Gauge{
+		xpv2.TypeReady: m.states.Ready.WithLabelValues(label), xpv2.TypeSynced: m.states.Synced.WithLabelValues(label),
+	}
+	count := func(obj any, by float64) {
+		if last, missed := obj.(toolscache.DeletedFinalStateUnknown); missed {
+			obj = last.Obj
 		}
-		count := func(obj any, by float64) {
-			if last, missed := obj.(toolscache.DeletedFinalStateUnknown); missed {
-				obj = last.Obj
-			}
-			mg, _ := obj.(resource.Managed)
-			exists.Add(by)
-			for condition, gauge := range holds {
-				if c := mg.GetCondition(condition); c.Status == corev1.ConditionTrue || c.Reason == common.ReasonUpdating {
-					gauge.Add(by)
-				}
+		mg, _ := obj.(resource.Managed)
+		exists.Add(by)
+		for condition, gauge := range holds {
+			if c := mg.GetCondition(condition); c.Status == corev1.ConditionTrue || c.Reason == common.ReasonUpdating {
+				gauge.Add(by)
 			}
 		}
-		informer, err := mgr.GetCache().GetInformerForKind(ctx, gvk, cache.BlockUntilSynced(false))
-		if err != nil {
-			return err
-		}
-		_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-			AddFunc:    func(obj any) { count(obj, 1) },
-			UpdateFunc: func(old, obj any) { count(old, -1); count(obj, 1) },
-			DeleteFunc: func(obj any) { count(obj, -1) },
-		})
-		if ctx.Err() != nil {
-			return nil //nolint:nilerr // A stopped informer takes no handler, and needs none.
-		}
-		return err
-	}))
+	}
+	return toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    func(obj any) { count(obj, 1) },
+		UpdateFunc: func(old, obj any) { count(old, -1); count(obj, 1) },
+		DeleteFunc: func(obj any) { count(obj, -1) },
+	}
 }

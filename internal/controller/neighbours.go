@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/binding"
 	"github.com/trimtab-cloud/trimtab/internal/catalog"
 	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/graph"
@@ -40,13 +41,17 @@ func relations(o client.Object) (keys []string) {
 	return keys
 }
 
-// index makes the objects of a managed kind, or of a kind of config, known as neighbours.
-func (c *trackingClient) index(empty client.Object) error {
-	gvk, err := c.GroupVersionKindFor(empty)
-	if err != nil {
-		return err
+// hasNeighbours is true of the managed kinds and the configs.
+func hasNeighbours(gvk schema.GroupVersionKind) bool { return gvk.Kind != binding.KindUsage }
+
+// index makes a kind's objects known as neighbours.
+func (c *trackingClient) index(ctx context.Context, gvk schema.GroupVersionKind) error {
+	made, err := c.Scheme().New(gvk)
+	empty, is := made.(client.Object)
+	if !is {
+		return fmt.Errorf("%s has no type: %w", gvk.Kind, err)
 	}
-	err = c.mgr.GetFieldIndexer().IndexField(context.Background(), empty, relationsIndex, func(o client.Object) []string {
+	return c.cache.IndexField(ctx, empty, relationsIndex, func(o client.Object) []string {
 		if o.GetObjectKind().GroupVersionKind() != gvk {
 			// A decoder may leave the kind out, and the cache's own object must not be changed.
 			o, _ = o.DeepCopyObject().(client.Object)
@@ -54,13 +59,6 @@ func (c *trackingClient) index(empty client.Object) error {
 		}
 		return relations(o)
 	})
-	if err != nil {
-		return err
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.indexed = append(c.indexed, gvk)
-	return nil
 }
 
 // neighbours implements engine.Neighbours on the informers, which hold every shard's objects.
@@ -122,16 +120,22 @@ func sameKind(k engine.Info) func(schema.GroupVersionKind) bool {
 
 // find returns the objects under an index key. The asker wakes when one of them changes.
 func find[T client.Object](ctx context.Context, c *trackingClient, among func(schema.GroupVersionKind) bool, key string) (found []T, err error) {
-	c.mu.RLock()
-	kinds := slices.DeleteFunc(slices.Clone(c.indexed), func(gvk schema.GroupVersionKind) bool { return !among(gvk) })
-	c.mu.RUnlock()
-	for _, gvk := range kinds {
+	for _, l := range c.cache.posted() {
+		gvk := l.gvk
+		if !hasNeighbours(gvk) || !among(gvk) {
+			continue
+		}
+		if has, err := l.hasObjects(ctx); err != nil {
+			return nil, err
+		} else if !has {
+			continue
+		}
 		empty, err := c.Scheme().New(gvk.GroupVersion().WithKind(gvk.Kind + "List"))
 		list, is := empty.(client.ObjectList)
 		if !is {
 			return nil, fmt.Errorf("%s has no list type: %w", gvk.Kind, err)
 		}
-		if err := c.mgr.GetCache().List(ctx, list, client.MatchingFields{relationsIndex: key}); err != nil {
+		if err := c.cache.List(ctx, list, client.MatchingFields{relationsIndex: key}); err != nil {
 			return nil, err
 		}
 		err = apimeta.EachListItem(list, func(item runtime.Object) error {

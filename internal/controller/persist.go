@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -28,13 +29,13 @@ type patch struct {
 	Status json.RawMessage `json:"status,omitempty"`
 }
 
-// unsaved returns how a version of the object differs from the stored one.
-func (r *run) unsaved(mg common.Managed) (patch, error) {
+// unsaved returns how one part of a version of the object differs from the stored one.
+func (r *run) unsaved(mg common.Managed, part func(common.Managed) common.Managed) (patch, error) {
 	var p patch
 	if reflect.DeepEqual(mg, r.stored) {
 		return p, nil
 	}
-	data, err := client.MergeFrom(r.stored).Data(mg)
+	data, err := client.MergeFrom(part(r.stored)).Data(part(mg))
 	if err == nil {
 		err = json.Unmarshal(data, &p)
 	}
@@ -43,20 +44,33 @@ func (r *run) unsaved(mg common.Managed) (patch, error) {
 	return p, err
 }
 
+// onlyStatus and withoutStatus return shallow copies.
+func (r *run) onlyStatus(mg common.Managed) common.Managed {
+	part := r.kind.New(r.namespaced)
+	part.CopyStatusFrom(mg)
+	return part
+}
+
+func (r *run) withoutStatus(mg common.Managed) common.Managed {
+	part := r.kind.New(r.namespaced)
+	part.Assign(mg)
+	part.CopyStatusFrom(r.kind.New(r.namespaced))
+	return part
+}
+
 // Save implements engine.Store.
 func (r *run) Save(ctx context.Context, lock bool) error {
 	if r.mg.SameSpec(r.stored) && slices.Equal(r.mg.GetFinalizers(), r.stored.GetFinalizers()) && maps.Equal(r.mg.GetAnnotations(), r.stored.GetAnnotations()) {
 		return nil
 	}
-	p, err := r.unsaved(r.mg)
+	p, err := r.unsaved(r.mg, r.withoutStatus)
 	if err != nil || (p.Spec == nil && p.Metadata.Annotations == nil && p.Metadata.Finalizers == nil) {
 		return err
 	}
-	p.Status = nil
 	if lock {
 		p.Metadata.ResourceVersion = r.stored.GetResourceVersion()
 	}
-	answer, err := r.send(p, func(obj client.Object, raw client.Patch) error { return r.client.Patch(ctx, obj, raw) })
+	answer, err := r.send(ctx, p)
 	if err != nil {
 		return err
 	}
@@ -88,25 +102,23 @@ func (r *run) SaveTargets(ctx context.Context) error {
 
 // saveStatus takes no lock: only we write status, and it holds the record of cloud writes.
 func (r *run) saveStatus(ctx context.Context, of common.Managed) error {
-	all, err := r.unsaved(of)
-	if err != nil || all.Status == nil {
+	p, err := r.unsaved(of, r.onlyStatus)
+	if err != nil || p.Status == nil {
 		return err
 	}
-	p := patch{Status: all.Status}
-	p.Metadata.UID = all.Metadata.UID
-	_, err = r.send(p, func(obj client.Object, raw client.Patch) error { return r.client.Status().Patch(ctx, obj, raw) })
+	_, err = r.send(ctx, p, "status")
 	return err
 }
 
-func (r *run) send(p patch, via func(client.Object, client.Patch) error) (common.Managed, error) {
+// send asks for only the metadata in answer, which is far cheaper to decode than the object.
+func (r *run) send(ctx context.Context, p patch, subresource ...string) (*metav1.PartialObjectMetadata, error) {
 	data, err := json.Marshal(p)
 	if err != nil {
 		return nil, err
 	}
-	answer := r.kind.New(r.namespaced)
-	answer.SetNamespace(r.mg.GetNamespace())
-	answer.SetName(r.mg.GetName())
-	if err := via(answer, client.RawPatch(types.MergePatchType, data)); err != nil {
+	api := r.client.lookoutOf(r.gvk).api.Namespace(r.mg.GetNamespace())
+	answer, err := api.Patch(ctx, r.mg.GetName(), types.MergePatchType, data, metav1.PatchOptions{FieldManager: fieldOwner}, subresource...)
+	if err != nil {
 		return nil, err
 	}
 	r.state.written = answer.GetResourceVersion()

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -16,10 +17,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
@@ -63,16 +66,31 @@ type objectState struct {
 	written string
 }
 
+// setupKind has the leader run a kind's controller from its first object on.
 func (s *shared) setupKind(k engine.Kind, namespaced bool) error {
+	gvk := k.Info().GVK(namespaced)
+	return s.mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+		count := s.metrics.stateCounter(gvk)
+		return s.onceOccupied(ctx, gvk, func(informer cache.Informer) error {
+			if count != nil {
+				if _, err := informer.AddEventHandler(count); err != nil {
+					return err
+				}
+			}
+			return s.runKind(ctx, k, namespaced)
+		})
+	}))
+}
+
+// unmanaged leaves a builder's controller for its caller to start. A manager that is stopping takes nothing more.
+type unmanaged struct{ manager.Manager }
+
+func (unmanaged) Add(manager.Runnable) error { return nil }
+
+func (s *shared) runKind(ctx context.Context, k engine.Kind, namespaced bool) error {
 	r := &reconciler{shared: s, kind: k, namespaced: namespaced, gvk: k.Info().GVK(namespaced), objects: map[reconcile.Request]*objectState{}}
 	r.lanes = newLanes(laneWidth, sharedPlaces, func(req reconcile.Request) { r.queue.Add(req) })
-	if err := s.client.index(k.New(namespaced)); err != nil {
-		return err
-	}
-	if err := s.metrics.watchStates(s.mgr, r.gvk); err != nil {
-		return err
-	}
-	return builder.ControllerManagedBy(s.mgr).
+	c, err := builder.ControllerManagedBy(unmanaged{s.mgr}).
 		Named("managed/"+strings.ToLower(r.gvk.GroupKind().String())).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		For(k.New(namespaced), builder.WithPredicates(predicate.Funcs{UpdateFunc: usersEdit})).
@@ -80,7 +98,11 @@ func (s *shared) setupKind(k engine.Kind, namespaced bool) error {
 			r.queue = q
 			return nil
 		})).
-		Complete(r)
+		Build(r)
+	if err != nil {
+		return fmt.Errorf("set up %s: %w", r.gvk.GroupKind(), err)
+	}
+	return c.Start(ctx)
 }
 
 func (r *reconciler) wake(req reconcile.Request) {

@@ -56,15 +56,11 @@ func secretSubject(key client.ObjectKey) subject {
 	return subject{schema.GroupKind{Kind: "Secret"}, key}
 }
 
-func newSecretCache(mgr manager.Manager, t *tracker) (*secretCache, error) {
-	c, err := metadata.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
-	if err != nil {
-		return nil, err
-	}
+func newSecretCache(mgr manager.Manager, c metadata.Interface, t *tracker) *secretCache {
 	return &secretCache{
 		mgr: mgr, api: c.Resource(corev1.SchemeGroupVersion.WithResource("secrets")), tracker: t,
 		watching: make(chan struct{}), entries: map[client.ObjectKey]*secretEntry{},
-	}, nil
+	}
 }
 
 func (c *secretCache) get(ctx context.Context, key client.ObjectKey, into *corev1.Secret) error {

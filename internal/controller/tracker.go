@@ -113,3 +113,17 @@ func (t *tracker) changed(s subject, by *reads) {
 		}
 	}
 }
+
+// filled wakes all that read a kind while it had no objects, and so no informer to tell of the first.
+func (t *tracker) filled(kind schema.GroupKind) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for s, readers := range t.readers {
+		if s.kind != kind {
+			continue
+		}
+		for r := range readers {
+			r.of.wake(r.req)
+		}
+	}
+}

@@ -40,13 +40,17 @@ type env struct {
 
 	sandbox sandbox.Options
 	private bool
-	stop    func()
-	dead    *atomic.Bool
+	// intercept may fail a request of the controllers. Set it before Start.
+	intercept func(*http.Request) error
+	stop      func()
+	dead      *atomic.Bool
 
 	mu        sync.Mutex
 	passes    map[string]int
 	apiWrites []string
-	logs      strings.Builder
+	// objectReads are the paths from which the controllers read whole objects, not just their metadata.
+	objectReads []string
+	logs        strings.Builder
 }
 
 // option changes an env before anything starts.
@@ -154,10 +158,17 @@ func (a apiTap) RoundTrip(r *http.Request) (*http.Response, error) {
 	if a.dead.Load() {
 		return nil, errors.New("killed")
 	}
+	a.env.mu.Lock()
 	if r.Method != http.MethodGet {
-		a.env.mu.Lock()
 		a.env.apiWrites = append(a.env.apiWrites, r.Method+" "+r.URL.Path)
-		a.env.mu.Unlock()
+	} else if !strings.Contains(r.Header.Get("Accept"), "PartialObjectMetadata") {
+		a.env.objectReads = append(a.env.objectReads, r.URL.Path)
+	}
+	a.env.mu.Unlock()
+	if a.env.intercept != nil {
+		if err := a.env.intercept(r); err != nil {
+			return nil, err
+		}
 	}
 	return a.next.RoundTrip(r)
 }

@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"k8s.io/client-go/util/workqueue"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -40,25 +40,43 @@ type Controller struct {
 	family  binding.Family
 	mgr     manager.Manager
 	running controller.TypedController[binding.ConfigKey]
+	// start lets the controller start.
+	start func()
 }
 
-// Setup adds a Controller to mgr, for the kinds that Watch then names. c reads Secrets
+// Setup adds a Controller to mgr, which starts once Watch has named a kind. c reads Secrets
 // without watching them all.
 func Setup(mgr manager.Manager, c client.Client, clouds *binding.Clouds, f binding.Family) (*Controller, error) {
 	r := &reconciler{client: c, live: mgr.GetAPIReader(), clouds: clouds, stores: publish.NewStores(c, clouds)}
-	running, err := builder.TypedControllerManagedBy[binding.ConfigKey](mgr).
-		Named("configs_"+strings.ReplaceAll(f.Group(), ".", "_")).
-		WithOptions(controller.TypedOptions[binding.ConfigKey]{MaxConcurrentReconciles: workers, SkipNameValidation: new(true)}).
-		Watches(clouds.NewUsage(f), r.onChange(func(_ context.Context, o client.Object) []binding.ConfigKey { return usedBy(f, o.(config.Usage)) }, countDelay)).
-		Build(r)
+	options := controller.TypedOptions[binding.ConfigKey]{Reconciler: r, MaxConcurrentReconciles: workers, SkipNameValidation: new(true)}
+	options.DefaultFromConfig(mgr.GetControllerOptions())
+	running, err := controller.NewTypedUnmanaged("configs_"+strings.ReplaceAll(f.Group(), ".", "_"), options)
 	if err != nil {
 		return nil, fmt.Errorf("set up the configs of %s: %w", f.Group(), err)
 	}
-	return &Controller{r, f, mgr, running}, nil
+	wanted := make(chan struct{})
+	return &Controller{r, f, mgr, running, sync.OnceFunc(func() { close(wanted) })}, mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-wanted:
+		}
+		if err := running.Start(ctx); ctx.Err() == nil {
+			return err
+		}
+		return nil
+	}))
 }
 
-// Watch adds one kind of config, before or after the manager has started.
+// Watch adds the usages, or one kind of config.
 func (c *Controller) Watch(kind string) error {
+	defer c.start()
+	if kind == binding.KindUsage {
+		wake := c.onChange(func(_ context.Context, o client.Object) []binding.ConfigKey {
+			return usedBy(c.family, o.(config.Usage))
+		}, countDelay)
+		return c.running.Watch(source.TypedKind[client.Object](c.mgr.GetCache(), c.clouds.NewUsage(c.family), wake))
+	}
 	wake := c.onChange(func(ctx context.Context, o client.Object) []binding.ConfigKey {
 		return c.withDependants(ctx, c.family.Key(kind, o.GetNamespace(), o.GetName()))
 	}, 0)
