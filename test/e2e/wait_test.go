@@ -16,18 +16,34 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
 
-// deadline only bounds a failing test; it is far above what a busy machine needs.
-const deadline = 40 * time.Second
+// These only bound a failing test. A wait gives up when there has been no progress for both
+// the deadline and that many looks, which take longer on a machine that is slow to answer.
+const deadline, fewestLooks = 40 * time.Second, 200
 
 // Eventually waits for done. If that never comes it prints the objects that about names.
 func (e *env) Eventually(what string, done func() bool, about ...string) {
 	e.t.Helper()
 	e.Start()
-	for start := time.Now(); !done(); time.Sleep(min(10*time.Millisecond+time.Since(start)/10, 200*time.Millisecond)) {
-		if time.Since(start) > deadline {
+	start, looks, progress := time.Now(), 0, e.progress()
+	for began := start; !done(); time.Sleep(min(10*time.Millisecond+time.Since(began)/10, 200*time.Millisecond)) {
+		if now := e.progress(); now != progress {
+			start, looks, progress = time.Now(), 0, now
+		}
+		if looks++; looks > fewestLooks && time.Since(start) > deadline {
 			e.t.Fatalf("still waiting for %s\n%s", what, e.dump(about))
 		}
 	}
+}
+
+// progress grows with each object's first passes, and so stops when the controllers only go round in circles.
+func (e *env) progress() (passes int) {
+	const mostPasses = 20
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, n := range e.passes {
+		passes += min(n, mostPasses)
+	}
+	return passes
 }
 
 func (e *env) dump(refs []string) string {
