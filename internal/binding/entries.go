@@ -48,7 +48,8 @@ func (s site) descend(lists [][]int, writable bool, yield func(site) bool) bool 
 		return true
 	}
 	kept := reflect.MakeSlice(list.Type(), 0, list.Len())
-	for _, entry := range list.Seq2() {
+	for i := range list.Len() {
+		entry := list.Index(i)
 		inner, dropped := site{Link: s.Link, in: entry}, false
 		if writable {
 			inner.in, inner.drop = reflect.New(entry.Type()).Elem(), func() { dropped = true }

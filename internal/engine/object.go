@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -15,12 +16,27 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 )
 
+// Nearly every object has the default policies, and Crossplane builds its table of all the others for each reading.
+var (
+	allActions     = xpv2.ManagementPolicies{xpv2.ManagementActionAll}
+	defaultReading = managed.NewManagementPoliciesResolver(true, allActions)
+	legacyReading  = managed.NewLegacyManagementPoliciesResolver(true, allActions, xpv2.DeletionDelete)
+)
+
 // Policies returns Crossplane's own reading of an object's policies.
 func Policies(mg common.Managed) managed.ManagementPoliciesChecker {
-	if legacy, is := mg.(resource.LegacyManaged); is {
-		return managed.NewLegacyManagementPoliciesResolver(true, mg.GetManagementPolicies(), legacy.GetDeletionPolicy())
+	actions := mg.GetManagementPolicies()
+	all := slices.Equal(actions, allActions)
+	switch legacy, isLegacy := mg.(resource.LegacyManaged); {
+	case isLegacy && all && legacy.GetDeletionPolicy() == xpv2.DeletionDelete:
+		return legacyReading
+	case isLegacy:
+		return managed.NewLegacyManagementPoliciesResolver(true, actions, legacy.GetDeletionPolicy())
+	case all:
+		return defaultReading
+	default:
+		return managed.NewManagementPoliciesResolver(true, actions)
 	}
-	return managed.NewManagementPoliciesResolver(true, mg.GetManagementPolicies())
 }
 
 // PolicyOf returns what an object's policies allow.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"reflect"
 	"slices"
 	"strconv"
 	"time"
@@ -231,4 +232,4 @@ func toJSON[T any](v T) string {
 }
 
 // sameJSON compares values as the API server stores them: times to the second, and empty as absent.
-func sameJSON[T any](a, b T) bool { return toJSON(a) == toJSON(b) }
+func sameJSON[T any](a, b T) bool { return reflect.DeepEqual(a, b) || toJSON(a) == toJSON(b) }

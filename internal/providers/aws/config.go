@@ -108,8 +108,20 @@ func (c *Connector) keys(ctx context.Context, cfg kind.Config, source *config.So
 	case text == "" && c.inSandbox():
 		return PlaceholderKeys(), nil
 	}
+	if last := c.lastKeys.Load(); last != nil && last.text == text {
+		return new(last.keys), nil
+	}
 	keys, err := ParseKeys(text)
+	if err == nil {
+		c.lastKeys.Store(&parsedKeys{text, *keys})
+	}
 	return keys, kind.Blocked.Wrap(err)
+}
+
+// parsedKeys spares the passes that share a config from parsing its credentials again.
+type parsedKeys struct {
+	text kind.Secret
+	keys Keys
 }
 
 func (c *Connector) webIdentity(ctx context.Context, cfg kind.Config, spec *v1beta1.WebIdentity) (*WebIdentity, error) {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"regexp"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
@@ -56,6 +57,8 @@ type Connector struct {
 	options Options
 	http    *awshttp.BuildableClient
 	now     func() time.Time
+
+	lastKeys atomic.Pointer[parsedKeys]
 
 	mu     sync.Mutex
 	logins map[loginKey]*login
