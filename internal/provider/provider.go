@@ -10,7 +10,7 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
-	"runtime/debug"
+	"runtime"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -34,8 +34,6 @@ const (
 	shutdownGrace = 30 * time.Second
 	// startTimeout turns an API server that never answers into an error.
 	startTimeout = time.Minute
-	// garbagePercent trades CPU, of which a controller at rest uses little, for memory.
-	garbagePercent = 40
 	// probeTimeout is below the probes' own.
 	probeTimeout = time.Second
 )
@@ -55,7 +53,12 @@ func Run(ctx context.Context, o Options, logs io.Writer) error {
 	}
 
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(garbagePercent)
+		var garbage collector
+		co.BeforePass = garbage.notePass
+		go garbage.run(ctx)
+	}
+	if o.PprofAddress == "" {
+		runtime.MemProfileRate = 0 // Nothing could read the samples.
 	}
 
 	config, err := o.restConfig()
