@@ -30,8 +30,8 @@ func TestImportByTagGivesManifestsThatReferToEachOther(t *testing.T) {
 		refs = append(refs, refOf(o))
 	}
 	want := []string{
-		"Connection/main-servicenetworking-googleapis-com", "DBCluster/orders", "DBInstance/orders-a", "DBSubnetGroup/private", "GlobalAddress/range", "Network/main",
-		"ResourceShare/clones", "Role/deploy", "RolePolicyAttachment/deploy-readonlyaccess",
+		"Connection/sql", "DBCluster/orders", "DBInstance/orders-a", "DBSubnetGroup/private", "GlobalAddress/range", "Network/main",
+		"ResourceShare/clones", "Role/deploy", "RolePolicyAttachment/deploy-rights",
 	}
 	if !slices.Equal(refs, want) {
 		t.Errorf("imported %v, want %v", refs, want)
