@@ -95,11 +95,12 @@ func (r *recorder) checkPermissions(heading string) {
 		a.held = append(a.held, needs()...)
 	}
 	calls, needs := r.cloud.Log(), a.held
-	if strings.HasPrefix(heading, "list") {
+	switch {
+	case strings.HasPrefix(heading, "list"):
 		needs = a.listing
-	} else if strings.HasPrefix(heading, "watch") {
+	case strings.HasPrefix(heading, "watch"):
 		needs = slices.DeleteFunc(slices.Clone(needs), func(n kind.Need) bool { return n.For&(kind.ToPlan|kind.ToWatch) == 0 })
-	} else if !strings.HasPrefix(heading, "delete") && !slices.ContainsFunc(calls, func(c sim.Call) bool { return c.Write }) {
+	case !strings.HasPrefix(heading, "delete") && !slices.ContainsFunc(calls, func(c sim.Call) bool { return c.Write }):
 		needs = slices.DeleteFunc(slices.Clone(needs), func(n kind.Need) bool { return n.For&kind.ToPlan == 0 })
 	}
 	documents := a.cloud.Documents("", needs)
