@@ -54,8 +54,9 @@ func (im *importer) name(ctx context.Context, items []item) error {
 			}
 			listed[kindName] = true
 		}
-		name, stored := storedAs[key{kindName, i.at.String() + " " + i.id()}]
-		if items[n].stored = stored; !stored {
+		// An object of a kind whose list spans regions records its own region too.
+		name := cmp.Or(storedAs[key{kindName, i.at.String() + " " + i.id()}], storedAs[key{kindName, i.Location.String() + " " + i.id()}])
+		if items[n].stored = name != ""; name == "" {
 			name = i.likelyName()
 			uses[key{kindName, name}]++
 		}

@@ -50,7 +50,7 @@ func withCloud(t *testing.T) (*binary.User, *sandbox.Cloud) {
 	t.Cleanup(func() { must(t, cloud.Close()) })
 	url, err := cloud.Listen(t.Context(), "127.0.0.1:0")
 	must(t, err)
-	return binary.NewUser(t, append(binary.AWSEnv(url), binary.LessGC)...), cloud
+	return binary.NewUser(t, binary.AWSEnv(url)...), cloud
 }
 
 func details(t *testing.T, u *binary.User, args ...string) map[string]string {

@@ -107,7 +107,7 @@ func TestImportFromTerraformTakesNothingOfTheSameNameInAnotherAccount(t *testing
 
 func TestImportFromTerraformOfGoogleResources(t *testing.T) {
 	t.Parallel()
-	u := binary.NewUser(t, binary.LessGC, "TRIMTAB_SANDBOX=true")
+	u := binary.NewUser(t, "TRIMTAB_SANDBOX=true")
 	u.OK("apply", "-f", binary.Root("examples", "cloud-sql"))
 	var blocks []string
 	for typ, attributes := range map[string]string{

@@ -196,7 +196,7 @@ func (s *subject) imports() {
 			ProviderConfig: binding.ProviderConfigOf(string(k.Info().Cloud), mg).Name,
 		}
 		all := s.Import(o).Objects
-		o.IDs = []string{meta.GetExternalName(mg)}
+		o.IDs, o.Only = []string{meta.GetExternalName(mg)}, true
 		one := s.Import(o).Objects
 		if len(one) != 1 || !slices.ContainsFunc(all, func(u *unstructured.Unstructured) bool { return reflect.DeepEqual(u, one[0]) }) {
 			s.t.Fatalf("by id the import gives %v, and by list %v", one, all)

@@ -108,7 +108,7 @@ func newTeam(t *testing.T, seed int, s setup, vault *vaultServer) *team {
 	tm.cloud, err = sandbox.New(sandbox.Options{Transition: &tm.transition, Awkward: true})
 	tm.must(err)
 	tm.front = newFront(tm)
-	tm.user = binary.NewUser(t, append(binary.AWSEnv(tm.front.cloudURL), binary.LessGC, "TRIMTAB_INSTALLATION=team", "TRIMTAB_LOG_LEVEL=debug")...)
+	tm.user = binary.NewUser(t, append(binary.AWSEnv(tm.front.cloudURL), "TRIMTAB_INSTALLATION=team", "TRIMTAB_LOG_LEVEL=debug")...)
 	if s.scheme != "" {
 		tm.makeBucket()
 	}

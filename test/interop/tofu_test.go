@@ -157,6 +157,6 @@ func attachTofu(t *testing.T, u *binary.User) func(args ...string) *binary.Proce
 	// It prints TF_REATTACH_PROVIDERS='JSON', for a shell.
 	_, address, _ := strings.Cut(provider.Await("}'\n").Stdout(), "TF_REATTACH_PROVIDERS='")
 	address, _, _ = strings.Cut(address, "'")
-	attached := u.With("TF_REATTACH_PROVIDERS="+address, "CHECKPOINT_DISABLE=1", "TF_INPUT=0", "TF_CLI_ARGS=-no-color", binary.LessGC)
+	attached := u.With("TF_REATTACH_PROVIDERS="+address, "CHECKPOINT_DISABLE=1", "TF_INPUT=0", "TF_CLI_ARGS=-no-color")
 	return func(args ...string) *binary.Process { return attached.StartProgram(program, args...) }
 }

@@ -102,7 +102,7 @@ func newReader(t *testing.T) *binary.User {
 	cloud := binary.NewUser(t).Start("sandbox", "--listen", "127.0.0.1:0", "--bucket", "acme-state").FirstLine()
 	path := strings.Join(slices.Insert(searchPath(), 0, filepath.Dir(binary.Path(t))), string(os.PathListSeparator))
 	reader := binary.NewUser(t, binary.AWSEnv(cloud)...).With(
-		"PATH="+path, binary.LessGC, "TRIMTAB_YES=true", "STORAGE_EMULATOR_HOST="+cloud,
+		"PATH="+path, "TRIMTAB_YES=true", "STORAGE_EMULATOR_HOST="+cloud,
 		// Whatever else a page calls stays on this machine.
 		"HTTP_PROXY="+cloud, "HTTPS_PROXY="+cloud, "GCE_METADATA_HOST="+strings.TrimPrefix(cloud, "http://"),
 	)

@@ -22,7 +22,7 @@ var (
 // TestCommandsAndFlagsExist also covers what does not run: marked blocks, CI jobs, and commands within sentences.
 func TestCommandsAndFlagsExist(t *testing.T) {
 	t.Parallel()
-	h := helps{user: binary.NewUser(t, binary.LessGC), known: map[string]help{}}
+	h := helps{user: binary.NewUser(t), known: map[string]help{}}
 	checked := 0
 	for _, p := range handWritten(t) {
 		for _, l := range p.code() {

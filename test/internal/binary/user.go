@@ -37,6 +37,9 @@ type User struct {
 func NewUser(t testing.TB, env ...string) *User {
 	t.Helper()
 	bare := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "TMPDIR=" + t.TempDir(), "AWS_EC2_METADATA_DISABLED=true"}
+	if _, measures := t.(*testing.B); !measures {
+		bare = append(bare, LessGC)
+	}
 	return &User{t: t, Dir: t.TempDir(), Env: append(bare, env...)}
 }
 
