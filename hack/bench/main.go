@@ -133,7 +133,7 @@ func (b *bench) build(ctx context.Context) (err error) {
 		return err
 	}
 	b.bin = b.dir
-	args := []string{"build", "-ldflags=-s -w", "-o", b.bin, "./cmd/provider"}
+	args := []string{"build", "-tags=kustomize_disable_go_plugin_support", "-ldflags=-s -w", "-o", b.bin, "./cmd/provider"}
 	if b.wantsCommands() {
 		args = append(args, "./cmd/trimtab")
 	}

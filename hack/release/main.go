@@ -138,7 +138,7 @@ func (r *release) binary(ctx context.Context, command string, p v1.Platform) ([]
 	defer func() { _ = os.RemoveAll(dir) }()
 	fmt.Fprintf(os.Stderr, "building %s for %s\n", command, p)
 	path := filepath.Join(dir, command)
-	build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", path, "./cmd/"+command)
+	build := exec.CommandContext(ctx, "go", "build", "-tags=kustomize_disable_go_plugin_support", "-trimpath", "-ldflags=-s -w", "-o", path, "./cmd/"+command)
 	build.Dir, build.Stderr = r.root, os.Stderr
 	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+p.OS, "GOARCH="+p.Architecture)
 	if err := build.Run(); err != nil {

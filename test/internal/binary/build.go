@@ -53,7 +53,7 @@ func Build(name string) (string, error) {
 			return "", err
 		}
 	}
-	build := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", out, "./cmd/"+name)
+	build := exec.CommandContext(context.Background(), "go", "build", "-tags=kustomize_disable_go_plugin_support", "-buildvcs=false", "-ldflags=-s -w", "-o", out, "./cmd/"+name)
 	build.Dir = Root()
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build %s: %w\n%s", name, err, output)
