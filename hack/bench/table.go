@@ -23,13 +23,13 @@ var (
 	createWrites  = &metric{"API-server writes per create", "", map[int]float64{anySize: 9}}
 	createCalls   = &metric{"Cloud calls per create, instant cloud", "", nil}
 	watchCalls    = &metric{"Cloud calls per create, slow cloud", "", nil}
-	createCPU     = &metric{"Controller CPU per create", "ms", nil}
+	createCPU     = &metric{"Controller CPU per create", "ms", map[int]float64{500: 12}}
 	serverCPU     = &metric{"API-server and sandbox CPU per create", "ms", nil}
 	createPace    = &metric{"Apply to all Ready, per object", "ms", nil}
 	createTime    = &metric{"Apply to all Ready, instant cloud", "s", map[int]float64{500: 40}}
 	readyDelay    = &metric{"Cloud available to Ready, worst", "s", map[int]float64{anySize: 5}}
 	secretDelay   = &metric{"Deleted connection Secret restored, worst", "s", map[int]float64{anySize: 2}}
-	memory        = &metric{"Controller memory, after the quiet polls", "MiB", map[int]float64{500: 78, 10000: 400}}
+	memory        = &metric{"Controller memory, after the quiet polls", "MiB", map[int]float64{300: 70, 10000: 400}}
 	privateMemory = &metric{"Controller memory, less the pages of the binary", "MiB", nil}
 	peakMemory    = &metric{"Controller memory, peak", "MiB", nil}
 	planCalls     = &metric{"No-op plan: cloud calls", "", map[int]float64{100: 5}}
