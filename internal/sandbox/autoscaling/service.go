@@ -66,13 +66,13 @@ func (s *Service) Parse(r *http.Request, body []byte) sim.Exchange {
 		},
 		Run: func(req *sim.Request) sim.Response {
 			if malformed != nil {
-				return fail(sim.AsError(malformed, "SerializationException"))
+				return sim.AWSJSONError(sim.AsError(malformed, "SerializationException"))
 			}
 			out, err := s.run(req, in)
 			if err != nil {
-				return fail(sim.AsError(err, "InvalidNextTokenException"))
+				return sim.AWSJSONError(sim.AsError(err, "InvalidNextTokenException"))
 			}
-			return respond(http.StatusOK, out)
+			return sim.AWSJSON(http.StatusOK, out)
 		},
 		Refuse: refuse,
 	}
@@ -129,14 +129,6 @@ func invalid(format string, args ...any) error {
 	return refused("ValidationException", format, args...)
 }
 
-func refuse(r sim.Refusal) sim.Response { return fail(r.InJSONProtocol("InternalServiceException")) }
-
-func fail(e *sim.Error) sim.Response {
-	return respond(e.Status, map[string]string{"__type": e.Code, "Message": e.Message})
-}
-
-func respond[T any](status int, body T) sim.Response {
-	resp := sim.JSON(status, body)
-	resp.Header = http.Header{"Content-Type": {"application/x-amz-json-1.1"}, "X-Amzn-Requestid": {sim.UUID()}}
-	return resp
+func refuse(r sim.Refusal) sim.Response {
+	return sim.AWSJSONError(r.InJSONProtocol("InternalServiceException"))
 }

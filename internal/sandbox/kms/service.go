@@ -102,7 +102,7 @@ func (s *Service) Parse(r *http.Request, body []byte) sim.Exchange {
 			if err != nil {
 				return fail(sim.AsError(err, "InvalidMarkerException"))
 			}
-			return respond(http.StatusOK, out)
+			return sim.AWSJSON(http.StatusOK, out)
 		},
 		Refuse: refuse,
 	}
@@ -181,11 +181,5 @@ func refuse(r sim.Refusal) sim.Response {
 }
 
 func fail(e *sim.Error) sim.Response {
-	return respond(e.Status, map[string]string{"__type": e.Code, "message": e.Message})
-}
-
-func respond(status int, body any) sim.Response {
-	resp := sim.JSON(status, body)
-	resp.Header = http.Header{"Content-Type": {"application/x-amz-json-1.1"}, "X-Amzn-Requestid": {sim.UUID()}}
-	return resp
+	return sim.AWSJSON(e.Status, map[string]string{"__type": e.Code, "message": e.Message})
 }

@@ -76,13 +76,13 @@ func (s *Service) Parse(r *http.Request, body []byte) sim.Exchange {
 		Run: func(req *sim.Request) sim.Response {
 			var in input
 			if err := json.Unmarshal(body, &in); err != nil {
-				return fail(sim.AsError(err, "SerializationException"))
+				return sim.AWSJSONError(sim.AsError(err, "SerializationException"))
 			}
 			out, err := s.run(req, &in)
 			if err != nil {
-				return fail(sim.AsError(err, "InvalidNextTokenException"))
+				return sim.AWSJSONError(sim.AsError(err, "InvalidNextTokenException"))
 			}
-			return respond(http.StatusOK, out)
+			return sim.AWSJSON(http.StatusOK, out)
 		},
 		Refuse: refuse,
 	}
@@ -128,14 +128,6 @@ func refused(code, format string, args ...any) error {
 	return sim.Errorf(http.StatusBadRequest, code, format, args...)
 }
 
-func refuse(r sim.Refusal) sim.Response { return fail(r.InJSONProtocol("InternalServiceError")) }
-
-func fail(e *sim.Error) sim.Response {
-	return respond(e.Status, map[string]string{"__type": e.Code, "Message": e.Message})
-}
-
-func respond(status int, body any) sim.Response {
-	resp := sim.JSON(status, body)
-	resp.Header = http.Header{"Content-Type": {"application/x-amz-json-1.1"}, "X-Amzn-Requestid": {sim.UUID()}}
-	return resp
+func refuse(r sim.Refusal) sim.Response {
+	return sim.AWSJSONError(r.InJSONProtocol("InternalServiceError"))
 }

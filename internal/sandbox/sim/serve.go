@@ -60,6 +60,18 @@ func JSON(status int, v any) Response {
 	return Response{Status: status, Header: http.Header{"Content-Type": {"application/json"}}, Body: body}
 }
 
+// AWSJSON answers in version 1.1 of AWS's JSON protocol.
+func AWSJSON[T any](status int, body T) Response {
+	resp := JSON(status, body)
+	resp.Header = http.Header{"Content-Type": {"application/x-amz-json-1.1"}, "X-Amzn-Requestid": {UUID()}}
+	return resp
+}
+
+// AWSJSONError is an error in that protocol, for the services that spell its text "Message".
+func AWSJSONError(e *Error) Response {
+	return AWSJSON(e.Status, map[string]string{"__type": e.Code, "Message": e.Message})
+}
+
 // Serve answers one request to a service, with the faults that strike it.
 func (w *World) Serve(rw http.ResponseWriter, r *http.Request, s Service) {
 	body, err := io.ReadAll(http.MaxBytesReader(rw, r.Body, maxBody))

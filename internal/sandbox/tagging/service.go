@@ -49,19 +49,19 @@ func (s Service) Parse(r *http.Request, body []byte) sim.Exchange {
 		Run: func(req *sim.Request) sim.Response {
 			var in input
 			if err := json.Unmarshal(body, &in); err != nil {
-				return fail(sim.AsError(err, "SerializationException"))
+				return sim.AWSJSONError(sim.AsError(err, "SerializationException"))
 			}
 			out, err := s.getResources(req, in)
 			if err != nil {
-				return fail(sim.AsError(err, "PaginationTokenExpiredException"))
+				return sim.AWSJSONError(sim.AsError(err, "PaginationTokenExpiredException"))
 			}
-			return respond(http.StatusOK, out)
+			return sim.AWSJSON(http.StatusOK, out)
 		},
 		Refuse: func(r sim.Refusal) sim.Response {
 			if r.Failure == sim.Throttle {
-				return fail(&sim.Error{Status: http.StatusBadRequest, Code: "ThrottledException", Message: "Rate exceeded"})
+				return sim.AWSJSONError(&sim.Error{Status: http.StatusBadRequest, Code: "ThrottledException", Message: "Rate exceeded"})
 			}
-			return fail(r.InJSONProtocol("InternalServiceException"))
+			return sim.AWSJSONError(r.InJSONProtocol("InternalServiceException"))
 		},
 	}
 }
@@ -103,14 +103,4 @@ func Checks(c sim.Call) []sim.Check { return sim.Checks("tag:"+c.Operation, "*")
 
 func invalid(message string) error {
 	return &sim.Error{Status: http.StatusBadRequest, Code: "InvalidParameterException", Message: message}
-}
-
-func fail(e *sim.Error) sim.Response {
-	return respond(e.Status, map[string]string{"__type": e.Code, "Message": e.Message})
-}
-
-func respond[T any](status int, body T) sim.Response {
-	resp := sim.JSON(status, body)
-	resp.Header = http.Header{"Content-Type": {"application/x-amz-json-1.1"}, "X-Amzn-Requestid": {sim.UUID()}}
-	return resp
 }
