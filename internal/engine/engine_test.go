@@ -159,6 +159,29 @@ func TestTimesRecordedUnderAClockThatRanAheadHoldNothingUp(t *testing.T) {
 	}
 }
 
+// stallingClock is that of a process which is suspended between any two steps.
+type stallingClock struct{ *clocktest.FakePassiveClock }
+
+func (c stallingClock) Now() time.Time {
+	c.SetTime(c.FakePassiveClock.Now().Add(2 * time.Minute))
+	return c.FakePassiveClock.Now()
+}
+
+// A delay of zero or less would end the object's polls for good.
+func TestAPassThatStallsStillAsksForTheNext(t *testing.T) {
+	b := newBench(t)
+	b.env.Clock = stallingClock{b.clock}
+	for _, fault := range []sim.Fault{{Operation: "none"}, {Operation: "ModifyDBCluster", Code: "InvalidParameterCombination"}, {Failure: sim.Throttle}} {
+		b.cloud.Inject(fault)
+		b.edit(func(p *v1alpha1.DBClusterParameters) { *p.BackupRetentionPeriod++ })
+		for range 4 {
+			if next := b.pass().Next; next <= 0 {
+				t.Fatalf("while %s, the next pass is due in %s", b.db.Status.Trimtab.Outlook, next)
+			}
+		}
+	}
+}
+
 func TestOutageIsHeldUntilAPermitShowsIt(t *testing.T) {
 	b := newBench(t)
 	b.passUntil(common.OutlookSettled)

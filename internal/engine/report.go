@@ -203,8 +203,9 @@ func (p *pass[P, O]) next(cause error) time.Duration {
 // untilNext is the time to the start of the scope's next period, and a little
 // more, so that no timer fires just before it.
 func (p *pass[P, O]) untilNext(every time.Duration) time.Duration {
-	_, end := observe.Period(p.cloud.scope, every, p.env.now())
-	return end.Sub(p.env.now()) + every/100
+	now := p.env.now()
+	_, end := observe.Period(p.cloud.scope, every, now)
+	return end.Sub(now) + every/100
 }
 
 // setCondition sets a condition at the object's generation, keeping the time
