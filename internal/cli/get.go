@@ -167,6 +167,9 @@ func (s *session) printTables(ctx context.Context, q query, wide bool) error {
 	}
 	printed := 0
 	for _, r := range q.resources {
+		if r.idle {
+			continue
+		}
 		table, err := fetchTable(ctx, server, r, q)
 		if err != nil {
 			return fmt.Errorf("list %s: %w", r.Name, err)

@@ -28,6 +28,8 @@ type resource struct {
 	metav1.APIResource
 	// ours is true of Trimtab's kinds and of Kubernetes' core ones.
 	ours bool
+	// idle is true of a kind that is known to have no object. Asking would make the server prepare it.
+	idle bool
 }
 
 func (r resource) gvk() schema.GroupVersionKind {
@@ -73,6 +75,10 @@ func (s *session) resources() ([]resource, error) {
 	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
 		return nil, fmt.Errorf("ask %s what it serves: %w", s.config.Host, err)
 	}
+	var idle []schema.GroupVersionKind
+	if s.plane != nil {
+		idle = s.plane.Idle()
+	}
 	for _, list := range lists {
 		gv, err := schema.ParseGroupVersion(list.GroupVersion)
 		if err != nil {
@@ -81,7 +87,10 @@ func (s *session) resources() ([]resource, error) {
 		for _, r := range list.APIResources {
 			if r.Group, r.Version = gv.Group, gv.Version; slices.Contains(r.Verbs, "list") {
 				gvk := gv.WithKind(r.Kind)
-				s.served = append(s.served, resource{r, s.client.Scheme().Recognizes(gvk) && !catalog.OthersServe(gvk.GroupKind(), r.Categories)})
+				s.served = append(s.served, resource{
+					APIResource: r, idle: slices.Contains(idle, gvk),
+					ours: s.client.Scheme().Recognizes(gvk) && !catalog.OthersServe(gvk.GroupKind(), r.Categories),
+				})
 			}
 		}
 	}
@@ -167,6 +176,9 @@ func (o object) status() common.Status { return apply.StatusOf(o.Unstructured) }
 func (s *session) fetch(ctx context.Context, r resource, key client.ObjectKey) (object, error) {
 	o := object{&unstructured.Unstructured{}, r}
 	o.SetGroupVersionKind(r.gvk())
+	if r.idle {
+		return o, apierrors.NewNotFound(schema.GroupResource{Group: r.Group, Resource: r.Name}, key.Name)
+	}
 	if !r.Namespaced {
 		key.Namespace = ""
 	}
@@ -177,6 +189,9 @@ func (s *session) fetch(ctx context.Context, r resource, key client.ObjectKey) (
 func (s *session) list(ctx context.Context, resources []resource, options ...client.ListOption) ([]object, error) {
 	var objects []object
 	for _, r := range resources {
+		if r.idle {
+			continue
+		}
 		list := &unstructured.UnstructuredList{}
 		list.SetGroupVersionKind(r.gvk())
 		if err := s.client.List(ctx, list, options...); err != nil {

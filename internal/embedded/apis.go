@@ -84,7 +84,10 @@ func assemble(db *etcdkube.Client, listener net.Listener, o serverOptions) (run 
 		return nil, nil, fmt.Errorf("custom resources: %w", err)
 	}
 	config.BuildHandlerChainFunc = func(api http.Handler, c *genericserver.Config) http.Handler {
-		return genericserver.DefaultBuildHandlerChain(o.lists.before(api), c)
+		if o.lean {
+			api = wholeLists{o.kinds}.before(api)
+		}
+		return genericserver.DefaultBuildHandlerChain(vacantKinds{o.kinds}.before(api), c)
 	}
 	builtIn, err := builtInResources(db, config, custom.GenericAPIServer)
 	if err != nil {
@@ -98,7 +101,6 @@ func assemble(db *etcdkube.Client, listener net.Listener, o serverOptions) (run 
 	prepared := builtIn.PrepareRun()
 	custom.GenericAPIServer.StaticOpenAPISpec = builtIn.StaticOpenAPISpec
 	custom.GenericAPIServer.OpenAPIVersionedService = builtIn.OpenAPIVersionedService
-	custom.GenericAPIServer.OpenAPIV3VersionedService = builtIn.OpenAPIV3VersionedService
 	return prepared.RunWithContext, admin, nil
 }
 

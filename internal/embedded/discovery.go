@@ -13,7 +13,7 @@ import (
 )
 
 // describeCustomResources does for outside clients what the aggregator would: it
-// puts the CRD API into the front server's OpenAPI documents, and the custom
+// puts the CRDs and their API into the front server's OpenAPI documents, and the custom
 // groups into the plain list at /apis, which clients in other languages read.
 func describeCustomResources(front *genericserver.GenericAPIServer, custom *extserver.CustomResourceDefinitions) error {
 	for _, service := range custom.GenericAPIServer.Handler.GoRestfulContainer.RegisteredWebServices() {
@@ -25,6 +25,7 @@ func describeCustomResources(front *genericserver.GenericAPIServer, custom *exts
 
 	crds := custom.Informers.Apiextensions().V1().CustomResourceDefinitions()
 	var listed map[string][]string
+	var documents lazyDocuments
 	relist := func(any) {
 		all, _ := crds.Lister().List(labels.Everything()) // A cache read cannot fail.
 		served := servedVersions(all)
@@ -37,6 +38,7 @@ func describeCustomResources(front *genericserver.GenericAPIServer, custom *exts
 			front.DiscoveryGroupManager.AddGroup(apiGroup(group, versions))
 		}
 		listed = served
+		documents.update(front.OpenAPIV3VersionedService, all)
 	}
 	_, err := crds.Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc: relist, DeleteFunc: relist, UpdateFunc: func(_, crd any) { relist(crd) },

@@ -15,47 +15,65 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/state"
 )
 
-// wholeLists answers an informer's list of a custom resource with the stored JSON. The API server
-// would decode and encode each object, which takes longer than planning it does.
-type wholeLists struct {
+// ownKinds are the kinds of a plane's own CRDs, for the handlers that answer in the API server's place.
+type ownKinds struct {
 	store *state.Store
 	kinds map[schema.GroupVersionResource]storedKind
 }
 
-func (p *Plane) wholeLists() wholeLists {
-	l := wholeLists{p.store, map[schema.GroupVersionResource]storedKind{}}
-	if p.options.Lean != nil {
-		for _, crd := range p.options.CRDs {
-			k := kindsOf(crd, p.options.Schemas)[0]
-			l.kinds[k.resource.WithVersion(k.gvk.Version)] = k
-		}
+func (p *Plane) ownKinds() ownKinds {
+	o := ownKinds{p.store, map[schema.GroupVersionResource]storedKind{}}
+	for _, crd := range p.options.CRDs {
+		k := kindsOf(crd, p.options.Schemas)[0]
+		o.kinds[k.resource.WithVersion(k.gvk.Version)] = k
 	}
-	return l
+	return o
 }
+
+func (o ownKinds) askedFor(r *http.Request) (info *request.RequestInfo, k storedKind, ours bool) {
+	info, _ = request.RequestInfoFrom(r.Context())
+	k, ours = o.kinds[schema.GroupVersionResource{Group: info.APIGroup, Version: info.APIVersion, Resource: info.Resource}]
+	return info, k, ours
+}
+
+// wholeLists answers an informer's list of a custom resource with the stored JSON. The API server
+// would decode and encode each object, which takes longer than planning it does.
+type wholeLists struct{ ownKinds }
 
 // before has to come after authentication, and leaves all other requests to next.
 func (l wholeLists) before(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		info, _ := request.RequestInfoFrom(r.Context())
-		k, ours := l.kinds[schema.GroupVersionResource{Group: info.APIGroup, Version: info.APIVersion, Resource: info.Resource}]
-		switch query := r.URL.Query(); {
+		switch info, k, ours := l.askedFor(r); {
 		case !ours || info.Namespace != "" || !asksForAll(r):
 			next.ServeHTTP(w, r)
-		case info.Verb == "watch" && query.Get("sendInitialEvents") == "true":
-			// An informer takes this for a server that cannot stream a list, and asks for one.
-			http.Error(w, "list the objects instead", http.StatusUnprocessableEntity)
+		case streamsList(r, info):
+			refuseStream(w)
 		case info.Verb != "list" || !l.answer(w, k):
 			next.ServeHTTP(w, r)
 		}
 	})
 }
 
+func streamsList(r *http.Request, info *request.RequestInfo) bool {
+	return info.Verb == "watch" && r.URL.Query().Get("sendInitialEvents") == "true"
+}
+
+// refuseStream answers as a server that cannot stream a list. An informer then asks for a plain one.
+func refuseStream(w http.ResponseWriter) {
+	http.Error(w, "list the objects instead", http.StatusUnprocessableEntity)
+}
+
+func asksForLatest(r *http.Request) bool {
+	query := r.URL.Query()
+	version := query.Get("resourceVersion")
+	return (version == "" || version == "0") && query.Get("continue") == ""
+}
+
 // asksForAll reports whether a request is for the whole of every object, as it is now.
 func asksForAll(r *http.Request) bool {
 	query, accept := r.URL.Query(), r.Header.Get("Accept")
-	version := query.Get("resourceVersion")
-	return strings.HasPrefix(accept, runtime.ContentTypeJSON) && !strings.Contains(accept, ";") && (version == "" || version == "0") &&
-		query.Get("labelSelector")+query.Get("fieldSelector")+query.Get("continue") == "" && (version == "0" || !query.Has("limit"))
+	return strings.HasPrefix(accept, runtime.ContentTypeJSON) && !strings.Contains(accept, ";") && asksForLatest(r) &&
+		query.Get("labelSelector")+query.Get("fieldSelector") == "" && (query.Get("resourceVersion") == "0" || !query.Has("limit"))
 }
 
 // answer writes nothing if it returns false. As Kubernetes' own cache does, it gives version 0 in one page.

@@ -281,7 +281,7 @@ func (p *Plane) serve(ctx context.Context, coming []schema.GroupVersionKind) err
 	if err := installCRDs(p.store, p.definitions(coming)); err != nil {
 		return err
 	}
-	server, err := startServer(ctx, p.store, serverOptions{p.wholeLists(), p.options.Lean != nil, p.options.Purpose == Serve})
+	server, err := startServer(ctx, p.store, serverOptions{p.ownKinds(), p.options.Lean != nil, p.options.Purpose == Serve})
 	if err != nil {
 		return fmt.Errorf("start the API server: %w", err)
 	}

@@ -43,7 +43,7 @@ type server struct {
 }
 
 type serverOptions struct {
-	lists              wholeLists
+	kinds              ownKinds
 	lean, serveOpenAPI bool
 }
 
