@@ -162,7 +162,7 @@ func TestNextApplyCarriesOnAfterInterruptKillOrTimeout(t *testing.T) {
 	file := u.Write("db.yaml", cluster("orders"))
 
 	apply := u.Start("apply", "-f", file)
-	eventually(t, "the cluster is being created", func() bool { return len(cloud.RDS.Clusters()) > 0 })
+	binary.Eventually(t, "the cluster is being created", func() bool { return len(cloud.RDS.Clusters()) > 0 })
 	apply.Stop(os.Kill)
 	u.Start("apply", "-f", file).Await("is creating").Stop(os.Interrupt).Exits(1).Prints("Interrupted")
 	u.Run("apply", "-f", file, "--timeout", "1ms").Exits(1).Prints("timed out after 1ms")

@@ -62,7 +62,7 @@ func newTeam(t testing.TB, scheme string) *team {
 	}
 	must(t, tm.bucket.Make("acme", "us-east-1"))
 	tm.env = append(binary.AWSEnv(cloudURL), "AWS_ENDPOINT_URL_S3="+storageURL, "STORAGE_EMULATOR_HOST="+storageURL,
-		"TRIMTAB_STATE="+tm.url, "TRIMTAB_STATE_IDENTITY="+tm.identity, "TRIMTAB_STATE_LEASE=4s")
+		"TRIMTAB_STATE="+tm.url, "TRIMTAB_STATE_IDENTITY="+tm.identity)
 	return tm
 }
 
@@ -195,17 +195,18 @@ func TestSilentHolderBlocksNobodyAndLosesNothing(t *testing.T) {
 			release := sync.OnceFunc(func() { close(land) })
 			defer release()
 			tm.cloud.Inject(sim.Fault{Operation: "CreateDBCluster", Times: 1, Before: func(sim.Call) { close(arrived); <-land }})
-			holder := tm.machine("laptop", cluster("orders")).Start("apply", "-f", "db.yaml")
+			holder := tm.machine("laptop", cluster("orders")).Start("apply", "-f", "db.yaml", "--state-lease", "8s")
 			<-arrived
 			next := tm.machine("ci", cluster("billing"))
-			next.Run("apply", "-f", "db.yaml", "--timeout", "2s").Exits(1).Prints("in use by laptop, who has been running `trimtab apply` since", "--timeout")
+			refused, _ := timedOut(next.Run, func(r binary.Result) bool { return strings.Contains(r.Stderr, "in use") }, "apply", "-f", "db.yaml")
+			refused.Prints("in use by laptop, who has been running `trimtab apply` since", "--timeout")
 			next.OK("plan", "-f", "db.yaml").Omits("Waiting")
 			holder.Signal(signal)
 			next.OK("apply", "-f", "db.yaml").Prints("Waiting for " + tm.url)
 
 			before := tm.files()
 			release()
-			eventually(t, "the create has landed", func() bool { return tm.cloud.RDS.Password("orders") != "" })
+			binary.Eventually(t, "the create has landed", func() bool { return tm.cloud.RDS.Password("orders") != "" })
 			tm.cloud.ResetCalls()
 			if signal == syscall.SIGSTOP {
 				holder.Stop(syscall.SIGCONT).Exits(1).Prints("has lost its lease")

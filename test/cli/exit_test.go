@@ -7,11 +7,11 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
+	"github.com/trimtab-cloud/trimtab/test/internal/binary"
 )
 
 func TestPlanShowsTheRepairOfAStoresEntry(t *testing.T) {
@@ -74,7 +74,7 @@ func TestApplyThatAnotherOvertakesFails(t *testing.T) {
 			Match: func(c sim.Call) bool { return c.Params.Get("BackupRetentionPeriod") == "30" },
 		})
 		first := s.Start("apply", "-f", s.Write("first.yaml", cluster("orders", "backupRetentionPeriod: 30")))
-		eventually(t, "the first change is tried", func() bool { return s.cloud.Calls("ModifyDBCluster") > 0 })
+		binary.Eventually(t, "the first change is tried", func() bool { return s.cloud.Calls("ModifyDBCluster") > 0 })
 
 		s.OK("apply", "-f", s.Write("second.yaml", cluster("orders", "backupRetentionPeriod: 1")))
 		first.Wait().Exits(1).Prints("DBCluster/orders").Omits("Ready and Synced.")
@@ -131,10 +131,9 @@ func TestTimeoutEndsEachCommandOnACloudThatHangsAndSaysWhy(t *testing.T) {
 			if c.applied {
 				s.OK("apply", "-f", "db.yaml")
 			}
-			s.cloud.Inject(sim.Fault{Operation: c.hangs, Delay: time.Hour})
-			// Long enough to reach the call on a busy machine, and shorter than the call's own limit.
-			result := s.Run(append(c.args, "--timeout", "8s")...).Exits(1).Prints("timed out after 8s").Omits("the controller")
-			if !cause.MatchString(result.Stderr) {
+			reached := hang(s.cloud, c.hangs)
+			result, timeout := timedOut(s.Run, func(r binary.Result) bool { return reached() && cause.MatchString(r.Stderr) }, c.args...)
+			if result.Prints("timed out after " + timeout.String()).Omits("the controller"); !reached() || !cause.MatchString(result.Stderr) {
 				t.Errorf("the error does not say that the cloud hangs:\n%s", result.Stderr)
 			}
 		})

@@ -4,11 +4,14 @@ package cli_test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
+	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 	"github.com/trimtab-cloud/trimtab/test/internal/binary"
 )
 
@@ -67,13 +70,22 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(3 * time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
+// timedOut runs a command that cannot finish, with a longer --timeout each time until gotThere says
+// that this machine had enough time to reach what holds the command up.
+func timedOut(run func(...string) binary.Result, gotThere func(binary.Result) bool, args ...string) (result binary.Result, timeout time.Duration) {
+	for timeout = 2 * time.Second; ; timeout *= 2 {
+		result = run(slices.Concat(args, []string{"--timeout", timeout.String()})...).Exits(1)
+		if gotThere(result) || timeout > time.Minute {
+			return result, timeout
 		}
 	}
+}
+
+// hang keeps the cloud from ever answering an operation. reached reports whether it has been called.
+func hang(cloud *sandbox.Cloud, operation string) (reached func() bool) {
+	var called atomic.Bool
+	cloud.Inject(sim.Fault{Operation: operation, Delay: time.Hour, Match: func(sim.Call) bool { called.Store(true); return true }})
+	return called.Load
 }
 
 // endpoint returns where withCloud pointed the user.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/rds"
@@ -20,8 +19,9 @@ import (
 func TestImportTimeoutNamesTheCallThatHung(t *testing.T) {
 	t.Parallel()
 	u, cloud := withCloud(t)
-	cloud.Inject(sim.Fault{Operation: "DescribeDBClusters", Delay: time.Minute})
-	u.Run("import", "dbcluster", "orders", "--timeout", "3s").Exits(1).Prints("timed out after 3s", "describe", "orders")
+	reached := hang(cloud, "DescribeDBClusters")
+	result, timeout := timedOut(u.Run, func(binary.Result) bool { return reached() }, "import", "dbcluster", "orders")
+	result.Prints("timed out after "+timeout.String(), "describe", "orders")
 }
 
 // unmanaged makes a cluster with a member and groups of its own, as another tool would. It returns its block in a Terraform state.

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/trimtab-cloud/trimtab/test/internal/binary"
 	"github.com/trimtab-cloud/trimtab/test/internal/stores"
 )
 
@@ -73,7 +74,7 @@ func TestPasswordsOutliveTheirNamespace(t *testing.T) {
 	core, err := corev1.NewForConfig(config)
 	must(t, err)
 	must(t, core.Namespaces().Delete(t.Context(), "shop", metav1.DeleteOptions{}))
-	eventually(t, "the namespace is gone", func() bool {
+	binary.Eventually(t, "the namespace is gone", func() bool {
 		_, err := core.Namespaces().Get(t.Context(), "shop", metav1.GetOptions{})
 		return apierrors.IsNotFound(err)
 	})

@@ -72,7 +72,7 @@ func TestAKilledFirstStartIsCarriedOnByTheNextCommand(t *testing.T) {
 	for file, size := range map[string]int64{"trimtab.lock": 0, "objects.journal": 100} {
 		dir := "killed-at-" + file
 		first := u.Start("up", "--state", dir)
-		eventually(t, "the first start has written "+file, func() bool {
+		binary.Eventually(t, "the first start has written "+file, func() bool {
 			info, err := os.Stat(filepath.Join(u.Dir, dir, file))
 			return err == nil && info.Size() >= size
 		})
@@ -92,7 +92,7 @@ func TestAKilledPlanLeavesNoCopyOfTheState(t *testing.T) {
 	for command, signal := range map[string]os.Signal{"plan": syscall.SIGHUP, "apply": os.Kill} {
 		s.cloud.ResetCalls()
 		p := s.Start(command, "-f", "db.yaml")
-		eventually(t, command+" has read the state", func() bool { return s.cloud.Calls("GetCallerIdentity") > 0 })
+		binary.Eventually(t, command+" has read the state", func() bool { return s.cloud.Calls("GetCallerIdentity") > 0 })
 		p.Stop(signal)
 		if !maps.Equal(inState, filesIn(t, s.Dir)) || !maps.Equal(inTemporary, filesIn(t, temporary)) {
 			t.Errorf("%s left %v and %v", command, filesIn(t, s.Dir), filesIn(t, temporary))

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
+	"github.com/trimtab-cloud/trimtab/test/internal/binary"
 )
 
 func TestDeclaringAnObjectAgainCallsOffItsFailedPrune(t *testing.T) {
@@ -52,7 +53,7 @@ func TestInterruptedDeletionIsNamedAndLeftAloneByOtherFiles(t *testing.T) {
 	s.given(cluster("orders"))
 	allow := s.cloud.Inject(sim.Fault{Operation: "DeleteDBCluster", Code: "InvalidDBClusterStateFault"})
 	deletion := s.Start("delete", "dbcluster", "orders", "--yes")
-	eventually(t, "the deletion is tried", func() bool { return s.cloud.Calls("DeleteDBCluster") > 0 })
+	binary.Eventually(t, "the deletion is tried", func() bool { return s.cloud.Calls("DeleteDBCluster") > 0 })
 	deletion.Stop(os.Interrupt).Exits(1)
 	allow()
 	s.cloud.ResetCalls()
@@ -92,7 +93,7 @@ func TestInterruptedEditIsNamedAndLeftAloneByOtherFiles(t *testing.T) {
 	s.given(cluster("orders", "port: 5432"))
 	allow := s.cloud.Inject(sim.Fault{Operation: "ModifyDBCluster", Code: "InvalidDBClusterStateFault"})
 	edit := s.Start("apply", "-f", s.Write("db.yaml", cluster("orders", "port: 5433")))
-	eventually(t, "the edit is tried", func() bool { return s.cloud.Calls("ModifyDBCluster") > 0 })
+	binary.Eventually(t, "the edit is tried", func() bool { return s.cloud.Calls("ModifyDBCluster") > 0 })
 	edit.Stop(os.Interrupt).Exits(1)
 	allow()
 	s.cloud.ResetCalls()

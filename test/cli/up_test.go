@@ -25,7 +25,7 @@ func TestUpServesOtherCommandsAndRepairsDrift(t *testing.T) {
 
 	must(t, cloud.RDS.EditCluster("orders", func(c *types.DBCluster) { c.BackupRetentionPeriod = new(int32(1)) }))
 	up.Await("backupRetentionPeriod")
-	eventually(t, "the drift is repaired", func() bool {
+	binary.Eventually(t, "the drift is repaired", func() bool {
 		got, _ := cloud.RDS.Cluster("orders")
 		return *got.BackupRetentionPeriod == 7
 	})

@@ -26,16 +26,7 @@ import (
 )
 
 func TestConformancePlanAndImport(t *testing.T) {
-	t.Parallel()
-	// Between them these have all that differs in a namespace: references, configs and kept secrets.
-	alsoNamespaced := []string{"DBInstance", "ResourceShareAccepter", "AccessKey", "GlobalAddress"}
-	for _, f := range fixtures() {
-		for _, m := range bothScopes {
-			if !m.namespaced || slices.Contains(alsoNamespaced, f.Kind) {
-				t.Run(f.Name()+"/"+m.name, func(t *testing.T) { newSubject(t, f, m).plansItsLife() })
-			}
-		}
-	}
+	eachKind(t, []mode{clusterBatched}, namespacedDirect, (*subject).plansItsLife)
 }
 
 // plansItsLife plans and then applies each step, and the cloud has to bear the plan out.

@@ -28,6 +28,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/embedded"
 	"github.com/trimtab-cloud/trimtab/internal/state"
+	"github.com/trimtab-cloud/trimtab/test/internal/binary"
 )
 
 // widgetPlane is a control plane that serves one small kind.
@@ -73,7 +74,7 @@ func (p widgetPlane) ok(err error) {
 
 func (p widgetPlane) awaitGone(o client.Object) {
 	p.t.Helper()
-	p.ok(wait.PollUntilContextTimeout(p.t.Context(), 20*time.Millisecond, 3*time.Minute, true, func(ctx context.Context) (bool, error) {
+	p.ok(wait.PollUntilContextTimeout(p.t.Context(), 20*time.Millisecond, binary.Patience, true, func(ctx context.Context) (bool, error) {
 		err := p.Get(ctx, client.ObjectKeyFromObject(o), o)
 		return apierrors.IsNotFound(err), client.IgnoreNotFound(err)
 	}))

@@ -13,8 +13,10 @@ import (
 	"testing"
 
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/restmapper"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis"
@@ -59,7 +61,7 @@ func takePlane(t *testing.T, private bool) *plane {
 	}
 	planes.Unlock()
 	if p == nil {
-		p = newPlane(t)
+		p = newPlane(t, private)
 	}
 	t.Cleanup(func() {
 		if private || p.wipe() != nil {
@@ -73,14 +75,20 @@ func takePlane(t *testing.T, private bool) *plane {
 	return p
 }
 
-func newPlane(t *testing.T) *plane {
+func newPlane(t *testing.T, private bool) *plane {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "trimtab-e2e")
 	must(t, err)
 	p := &plane{dir: dir}
 	p.Plane, err = embedded.Open(context.Background(), embedded.Options{State: state.Directory{Path: dir, NoSync: true}, CRDs: withoutSQL()})
 	must(t, err)
-	p.client, err = client.New(p.Config, client.Options{Scheme: apis.NewScheme()})
+	options := client.Options{Scheme: apis.NewScheme()}
+	if !private { // Its kinds are fixed, so a plan's question about one that is not served needs no new discovery.
+		served, err := restmapper.GetAPIGroupResources(discovery.NewDiscoveryClientForConfigOrDie(p.Config))
+		must(t, err)
+		options.Mapper = restmapper.NewDiscoveryRESTMapper(served)
+	}
+	p.client, err = client.New(p.Config, options)
 	must(t, err)
 	return p
 }
@@ -97,7 +105,7 @@ func (p *plane) wipe() error {
 		if catalog.InServer(gvk.Group) {
 			continue
 		}
-		list := &unstructured.UnstructuredList{}
+		list := &metav1.PartialObjectMetadataList{}
 		list.SetGroupVersionKind(gvk)
 		if err := p.client.List(ctx, list); err != nil {
 			return err

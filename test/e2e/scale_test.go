@@ -17,6 +17,7 @@ import (
 	"github.com/trimtab-cloud/trimtab/apis/common"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
+	"github.com/trimtab-cloud/trimtab/test/internal/binary"
 )
 
 // readsOnlyLists waits for three passes that neither read the object's resource
@@ -111,7 +112,7 @@ func TestWatchesOutliveAClientThatDies(t *testing.T) {
 	e.Apply("{apiVersion: v1, kind: Secret, metadata: {namespace: default, name: news}}")
 	select {
 	case <-survivor.ResultChan():
-	case <-time.After(deadline):
+	case <-time.After(binary.Patience):
 		t.Fatal("the watch delivers nothing")
 	}
 }

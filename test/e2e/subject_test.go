@@ -79,8 +79,10 @@ type mode struct {
 }
 
 var (
-	bothScopes = []mode{{name: "cluster-batched", batched: true}, {name: "namespaced-direct", namespaced: true}}
-	allModes   = append([]mode{{name: "namespaced-stale", namespaced: true, batched: true, stale: true}}, bothScopes...)
+	clusterBatched   = mode{name: "cluster-batched", batched: true}
+	clusterDirect    = mode{name: "cluster-direct"}
+	namespacedDirect = mode{name: "namespaced-direct", namespaced: true}
+	namespacedStale  = mode{name: "namespaced-stale", namespaced: true, batched: true, stale: true}
 )
 
 // subject is a fixture at work. Its Needs have settled.

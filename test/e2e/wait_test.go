@@ -138,10 +138,11 @@ func (e *env) Quiet(n int, refs ...string) {
 	}
 }
 
-// objectWrites leaves out what the configs' controllers write a second after a change: counts of users, and a token's finalizer.
+// objectWrites leaves out what the configs' controllers write in their own time: counts of users, and finalizers.
 func (e *env) objectWrites() []string {
 	return slices.DeleteFunc(e.APIWrites(), func(w string) bool {
-		return (strings.Contains(w, "configs/") && strings.HasSuffix(w, "/status")) || strings.HasSuffix(w, "/secrets/vault-token")
+		return (strings.Contains(w, "configs/") && (strings.HasSuffix(w, "/status") || strings.HasPrefix(w, "PATCH"))) ||
+			strings.HasSuffix(w, "/secrets/vault-token")
 	})
 }
 

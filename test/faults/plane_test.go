@@ -18,15 +18,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/apis"
+	"github.com/trimtab-cloud/trimtab/test/internal/binary"
 	"github.com/trimtab-cloud/trimtab/test/rig"
 )
 
 const (
 	fillDisk = syscall.SIGUSR1
 
-	// patience is far more than anything needs, even on a machine under heavy load.
-	patience = 2 * time.Minute
-	pause    = 200 * time.Millisecond
+	pause = 200 * time.Millisecond
 )
 
 // plane is the API server, in a process of its own. All trials share it, so its
@@ -110,7 +109,7 @@ func (p *plane) restart(signal syscall.Signal) error {
 func insist(t *testing.T, write func() error) {
 	t.Helper()
 	var refusal error
-	err := rig.Eventually(t.Context(), patience, pause, func() error {
+	err := rig.Eventually(t.Context(), binary.Patience, pause, func() error {
 		err := client.IgnoreAlreadyExists(write())
 		if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
 			refusal, err = err, nil

@@ -197,7 +197,7 @@ func (tr *trial) addCloudSQL() {
 	}
 	// The instance comes last of its stack, after most meddling. A change of its password takes several passes, and is what to strike.
 	tr.finale = func() {
-		_ = rig.Eventually(tr.Context(), patience/4, pause, o.agrees) // While the faults last, nothing is promised.
+		_ = rig.Eventually(tr.Context(), 30*time.Second, pause, o.agrees) // While the faults last, nothing is promised.
 		const span = 30
 		tr.rise(2, span)
 		rotate()

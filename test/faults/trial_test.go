@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
+	"github.com/trimtab-cloud/trimtab/test/internal/binary"
 	"github.com/trimtab-cloud/trimtab/test/rig"
 )
 
@@ -110,7 +111,7 @@ func (tr *trial) outage() {
 // awaitSteps returns after n more steps, or once none has come for quiet.
 func (tr *trial) awaitSteps(n int, quiet time.Duration) {
 	target := tr.storm.step() + n
-	for seen, at := 0, time.Now(); seen < target && (seen == 0 || time.Since(at) < quiet) && time.Since(at) < patience; time.Sleep(10 * time.Millisecond) {
+	for seen, at := 0, time.Now(); seen < target && (seen == 0 || time.Since(at) < quiet) && time.Since(at) < binary.Patience; time.Sleep(10 * time.Millisecond) {
 		if now := tr.storm.step(); now != seen {
 			seen, at = now, time.Now()
 		}
@@ -199,7 +200,7 @@ func (tr *trial) remove(o *object) {
 
 // verify waits for the invariants to hold, with no nudge to the controller.
 func (tr *trial) verify(also func() error) {
-	err := rig.Eventually(tr.Context(), patience, pause, func() error {
+	err := rig.Eventually(tr.Context(), binary.Patience, pause, func() error {
 		return errors.Join(tr.nothingStuck(), tr.oneResourceEach(), also())
 	})
 	if err != nil {

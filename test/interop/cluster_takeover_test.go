@@ -110,11 +110,11 @@ func (e inCluster) move() {
 	e.Install(t, "trimtab", "legacyKinds=true")
 	configs := e.apply(legacyConfigs, e.cloudURL)
 	controller := laptop.Start("controller", "--kubeconfig", e.Kubeconfig, "--legacy-kinds", "--metrics-address=0", "--health-address=0")
-	laptop.OK("apply", "--timeout=2m", "-f", backup, "--kubeconfig", e.Kubeconfig)
+	laptop.OK("apply", "-f", backup, "--kubeconfig", e.Kubeconfig)
 	if got := e.Secret(t, "default", "payments-database")["password"]; got == "" || got != password || e.cloud.Writes() > 0 {
 		t.Errorf("the password came along: %t; the move called %v", got == password, e.cloud.Stats().Operations)
 	}
-	laptop.OK("delete", "--timeout=2m", "--yes", "-f", example, "--kubeconfig", e.Kubeconfig)
+	laptop.OK("delete", "--yes", "-f", example, "--kubeconfig", e.Kubeconfig)
 	if left := e.cloud.RDS.Clusters(); len(left) > 0 {
 		t.Error("the cluster's controller does not own the database")
 	}

@@ -249,11 +249,11 @@ func (e inCluster) examples() {
 	// The application needs a real PostgreSQL, and has its test in package sql. The environments have theirs in test/cli.
 	for _, example := range slices.DeleteFunc(examples, func(d os.DirEntry) bool { return !d.IsDir() || d.Name() == "application" || d.Name() == "environments" }) {
 		e.cloud.ResetCalls()
-		e.trimtab("apply", "--timeout=2m", "-f", filepath.Join(dir, example.Name())).Exits(0)
+		e.trimtab("apply", "-f", filepath.Join(dir, example.Name())).Exits(0)
 		if e.cloud.Writes() == 0 {
 			t.Errorf("%s made nothing", example.Name())
 		}
-		e.trimtab("delete", "--timeout=2m", "--yes", "-f", filepath.Join(dir, example.Name())).Exits(0)
+		e.trimtab("delete", "--yes", "-f", filepath.Join(dir, example.Name())).Exits(0)
 	}
 	shares, err := e.cloud.RAM.Shares()
 	e.must(err)

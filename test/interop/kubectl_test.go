@@ -15,18 +15,18 @@ func TestKubectlWorksWhileUpRuns(t *testing.T) {
 	up := u.Start("up", "--sandbox").Await("KUBECONFIG")
 	u.Env = append(u.Env, "KUBECONFIG="+filepath.Join(u.Dir, ".trimtab", "kubeconfig"))
 	kubectl := func(args ...string) binary.Result { return u.StartProgram("kubectl", args...).Wait() }
-	quickstart := binary.Root("examples", "quickstart")
+	quickstart, timeout := binary.Root("examples", "quickstart"), "--timeout="+binary.Patience.String()
 
 	kubectl("version").Exits(0).Prints("Server Version: v1.")
 	kubectl("apply", "-f", quickstart).Exits(0).Prints("dbcluster.rds.aws.crossplane.io/orders created")
-	kubectl("wait", "--for=condition=Ready", "--timeout=3m", "-f", quickstart).Exits(0)
+	kubectl("wait", "--for=condition=Ready", timeout, "-f", quickstart).Exits(0)
 	kubectl("get", "managed").Exits(0).Prints("READY", "/orders", "/orders-for-analytics", "/storefront")
 	kubectl("explain", "dbcluster.spec.forProvider.engine").Exits(0).Prints("FIELD: engine <string>")
 
 	u.Stdin = "---\n{apiVersion: compute.gcp.crossplane.io/v1beta1, kind: Network, metadata: {name: typo}, spec: {forProvider: {routing: {}}}}"
 	kubectl("apply", "-f", "-").Exits(1).Prints(`unknown field "spec.forProvider.routing"`)
 
-	kubectl("delete", "--timeout=3m", "-f", quickstart).Exits(0)
-	kubectl("wait", "--for=delete", "--timeout=3m", "secret/orders-database").Exits(0)
+	kubectl("delete", timeout, "-f", quickstart).Exits(0)
+	kubectl("wait", "--for=delete", timeout, "secret/orders-database").Exits(0)
 	up.Stop(os.Interrupt).Exits(0)
 }

@@ -3,7 +3,6 @@
 package interop
 
 import (
-	"context"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -25,7 +24,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	vault "github.com/hashicorp/vault/api"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/trimtab-cloud/trimtab/internal/sandbox"
 	"github.com/trimtab-cloud/trimtab/test/internal/binary"
@@ -244,14 +242,9 @@ func awaitPolls(t *testing.T, all []storeUnderTest, n int) {
 	for i, s := range all {
 		until[i] = s.polls() + n
 	}
-	succeeds(t, wait.PollUntilContextTimeout(t.Context(), 200*time.Millisecond, 5*time.Minute, false, func(context.Context) (bool, error) {
-		for i, s := range all {
-			if s.polls() < until[i] {
-				return false, nil
-			}
-		}
-		return true, nil
-	}))
+	for i, s := range all {
+		binary.Eventually(t, "each store has been polled", func() bool { return s.polls() >= until[i] })
+	}
 }
 
 // checkNoLeak searches the commands' output and the log files.

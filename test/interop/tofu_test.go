@@ -42,8 +42,7 @@ func TestOpenTofuCreatesAndDestroysEachAWSType(t *testing.T) {
 	u.Write("terraform.tfvars", prepareForTofu(t, cloud, endpoint))
 	u.Write("main.tftest.hcl", lifecycle)
 
-	// It reports on the file before it destroys, so each half gets the full time limit.
-	ran := attachTofu(t, u)("test", "-verbose").Await("main.tftest.hcl...").Wait().Exits(0).Prints("2 passed, 0 failed", "No changes.")
+	ran := attachTofu(t, u)("test", "-verbose").Wait().Exits(0).Prints("2 passed, 0 failed", "No changes.")
 	if made := strings.Count(ran.Stdout, "\nresource "); made != resources {
 		t.Errorf("the state held %d resources, want %d:\n%s", made, resources, ran.Stdout)
 	}

@@ -18,9 +18,6 @@ import (
 	"github.com/creack/pty"
 )
 
-// patience bounds every wait. It is for hangs, not for speed.
-const patience = 3 * time.Minute
-
 // User runs programs in a directory of their own, with none of the machine's
 // credentials or settings.
 type User struct {
@@ -165,7 +162,7 @@ func (p *Process) Await(text string) *Process {
 
 func (p *Process) await(output func() string, text string) *Process {
 	p.t.Helper()
-	deadline := time.After(patience)
+	deadline := time.After(Patience)
 	for ended := false; !strings.Contains(output(), text); {
 		if ended {
 			p.t.Fatalf("%v never printed %q:\n%s", p.cmd.Args[1:], text, p.Output())
@@ -207,7 +204,7 @@ func (p *Process) Wait() Result {
 	p.t.Helper()
 	select {
 	case <-p.done:
-	case <-time.After(patience):
+	case <-time.After(Patience):
 		p.t.Fatalf("%v did not end:\n%s", p.cmd.Args[1:], p.Output())
 	}
 	state := p.cmd.ProcessState

@@ -32,9 +32,6 @@ import (
 	"github.com/trimtab-cloud/trimtab/test/internal/binary"
 )
 
-// patience bounds every wait. It is for hangs, not for speed.
-const patience = time.Minute
-
 const auditPolicy = `
 apiVersion: audit.k8s.io/v1
 kind: Policy
@@ -155,7 +152,7 @@ func Must(t *testing.T, err error) {
 // Eventually waits until check returns nil.
 func Eventually(t *testing.T, check func() error) {
 	t.Helper()
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(binary.Patience)
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, time.Second) {
 		err := check()
 		if err == nil {

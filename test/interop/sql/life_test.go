@@ -122,7 +122,7 @@ func TestQuietPollOfManyRolesTakesAFewQueriesAndNoPasswordIsLogged(t *testing.T)
 	queries := regexp.MustCompile(`(?m)LOG:  (statement|execute)`)
 	u.Start("up", "--poll", poll.String()).Await("KUBECONFIG")
 	// The first passes read each object by itself, for as long as this machine takes.
-	eventually(t, "two polls take at most 10 queries each", func() bool {
+	binary.Eventually(t, "two polls take at most 10 queries each", func() bool {
 		before := len(queries.FindAllStringIndex(log(), -1))
 		time.Sleep(2 * poll)
 		taken := len(queries.FindAllStringIndex(log(), -1)) - before
@@ -130,7 +130,7 @@ func TestQuietPollOfManyRolesTakesAFewQueriesAndNoPasswordIsLogged(t *testing.T)
 		return taken >= 4 && taken <= 20
 	})
 	s.exec("postgres", "GRANT DELETE ON data.lines TO r7")
-	eventually(t, "the drift is repaired", func() bool {
+	binary.Eventually(t, "the drift is repaired", func() bool {
 		return s.ask("postgres", "SELECT has_table_privilege('r7', 'data.lines', 'DELETE')::text") == "false"
 	})
 }

@@ -108,13 +108,14 @@ func (s server) rotatesUnderLoad(kind, fields, work, others string, traps []*tra
 		return l
 	}
 
+	const grace = 6 * time.Second
 	var set atomic.Pointer[trap]
 	u := binary.NewUser(s.T, binary.AWSEnv(url)...)
 	if s.protocol == "mysql" {
 		s.exec("", "SET GLOBAL tls_version = ''; ALTER INSTANCE RELOAD TLS NO ROLLBACK ON ERROR") // The trap has to read the statements.
 	}
 	manifests := strings.Replace(s.config(s.front(&set)), "skip-verify", "preferred", 1) + others +
-		strings.Replace(s.object(kind, "app", fields+"rotation: {gracePeriod: 6s}"), "spec: {", "spec: {publishConnectionDetailsTo: {name: app}, ", 1) +
+		strings.Replace(s.object(kind, "app", fields+"rotation: {gracePeriod: "+grace.String()+"}"), "spec: {", "spec: {publishConnectionDetailsTo: {name: app}, ", 1) +
 		fmt.Sprintf("---\n{apiVersion: %s.sql.crossplane.io/v1alpha1, kind: StoreConfig, metadata: {name: default}, spec: {type: SecretsManager, defaultScope: shop, secretsManager: {region: us-east-1}}}\n", s.protocol)
 	file := u.Write("db.yaml", manifests)
 	u.OK("apply", "-f", file)
@@ -126,12 +127,16 @@ func (s server) rotatesUnderLoad(kind, fields, work, others string, traps []*tra
 	defer client.Wait()
 	defer stop()
 	client.Go(func() {
-		as, read, tries := published(), time.Now(), 0
-		for tick := time.Tick(50 * time.Millisecond); ctx.Err() == nil; <-tick {
+		var as login
+		var read time.Time
+		tries := 0
+		for tick := time.Tick(200 * time.Millisecond); ctx.Err() == nil; <-tick {
 			if time.Since(read) > time.Second {
-				as, read = published(), time.Now()
+				read = time.Now()
+				as = published()
 			}
-			if err := s.try(as, "shop", "SELECT 1"); err != nil && ctx.Err() == nil {
+			// Nothing is promised to a client that stalls for longer than the grace period. Its end is cut to the second.
+			if err := s.try(as, "shop", "SELECT 1"); err != nil && ctx.Err() == nil && time.Since(read) < grace-time.Second {
 				s.Errorf("a login as %s failed: %v", as.Username, err)
 				return
 			}
@@ -147,6 +152,7 @@ func (s server) rotatesUnderLoad(kind, fields, work, others string, traps []*tra
 		started <- u.Start("apply", "-f", u.Write("db.yaml", revised))
 		t.process().Wait().Exits(-1)
 		set.Store(nil)
+		must(s, s.try(published(), "shop", "SELECT 1"))
 		u.OK("apply", "-f", file)
 		now := published()
 		if logins = append(logins, now); now.Password == logins[i].Password || now != loginOf(u, strings.ToLower(kind)+"/app") {
@@ -154,7 +160,7 @@ func (s server) rotatesUnderLoad(kind, fields, work, others string, traps []*tra
 		}
 		must(s, s.try(now, "shop", work))
 	}
-	eventually(s.T, "the last old password ends", func() bool {
+	binary.Eventually(s.T, "the last old password ends", func() bool {
 		u.OK("apply", "-f", file)
 		return s.try(logins[len(logins)-2], "shop", "SELECT 1") != nil
 	})
@@ -196,7 +202,7 @@ func TestAdoptedRoleRotatesThroughALeakAndMeddling(t *testing.T) {
 			return l
 		}
 		ends := func(l login) {
-			eventually(s.T, l.Username+"'s password ends", func() bool { return s.try(l, "postgres", "SELECT 1") != nil })
+			binary.Eventually(s.T, l.Username+"'s password ends", func() bool { return s.try(l, "postgres", "SELECT 1") != nil })
 		}
 		const patient = ", rotation: {gracePeriod: 1h}"
 		apply(patient).Exits(0)

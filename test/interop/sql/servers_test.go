@@ -15,7 +15,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	driver "github.com/go-sql-driver/mysql"
 	"github.com/jackc/pgx/v5"
@@ -91,21 +90,12 @@ func startMySQL(t *testing.T) server {
 	must(t, process.Start())
 	t.Cleanup(func() { _ = process.Wait() }) // The end of the test kills it.
 	s := server{T: t, protocol: "mysql", address: l.Addr().String()}
-	eventually(t, "MySQL answers", func() bool { return s.try(login{Username: "root"}, "", "SELECT 1") == nil })
+	binary.Eventually(t, "MySQL answers", func() bool { return s.try(login{Username: "root"}, "", "SELECT 1") == nil })
 	// These are the privileges that RDS's guide lists for a master user.
 	s.exec("", "CREATE USER "+admin+" IDENTIFIED BY '"+adminPassword+"'; GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, RELOAD, PROCESS, REFERENCES, INDEX, ALTER, SHOW DATABASES, "+
 		"CREATE TEMPORARY TABLES, LOCK TABLES, EXECUTE, REPLICATION SLAVE, REPLICATION CLIENT, CREATE VIEW, SHOW VIEW, CREATE ROUTINE, ALTER ROUTINE, CREATE USER, EVENT, TRIGGER, "+
 		"CREATE ROLE, DROP ROLE, APPLICATION_PASSWORD_ADMIN ON *.* TO "+admin+" WITH GRANT OPTION")
 	return s
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(100 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
 }
 
 type login struct{ Username, Password string }
