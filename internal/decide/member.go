@@ -25,6 +25,8 @@ type Departure struct {
 	Group kind.Group
 	// Leaving holds the ids of the other resources that are being deleted too.
 	Leaving []string
+	// Following holds the ids of those that the same plan deletes, whether or not that has begun.
+	Following []string
 	// Joining says that another member will serve by the time this one goes.
 	Joining bool
 	// GroupLeaves says that the group is being deleted too. StayingReplicas names those of its replicas that are not.
@@ -44,7 +46,7 @@ func Leave(d Departure) ([]kind.Outage, error) {
 	for _, id := range d.Group.Members {
 		switch {
 		case strings.EqualFold(id, d.ID):
-		case slices.ContainsFunc(d.Leaving, func(other string) bool { return strings.EqualFold(other, id) }):
+		case among(d.Leaving, id):
 			going = append(going, id)
 		default:
 			staying = append(staying, id)
@@ -52,10 +54,11 @@ func Leave(d Departure) ([]kind.Outage, error) {
 	}
 	group := fmt.Sprintf("the %s %q", d.Group.Noun, d.Group.ID)
 	emptied, leads := len(staying) == 0 && !d.Joining, strings.EqualFold(d.Group.Leader, d.ID)
+	toBeEmptied := !d.Joining && !slices.ContainsFunc(staying, func(id string) bool { return !among(d.Following, id) })
 
 	var outages []kind.Outage
 	switch {
-	case emptied && d.Group.Protected:
+	case toBeEmptied && d.Group.Protected:
 		return nil, kind.Invalid.Errorf("%s has deletion protection, which covers its last member: "+
 			"keep a member, or first apply the %s with its protection switched off", group, d.Group.Noun)
 	case emptied:
@@ -81,6 +84,10 @@ func Leave(d Departure) ([]kind.Outage, error) {
 		return outages, kind.Awaiting(kind.Blocked.Errorf("it waits for the replicas of %s to be deleted", group))
 	}
 	return outages, nil
+}
+
+func among(ids []string, id string) bool {
+	return slices.ContainsFunc(ids, func(other string) bool { return strings.EqualFold(other, id) })
 }
 
 // checkReplication names the cure where the cloud would keep a group's last member for good.

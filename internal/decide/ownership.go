@@ -77,7 +77,7 @@ func Own(c Claim) error {
 	case c.Known || c.Named:
 		return c.uncontested()
 	default:
-		return kind.Invalid.Errorf("%q already exists and this object did not create it: use another name, "+
+		return kind.Invalid.Errorf("%q already exists, and nothing marks it as this object's: use another name, "+
 			"or annotate with crossplane.io/external-name=%s to adopt it", c.ID, c.ID)
 	}
 }

@@ -157,6 +157,10 @@ func (p *pass[P, O]) sharesPlace(other common.Managed) bool {
 func (p *pass[P, O]) asFellow(other common.Managed, id string, want P) kind.Fellow[P] {
 	policy, deleted := PolicyOf(other), meta.WasDeleted(other)
 	f := kind.Fellow[P]{ID: id, Want: want, Creates: policy.Create && !deleted, Updates: policy.Update && !deleted, Leaves: policy.Delete && deleted}
+	if ours, bound := p.permit(); bound && ours.Deleting {
+		theirs, _ := PermitOf(other)
+		f.Follows = theirs.Plan == ours.Plan && theirs.Deleting && policy.Delete
+	}
 	outlook := other.GetStatus().Trimtab.Outlook
 	if !p.env.Preview && Current(other) && Requested(other) == "" && (outlook == common.OutlookStuck || outlook == common.OutlookWaiting) {
 		f.Trouble = cmp.Or(other.GetCondition(xpv2.TypeSynced).Message, other.GetCondition(xpv2.TypeReady).Message)

@@ -7,7 +7,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/rds/types"
+
 	"github.com/trimtab-cloud/trimtab/apis/common"
+	"github.com/trimtab-cloud/trimtab/internal/decide"
+	"github.com/trimtab-cloud/trimtab/internal/engine"
 	"github.com/trimtab-cloud/trimtab/internal/kind"
 	"github.com/trimtab-cloud/trimtab/internal/sandbox/sim"
 )
@@ -221,4 +225,31 @@ func TestRefusedFailoverLeavesTheWriterAlone(t *testing.T) {
 	e.edit(members[0], "")
 	e.settle()
 	e.rolled("b c > a")
+}
+
+// A command that cannot ask the cloud deletes the objects one by one, and a controller may see the first alone.
+func TestProtectionKeepsEveryMemberFromAPlanThatDeletesThemAll(t *testing.T) {
+	for name, c := range map[string]struct {
+		plans   []string
+		refused bool
+	}{
+		"one plan":        {[]string{"this", "this", "this"}, true},
+		"an earlier plan": {[]string{"earlier", "this", "this"}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := newEstate(t)
+			_, members := e.trio()
+			e.must(e.cloud.RDS.EditCluster("db", func(c *types.DBCluster) { c.DeletionProtection = new(true) }))
+			for i, m := range members {
+				engine.SetPermit(m, decide.Permit{Plan: c.plans[i], Action: decide.Delete, Deleting: true, Unread: true})
+			}
+			e.delete(members[2])
+			if e.rest(); c.refused {
+				e.expect(members[2], common.OutlookStuck, "deletion protection")
+			}
+			if _, left := e.cloud.RDS.Instance("c"); left != c.refused {
+				t.Errorf("the member is left: %t", left)
+			}
+		})
+	}
 }

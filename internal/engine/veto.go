@@ -152,6 +152,11 @@ func (p *pass[P, O]) leaveGroup(ctx context.Context) error {
 		return err
 	}
 	departure.Leaving = members[p.cloud.location]
+	if group.Protected {
+		if departure.Following, err = p.following(ctx); err != nil {
+			return err
+		}
+	}
 	departure.Joining = p.env.Neighbours != nil && p.env.Neighbours.Joining(p.info, p.cloud.location, group.ID)
 	if group.Source != "" || len(group.Replicas) > 0 {
 		groups, err := p.leaving(ctx, p.targets[group.Kind].Info())
@@ -170,6 +175,21 @@ func (p *pass[P, O]) leaveGroup(ctx context.Context) error {
 	}
 	p.outages, err = decide.Leave(departure)
 	return err
+}
+
+// following names the members that this object's plan deletes too. A command gives
+// each its permit before it deletes the first, so these are known in time.
+func (p *pass[P, O]) following(ctx context.Context) (ids []string, _ error) {
+	if p.def.MemberOf == nil {
+		return nil, nil
+	}
+	fellows, err := p.fellows(ctx)
+	for _, f := range fellows {
+		if f.Follows {
+			ids = append(ids, f.ID)
+		}
+	}
+	return ids, err
 }
 
 // leaving returns, by location, the ids of the resources of a kind that objects are deleting.

@@ -40,6 +40,8 @@ type Fellow[P any] struct {
 	Want P
 	// Creates and Updates say whether its resource will be made, and changed. Leaves says that it is being deleted.
 	Creates, Updates, Leaves bool
+	// Follows says that the plan which deletes this object deletes that one too.
+	Follows bool
 	// Trouble is why it makes no progress, if it does not.
 	Trouble string
 }

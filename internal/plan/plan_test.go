@@ -142,11 +142,11 @@ func TestWhatApplyWouldRefuseIsBlocked(t *testing.T) {
 	const role = "---\n{apiVersion: iam.aws.crossplane.io/v1beta1, kind: Role, metadata: {name: monitor}, " +
 		`spec: {forProvider: {assumeRolePolicyDocument: '{"Statement": [{"Effect": "Allow"}]}'}}}` + "\n"
 	for want, text := range map[string]string{
-		"already exists and this object did not create it": cluster("db-0", "", generated),
-		"would also be managed by DBCluster/a":             cluster("a", twin, generated) + cluster("b", twin, generated),
-		"which does not exist":                             cluster("a", "", generated+", dbSubnetGroupNameRef: {name: absent}"),
-		"it is paused":                                     cluster("a", "annotations: {crossplane.io/paused: 'true'}", generated),
-		"needs a password":                                 role + cluster("a", "", "monitoringRoleArnRef: {name: monitor}"),
+		"already exists, and nothing marks it": cluster("db-0", "", generated),
+		"would also be managed by DBCluster/a": cluster("a", twin, generated) + cluster("b", twin, generated),
+		"which does not exist":                 cluster("a", "", generated+", dbSubnetGroupNameRef: {name: absent}"),
+		"it is paused":                         cluster("a", "annotations: {crossplane.io/paused: 'true'}", generated),
+		"needs a password":                     role + cluster("a", "", "monitoringRoleArnRef: {name: monitor}"),
 		"it needs DBCluster/db-0, which is blocked": cluster("db-0", "", generated) + "---\n{apiVersion: ram.aws.crossplane.io/v1alpha1, kind: ResourceShare, " +
 			"metadata: {name: s}, spec: {forProvider: {region: us-east-1, name: s, resourceRefs: [{kind: DBCluster, name: db-0}]}}}",
 	} {

@@ -74,10 +74,9 @@ func TestOpenAPIDocumentsFollowTheCRDs(t *testing.T) {
 			}
 			if path, served := paths["apis/example.org/v1"]; served {
 				text, err := path.Schema(runtime.ContentTypeJSON)
-				if err != nil {
+				if err != nil || json.Unmarshal(text, &document) != nil {
 					return false // It has gone since the list.
 				}
-				p.ok(json.Unmarshal(text, &document))
 			}
 			return strings.Join(slices.Sorted(maps.Keys(document.Components.Schemas["org.example.v1.Widget"].Properties)), " ") == want
 		})

@@ -18,7 +18,7 @@ func TestPostgreSQLObjectsLiveAndGoWithoutLosingData(t *testing.T) {
 	onEachPostgres(t, func(s server) {
 		u, config := binary.NewUser(s.T), s.config(s.address)
 		s.exec("postgres", "SET ROLE "+admin+"; CREATE ROLE stranger; COMMENT ON ROLE stranger IS 'theirs'")
-		u.Run("apply", "-f", u.Write("stranger.yaml", config+s.object("Role", "stranger", "")), "--state", "first").Exits(1).Prints("did not create it")
+		u.Run("apply", "-f", u.Write("stranger.yaml", config+s.object("Role", "stranger", "")), "--state", "first").Exits(1).Prints("nothing marks it as this object's")
 
 		owner := s.object("Role", "owner", `privileges: {login: true}, connectionLimit: 5, configurationParameters: [{name: search_path, value: '"$user", data'}, {name: timezone, value: UTC}]`)
 		data := s.object("Database", "shop", "ownerRef: {name: owner}, encoding: utf8, template: template0, connectionLimit: 50") +
