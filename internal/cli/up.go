@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -54,7 +53,19 @@ func (s *session) up(ctx context.Context, poll time.Duration) error {
 	}
 	s.say("Installation %s is up, and checks for drift every %s. Ctrl-C stops it. For kubectl:", s.plane.Installation, poll)
 	s.result("export KUBECONFIG=%s", shellQuote(kubeconfig))
-	if err := cmp.Or(s.out.failure(), s.printEvents(ctx)); err != nil {
+	if err := s.out.failure(); err != nil {
+		return err
+	}
+	// From here on Ctrl-C is the way to stop, however soon it comes.
+	if err := s.control(ctx, poll); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+// control runs the controllers and prints their events, until they fail or ctx ends.
+func (s *session) control(ctx context.Context, poll time.Duration) error {
+	if err := s.printEvents(ctx); err != nil {
 		return err
 	}
 	failed, err := s.startControllers(ctx, controller.Options{Poll: poll})

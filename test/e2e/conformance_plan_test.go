@@ -26,7 +26,7 @@ import (
 )
 
 func TestConformancePlanAndImport(t *testing.T) {
-	eachKind(t, []mode{clusterBatched}, namespacedDirect, (*subject).plansItsLife)
+	eachKind(t, []mode{clusterBatched, namespacedDirect}, (*subject).plansItsLife)
 }
 
 // plansItsLife plans and then applies each step, and the cloud has to bear the plan out.

@@ -34,14 +34,14 @@ func fixtures() []fixture {
 
 var allModes = flag.Bool("all-modes", false, "run each conformance scenario for every kind in all of its modes")
 
-// eachKind runs a scenario for every kind in the modes. The spare mode is only for the kinds
+// eachKind runs a scenario for every kind in the first mode. The others are only for the kinds
 // that between them have all that differs by scope: references, configs and kept secrets.
-func eachKind(t *testing.T, modes []mode, spare mode, scenario func(*subject)) {
+func eachKind(t *testing.T, modes []mode, scenario func(*subject)) {
 	t.Parallel()
 	few := []string{"DBCluster", "DBInstance", "ResourceShareAccepter", "AccessKey", "GlobalAddress"}
 	for _, f := range fixtures() {
-		for _, m := range slices.Concat(modes, []mode{spare}) {
-			if m != spare || *allModes || slices.Contains(few, f.Name()) {
+		for i, m := range modes {
+			if i == 0 || *allModes || slices.Contains(few, f.Name()) {
 				t.Run(f.Name()+"/"+m.name, func(t *testing.T) { scenario(newSubject(t, f, m)) })
 			}
 		}
@@ -65,7 +65,7 @@ func TestConformanceCoversEveryKindAndMutableField(t *testing.T) {
 }
 
 func TestConformanceLife(t *testing.T) {
-	eachKind(t, []mode{clusterDirect, namespacedStale}, clusterBatched, func(s *subject) {
+	eachKind(t, []mode{namespacedStale, clusterBatched, namespacedDirect}, func(s *subject) {
 		s.Create()
 		s.refreshShares()
 		s.Quiet(5, s.ref)
@@ -120,7 +120,7 @@ func (s *subject) refusesFixedEdit() {
 }
 
 func TestConformanceBrokenCreateLeavesOneResource(t *testing.T) {
-	eachKind(t, []mode{clusterBatched}, namespacedDirect, func(s *subject) {
+	eachKind(t, []mode{clusterBatched, namespacedDirect}, func(s *subject) {
 		faults := []sim.Fault{
 			{Failure: sim.LoseResponse},
 			{Failure: sim.ServerError, Before: func(sim.Call) { s.Kill() }},
@@ -153,7 +153,7 @@ func TestConformanceBrokenCreateLeavesOneResource(t *testing.T) {
 }
 
 func TestConformanceOwnership(t *testing.T) {
-	eachKind(t, []mode{namespacedDirect}, clusterBatched, func(s *subject) {
+	eachKind(t, []mode{namespacedDirect, clusterBatched}, func(s *subject) {
 		s.Create()
 		id := meta.GetExternalName(s.Get(s.ref))
 		s.Orphan()

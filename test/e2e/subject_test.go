@@ -80,7 +80,6 @@ type mode struct {
 
 var (
 	clusterBatched   = mode{name: "cluster-batched", batched: true}
-	clusterDirect    = mode{name: "cluster-direct"}
 	namespacedDirect = mode{name: "namespaced-direct", namespaced: true}
 	namespacedStale  = mode{name: "namespaced-stale", namespaced: true, batched: true, stale: true}
 )

@@ -15,7 +15,18 @@ import (
 	"github.com/gofrs/flock"
 )
 
-var trimtab = sync.OnceValues(func() (string, error) { return Build("trimtab") })
+// prebuilt is a variable that may name a directory with this source's commands, to save building them.
+const prebuilt = "TRIMTAB_TEST_COMMANDS"
+
+var trimtab = sync.OnceValues(build)
+
+// Prebuilt returns the path of a command that needs no building, or "".
+func Prebuilt(name string) string {
+	if dir := os.Getenv(prebuilt); dir != "" {
+		return filepath.Join(dir, name)
+	}
+	return ""
+}
 
 // Root returns the module's directory, or a path below it.
 func Root(below ...string) string {
@@ -33,10 +44,18 @@ func Path(t testing.TB) string {
 	return path
 }
 
-// Build builds cmd/NAME and returns its path. The path is always the same, so
-// that Go skips the slow link while nothing has changed.
-func Build(name string) (string, error) {
-	out := Root("bin", "test", name)
+// build always writes to the same path, so that Go skips the slow link while nothing has changed.
+func build() (string, error) {
+	// The test cache notices only the files that the test process itself looks at.
+	for _, source := range []string{"apis", "cmd", "internal", "examples", "go.mod"} {
+		if err := filepath.WalkDir(Root(source), func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
+			return "", err
+		}
+	}
+	if path := Prebuilt("trimtab"); path != "" {
+		return path, nil
+	}
+	out := Root("bin", "test", "trimtab")
 	if err := os.MkdirAll(filepath.Dir(out), 0o755); err != nil {
 		return "", err
 	}
@@ -47,16 +66,10 @@ func Build(name string) (string, error) {
 	}
 	defer lock.Close() //nolint:errcheck // The lock also ends with the process.
 
-	// The test cache notices only the files that the test process itself looks at.
-	for _, source := range []string{"apis", "cmd", "internal", "examples", "go.mod"} {
-		if err := filepath.WalkDir(Root(source), func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
-			return "", err
-		}
-	}
-	build := exec.CommandContext(context.Background(), "go", "build", "-tags=kustomize_disable_go_plugin_support", "-buildvcs=false", "-ldflags=-s -w", "-o", out, "./cmd/"+name)
-	build.Dir = Root()
-	if output, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build %s: %w\n%s", name, err, output)
+	cmd := exec.CommandContext(context.Background(), "go", "build", "-tags=kustomize_disable_go_plugin_support", "-buildvcs=false", "-ldflags=-s -w", "-o", out, "./cmd/trimtab")
+	cmd.Dir = Root()
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build trimtab: %w\n%s", err, output)
 	}
 	return out, nil
 }

@@ -67,7 +67,7 @@ type Pod struct {
 // the binary may not be static or the machine allows no user namespaces.
 func (c *Cluster) StartPod(t *testing.T, release string, env ...string) *Pod {
 	t.Helper()
-	if os.Getenv(prebuilt) != "" || exec.CommandContext(t.Context(), "unshare", "--map-root-user", "--root=/", "true").Run() != nil {
+	if binary.Prebuilt("provider") != "" || exec.CommandContext(t.Context(), "unshare", "--map-root-user", "--root=/", "true").Run() != nil {
 		t.Log("the pod sees the machine's files")
 		return c.StartOpenPod(t, release, env...)
 	}

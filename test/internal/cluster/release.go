@@ -17,9 +17,6 @@ import (
 // Version is the version of the artefacts under test.
 const Version = "1.2.3"
 
-// prebuilt is a variable that may name any build of cmd/provider, to save the static one.
-const prebuilt = "TRIMTAB_TEST_PROVIDER"
-
 type artefacts struct {
 	dir, rootFS string
 	image       ImageConfig
@@ -46,7 +43,7 @@ func buildRelease(t *testing.T) *artefacts {
 	}
 	a, layout := &artefacts{dir: t.TempDir(), rootFS: t.TempDir()}, t.TempDir()
 	Run(t, "go", "run", "-C", binary.Root("hack/release"), ".", "-version", Version, "-out", a.dir,
-		"-platforms", "host", "-archives=false", "-provider", os.Getenv(prebuilt))
+		"-platforms", "host", "-archives=false", "-provider", binary.Prebuilt("provider"))
 	Run(t, "tar", "-xf", filepath.Join(a.dir, "trimtab-provider_"+Version+".oci.tar"), "-C", layout)
 
 	type descriptor struct{ Digest string }
