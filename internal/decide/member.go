@@ -54,13 +54,15 @@ func Leave(d Departure) ([]kind.Outage, error) {
 	}
 	group := fmt.Sprintf("the %s %q", d.Group.Noun, d.Group.ID)
 	emptied, leads := len(staying) == 0 && !d.Joining, strings.EqualFold(d.Group.Leader, d.ID)
-	toBeEmptied := !d.Joining && !slices.ContainsFunc(staying, func(id string) bool { return !among(d.Following, id) })
 
 	var outages []kind.Outage
 	switch {
-	case toBeEmptied && d.Group.Protected:
+	case emptied && d.Group.Protected:
 		return nil, kind.Invalid.Errorf("%s has deletion protection, which covers its last member: "+
 			"keep a member, or first apply the %s with its protection switched off", group, d.Group.Noun)
+	case d.Group.Protected && !d.Joining && !slices.ContainsFunc(staying, func(id string) bool { return !among(d.Following, id) }):
+		return nil, kind.Invalid.Errorf("%s has deletion protection, and a trimtab command has set out to delete all its members: "+
+			"run `trimtab delete` on only those that are to go, or first apply the %s with its protection switched off", group, d.Group.Noun)
 	case emptied:
 		outages = []kind.Outage{{Key: "last member", Why: group + " is left with no member"}}
 	case leads:

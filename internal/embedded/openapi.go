@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apiextensions-apiserver/pkg/controller/openapi/builder"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -13,8 +14,8 @@ import (
 	"k8s.io/kube-openapi/pkg/spec3"
 )
 
-// lazyDocuments keeps the OpenAPI v3 documents of the custom resources, and builds each when it
-// is first asked for. Kubernetes' own controller builds them all at the start, twice.
+// lazyDocuments keeps the OpenAPI v3 documents of the custom resources, and builds them only once
+// a client asks. Kubernetes' own controller builds them all at the start, twice.
 type lazyDocuments struct {
 	// sources tells which CRDs, of which generation, each document is of.
 	sources map[schema.GroupVersion]string
@@ -25,7 +26,7 @@ func (d *lazyDocuments) update(service *handler3.OpenAPIService, crds []*extv1.C
 	members, sources := map[schema.GroupVersion][]*extv1.CustomResourceDefinition{}, map[schema.GroupVersion]string{}
 	for _, crd := range crds {
 		for _, v := range crd.Spec.Versions {
-			if gv := (schema.GroupVersion{Group: crd.Spec.Group, Version: v.Name}); v.Served {
+			if gv := (schema.GroupVersion{Group: crd.Spec.Group, Version: v.Name}); v.Served && apihelpers.IsCRDConditionTrue(crd, extv1.Established) {
 				members[gv] = append(members[gv], crd)
 				sources[gv] += fmt.Sprintln(crd.UID, crd.Generation)
 			}

@@ -13,6 +13,8 @@ import (
 	"github.com/trimtab-cloud/trimtab/internal/state"
 )
 
+const metadataJSON = runtime.ContentTypeJSON + ";as=PartialObjectMetadata"
+
 // vacantKinds answers those who only wait for a kind's first object: the controllers and the garbage
 // collector. The first request that the API server sees for a kind makes it compile that kind's
 // schema and rules, which for all of them takes seconds.
@@ -22,7 +24,7 @@ type vacantKinds struct{ ownKinds }
 func (v vacantKinds) before(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		info, k, ours := v.askedFor(r)
-		if !ours || !strings.Contains(r.Header.Get("Accept"), runtime.ContentTypeJSON+";as=PartialObjectMetadata") || !v.answer(w, r, info, k) {
+		if !ours || !strings.Contains(r.Header.Get("Accept"), metadataJSON) || !v.answer(w, r, info, k) {
 			next.ServeHTTP(w, r)
 		}
 	})
@@ -40,7 +42,7 @@ func (v vacantKinds) answer(w http.ResponseWriter, r *http.Request, info *reques
 		refuseStream(w)
 		return true
 	case info.Verb == "watch":
-		return !v.awaitChange(r, keys)
+		return !v.awaitChange(w, r, keys)
 	case info.Verb != "list" || !asksForLatest(r):
 		return false
 	}
@@ -55,7 +57,7 @@ func (v vacantKinds) answer(w http.ResponseWriter, r *http.Request, info *reques
 }
 
 // awaitChange holds a watch back until it has something to tell. It returns false if the client leaves first.
-func (v vacantKinds) awaitChange(r *http.Request, keys state.Range) bool {
+func (v vacantKinds) awaitChange(w http.ResponseWriter, r *http.Request, keys state.Range) bool {
 	query := r.URL.Query()
 	after, _ := strconv.ParseInt(query.Get("resourceVersion"), 10, 64)
 	if after <= 0 {
@@ -66,6 +68,12 @@ func (v vacantKinds) awaitChange(r *http.Request, keys state.Range) bool {
 		return true // The API server says what is wrong with the version.
 	}
 	defer watch.Stop()
+	// The stream begins now, or a client that stops would report a request that failed. That settles its encoding.
+	r.Header.Set("Accept", metadataJSON+";g=meta.k8s.io;v=v1")
+	w.Header().Set("Content-Type", runtime.ContentTypeJSON)
+	if http.NewResponseController(w).Flush() != nil {
+		return false
+	}
 	select {
 	case <-r.Context().Done():
 		return false

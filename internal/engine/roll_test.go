@@ -245,7 +245,7 @@ func TestProtectionKeepsEveryMemberFromAPlanThatDeletesThemAll(t *testing.T) {
 			}
 			e.delete(members[2])
 			if e.rest(); c.refused {
-				e.expect(members[2], common.OutlookStuck, "deletion protection")
+				e.expect(members[2], common.OutlookStuck, "deletion protection", "`trimtab delete` on only those")
 			}
 			if _, left := e.cloud.RDS.Instance("c"); left != c.refused {
 				t.Errorf("the member is left: %t", left)

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -25,35 +26,29 @@ func TestAWatchOfAnEmptyKindMissesNothing(t *testing.T) {
 	t.Parallel()
 	p := openWidgetPlane(t, t.TempDir(), embedded.Run)
 	widgets := metadata.NewForConfigOrDie(p.Config).Resource(schema.GroupVersionResource{Group: "example.org", Version: "v1", Resource: "widgets"})
-	// The second watch begins when the kind is empty again, and still has to tell of what came and went.
 	none, err := widgets.List(t.Context(), metav1.ListOptions{})
 	if p.ok(err); len(none.Items) > 0 || none.ResourceVersion == "" {
 		t.Fatalf("got %+v", none)
 	}
-	follow := func(told chan<- watch.EventType) {
-		defer close(told)
-		w, err := widgets.Watch(t.Context(), metav1.ListOptions{ResourceVersion: none.ResourceVersion})
-		if err != nil {
-			t.Error(err)
-			return
-		}
-		defer w.Stop()
-		for range cap(told) {
-			told <- (<-w.ResultChan()).Type
-		}
-	}
-	early, late := make(chan watch.EventType, 2), make(chan watch.EventType, 2)
-	go follow(early)
-	p.ok(p.Create(t.Context(), newWidget("default", "a")))
-	one, err := widgets.List(t.Context(), metav1.ListOptions{})
+	ctx, cancel := context.WithTimeout(t.Context(), binary.Patience)
+	defer cancel()
+	early, err := widgets.Watch(ctx, metav1.ListOptions{ResourceVersion: none.ResourceVersion})
+	p.ok(err)
+	p.ok(p.Create(ctx, newWidget("default", "a")))
+	one, err := widgets.List(ctx, metav1.ListOptions{})
 	if p.ok(err); len(one.Items) != 1 {
 		t.Errorf("got %+v", one)
 	}
-	p.ok(p.Delete(t.Context(), newWidget("default", "a")))
-	go follow(late)
-	for name, told := range map[string]chan watch.EventType{"early": early, "late": late} {
-		if first, second := <-told, <-told; first != watch.Added || second != watch.Deleted {
-			t.Errorf("the %s watch told %q and %q", name, first, second)
+	p.ok(p.Delete(ctx, newWidget("default", "a")))
+	// This one begins when the kind is empty again, and still has to tell of what came and went.
+	late, err := widgets.Watch(ctx, metav1.ListOptions{ResourceVersion: none.ResourceVersion})
+	p.ok(err)
+	for name, w := range map[string]watch.Interface{"early": early, "late": late} {
+		for _, want := range []watch.EventType{watch.Added, watch.Deleted} {
+			event := <-w.ResultChan()
+			if widget, _ := event.Object.(*metav1.PartialObjectMetadata); event.Type != want || widget.Name != "a" {
+				t.Fatalf("the %s watch told %+v, want %s", name, event, want)
+			}
 		}
 	}
 }

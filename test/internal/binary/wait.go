@@ -5,8 +5,7 @@ import (
 	"time"
 )
 
-// Patience bounds every wait of every suite. It only turns a hang into a message, so it is many
-// times what the slowest wait takes on two busy cores.
+// Patience bounds a wait. It only turns a hang into a message, so it is far more than the slowest wait takes on two busy cores.
 const Patience = 10 * time.Minute
 
 // Eventually waits until holds is true. It looks less often as the wait goes on.
