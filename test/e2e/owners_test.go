@@ -272,6 +272,7 @@ func TestAnOwnerIsReadBeforeAWriteAndNeverOnAQuietPoll(t *testing.T) {
 	if slices.Contains(e.CloudWrites(), "CreateResourceShare") {
 		t.Fatal("shared a cluster whose owner could not be read")
 	}
+	e.Stop() // A retry that the refresh overtakes would read the cluster too.
 	e.Cloud.ClearFaults()
 	e.Cloud.ResetCalls()
 	e.Refresh(share)
